@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: demo test lint model bench
+
+demo: $(INSTALLED)
+	$(BIN)/cfgtui demo
+
+test: $(INSTALLED)
+	$(BIN)/pytest -n 2
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks.approving
+	$(BIN)/python -m benchmarks.player
+
+# Tests never download. Those that need this model skip until it is here.
+model: $(INSTALLED)
+	$(BIN)/hf download HuggingFaceTB/SmolVLM2-256M-Video-Instruct --exclude 'onnx/*'
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@echo "Installing into .venv. With PyTorch, the first time takes some minutes and 6 GB."
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[local,dev]'
+	@touch $@
