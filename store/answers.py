@@ -1,0 +1,113 @@
+"""Answers: what a run replied to each question, and what that cost."""
+
+import json
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from enum import StrEnum
+
+from cfgtui.store.content import Question
+from cfgtui.store.database import Database
+
+
+class Outcome(StrEnum):
+    ANSWERED = "answered"
+    NO_CHOICE = "no_choice"
+    CUT_OFF = "cut_off"
+    OUT_OF_TURNS = "out_of_turns"
+    ERROR = "error"
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What an answer cost. None is unknown, not zero."""
+
+    tool_calls: float | None = None
+    turns: float | None = None
+    primitive_ops: float | None = None
+    tokens: float | None = None
+    input_tokens: float | None = None
+    output_tokens: float | None = None
+    cost_usd: float | None = None
+    seconds: float | None = None
+    peak_memory_mb: float | None = None
+
+
+COSTS = tuple(cost.name for cost in fields(Usage))
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What an imported row says of its question, for when the project does not hold it."""
+
+    video_name: str | None = None
+    task_type: str | None = None
+    question: str | None = None
+    reference: str | None = None
+    closed: bool | None = None
+    gated: bool | None = None
+
+
+@dataclass(frozen=True)
+class Answer:
+    question_key: str
+    outcome: Outcome
+    basis: str = ""
+    raw_reply: str | None = None
+    reply: str | None = None
+    choice: str | None = None
+    error: str | None = None
+    usage: Usage = Usage()
+    subject: Subject = Subject()
+    tags: Mapping[str, object] = field(default_factory=dict)
+
+
+def basis_of(question: Question, fingerprint: str | None = None) -> str:
+    """What an answer rests on: the question as asked and, where it is known, the video file."""
+    return f"{question.asked_hash}:" + (f"{fingerprint}:" if fingerprint else "")
+
+
+def put(db: Database, run_id: int, answer: Answer) -> int:
+    """Store an answer, superseding the run's earlier one to that question."""
+    with db.write():
+        supersede(db, run_id, answer.question_key)
+        return db.insert(
+            "answers",
+            run_id=run_id,
+            question_key=answer.question_key,
+            basis=answer.basis,
+            outcome=answer.outcome,
+            raw_reply=answer.raw_reply,
+            reply=answer.reply,
+            choice=answer.choice,
+            error=answer.error,
+            tags=json.dumps(dict(answer.tags), ensure_ascii=False),
+            created_at=time.time(),
+            **vars(answer.usage),
+            **vars(answer.subject),
+        )
+
+
+def supersede(db: Database, run_id: int, key: str) -> None:
+    db.execute(
+        """UPDATE answers SET superseded = 1
+        WHERE run_id = ? AND question_key = ? AND NOT superseded""",
+        run_id,
+        key,
+    )
+
+
+def finished_keys(db: Database, run_id: int, video_id: int | None = None) -> set[str]:
+    """The questions that the run need not be asked again: answered, fresh, and not an error."""
+    scope, values = ("", ()) if video_id is None else (f"AND {_OF_VIDEO}", (video_id,))
+    rows = db.rows(
+        f"""SELECT question_key FROM current_answers
+        WHERE run_id = ? AND NOT stale AND outcome <> 'error' {scope}""",
+        run_id,
+        *values,
+    )
+    return {row["question_key"] for row in rows}
+
+
+# Through the keys, so that SQLite looks a video's answers up instead of scanning for them.
+_OF_VIDEO = "question_key IN (SELECT key FROM items WHERE video_id = ? AND kind = 'question')"

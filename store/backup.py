@@ -1,0 +1,47 @@
+"""Copy a project while it is in use."""
+
+import shutil
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from cfgtui.store import claims, engines, sharing
+from cfgtui.store.database import Database
+from cfgtui.store.errors import UserError
+from cfgtui.store.project import DATABASE_FILE, PROMPTS_FOLDER, SETTINGS_FILE, Project
+
+_DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
+
+
+def back_up(project: Project, out: Path) -> None:
+    """Write a folder that opens as a project, or the database alone if `out` is named like one.
+
+    It appears whole and checked, or not at all.
+    """
+    out = out.resolve()
+    database_only = out.suffix in _DATABASE_SUFFIXES
+    if out.exists() and (database_only or not out.is_dir() or any(out.iterdir())):
+        raise UserError(f"{out} already exists, and a backup replaces nothing. Give a new name.")
+    sharing.make_folder(out.parent)
+    with TemporaryDirectory(dir=out.parent, prefix=".partial-") as scratch:
+        sharing.inherit(Path(scratch))
+        copy = Path(scratch, "copy")
+        sharing.make_folder(copy)
+        _copy_database(project.db, copy / DATABASE_FILE)
+        prompts = (project.folder / PROMPTS_FOLDER).glob("*.jinja")
+        for source in (project.folder / SETTINGS_FILE, *prompts):
+            target = copy / source.relative_to(project.folder)
+            sharing.make_folder(target.parent)
+            sharing.inherit(shutil.copyfile(source, target))
+        (copy / DATABASE_FILE if database_only else copy).replace(out)
+
+
+def _copy_database(db: Database, path: Path) -> None:
+    db.copy_to(path)
+    sharing.inherit(path)
+    with closing(Database(path)) as copy:
+        if damage := copy.damage():
+            raise UserError(f"{db.path} is damaged ({damage[0]}), so no backup was made.")
+        claims.free_all(copy)
+        for engine in engines.every(copy):
+            engines.retire(copy, engine.account)

@@ -1,0 +1,50 @@
+"""The register of engine processes: at most one for each Unix account."""
+
+import time
+from dataclasses import dataclass
+
+from cfgtui.store.database import Database
+
+LEASE_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Engine:
+    account: str
+    host: str
+    pid: int
+    lease_until: float
+    asked_to_stop: bool
+
+
+def register(db: Database, account: str, host: str, pid: int) -> None:
+    db.execute(
+        "INSERT OR REPLACE INTO engines (account, host, pid, lease_until) VALUES (?, ?, ?, ?)",
+        account,
+        host,
+        pid,
+        time.time() + LEASE_SECONDS,
+    )
+
+
+def renew(db: Database, account: str) -> None:
+    db.execute(
+        "UPDATE engines SET lease_until = ? WHERE account = ?", time.time() + LEASE_SECONDS, account
+    )
+
+
+def retire(db: Database, account: str) -> None:
+    db.execute("DELETE FROM engines WHERE account = ?", account)
+
+
+def ask_to_stop(db: Database, account: str) -> None:
+    db.execute("UPDATE engines SET asked_to_stop = 1 WHERE account = ?", account)
+
+
+def of(db: Database, account: str) -> Engine | None:
+    return next((engine for engine in every(db) if engine.account == account), None)
+
+
+def every(db: Database) -> list[Engine]:
+    rows = db.rows("SELECT account, host, pid, lease_until, asked_to_stop FROM engines")
+    return [Engine(row[0], row[1], row[2], row[3], bool(row[4])) for row in rows]

@@ -1,0 +1,247 @@
+"""Items, their append-only revisions, and the state that follows from their history."""
+
+import json
+import time
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Generic, TypeVar
+
+from cfgtui.store.authors import Author, author_in
+from cfgtui.store.content import Caption, Content, Question, lot
+from cfgtui.store.database import Database, Row
+
+C = TypeVar("C", bound=Content)
+C_co = TypeVar("C_co", bound=Content, covariant=True)
+
+
+class Kind(StrEnum):
+    QUESTION = "question"
+    CAPTION = "caption"
+
+
+class State(StrEnum):
+    DRAFT = "draft"
+    FILTERED = "filtered"
+    AWAITING = "awaiting"
+    VERIFIED = "verified"
+    DISPUTED = "disputed"
+    REJECTED = "rejected"
+
+    @property
+    def live(self) -> bool:
+        """Whether the item is still part of the benchmark."""
+        return self not in (State.FILTERED, State.REJECTED)
+
+
+@dataclass(frozen=True)
+class Item(Generic[C_co]):
+    """An item at its current revision."""
+
+    id: int
+    key: str
+    video_id: int
+    revision_id: int
+    state: State
+    content: C_co
+    author: Author
+    flagged: bool
+    """Whether the caption that it was drafted from has changed since anyone checked it."""
+
+
+@dataclass(frozen=True)
+class Revision:
+    id: int
+    content: Content
+    author: Author
+    created_at: float
+
+
+_SELECT = """
+    SELECT i.id AS item, i.key, i.video_id, i.revision_id, i.state, i.flagged, r.*
+    FROM items i JOIN revisions r ON r.id = i.revision_id
+"""
+
+
+def add_question(db: Database, video_id: int, key: str, question: Question, by: Author) -> int:
+    return _add(db, Kind.QUESTION, video_id, key, question, by)
+
+
+def add_caption(db: Database, video_id: int, caption: Caption, by: Author) -> int:
+    return _add(db, Kind.CAPTION, video_id, f"video-{video_id}", caption, by)
+
+
+def revise(db: Database, item_id: int, content: Content, by: Author) -> None:
+    with db.write():
+        _append_revision(db, item_id, content, by)
+        refresh_state(db, item_id)
+        if isinstance(content, Caption):  # it may flag the video's questions
+            sql = f"{_REFRESH} WHERE video_id = (SELECT video_id FROM items WHERE id = ?)"
+            db.execute(sql, item_id)
+
+
+def get(db: Database, item_id: int) -> Item[Content]:
+    (row,) = db.rows(f"{_SELECT} WHERE i.id = ?", item_id)
+    return _item(row, _content(row))
+
+
+def find_question(db: Database, key: str) -> Item[Question] | None:
+    row = db.row(f"{_SELECT} WHERE i.kind = 'question' AND i.key = ?", key)
+    return None if row is None else _item(row, _question(row))
+
+
+def revisions(db: Database, item_id: int) -> list[Revision]:
+    """The oldest first."""
+    rows = db.rows("SELECT * FROM revisions WHERE item_id = ? ORDER BY id", item_id)
+    return [Revision(row["id"], _content(row), author_in(row), row["created_at"]) for row in rows]
+
+
+def questions(db: Database) -> list[Item[Question]]:
+    """Every question, video by video."""
+    rows = db.rows(f"{_SELECT} WHERE i.kind = 'question' ORDER BY i.video_id, i.id")
+    return [_item(row, _question(row)) for row in rows]
+
+
+def questions_of(db: Database, video_id: int) -> list[Item[Question]]:
+    rows = db.rows(
+        f"{_SELECT} WHERE i.video_id = ? AND i.kind = 'question' ORDER BY i.id", video_id
+    )
+    return [_item(row, _question(row)) for row in rows]
+
+
+def captions(db: Database) -> list[Item[Caption]]:
+    rows = db.rows(f"{_SELECT} WHERE i.kind = 'caption' ORDER BY i.video_id")
+    return [_item(row, Caption(row["text"])) for row in rows]
+
+
+def caption_of(db: Database, video_id: int) -> Item[Caption] | None:
+    row = db.row(f"{_SELECT} WHERE i.video_id = ? AND i.kind = 'caption'", video_id)
+    return None if row is None else _item(row, Caption(row["text"]))
+
+
+def touched_by_people(db: Database, item_id: int) -> bool:
+    """Whether anyone has edited the item, given a verdict on it, or done anything else to it."""
+    return bool(
+        db.value(
+            """SELECT EXISTS (SELECT 1 FROM revisions WHERE item_id = :id AND source = 'person')
+                OR EXISTS (SELECT 1 FROM verdicts WHERE item_id = :id)
+                OR EXISTS (SELECT 1 FROM events WHERE item_id = :id AND source = 'person')""",
+            id=item_id,
+        )
+    )
+
+
+def count_by_state(db: Database, kind: Kind) -> dict[State, int]:
+    rows = db.rows("SELECT state, count(*) FROM items WHERE kind = ? GROUP BY state", kind)
+    return dict.fromkeys(State, 0) | {State(state): count for state, count in rows}
+
+
+def count_by_task(db: Database) -> dict[str, dict[State, int]]:
+    counts: dict[str, dict[State, int]] = {}
+    for task, state, count in db.rows(
+        """SELECT r.task, i.state, count(*) FROM items i JOIN revisions r ON r.id = i.revision_id
+        WHERE i.kind = 'question' GROUP BY r.task, i.state"""
+    ):
+        counts.setdefault(task, dict.fromkeys(State, 0))[State(state)] = count
+    return counts
+
+
+def count_by_position(db: Database) -> dict[int, list[int]]:
+    """For live closed questions with each number of options, how often each one is right."""
+    counts: dict[int, list[int]] = {}
+    for options, position, count in db.rows(
+        f"""SELECT json_array_length(r.options) AS n, r.position, count(*)
+        FROM items i JOIN revisions r ON r.id = i.revision_id
+        WHERE r.position IS NOT NULL AND {LIVE} GROUP BY n, r.position"""
+    ):
+        counts.setdefault(options, [0] * options)[position] = count
+    return counts
+
+
+def count_flagged(db: Database) -> int:
+    count: int = db.value(f"SELECT count(*) FROM items i WHERE flagged AND {LIVE}")
+    return count
+
+
+def count_out_of_step(db: Database) -> int:
+    """How many items' indexed columns differ from what their history gives."""
+    count: int = db.value(f"SELECT count(*) FROM items WHERE ({_DERIVED}) <> ({_DERIVATION})")
+    return count
+
+
+def refresh_state(db: Database, item_id: int) -> None:
+    """Copy the derived state to its indexed column, in the transaction that changed it."""
+    db.execute(f"{_REFRESH} WHERE id = ?", item_id)
+
+
+def refresh_all_states(db: Database) -> None:
+    db.execute(_REFRESH)
+
+
+LIVE = "i.state NOT IN ('filtered', 'rejected')"
+
+_DERIVED = "state, deciders, second_pass, flagged"
+_DERIVATION = f"SELECT {_DERIVED} FROM item_states s WHERE s.id = items.id"
+_REFRESH = f"UPDATE items SET ({_DERIVED}) = ({_DERIVATION})"
+
+
+def _add(db: Database, kind: Kind, video_id: int, key: str, content: Content, by: Author) -> int:
+    with db.write():
+        item_id = db.insert("items", kind=kind, key=key, video_id=video_id, lot=lot(key))
+        _append_revision(db, item_id, content, by)
+    return item_id
+
+
+def _append_revision(db: Database, item_id: int, content: Content, by: Author) -> None:
+    revision_id = db.insert("revisions", item_id=item_id, **revision_columns(content, by))
+    db.execute("UPDATE items SET revision_id = ? WHERE id = ?", revision_id, item_id)
+
+
+def revision_columns(content: Content, by: Author) -> dict[str, object]:
+    columns: dict[str, object] = {"text": content.text, "graded_hash": content.graded_hash}
+    if isinstance(content, Question):
+        start, end = content.clip or (None, None)
+        columns |= {
+            "task": content.task,
+            "options": json.dumps(content.options, ensure_ascii=False),
+            "answer": content.answer,
+            "position": content.position,
+            "gated": content.gated,
+            "false_premise": content.false_premise,
+            "really": content.really,
+            "clip_start": start,
+            "clip_end": end,
+            "tags": json.dumps(dict(content.tags), ensure_ascii=False),
+            "asked_hash": content.asked_hash,
+        }
+    return columns | by.columns() | {"created_at": time.time()}
+
+
+def _item(row: Row, content: C) -> Item[C]:
+    return Item(
+        id=row["item"],
+        key=row["key"],
+        video_id=row["video_id"],
+        revision_id=row["revision_id"],
+        state=State(row["state"]),
+        content=content,
+        author=author_in(row),
+        flagged=bool(row["flagged"]),
+    )
+
+
+def _content(row: Row) -> Content:
+    return Caption(row["text"]) if row["task"] is None else _question(row)
+
+
+def _question(row: Row) -> Question:
+    return Question(
+        task=row["task"],
+        text=row["text"],
+        answer=row["answer"],
+        options=tuple(json.loads(row["options"])),
+        gated=bool(row["gated"]),
+        false_premise=row["false_premise"],
+        really=row["really"],
+        clip=None if row["clip_start"] is None else (row["clip_start"], row["clip_end"]),
+        tags=json.loads(row["tags"]),
+    )

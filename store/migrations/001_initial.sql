@@ -1,0 +1,272 @@
+-- Times are Unix seconds. `tags`, `options`, `evidence` and `settings` hold JSON.
+
+-- The settings that the views need, copied from cfgtui.toml when the project is opened.
+CREATE TABLE policy (
+    approvals   INTEGER NOT NULL,
+    overlap     REAL NOT NULL,
+    pass_mark   REAL NOT NULL,
+    rubric_hash TEXT NOT NULL
+);
+INSERT INTO policy VALUES (2, 0.1, 6, '');
+
+-- A video that questions name before its file is imported has a name and nothing else.
+CREATE TABLE videos (
+    id          INTEGER PRIMARY KEY,
+    name        TEXT NOT NULL UNIQUE,
+    path        TEXT,  -- relative to the video root
+    found_at    TEXT,  -- the absolute path at import, for a project that moves without its videos
+    fingerprint TEXT,
+    frame_count INTEGER,
+    seconds     REAL,
+    tags        TEXT NOT NULL DEFAULT '{}'
+);
+
+CREATE TABLE frame_indexes (
+    video_id INTEGER PRIMARY KEY REFERENCES videos,
+    width    INTEGER NOT NULL,
+    height   INTEGER NOT NULL,
+    seekable INTEGER NOT NULL,
+    plain    INTEGER NOT NULL,
+    times    BLOB NOT NULL  -- little-endian doubles
+);
+
+CREATE TABLE items (
+    id           INTEGER PRIMARY KEY,
+    kind         TEXT NOT NULL CHECK (kind IN ('question', 'caption')),
+    key          TEXT NOT NULL,
+    video_id     INTEGER NOT NULL REFERENCES videos,
+    revision_id  INTEGER REFERENCES revisions,
+    lot          REAL NOT NULL,  -- from 0 to 1, seeded by the key; below `overlap` is the sample
+    -- Copies of the view `item_states`, which defines them.
+    state        TEXT NOT NULL DEFAULT 'draft',
+    deciders     TEXT NOT NULL DEFAULT '',
+    second_pass  INTEGER NOT NULL DEFAULT 0,
+    flagged      INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (kind, key)
+);
+CREATE INDEX items_in_queues ON items (state, video_id, deciders);
+CREATE INDEX items_for_a_second_pass ON items (video_id) WHERE second_pass;
+CREATE INDEX items_flagged ON items (video_id) WHERE flagged;
+CREATE INDEX items_by_video ON items (video_id, kind);
+CREATE INDEX items_by_state ON items (kind, state);
+CREATE UNIQUE INDEX one_caption_a_video ON items (video_id) WHERE kind = 'caption';
+
+CREATE TABLE revisions (
+    id            INTEGER PRIMARY KEY,
+    item_id       INTEGER NOT NULL REFERENCES items,
+    text          TEXT NOT NULL,
+    task          TEXT,
+    options       TEXT,
+    answer        TEXT,
+    position      INTEGER,  -- of the right option, from 0
+    gated         INTEGER,
+    false_premise TEXT,
+    really        TEXT,
+    clip_start    REAL,
+    clip_end      REAL,
+    tags          TEXT,
+    asked_hash    TEXT,           -- of what an answering model sees
+    graded_hash   TEXT NOT NULL,  -- of what a judge sees
+    source        TEXT NOT NULL CHECK (source IN ('person', 'model', 'import')),
+    author        TEXT NOT NULL,
+    account       TEXT NOT NULL,
+    created_at    REAL NOT NULL
+);
+CREATE INDEX revisions_by_item ON revisions (item_id);
+
+CREATE TABLE verdicts (
+    id          INTEGER PRIMARY KEY,
+    item_id     INTEGER NOT NULL REFERENCES items,
+    revision_id INTEGER NOT NULL REFERENCES revisions,
+    decision    TEXT NOT NULL CHECK (decision IN ('approve', 'reject', 'dispute')),
+    reason      TEXT NOT NULL,
+    seconds     REAL,
+    blind       INTEGER NOT NULL,
+    choice      TEXT,
+    person      TEXT NOT NULL,
+    account     TEXT NOT NULL,
+    created_at  REAL NOT NULL
+);
+CREATE INDEX verdicts_by_item ON verdicts (item_id, person);
+
+-- A verifier's own answer to a closed question, given before they saw the reference.
+CREATE TABLE picks (
+    revision_id INTEGER NOT NULL REFERENCES revisions,
+    person      TEXT NOT NULL,
+    choice      TEXT NOT NULL,
+    PRIMARY KEY (revision_id, person)
+);
+
+-- Who has had a video's items before them, and whether with nothing hidden.
+CREATE TABLE sightings (
+    person   TEXT NOT NULL,
+    video_id INTEGER NOT NULL REFERENCES videos,
+    in_full  INTEGER NOT NULL,
+    PRIMARY KEY (person, video_id)
+);
+
+CREATE TABLE claims (
+    video_id INTEGER PRIMARY KEY REFERENCES videos,
+    person   TEXT NOT NULL,
+    until    REAL NOT NULL
+);
+
+CREATE TABLE assignments (
+    video_id INTEGER NOT NULL REFERENCES videos,
+    queue    TEXT NOT NULL,
+    person   TEXT NOT NULL,
+    PRIMARY KEY (video_id, queue)
+);
+CREATE INDEX assignments_by_person ON assignments (person, queue, video_id);
+
+-- A filter's trial of one revision. `easy` is NULL until an open answer is judged.
+CREATE TABLE probes (
+    revision_id INTEGER NOT NULL REFERENCES revisions,
+    handicap    TEXT NOT NULL,
+    model       TEXT NOT NULL,
+    replies     TEXT NOT NULL,  -- JSON
+    finding     TEXT NOT NULL,
+    easy        INTEGER,
+    created_at  REAL NOT NULL,
+    PRIMARY KEY (revision_id, handicap, model)
+);
+
+CREATE TABLE events (
+    id          INTEGER PRIMARY KEY,
+    item_id     INTEGER NOT NULL REFERENCES items,
+    revision_id INTEGER NOT NULL REFERENCES revisions,
+    kind        TEXT NOT NULL,
+    verdict_id  INTEGER REFERENCES verdicts,
+    note        TEXT NOT NULL,
+    source      TEXT NOT NULL,
+    author      TEXT NOT NULL,
+    account     TEXT NOT NULL,
+    created_at  REAL NOT NULL
+);
+CREATE INDEX events_by_item ON events (item_id, kind);
+
+CREATE TABLE unsaved_edits (
+    person      TEXT NOT NULL,
+    video_id    INTEGER NOT NULL REFERENCES videos,
+    slot        TEXT NOT NULL,
+    revision_id INTEGER REFERENCES revisions,  -- the one that the typing began from
+    fields      TEXT NOT NULL,
+    typed_at    REAL NOT NULL,
+    PRIMARY KEY (person, video_id, slot)
+);
+
+CREATE TABLE runs (
+    id              INTEGER PRIMARY KEY,
+    name            TEXT NOT NULL UNIQUE,
+    system          TEXT NOT NULL,
+    origin          TEXT NOT NULL CHECK (origin IN ('engine', 'import', 'people')),
+    settings        TEXT NOT NULL,
+    judge           TEXT,                        -- the judge of record
+    judge_overrules INTEGER NOT NULL DEFAULT 0,  -- whether it replaces imported judgments
+    created_at      REAL NOT NULL
+);
+
+-- An answer that is redone is superseded, not deleted, since people's marks refer to it.
+CREATE TABLE answers (
+    id             INTEGER PRIMARY KEY,
+    run_id         INTEGER NOT NULL REFERENCES runs,
+    question_key   TEXT NOT NULL,
+    superseded     INTEGER NOT NULL DEFAULT 0,
+    basis          TEXT NOT NULL,  -- see views.sql
+    outcome        TEXT NOT NULL,
+    raw_reply      TEXT,
+    reply          TEXT,  -- without the reasoning before it
+    choice         TEXT,
+    error          TEXT,
+    tool_calls     REAL,
+    turns          REAL,
+    primitive_ops  REAL,
+    tokens         REAL,
+    input_tokens   REAL,
+    output_tokens  REAL,
+    cost_usd       REAL,
+    seconds        REAL,
+    peak_memory_mb REAL,
+    tags           TEXT NOT NULL,
+    -- What an imported row says of its question; the project's own question comes first.
+    video_name     TEXT,
+    task_type      TEXT,
+    question       TEXT,
+    reference      TEXT,
+    closed         INTEGER,
+    gated          INTEGER,
+    created_at     REAL NOT NULL
+);
+CREATE UNIQUE INDEX one_answer_a_question ON answers (run_id, question_key) WHERE NOT superseded;
+CREATE INDEX answers_by_question ON answers (question_key);
+
+-- A person's row holds all the marks that stand on the answer; NULL leaves a field to the judge.
+CREATE TABLE judgments (
+    id           INTEGER PRIMARY KEY,
+    answer_id    INTEGER NOT NULL REFERENCES answers,
+    basis        TEXT NOT NULL,
+    gate_passed  INTEGER,
+    correct      INTEGER,
+    correctness  REAL,  -- before the gate's zero, as are the next two
+    detailedness REAL,
+    score        REAL,  -- only where an import gives one figure
+    evidence     TEXT NOT NULL,
+    invented     TEXT NOT NULL,  -- JSON: the evidence that is not in the caption
+    reason       TEXT NOT NULL,
+    raw_reply    TEXT,
+    failure      TEXT,
+    source       TEXT NOT NULL CHECK (source IN ('person', 'model', 'import')),
+    author       TEXT NOT NULL,
+    account      TEXT NOT NULL,
+    created_at   REAL NOT NULL
+);
+CREATE INDEX judgments_by_answer ON judgments (answer_id, source);
+
+CREATE TABLE jobs (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind        TEXT NOT NULL,
+    run_id      INTEGER REFERENCES runs,
+    video_id    INTEGER REFERENCES videos,
+    settings    TEXT NOT NULL,
+    keys        TEXT NOT NULL,  -- JSON: what it covers, in its kind's own terms
+    account     TEXT NOT NULL,
+    state       TEXT NOT NULL DEFAULT 'queued',
+    attempts    INTEGER NOT NULL DEFAULT 0,
+    total       INTEGER NOT NULL,
+    done        INTEGER NOT NULL DEFAULT 0,
+    failed      INTEGER NOT NULL DEFAULT 0,
+    error       TEXT,
+    started_at  REAL,
+    finished_at REAL
+);
+CREATE INDEX jobs_by_state ON jobs (account, state);
+CREATE INDEX jobs_by_run ON jobs (run_id, kind, video_id);
+
+-- An account's running jobs are leased to its engine.
+CREATE TABLE engines (
+    account       TEXT PRIMARY KEY,
+    host          TEXT NOT NULL,
+    pid           INTEGER NOT NULL,
+    lease_until   REAL NOT NULL,
+    asked_to_stop INTEGER NOT NULL DEFAULT 0
+);
+
+CREATE TRIGGER revisions_are_never_changed BEFORE UPDATE ON revisions
+BEGIN SELECT RAISE(ABORT, 'revisions are append-only'); END;
+CREATE TRIGGER revisions_are_never_deleted BEFORE DELETE ON revisions
+BEGIN SELECT RAISE(ABORT, 'revisions are append-only'); END;
+
+CREATE TRIGGER verdicts_are_never_changed BEFORE UPDATE ON verdicts
+BEGIN SELECT RAISE(ABORT, 'verdicts are append-only'); END;
+CREATE TRIGGER verdicts_are_never_deleted BEFORE DELETE ON verdicts
+BEGIN SELECT RAISE(ABORT, 'verdicts are append-only'); END;
+
+CREATE TRIGGER events_are_never_changed BEFORE UPDATE ON events
+BEGIN SELECT RAISE(ABORT, 'events are append-only'); END;
+CREATE TRIGGER events_are_never_deleted BEFORE DELETE ON events
+BEGIN SELECT RAISE(ABORT, 'events are append-only'); END;
+
+CREATE TRIGGER judgments_are_never_changed BEFORE UPDATE ON judgments
+BEGIN SELECT RAISE(ABORT, 'judgments are append-only'); END;
+CREATE TRIGGER judgments_are_never_deleted BEFORE DELETE ON judgments
+BEGIN SELECT RAISE(ABORT, 'judgments are append-only'); END;
