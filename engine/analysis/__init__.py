@@ -1,0 +1,1 @@
+"""Scores and the paired audit: pure functions from polars frames to records."""

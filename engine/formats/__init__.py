@@ -1,0 +1,1 @@
+"""The files that a project imports and exports, one module for each format."""

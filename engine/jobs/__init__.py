@@ -1,0 +1,1 @@
+"""The engine: planning jobs, and the process that works through them."""

@@ -1,0 +1,12 @@
+"""The background engine's entry point."""
+
+import os
+import sys
+from pathlib import Path
+
+from cfgtui.engine.jobs.worker import serve
+
+if __name__ == "__main__":
+    os.nice(5)  # on a small machine, people's keys come before a model's tokens
+    serve(Path(sys.argv[1]))
+    os._exit(0)  # a normal exit would wait for requests that a stop left hanging

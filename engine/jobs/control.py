@@ -1,0 +1,116 @@
+"""Start, watch and stop the engine process, through the database."""
+
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from cfgtui.store import engines, jobs, sharing
+from cfgtui.store.authors import unix_account
+from cfgtui.store.engines import Engine
+from cfgtui.store.errors import UserError
+from cfgtui.store.jobs import Progress
+from cfgtui.store.project import LOGS_FOLDER, Project
+
+_POLL_SECONDS = 0.2
+
+
+def is_alive(engine: Engine) -> bool:
+    if engine.host != socket.gethostname():
+        return engine.lease_until > time.time()
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(engine.pid)
+        # A process that began after the last renewal has merely been given the same id.
+        renewed = engine.lease_until - engines.LEASE_SECONDS
+        return process.status() != psutil.STATUS_ZOMBIE and process.create_time() < renewed + 5
+    return False
+
+
+def running(project: Project) -> list[Engine]:
+    return [engine for engine in engines.every(project.db) if is_alive(engine)]
+
+
+def my_progress(project: Project) -> list[Progress]:
+    return [each for each in jobs.progress(project.db) if each.account == unix_account()]
+
+
+def log_path(project: Project) -> Path:
+    return project.folder / LOGS_FOLDER / f"engine-{unix_account()}.log"
+
+
+def start(project: Project) -> bool:
+    """Start this account's engine if it has work and none is running. Say whether one runs.
+
+    The engine retires in the transaction that finds its queue empty, and this one registers its
+    successor, so a job is never left between an engine that is leaving and none.
+    """
+    account = unix_account()
+    with project.db.write():
+        if any(engine.account == account for engine in running(project)):
+            return True
+        if not any(each.open_jobs for each in my_progress(project)):
+            return False
+        sharing.make_folder(log_path(project).parent)
+        with log_path(project).open("ab") as log:
+            sharing.inherit(log_path(project))
+            child = subprocess.Popen(
+                [sys.executable, "-P", "-m", "cfgtui.engine.jobs", str(project.folder)],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,  # so that it outlives the terminal
+            )
+        engines.register(project.db, account, socket.gethostname(), child.pid)
+    threading.Thread(target=child.wait, daemon=True).start()
+    return True
+
+
+def ask_to_stop(project: Project, *, everyones: bool = False) -> int:
+    """Return how many engines were asked."""
+    asked = [e for e in running(project) if everyones or e.account == unix_account()]
+    for engine in asked:
+        engines.ask_to_stop(project.db, engine.account)
+    return len(asked)
+
+
+def stop(project: Project, *, everyones: bool = False, patience: float = 30) -> int:
+    """Ask engines to stop, wait until they have, and return how many there were."""
+    asked = ask_to_stop(project, everyones=everyones)
+    deadline = time.monotonic() + patience
+    while any(engine.asked_to_stop for engine in running(project)):
+        if time.monotonic() > deadline:
+            raise UserError("The engine was asked to stop, and will when its current step ends.")
+        time.sleep(_POLL_SECONDS)
+    return asked
+
+
+def retry(project: Project) -> int:
+    """Queue this account's failed jobs again, and return how many there were."""
+    count = jobs.retry(project.db, unix_account())
+    start(project)
+    return count
+
+
+def follow(project: Project) -> Iterator[list[Progress]]:
+    """Yield this account's progress until its engine is gone, restarting one that crashes."""
+    restarts, done = 0, 0
+    while True:
+        engine = engines.of(project.db, unix_account())
+        progress = my_progress(project)
+        yield progress
+        if engine is None:
+            return
+        if (now_done := sum(each.done + each.failed for each in progress)) != done:
+            restarts, done = 0, now_done
+        # An engine that retired in good order just now is not a crash.
+        if not is_alive(engine) and engines.of(project.db, engine.account) == engine:
+            restarts += 1
+            if restarts > jobs.MAX_ATTEMPTS or not start(project):
+                return
+        time.sleep(_POLL_SECONDS)

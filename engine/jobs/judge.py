@@ -1,0 +1,106 @@
+"""The judging job: one video's open answers, graded by a model."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from cfgtui.engine import prompts
+from cfgtui.engine.jobs.asking import until_usable
+from cfgtui.engine.jobs.kind import Kind
+from cfgtui.engine.jobs.rubric import Rubric
+from cfgtui.engine.jobs.settings import JudgeSettings
+from cfgtui.engine.models.interface import Model, Prompt
+from cfgtui.store import items, judgments, results
+from cfgtui.store.authors import Author, Source
+from cfgtui.store.content import Question
+from cfgtui.store.database import Database
+from cfgtui.store.items import State
+from cfgtui.store.jobs import Work
+from cfgtui.store.judgments import Judgment
+from cfgtui.store.project import Project
+from cfgtui.store.results import Result
+from cfgtui.store.settings import ModelSpec
+
+S = TypeVar("S")
+
+
+@dataclass(frozen=True)
+class Case(Generic[S]):
+    subject: S
+    rubric: Rubric
+    prompt: Prompt
+
+
+@dataclass(frozen=True)
+class JudgeInputs(Generic[S]):
+    model: ModelSpec
+    cases: list[Case[S]]
+
+    def __len__(self) -> int:
+        return len(self.cases)
+
+
+@dataclass(frozen=True)
+class Graded(Generic[S]):
+    subject: S
+    judge: str
+    attempts: list[Judgment]
+    """Every reply, the last being the outcome."""
+
+
+def gather(project: Project, work: Work) -> JudgeInputs[Result]:
+    assert work.run_id is not None
+    settings = JudgeSettings.model_validate_json(work.settings)
+    waiting = results.unjudged(project.db, work.run_id, settings.model.label, work.keys)
+    cases = [
+        case(project, work, result, _question_of(project.db, result), result.reply or "")
+        for result in waiting
+    ]
+    return JudgeInputs(settings.model, cases)
+
+
+def perform(inputs: JudgeInputs[S], model: Model) -> Iterator[Graded[S]]:
+    cases = inputs.cases
+    asked = [each.prompt for each in cases]
+    for at, attempts in until_usable(model, asked, None, lambda n, r: cases[n].rubric.read(r)):
+        yield Graded(cases[at].subject, inputs.model.label, attempts)
+
+
+def store(db: Database, work: Work, graded: Graded[Result]) -> str | None:
+    judge, result = Author(Source.MODEL, graded.judge), graded.subject
+    for judgment in graded.attempts:
+        judgments.add(db, result.answer_id, judgment, judge, result.judging_basis)
+    return graded.attempts[-1].failure
+
+
+def case(project: Project, work: Work, subject: S, question: Question, reply: str) -> Case[S]:
+    """What a judge is asked about one reply."""
+    item = None if work.video_id is None else items.caption_of(project.db, work.video_id)
+    caption = item.content.text if item and item.state is not State.REJECTED else None
+    task = project.settings.tasks.get(question.task)
+    rubric = Rubric(caption, question.gated)
+    text = prompts.template(project, rubric.template).render(
+        caption=caption,
+        task=task.name if task else question.task,
+        question=question.text,
+        reference=question.answer,
+        candidate=reply,
+        gated=question.gated,
+        gate=project.settings.gate,
+        false_premise=question.false_premise if question.gated else "",
+        really=question.really if question.gated else "",
+    )
+    max_tokens = JudgeSettings.model_validate_json(work.settings).max_tokens
+    return Case(subject, rubric, Prompt(text, max_tokens, schema=rubric.schema))
+
+
+def _question_of(db: Database, result: Result) -> Question:
+    """The project's own question, else what an imported row said of it."""
+    if item := items.find_question(db, result.question_key):
+        return item.content
+    texts = (result.task_type, result.question, result.reference)
+    task, text, reference = (each or "" for each in texts)
+    return Question(task, text, reference, gated=result.gated)
+
+
+KIND = Kind(gather, perform, store)

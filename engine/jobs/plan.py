@@ -1,0 +1,175 @@
+"""Turn a request to run or to judge into jobs, one for each video with work left."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from cfgtui.engine import prompts
+from cfgtui.engine.jobs.settings import AnswerSettings, JobSettings, JudgeSettings
+from cfgtui.store import answers, items, jobs, results, runs, videos
+from cfgtui.store.authors import unix_account
+from cfgtui.store.database import Database
+from cfgtui.store.errors import UserError
+from cfgtui.store.items import State
+from cfgtui.store.jobs import JobKind, Work
+from cfgtui.store.project import Project
+from cfgtui.store.runs import Origin, Run
+from cfgtui.store.settings import ModelSpec
+
+K = TypeVar("K", bound=int | None)
+
+
+@dataclass(frozen=True)
+class Plan:
+    run: str | None
+    kind: JobKind
+    queued: int
+    notes: Sequence[str] = ()
+    """What the person should know, such as what was skipped."""
+
+
+def queue(
+    db: Database,
+    kind: JobKind,
+    run_id: int | None,
+    settings: JobSettings,
+    keys: Mapping[K, list[str]],
+) -> int:
+    """Add a job for each video that has keys, and return how many results are to come."""
+    account, text = unix_account(), settings.model_dump_json()
+    with db.write():
+        jobs.forget_finished(db, account, kind, run_id)
+        for video_id, its_keys in keys.items():
+            if its_keys:
+                jobs.add(db, account, Work(kind, run_id, video_id, text, its_keys))
+    return sum(map(len, keys.values()))
+
+
+def model_of(project: Project, name: str) -> ModelSpec:
+    """The model of a run that can be resumed."""
+    run = _resumable(project, name)
+    if run is None:
+        raise UserError(f"There is no run named {name!r} to resume. Give a model to start it.")
+    return AnswerSettings.model_validate(run.settings).model
+
+
+def plan_run(
+    project: Project,
+    name: str,
+    model: ModelSpec,
+    options: Mapping[str, float | None],
+    *,
+    system: str | None = None,
+    limit: int | None = None,
+    verified: bool = False,
+) -> Plan:
+    """Start a run or resume it. On resuming, what is not given stays as it was."""
+    db = project.db
+    questions = [
+        item
+        for item in items.questions(db)
+        if (item.state is State.VERIFIED if verified else item.state.live)
+    ]
+    if not questions:
+        which = "verified " if verified else ""
+        raise UserError(f"The project has no {which}questions to answer.")
+    with_file = {video.id for video in videos.every(db) if video.path is not None}
+    answerable = [item for item in questions if item.video_id in with_file]
+    if not answerable:
+        raise UserError("No question's video is imported yet. Run `cfgtui import videos`.")
+    with db.write():
+        run, settings = _settle_run(project, name, model, options, system)
+        finished = answers.finished_keys(db, run.id)
+        keys: dict[int | None, list[str]] = defaultdict(list)
+        for item in answerable[:limit]:
+            if item.key not in finished:
+                keys[item.video_id].append(item.key)
+        queued = queue(db, JobKind.ANSWER, run.id, settings, keys)
+    skipped = len(questions) - len(answerable)
+    notes = [f"Questions skipped, as their video has no file: {skipped:,}."] * bool(skipped)
+    return Plan(name, JobKind.ANSWER, queued, notes)
+
+
+def plan_judging(
+    project: Project,
+    name: str,
+    model: ModelSpec,
+    *,
+    record: bool = False,
+    max_tokens: int | None = None,
+) -> Plan:
+    """Judge a run's open answers, those that are still to come included."""
+    db = project.db
+    run = runs.named(db, name)
+    settings = JudgeSettings.given({"model": model, "max_tokens": max_tokens})
+    # In this order, an answer that arrives between the two reads is in one of them.
+    coming = jobs.keys_to_be_answered(db, run.id)
+    unjudged = results.unjudged(db, run.id, model.label)
+    waiting = {result.question_key: result.video_id for result in unjudged}
+    if coming:
+        waiting |= {
+            item.key: item.video_id
+            for item in items.questions(db)
+            if item.key in coming and not item.content.closed
+        }
+    keys: dict[int | None, list[str]] = defaultdict(list)
+    for key, video_id in waiting.items():
+        keys[video_id].append(key)
+    with db.write():
+        if record:
+            runs.appoint_judge(db, run.id, model.label)
+        queued = queue(db, JobKind.JUDGE, run.id, settings, keys)
+    others = {run.judge, *(result.judged_by for result in unjudged)} - {model.label}
+    outranking = "" if record else ", ".join(sorted(filter(None, others)))
+    notes = [f"In {name}, judgments by {outranking} still count. See --record."] * bool(outranking)
+    return Plan(name, JobKind.JUDGE, queued, notes)
+
+
+def _resumable(project: Project, name: str) -> Run | None:
+    run = runs.find(project.db, name)
+    if run and run.origin is not Origin.ENGINE:
+        made = "imported" if run.origin is Origin.IMPORT else "answered by people"
+        raise UserError(f"The run {name!r} was {made}, so it cannot go on here. Use a new name.")
+    return run
+
+
+def _settle_run(
+    project: Project,
+    name: str,
+    model: ModelSpec,
+    options: Mapping[str, float | None],
+    system: str | None,
+) -> tuple[Run, AnswerSettings]:
+    db = project.db
+    run = _resumable(project, name)
+    if run and system not in (None, run.system):
+        raise UserError(f"The run {name!r} belongs to the system {run.system!r}. Use a new name.")
+    fields = dict(run.settings) if run else {}
+    given = {option: value for option, value in options.items() if value is not None}
+    if given.keys() & {"frames", "fps"}:
+        fields |= {"frames": None, "fps": None}
+    fields |= given | {"prompt_hash": prompts.answering_hash(project)}
+    settings = AnswerSettings.given(fields | {"model": model})
+    if run is None:
+        return runs.add(db, name, system, Origin.ENGINE, settings.model_dump()), settings
+
+    before = AnswerSettings.model_validate(run.settings)
+    if settings != before:
+        was, now = before.deciding(), settings.deciding()
+        changes = [
+            "another prompt" if key == "prompt_hash" else f"{key} {was[key]}, not {now[key]}"
+            for key in was
+            if was[key] != now[key]
+        ]
+        # A run that holds nothing yet may be corrected, as after a misspelt model.
+        if changes and (
+            runs.has_answers(db, run.id) or jobs.is_running(db, run.id, JobKind.ANSWER)
+        ):
+            raise UserError(
+                f"The run {name!r} was made with {'; '.join(changes)}. "
+                "Use a new name for other settings."
+            )
+        jobs.cancel_waiting(db, run.id, JobKind.ANSWER)
+        runs.replace_settings(db, run.id, settings.model_dump())
+    return run, settings

@@ -1,0 +1,45 @@
+"""What the engine asks of a model, whichever back end runs it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from cfgtui.engine.video.sampling import Frames
+from cfgtui.store.answers import Usage
+
+
+@dataclass(frozen=True)
+class Prompt:
+    text: str
+    max_tokens: int
+    temperature: float = 0
+    seed: int = 0
+    schema: Mapping[str, Any] | None = None
+    """A JSON schema that the reply is held to, where the back end can."""
+
+
+def object_schema(keys: Mapping[str, Any]) -> dict[str, Any]:
+    """The schema of an object with exactly these keys, in this order."""
+    return {
+        "type": "object",
+        "properties": keys,
+        "required": list(keys),
+        "additionalProperties": False,
+    }
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str = ""
+    cut_off: bool = False
+    usage: Usage = field(default_factory=Usage)
+    error: str | None = None
+    """Why this one prompt failed."""
+
+
+class Model(Protocol):
+    def ask(self, prompts: Sequence[Prompt], frames: Frames | None) -> Iterator[tuple[int, Reply]]:
+        """Yield each prompt's position with its reply, as soon as it is ready and in any order.
+
+        Raises UserError for a fault that every later prompt would meet too.
+        """

@@ -1,0 +1,181 @@
+"""A model behind an OpenAI-compatible endpoint."""
+
+import base64
+import io
+import os
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import Any
+
+import openai
+
+from cfgtui.engine.models.interface import Prompt, Reply
+from cfgtui.engine.video.sampling import Frames
+from cfgtui.store.answers import Usage
+from cfgtui.store.errors import UserError
+from cfgtui.store.settings import ModelSpec
+
+_CHECK_SECONDS = 10
+_FATAL = {
+    401: "Check the key that api_key_env (--api-key-env) names.",
+    403: "Check that the key may use this model.",
+    404: "Check the model's name and the base URL.",
+}
+# Parameters that a server may refuse, the words by which it says so, and the name to try next.
+_OPTIONAL = {
+    "max_tokens": (("max_tokens", "max_completion_tokens"), "max_completion_tokens"),
+    "response_format": (("response_format", "json_schema", "structured"), None),
+    "seed": (("seed",), None),
+}
+
+
+class ServedModel:
+    def __init__(self, spec: ModelSpec) -> None:
+        self._spec = spec
+        self._key = _key(spec)
+        self._refused: set[str] = set()
+        self._client = openai.OpenAI(
+            base_url=spec.base_url,
+            api_key=self._key or "none",
+            default_headers=_only_our_headers(self._key),
+            timeout=spec.timeout,
+            max_retries=spec.retries,
+        )
+
+    def ask(self, prompts: Sequence[Prompt], frames: Frames | None) -> Iterator[tuple[int, Reply]]:
+        pictures = _picture_parts(frames) if frames else []
+        pool = ThreadPoolExecutor(self._spec.concurrency)
+        try:
+            asked = {pool.submit(self._reply, p, pictures): n for n, p in enumerate(prompts)}
+            for future in as_completed(asked):
+                yield asked[future], future.result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def check(self) -> str:
+        url, name = self._spec.base_url, self._spec.id
+        client = self._client.with_options(timeout=_CHECK_SECONDS, max_retries=0)
+        try:
+            offered = [model.id for model in client.models.list().data]
+        except openai.APIConnectionError as error:
+            raise UserError(f"Cannot reach {url}. Check that the server is running.") from error
+        except openai.APIStatusError as error:
+            said = f"{url} answered {error.status_code}: {self._said(error)}"
+            raise UserError(f"{said} {_FATAL.get(error.status_code, '')}".strip()) from None
+        except (ValueError, AttributeError, TypeError):
+            raise UserError(f"{url} sent something other than a list of models.") from None
+        if name not in offered:
+            raise UserError(f"{url} does not list {name}. It has: {', '.join(offered[:10])}.")
+        return f"{url} serves {name}."
+
+    def _reply(self, prompt: Prompt, pictures: list[dict[str, Any]]) -> Reply:
+        started = time.monotonic()
+        url = self._spec.base_url
+        try:
+            completion = self._complete(prompt, pictures)
+        except openai.APITimeoutError:
+            return Reply(error=f"{url} did not answer within {self._spec.timeout:g} s.")
+        except openai.APIConnectionError as error:
+            raise UserError(f"Cannot reach {url}. Check that the server is running.") from error
+        except openai.APIStatusError as error:
+            said = f"{url} answered {error.status_code} for {self._spec.id}: {self._said(error)}"
+            if error.status_code in _FATAL:
+                raise UserError(f"{said} {_FATAL[error.status_code]}") from None
+            return Reply(error=said)
+        except ValueError:
+            completion = None
+        choices = getattr(completion, "choices", None)
+        if not choices or choices[0].message is None:
+            return Reply(error=f"{url} sent something other than a chat completion.")
+        read = getattr(completion.usage, "prompt_tokens", None)
+        written = getattr(completion.usage, "completion_tokens", None)
+        return Reply(
+            text=choices[0].message.content or getattr(choices[0].message, "refusal", None) or "",
+            cut_off=choices[0].finish_reason == "length",
+            usage=Usage(
+                tokens=None if read is None or written is None else read + written,
+                input_tokens=read,
+                output_tokens=written,
+                seconds=time.monotonic() - started,
+            ),
+        )
+
+    def _complete(self, prompt: Prompt, pictures: list[dict[str, Any]]) -> Any:
+        """Send the request, without the optional parameters that this server refuses."""
+        content = [*pictures, {"type": "text", "text": prompt.text}] if pictures else prompt.text
+        request: dict[str, Any] = {
+            "model": self._spec.id,
+            "messages": [{"role": "user", "content": content}],
+            "temperature": prompt.temperature,
+            "max_tokens": prompt.max_tokens,
+            "seed": prompt.seed,
+        }
+        if prompt.schema:
+            schema = {"name": "reply", "schema": prompt.schema}
+            request["response_format"] = {"type": "json_schema", "json_schema": schema}
+        refused = set(self._refused)
+        while True:
+            for name in refused & request.keys():
+                value, instead = request.pop(name), _OPTIONAL[name][1]
+                request |= {instead: value} if instead else {}
+            try:
+                completion = self._client.chat.completions.create(**request)
+            except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+                blamed = {
+                    name
+                    for name, (words, _) in _OPTIONAL.items()
+                    if name in request and any(word in error.message for word in words)
+                }
+                if not blamed:
+                    raise
+                refused |= blamed
+            else:
+                self._refused |= refused  # only now is it known that they were the cause
+                return completion
+
+    def _said(self, error: openai.APIStatusError) -> str:
+        body = error.body
+        text = str(body.get("message", body) if isinstance(body, dict) else body)
+        if self._key:
+            text = text.replace(self._key, "[key]")
+        return " ".join(text.split())[:300].rstrip(".") + "."
+
+
+def load(spec: ModelSpec) -> ServedModel:
+    return ServedModel(spec)
+
+
+def check(spec: ModelSpec) -> str:
+    return ServedModel(spec).check()
+
+
+def _key(spec: ModelSpec) -> str | None:
+    if spec.api_key_env is None:
+        return None
+    if key := os.environ.get(spec.api_key_env, "").strip():
+        return key
+    raise UserError(
+        f"{spec.api_key_env} is not set in the engine's environment. "
+        "Export it, run `cfgtui engine stop`, then `cfgtui engine retry`."
+    )
+
+
+def _only_our_headers(key: str | None) -> dict[str, Any]:
+    """Left to itself, the client sends the $OPENAI_ variables to whatever URL it is given."""
+    lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+    ambient = [line.partition(":")[0].strip() for line in lines if ":" in line]
+    names = ["OpenAI-Organization", "OpenAI-Project", *ambient]
+    omitted = {name: openai.omit for name in names if name.lower() != "authorization"}
+    return {**omitted, "Authorization": f"Bearer {key or 'none'}"}
+
+
+def _picture_parts(frames: Frames) -> list[dict[str, Any]]:
+    parts: list[dict[str, Any]] = []
+    for picture, seconds in zip(frames.pictures, frames.times, strict=True):
+        jpeg = io.BytesIO()
+        picture.save(jpeg, "JPEG", quality=90)
+        url = f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
+        parts.append({"type": "text", "text": f"Frame at {seconds:.2f} s:"})
+        parts.append({"type": "image_url", "image_url": {"url": url}})
+    return parts

@@ -1,0 +1,69 @@
+"""The prompt templates. A file of the same name in a project's `prompts/` replaces one."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cfgtui.store.content import digest
+from cfgtui.store.errors import UserError
+from cfgtui.store.project import PROMPTS_FOLDER, Project
+
+if TYPE_CHECKING:
+    import jinja2
+
+_BUILT_IN = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Template:
+    path: Path
+    source: str
+
+    def render(self, **values: object) -> str:
+        import jinja2
+
+        try:
+            return _compiled(self.source).render(values).strip()
+        except jinja2.TemplateError as error:
+            raise UserError(f"{self.path}: {error}.") from error
+
+
+def template(project: Project, name: str) -> Template:
+    own = project.folder / PROMPTS_FOLDER / f"{name}.jinja"
+    path = own if own.is_file() else _BUILT_IN / own.name
+    try:
+        return Template(path, path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def file_names() -> list[str]:
+    return sorted(path.name for path in _BUILT_IN.glob("*.jinja"))
+
+
+def answering_hash(project: Project) -> str:
+    return digest(template(project, "answer").source)
+
+
+def rubric_hash(project: Project) -> str:
+    sources = (template(project, name).source for name in ("judge_scores", "judge_match"))
+    return digest(*sources, project.settings.gate)
+
+
+@lru_cache
+def _compiled(source: str) -> "jinja2.Template":
+    import jinja2
+    from jinja2.sandbox import SandboxedEnvironment
+
+    # Templates are shared through the project, but run in the process that holds one user's keys.
+    environment = SandboxedEnvironment(
+        undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["data"] = _as_data
+    return environment.from_string(source)
+
+
+def _as_data(text: str) -> str:
+    """Keep text from closing the tag that marks it as data."""
+    return text.replace("<", "&lt;")

@@ -1,0 +1,1 @@
+"""Video files: which picture is frame N, for people and for models."""

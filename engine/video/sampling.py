@@ -1,0 +1,67 @@
+"""Choose and decode the frames that a model is given."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+from PIL import Image
+
+from cfgtui.engine.video import decord_process
+from cfgtui.engine.video.reader import FrameReader, VideoFile
+from cfgtui.store.errors import UserError
+from cfgtui.store.videos import FrameIndex
+
+MOST_FRAMES_BY_RATE = 256
+
+
+@dataclass(frozen=True)
+class Frames:
+    pictures: tuple[Image.Image, ...]
+    times: tuple[float, ...]
+    """Seconds from the start of the clip."""
+    seconds: float
+
+
+def choose(index: FrameIndex, clip: tuple[float, float] | None, count: int) -> list[int]:
+    """The frames at the middles of `count` equal spans of time, without repeats."""
+    start, end = _bounds(index, clip)
+    step = (end - start) / count
+    return sorted({index.frame_at(start + (part + 0.5) * step) for part in range(count)})
+
+
+def count_at_rate(index: FrameIndex, clip: tuple[float, float] | None, fps: float) -> int:
+    start, end = _bounds(index, clip)
+    return min(MOST_FRAMES_BY_RATE, max(1, round((end - start) * fps)))
+
+
+def sample(
+    video: VideoFile, clip: tuple[float, float] | None, count: int, max_pixels: int
+) -> Frames:
+    numbers = choose(video.index, clip, count)
+    start, end = _bounds(video.index, clip)
+    times = tuple(max(0, video.index.time_of(number) - start) for number in numbers)
+    return Frames(pictures_of(video, numbers, max_pixels), times, end - start)
+
+
+def pictures_of(
+    video: VideoFile, numbers: Sequence[int], max_pixels: int
+) -> tuple[Image.Image, ...]:
+    """Decode with decord where it agrees with the index, and with PyAV elsewhere."""
+    size = video.size_within(max_pixels)
+    pixels = None
+    if video.index.plain:
+        pixels = decord_process.read_frames(video.path, video.index.times, numbers, size)
+    if pixels is not None:
+        return tuple(Image.fromarray(frame) for frame in pixels)
+    with closing(FrameReader(video, size)) as reader:
+        return tuple(reader.read(number) for number in numbers)
+
+
+def _bounds(index: FrameIndex, clip: tuple[float, float] | None) -> tuple[float, float]:
+    if clip is None:
+        return 0, index.seconds
+    if clip[0] > index.seconds:
+        raise UserError(
+            f"A question's clip starts at {clip[0]:g} s, in a video of {index.seconds:.1f} s."
+        )
+    return clip[0], min(clip[1], index.seconds)

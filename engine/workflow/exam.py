@@ -1,0 +1,142 @@
+"""People answer the benchmark as a model would, which gives the human baseline."""
+
+import time
+from dataclasses import dataclass
+from functools import partial
+
+from cfgtui.engine.workflow import editing
+from cfgtui.engine.workflow.editing import Edit
+from cfgtui.engine.workflow.undo import Undo, UndoStack
+from cfgtui.store import answers, items, runs, sightings, unsaved, videos
+from cfgtui.store.answers import Answer, Outcome, Usage
+from cfgtui.store.authors import Author
+from cfgtui.store.content import Question, lot
+from cfgtui.store.errors import UserError
+from cfgtui.store.items import Item, State
+from cfgtui.store.project import Project
+from cfgtui.store.runs import Origin
+from cfgtui.store.videos import Video
+
+USUAL_RUN = "human"
+
+
+@dataclass(frozen=True)
+class Asked:
+    video: Video
+    item: Item[Question]
+
+
+class Exam:
+    """Asks only about videos whose items the person has never had before them.
+
+    Several people can share a run. Each meets the videos in an order of their own, so that they
+    seldom collide, and a run that is left unfinished is a random sample.
+    """
+
+    def __init__(self, project: Project, person: Author, run: str, *, verified: bool) -> None:
+        self._db = db = project.db
+        self._person = person
+        self._verified = verified
+        with db.write():
+            self.run = runs.find(db, run) or runs.add(db, run, None, Origin.PEOPLE, {})
+        if self.run.origin is not Origin.PEOPLE:
+            raise UserError(f"The run {run!r} holds a system's answers. Use another name.")
+        seen = sightings.videos_seen(db, person.name)
+        with_file = [video for video in videos.every(db) if video.path is not None]
+        unseen = [video for video in with_file if video.id not in seen]
+        self._videos = sorted(unseen, key=lambda video: lot(person.name, video.name))
+        self._skipped: set[int] = set()
+        self._undos: UndoStack[Asked] = UndoStack()
+        self._since = time.monotonic()
+        self.spoiled = len(with_file) - len(unseen)
+        """How many videos are left out, as the person has worked on them."""
+        self.answered = 0
+        self.asked: Asked | None = None
+
+    def start(self) -> str:
+        self._advance()
+        return ""
+
+    def pick(self, number: int) -> str:
+        options = self.asked.item.content.options if self.asked else ()
+        if not 1 <= number <= len(options):
+            return ""
+        return self._answer(options[number - 1], options[number - 1])
+
+    def begin_answer(self) -> Edit:
+        asked = self._here()
+        if asked.item.content.closed:
+            raise UserError("Choose an option, by its number.")
+        slot, blank = self._slot(asked), {"answer": ""}
+        return editing.begin(self._db, self._person, asked.video.id, slot, None, blank)
+
+    def keep(self, edit: Edit) -> None:
+        editing.keep(self._db, self._person, edit)
+
+    def discard(self, edit: Edit) -> str:
+        self._undos.push(editing.discard(self._db, self._person, edit), self._here())
+        return "Your text is discarded."
+
+    def write(self, edit: Edit) -> str:
+        if not (text := edit.fields["answer"].strip()):
+            raise UserError("The answer is empty.")
+        return self._answer(text, None)
+
+    def skip(self) -> str:
+        self._skipped.add(self._here().item.id)
+        self._advance()
+        return "Skipped, until you open this again."
+
+    def undo(self) -> str:
+        outcome, self.asked = self._undos.pop()
+        if self.asked.video not in self._videos:
+            self._videos.insert(0, self.asked.video)
+        self._since = time.monotonic()
+        return outcome
+
+    def _answer(self, reply: str, choice: str | None) -> str:
+        db, asked = self._db, self._here()
+        answer = Answer(
+            asked.item.key,
+            Outcome.ANSWERED,
+            answers.basis_of(asked.item.content, asked.video.fingerprint),
+            reply,
+            reply,
+            choice,
+            usage=Usage(seconds=time.monotonic() - self._since),
+            tags={"person": self._person.name},
+        )
+        with db.write():
+            first = asked.item.key not in answers.finished_keys(db, self.run.id, asked.video.id)
+            if first:
+                answers.put(db, self.run.id, answer)
+            unsaved.drop(db, self._person.name, asked.video.id, self._slot(asked))
+        if first:
+            self.answered += 1
+            self._undos.push(Undo(partial(self._retract, asked), "Answer again."), asked)
+        self._advance()
+        return "Answered." if first else "Someone else has just answered that, and theirs stands."
+
+    def _retract(self, asked: Asked) -> None:
+        answers.supersede(self._db, self.run.id, asked.item.key)
+        self.answered -= 1
+
+    def _advance(self) -> None:
+        self.asked, self._since = None, time.monotonic()
+        while self._videos:
+            video = self._videos[0]
+            done = answers.finished_keys(self._db, self.run.id, video.id)
+            for item in items.questions_of(self._db, video.id):
+                wanted = item.state is State.VERIFIED if self._verified else item.state.live
+                if wanted and item.key not in done and item.id not in self._skipped:
+                    self.asked = Asked(video, item)
+                    return
+            self._videos.pop(0)
+
+    def _here(self) -> Asked:
+        if self.asked is None:
+            raise UserError("No question is left for you.")
+        return self.asked
+
+    def _slot(self, asked: Asked) -> str:
+        return f"{editing.EXAM_SLOTS}:{self.run.id}:{asked.item.id}"
