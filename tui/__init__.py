@@ -1,0 +1,1 @@
+"""All that a person sees or types: the command line and the screens."""

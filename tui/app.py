@@ -1,0 +1,79 @@
+"""The app: which screen shows, the palette, and the one place where a user's error is told."""
+
+import asyncio
+import gc
+import signal
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Any, ClassVar
+
+from textual.actions import ActionParseResult
+from textual.app import SystemCommand
+from textual.binding import BindingType
+from textual.dom import DOMNode
+from textual.screen import Screen
+
+from cfgtui.store.errors import UserError
+from cfgtui.tui import keys
+from cfgtui.tui.screens.base import BaseScreen
+from cfgtui.tui.seat import Seat
+from cfgtui.tui.terminal.picturing import PicturingApp
+from cfgtui.tui.widgets.bars import MessageLine, keys_in_force
+
+
+class CfgApp(PicturingApp):
+    TITLE = "cfgtui"
+    CSS_PATH = "app.tcss"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        keys.bind("app.palette", "command_palette", priority=True)
+    ]
+
+    def __init__(self, seat: Seat, first: Callable[[Seat], BaseScreen] | None = None) -> None:
+        self._chosen_keys = keys.load()
+        super().__init__()
+        self.seat = seat
+        self._first = first or _dashboard
+
+    async def on_mount(self) -> None:
+        self.set_keymap(self._chosen_keys)
+        if not self.is_headless:
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
+        screen = self._first(self.seat)
+        await self.push_screen(screen)
+        await screen.begin()
+        gc.freeze()  # or a full collection would now and then walk every module, between two keys
+
+    def after_keystroke(self) -> None:
+        self.seat.renew_claim()
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterator[SystemCommand]:
+        for id, active in keys_in_force(screen).items():
+            if id != "app.palette" and not id.startswith("pick."):
+                does = keys.DEFAULTS[id].does
+                run = partial(self.run_action, active.binding.action, active.node)
+                yield SystemCommand(does[0].upper() + does[1:], keys.shown(id, every=True), run)
+        yield SystemCommand("Theme", "Choose a light or a dark one", self.action_change_theme)
+
+    async def run_action(
+        self,
+        action: "str | ActionParseResult",
+        default_namespace: DOMNode | None = None,
+        namespaces: Mapping[str, DOMNode] | None = None,
+    ) -> bool:
+        try:
+            return await super().run_action(action, default_namespace, namespaces)
+        except UserError as error:
+            self.screen.query_one(MessageLine).complain(str(error))
+        except OSError as error:
+            self.screen.query_one(MessageLine).complain(f"{error.filename}: {error.strerror}.")
+        return True
+
+    async def action_dashboard(self) -> None:
+        await _dashboard(self.seat).replace(self.screen)
+
+
+def _dashboard(seat: Seat) -> BaseScreen:
+    # Its reports load polars, which annotators need not wait for.
+    from cfgtui.tui.screens.dashboard import DashboardScreen
+
+    return DashboardScreen(seat)

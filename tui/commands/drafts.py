@@ -1,0 +1,159 @@
+"""Commands that draft captions and questions, and filter the easy ones."""
+
+from typing import Annotated
+
+import typer
+
+from cfgtui.store import items
+from cfgtui.store.items import Kind, State
+from cfgtui.store.probes import Handicap
+from cfgtui.store.project import Project
+from cfgtui.tui.commands.context import Context, Json, project_of
+from cfgtui.tui.commands.following import (
+    MODEL,
+    BaseUrl,
+    Concurrency,
+    Detach,
+    Device,
+    Fps,
+    Frames,
+    KeyEnv,
+    LongReply,
+    MaxPixels,
+    Seed,
+    ShortReply,
+    carry_out,
+    resolve,
+)
+
+cli = typer.Typer()
+draft = typer.Typer(help="Have a model draft captions or questions.", no_args_is_help=True)
+cli.add_typer(draft, name="draft")
+
+Videos = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--video", metavar="NAME", help="Only this video, or those that match a * pattern."
+    ),
+]
+Redo = Annotated[bool, typer.Option("--redo", help="Also redo drafts that nobody has touched.")]
+
+
+@draft.command()
+def captions(
+    context: Context,
+    model: Annotated[str, MODEL],
+    base_url: BaseUrl = None,
+    api_key_env: KeyEnv = None,
+    videos: Videos = None,
+    redo: Redo = False,
+    frames: Frames = None,
+    fps: Fps = None,
+    max_pixels: MaxPixels = None,
+    max_tokens: ShortReply = None,
+    device: Device = None,
+    concurrency: Concurrency = None,
+    detach: Detach = False,
+    as_json: Json = False,
+) -> None:
+    """Draft a caption for each video that has none."""
+    from cfgtui.engine.jobs.plan_drafts import plan_captions
+    from cfgtui.engine.jobs.settings import Watching
+
+    project = project_of(context)
+    spec = resolve(project, model, base_url, api_key_env, device, concurrency)
+    sight = {"frames": frames, "fps": fps, "max_pixels": max_pixels}
+    settings = Watching.given({"model": spec, "max_tokens": max_tokens, **sight})
+    plan = plan_captions(project, settings, _scope(project, videos), redo=redo)
+    carry_out(project, [plan], detach=detach, as_json=as_json)
+
+
+@draft.command()
+def qa(
+    context: Context,
+    model: Annotated[str, MODEL],
+    base_url: BaseUrl = None,
+    api_key_env: KeyEnv = None,
+    videos: Videos = None,
+    redo: Redo = False,
+    per_video: Annotated[
+        int, typer.Option(metavar="N", min=1, help="Top each video up to this many questions.")
+    ] = 14,
+    verified: Annotated[bool, typer.Option("--verified", help="Verified captions only.")] = False,
+    temperature: Annotated[float | None, typer.Option(metavar="T", help="(0.7)")] = None,
+    seed: Seed = None,
+    max_tokens: LongReply = None,
+    device: Device = None,
+    concurrency: Concurrency = None,
+    detach: Detach = False,
+    as_json: Json = False,
+) -> None:
+    """Draft questions from the captions, in the taxonomy's task mix."""
+    from cfgtui.engine.jobs.plan_drafts import plan_questions
+    from cfgtui.engine.jobs.settings import QuestionDrafting
+
+    project = project_of(context)
+    spec = resolve(project, model, base_url, api_key_env, device, concurrency)
+    sampling = {"temperature": temperature, "seed": seed, "max_tokens": max_tokens}
+    settings = QuestionDrafting.given({"model": spec, **sampling})
+    plan = plan_questions(
+        project,
+        settings,
+        _scope(project, videos),
+        per_video=per_video,
+        redo=redo,
+        verified=verified,
+    )
+    carry_out(project, [plan], detach=detach, as_json=as_json)
+
+
+@cli.command("filter")
+def filter_drafts(
+    context: Context,
+    model: Annotated[str, MODEL],
+    base_url: BaseUrl = None,
+    api_key_env: KeyEnv = None,
+    videos: Videos = None,
+    only: Annotated[Handicap | None, typer.Option(help="Else both filters.")] = None,
+    judge: Annotated[
+        str | None, typer.Option(metavar="M", help="Judges the open answers; else --model.")
+    ] = None,
+    orders: Annotated[int | None, typer.Option(metavar="N", help="Option orders (3).")] = None,
+    max_pixels: MaxPixels = None,
+    max_tokens: ShortReply = None,
+    device: Device = None,
+    concurrency: Concurrency = None,
+    detach: Detach = False,
+    as_json: Json = False,
+) -> None:
+    """Set aside the drafts that a model answers with no video, or from one frame."""
+    from cfgtui.engine.jobs.plan_drafts import plan_filtering
+    from cfgtui.engine.jobs.settings import FilterSettings
+
+    project = project_of(context)
+    grader = spec = resolve(project, model, base_url, api_key_env, device, concurrency)
+    if judge and judge.startswith("openai:"):  # at the model's own endpoint
+        grader = resolve(project, judge, spec.base_url, spec.api_key_env, None, concurrency)
+    elif judge:
+        grader = resolve(project, judge, None, None, device, concurrency)
+    limits = {"orders": orders, "max_pixels": max_pixels, "max_tokens": max_tokens}
+    settings = FilterSettings.given({"model": spec, "judge": {"model": grader}, **limits})
+
+    def filtered() -> int:
+        return items.count_by_state(project.db, Kind.QUESTION)[State.FILTERED]
+
+    before, handicaps = filtered(), [only] if only else list(Handicap)
+    plans = plan_filtering(project, settings, _scope(project, videos), handicaps)
+    carry_out(
+        project,
+        plans,
+        detach=detach,
+        as_json=as_json,
+        tally=lambda: {"filtered": filtered() - before},
+    )
+
+
+def _scope(project: Project, names: list[str] | None) -> set[int] | None:
+    from cfgtui.engine.video.names import videos_named
+
+    return {video.id for video in videos_named(project.db, names)} if names else None

@@ -1,0 +1,141 @@
+"""Commands that open the app."""
+
+import sys
+from collections.abc import Callable
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cfgtui.store.assignments import Queue
+from cfgtui.store.errors import UserError
+from cfgtui.store.narrowing import Narrowing
+from cfgtui.store.project import Project
+from cfgtui.tui.commands.context import (
+    By,
+    Context,
+    InState,
+    InVideo,
+    Json,
+    OnlyVerified,
+    Tag,
+    Task,
+    WithText,
+    person_of,
+    project_of,
+)
+from cfgtui.tui.commands.output import print_json, say, show
+
+if TYPE_CHECKING:
+    from cfgtui.tui.screens.base import BaseScreen
+    from cfgtui.tui.seat import Seat
+
+cli = typer.Typer()
+
+
+def need_terminal() -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise UserError("The app needs a terminal (over SSH, use `ssh -t`). See `cfgtui --help`.")
+
+
+def open_app(
+    context: Context,
+    project: Project,
+    screen: "Callable[[Seat], BaseScreen] | None" = None,
+    notice: str = "",
+) -> None:
+    need_terminal()
+    from cfgtui.tui.app import CfgApp
+    from cfgtui.tui.seat import Seat
+    from cfgtui.tui.terminal.hangup import leaving_on_hangup
+
+    with closing(Seat(project, person_of(context), notice)) as seat:
+
+        def leave() -> None:
+            seat.leave()
+            project.close()
+
+        app = CfgApp(seat, screen)
+        with leaving_on_hangup(leave):
+            app.run()
+    raise typer.Exit(app.return_code or 0)
+
+
+def dashboard(context: Context) -> None:
+    open_app(context, project_of(context))
+
+
+def _add_queue(queue: Queue, about: str) -> None:
+    @cli.command(queue.value, help=about)
+    def work_through(
+        context: Context,
+        task: Task = "",
+        state: InState = "",
+        tag: Tag = "",
+        by: By = "",
+        video: InVideo = "",
+        text: WithText = "",
+    ) -> None:
+        from cfgtui.engine.workflow.searching import checked
+        from cfgtui.tui.screens.annotate import AnnotateScreen, DisputesScreen, VerifyScreen
+
+        project = project_of(context)
+        wanted = checked(project, Narrowing(task, state, tag, by, video, text))
+        screen = next(s for s in (AnnotateScreen, VerifyScreen, DisputesScreen) if queue is s.QUEUE)
+        open_app(context, project, lambda seat: screen(seat, wanted))
+
+
+_add_queue(Queue.ANNOTATE, "Correct and approve drafts, beside their video.")
+_add_queue(Queue.VERIFY, "Check the items that you have not approved, blind to others' verdicts.")
+_add_queue(Queue.DISPUTES, "Go through the disputed items, and settle them.")
+
+
+@cli.command()
+def take(
+    context: Context,
+    name: Annotated[str, typer.Argument(metavar="[RUN]", help="People can share one.")] = "human",
+    verified: OnlyVerified = False,
+) -> None:
+    """Answer the benchmark yourself, blind, as a run: the human baseline."""
+    from cfgtui.engine.workflow.exam import Exam
+    from cfgtui.tui.screens.exam import ExamScreen
+
+    need_terminal()
+    project = project_of(context)
+    exam = Exam(project, person_of(context), name, verified=verified)
+    open_app(context, project, lambda seat: ExamScreen(seat, exam))
+
+
+@cli.command("keys")
+def list_keys(
+    defaults: Annotated[bool, typer.Option("--defaults", help="Ignore your keys.toml.")] = False,
+    as_json: Json = False,
+) -> None:
+    """List the app's keys with their ids, by which keys.toml changes them."""
+    from cfgtui.tui import keys
+    from cfgtui.tui.reports.tables import table
+
+    if not defaults:
+        keys.load()
+    found = {id: key.keys if defaults else keys.keys_of(id) for id, key in keys.DEFAULTS.items()}
+    if as_json:
+        print_json(found)
+        return
+    rows = ([id, " ".join(its_keys), keys.DEFAULTS[id].does] for id, its_keys in found.items())
+    show(table(["id", "keys", "does"], rows, labels=3))
+    say(f'Change them in {keys.keys_path()}, with lines such as: item.approve = ["a", "f2"]')
+
+
+@cli.command()
+def review(
+    context: Context,
+    a: Annotated[str, typer.Argument(metavar="RUN_A", help="The baseline.")],
+    b: Annotated[str, typer.Argument(metavar="RUN_B")],
+) -> None:
+    """Set two runs' answers side by side, under live audit counts."""
+    from cfgtui.engine.results import find_run
+    from cfgtui.tui.screens.review import ReviewScreen
+
+    project = project_of(context)
+    pair = (find_run(project, a).name, find_run(project, b).name)
+    open_app(context, project, lambda seat: ReviewScreen(seat, pair))

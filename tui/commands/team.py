@@ -1,0 +1,138 @@
+"""Commands about people's work: who has what, what they did, and how far they agree."""
+
+from typing import Annotated
+
+import typer
+
+from cfgtui.store import verdicts
+from cfgtui.store.assignments import Queue
+from cfgtui.store.authors import person
+from cfgtui.store.narrowing import Narrowing
+from cfgtui.tui.commands.context import (
+    By,
+    Context,
+    InState,
+    InVideo,
+    Json,
+    Tag,
+    Task,
+    WithText,
+    person_of,
+    project_of,
+)
+from cfgtui.tui.commands.output import print_json, say, show
+from cfgtui.tui.wording import counted, one_line, some
+
+cli = typer.Typer()
+
+Videos = Annotated[
+    list[str] | None, typer.Argument(metavar="[VIDEO]...", help="Names, or patterns with *.")
+]
+
+
+@cli.command()
+def assign(
+    context: Context,
+    name: Annotated[str, typer.Argument(metavar="PERSON", help="An account, or a --user name.")],
+    videos: Videos = None,
+    count: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="The next N videos that have work.")
+    ] = None,
+    queue: Annotated[Queue, typer.Option(help="The work that they are for.")] = Queue.ANNOTATE,
+    as_json: Json = False,
+) -> None:
+    """Keep videos for a person, who meets them before all others."""
+    from cfgtui.engine.workflow import team
+
+    to = person(name)
+    given = team.assign(project_of(context).db, to, queue, videos or (), count)
+    if as_json:
+        print_json({"person": to.name, "queue": queue, "videos": given})
+    else:
+        say(f"Assigned {counted(len(given), 'video')} to {to.name} ({queue}): {some(given)}.")
+
+
+@cli.command()
+def release(
+    context: Context,
+    videos: Videos = None,
+    holder: Annotated[
+        str | None, typer.Option("--person", metavar="NAME", help="Only theirs.")
+    ] = None,
+    everyones: Annotated[bool, typer.Option("--all", help="Everyone's.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Free claims and assignments: those on the named videos, else your own."""
+    from cfgtui.engine.workflow import team
+
+    if not (videos or holder or everyones):
+        holder = person_of(context).name
+    freed = team.release(project_of(context).db, videos or (), holder)
+    said = f"Freed {counted(freed.claims, 'claim')} and {counted(freed.assignments, 'assignment')}."
+    print_json(freed) if as_json else say(said)
+
+
+@cli.command("items")
+def list_items(
+    context: Context,
+    task: Task = "",
+    state: InState = "",
+    tag: Tag = "",
+    by: By = "",
+    video: InVideo = "",
+    text: WithText = "",
+    as_json: Json = False,
+) -> None:
+    """List questions and captions, narrowed as in the app."""
+    from cfgtui.engine.workflow.searching import find
+
+    found = find(project_of(context), Narrowing(task, state, tag, by, video, text))
+    if as_json:
+        print_json(found)
+        return
+    for each in found:
+        marks = f"{each.state}{', flagged' * each.flagged}"
+        say("\t".join(map(one_line, (each.key, each.task_type, marks, each.text))))
+    if not found:
+        say("No item matches.")
+
+
+@cli.command()
+def history(
+    context: Context,
+    name: Annotated[str, typer.Argument(metavar="KEY", help="Or a video, for its caption.")],
+    as_json: Json = False,
+) -> None:
+    """Show an item's revisions, with their differences and all that was said of them."""
+    from cfgtui.engine.workflow import history as histories
+    from cfgtui.engine.workflow.searching import item_named
+    from cfgtui.tui.reports.history import chapter_text
+
+    db = project_of(context).db
+    chapters = histories.of(db, item_named(db, name).id)
+    if as_json:
+        print_json({"revisions": chapters})
+        return
+    for chapter in chapters:
+        show(chapter_text(chapter))
+
+
+@cli.command()
+def agreement(
+    context: Context,
+    sample: Annotated[
+        bool, typer.Option("--sample", help="Only the items in the overlap sample.")
+    ] = False,
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="For the resampling.")] = 0,
+    as_json: Json = False,
+) -> None:
+    """Measure how far people's blind passes agree, and each person's pace."""
+    from cfgtui.engine.analysis.agreement import measure_agreement
+    from cfgtui.tui.reports.agreement import agreement_report
+
+    project = project_of(context)
+    with project.db.read():
+        passes, seconds = verdicts.blind_passes(project.db), verdicts.times_taken(project.db)
+    chosen = [each for each in passes if each.sampled or not sample]
+    report = measure_agreement(chosen, seconds, list(project.settings.tasks), seed)
+    print_json(report) if as_json else show(agreement_report(report))

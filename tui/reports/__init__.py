@@ -1,0 +1,1 @@
+"""Reports drawn with Rich, for the commands and the screens alike."""

@@ -1,0 +1,35 @@
+"""The help: what a screen is for, and its keys as this person has them."""
+
+from collections.abc import Iterable
+
+from rich.columns import Columns
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from cfgtui.tui import keys
+from cfgtui.tui.wording import plain
+
+_HEADINGS = {
+    "item": "The selected item",
+    "exam": "Answering",
+    "review": "Review",
+    "work": "Moving",
+    "dashboard": "Dashboard",
+    "video": "Video",
+    "form": "In a form",
+    "app": "Everywhere",
+}
+
+
+def help_page(about: str, ids: Iterable[str]) -> RenderableType:
+    tables: dict[str, Table] = {}
+    for id in ids:
+        if heading := _HEADINGS.get(id.partition(".")[0]):
+            grid = tables.setdefault(heading, Table.grid(padding=(0, 2)))
+            grid.add_row(plain(keys.shown(id, every=True), "bold"), keys.DEFAULTS[id].does)
+    sections = [
+        Group(Text.assemble((heading, "underline")), grid, "") for heading, grid in tables.items()
+    ]
+    remapping = f"Keys can be changed in {keys.keys_path()}; `cfgtui keys` lists their ids."
+    return Group(plain(about), "", Columns(sections, padding=(0, 3)), plain(remapping, "dim"))

@@ -1,0 +1,1 @@
+"""The screens. They compose widgets and forward intentions, and hold no rules."""

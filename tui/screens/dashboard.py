@@ -1,0 +1,190 @@
+"""The dashboard: items, queues, the engine, scores and a live audit. Everything starts here."""
+
+from functools import partial
+from typing import ClassVar
+
+from rich.console import Group
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical
+from textual.widgets import Static
+
+from cfgtui.engine import results
+from cfgtui.engine.jobs import control
+from cfgtui.engine.projects import network_warning
+from cfgtui.engine.status import EngineStatus, project_status
+from cfgtui.engine.workflow import queues, team
+from cfgtui.engine.workflow.exam import USUAL_RUN, Exam
+from cfgtui.store import claims
+from cfgtui.store.assignments import Queue
+from cfgtui.store.errors import UserError
+from cfgtui.tui.keys import bind, shown
+from cfgtui.tui.reports.audit import groups_table, headline, left_out
+from cfgtui.tui.reports.scores import score_summary
+from cfgtui.tui.reports.status import (
+    items_table,
+    jobs_text,
+    mix_text,
+    next_step,
+    queues_text,
+    team_text,
+)
+from cfgtui.tui.screens import launch
+from cfgtui.tui.screens.annotate import AnnotateScreen, DisputesScreen, VerifyScreen
+from cfgtui.tui.screens.base import BaseScreen
+from cfgtui.tui.screens.comparing import NEEDS_TWO_RUNS, choose_pair, comparisons, current_pair
+from cfgtui.tui.screens.exam import ExamScreen
+from cfgtui.tui.screens.review import ReviewScreen
+from cfgtui.tui.seat import Seat
+from cfgtui.tui.widgets.panel import Panel
+from cfgtui.tui.wording import counted, plain
+
+_TEAM_SECONDS = 5  # claims run out without any commit to notice
+_PANELS = {
+    "items": "Items",
+    "queue": "Waiting for me",
+    "engine": "Engine",
+    "mix": "Task mix, % now / target",
+    "runs": "Runs",
+    "audit": "Audit",
+}
+
+
+class DashboardScreen(BaseScreen):
+    ABOUT = "Where the project stands. Every screen and every job of the engine starts here."
+    HAS_REPORTS = True
+    CSS_PATH = "dashboard.tcss"
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (116, "wide")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("dashboard.annotate", "annotate", "annotate"),
+        bind("dashboard.verify", "verify", "verify"),
+        bind("dashboard.disputes", "disputes", "disputes"),
+        bind("dashboard.review", "review", "review"),
+        bind("dashboard.draft", "draft", "draft"),
+        bind("dashboard.run", "run", "run"),
+        bind("dashboard.judge", "judge", "judge"),
+        bind("dashboard.pair", "pair", "pair"),
+        bind("dashboard.export", "export", "export"),
+        bind("dashboard.take", "take"),
+        bind("dashboard.start", "start"),
+        bind("dashboard.stop", "stop"),
+    ]
+
+    def __init__(self, seat: Seat) -> None:
+        super().__init__(seat)
+        self._notice = Static(id="notice")
+        self._panels = {name: Panel(name, title) for name, title in _PANELS.items()}
+        self._jobs: Text | None = None
+        self._team: list[Text] = []
+        self._work: tuple[dict[Queue, int], list[team.Workload]] | None = None
+
+    def compose_body(self) -> ComposeResult:
+        panels = self._panels
+        yield self._notice
+        with Horizontal(id="page"):
+            yield Vertical(panels["queue"], panels["engine"], panels["items"], id="work")
+            yield Vertical(panels["audit"], panels["runs"], panels["mix"])
+
+    async def start(self) -> None:
+        self.bar.set(name=f"cfgtui · {self.seat.project.folder.name}")
+        self.run_worker(self.watch_with(self._show_team, _TEAM_SECONDS))
+
+    def show_engine(self, status: EngineStatus) -> None:
+        super().show_engine(status)
+        if (jobs := jobs_text(status)) != self._jobs:
+            self._jobs = jobs
+            hint = (
+                f"{shown('dashboard.start')} starts and retries · {shown('dashboard.stop')} stops"
+            )
+            self._panels["engine"].show(jobs, subtitle=hint if status.jobs else "")
+
+    async def reload_reports(self) -> None:
+        project, compute = self.seat.project, self.seat.compute
+        status = await compute(project_status, project)
+        notice = " ".join(
+            filter(None, [self.seat.notice, network_warning(project), next_step(status)])
+        )
+        self._notice.update(plain(notice))
+        self._notice.display = bool(notice)
+        self._panels["items"].show(
+            items_table(status), f"Items · {counted(status.videos, 'video')}"
+        )
+        self._panels["mix"].show(mix_text(status))
+        sizes = await compute(queues.sizes, project.db, self.seat.person)
+        self._work = (sizes, status.assignments)
+        await self._show_team()
+
+        if len(status.runs) < 2:
+            self._panels["audit"].show(Text(NEEDS_TWO_RUNS))
+        async for comparison in comparisons(self.seat):
+            audit = comparison.audit
+            body = Group(plain(headline(audit), "bold"), groups_table(audit))
+            self._panels["audit"].show(
+                body, "Audit · {} → {}".format(*comparison.runs), left_out(audit)
+            )
+        scores = {name: await compute(results.score, project, name) for name in status.runs}
+        self._panels["runs"].show(
+            score_summary(scores)
+            if scores
+            else plain(f"None yet. {shown('dashboard.run')} starts one.")
+        )
+
+    async def action_annotate(self) -> None:
+        await AnnotateScreen(self.seat).replace(self)
+
+    async def action_verify(self) -> None:
+        await VerifyScreen(self.seat).replace(self)
+
+    async def action_disputes(self) -> None:
+        await DisputesScreen(self.seat).replace(self)
+
+    async def action_take(self) -> None:
+        seat = self.seat
+        exam = await seat.do(partial(Exam, seat.project, seat.person, USUAL_RUN, verified=False))
+        await ExamScreen(seat, exam).replace(self)
+
+    async def action_draft(self) -> None:
+        await launch.ask_to_draft(self, None)
+
+    async def action_review(self) -> None:
+        pair = await current_pair(self.seat)
+        if pair is None:
+            raise UserError(NEEDS_TWO_RUNS)
+        await ReviewScreen(self.seat, pair).replace(self)
+
+    async def action_pair(self) -> None:
+        await choose_pair(self)
+
+    async def action_run(self) -> None:
+        await launch.ask_to_run(self)
+
+    async def action_judge(self) -> None:
+        await launch.ask_to_judge(self)
+
+    async def action_export(self) -> None:
+        await launch.ask_to_export(self)
+
+    async def action_start(self) -> None:
+        await self.seat.do(control.retry, self.seat.project)
+        started = await self.seat.do(control.start, self.seat.project)
+        self.message.say("The engine is running." if started else "No jobs of yours are waiting.")
+
+    async def action_stop(self) -> None:
+        asked = await self.seat.do(control.ask_to_stop, self.seat.project)
+        self.message.say("Asked the engine to stop." if asked else "Your engine is not running.")
+
+    async def action_back(self) -> None:
+        """There is nothing behind the dashboard."""
+
+    def action_scroll_text(self, by: int) -> None:
+        self.query_one("#page").scroll_relative(y=3 * by, animate=False)
+
+    async def _show_team(self) -> None:
+        held = await self.seat.do(claims.every, self.seat.project.db)
+        if self._work:
+            sizes, assigned = self._work
+            lines = [queues_text(sizes), *team_text(held, assigned)]
+            if lines != self._team:
+                self._team = lines
+                self._panels["queue"].show(Group(*lines))

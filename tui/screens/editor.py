@@ -1,0 +1,84 @@
+"""The form for a question or a caption, with its checks as one types."""
+
+from rich.console import Group
+from rich.text import Text
+
+from cfgtui.engine.workflow import checks, editing, forms
+from cfgtui.engine.workflow.desk import Desk
+from cfgtui.engine.workflow.editing import CAPTION_SLOT, NEW_SLOT, ConflictError, Edit
+from cfgtui.engine.workflow.sheets import Sheet
+from cfgtui.store.errors import UserError
+from cfgtui.store.settings import Form, Settings
+from cfgtui.tui.keys import shown
+from cfgtui.tui.reports.items import content_body
+from cfgtui.tui.screens.form import Field
+from cfgtui.tui.screens.kept import KeptForm, WorkScreen
+from cfgtui.tui.widgets.fields import ChoiceField
+from cfgtui.tui.wording import plain
+
+_FORMS = {
+    Form.CLOSED: "closed: with options",
+    Form.OPEN: "open",
+    Form.GATED: "gated: false premise",
+}
+
+
+class ItemForm(KeptForm):
+    PROSE = True
+
+    def __init__(
+        self, over: WorkScreen, desk: Desk, sheet: Sheet, edit: Edit, focus: str = "text"
+    ) -> None:
+        self._settings = over.seat.project.settings
+        self._others = [item.content for item in sheet.live if editing.slot_of(item) != edit.slot]
+        if edit.slot == CAPTION_SLOT:
+            title, fields = "Caption", [Field("text", "What do I do, with what, how and when?")]
+        else:
+            title = "New question" if edit.slot == NEW_SLOT else "Question"
+            fields = _question_fields(self._settings, edit)
+        super().__init__(over, title, fields, edit, lambda e: over.act(desk.save, e), focus)
+        self.typed()
+
+    def typed(self) -> None:
+        if self.begun.slot == CAPTION_SLOT:
+            return
+        values = self.values
+        for name, field in self.inputs.items():
+            field.display = self.labels[name].display = forms.applies(name, values)
+        found = checks.warnings(forms.as_typed(values), self._others)
+        self.warnings.update(plain("\n".join(f"! {warning}" for warning in found)))
+        self.warnings.display = bool(found)
+
+    async def action_submit(self) -> None:
+        try:
+            await super().action_submit()
+        except ConflictError as conflict:
+            self.begun = self.begun.on_top_of(conflict.theirs)
+            theirs = content_body(conflict.theirs.content)
+            self.aside.update(Group(Text("Theirs", "bold yellow"), theirs, Text("Yours", "bold")))
+            self.aside.scroll_visible(animate=False)
+            raise UserError(
+                f"{conflict} {shown('form.save')} saves yours over it; "
+                f"{shown('form.discard')} keeps theirs."
+            ) from None
+
+    def on_choice_field_changed(self, event: ChoiceField.Changed) -> None:
+        form, default = self.inputs["form"], self._settings.form_of(event.field.value)
+        if event.field.name == "task" and default and isinstance(form, ChoiceField):
+            form.choose(default)
+
+
+def _question_fields(settings: Settings, edit: Edit) -> list[Field]:
+    tasks = {code: f"{code} {task.name}" for code, task in settings.tasks.items()}
+    options = list(enumerate(forms.option_fields(edit.fields), 1))
+    return [
+        Field("task", "Task", tasks),
+        Field("form", "Form", {form.value: label for form, label in _FORMS.items()}),
+        Field("text", "Question"),
+        *(Field(name, f"Option {number}") for number, name in options),
+        Field("right", "Right option", {"": "none yet"} | {str(n): str(n) for n, _ in options}),
+        Field("false_premise", "False premise"),
+        Field("really", "What really happens"),
+        Field("answer", "Answer"),
+        Field("tags", "Tags: NAME=VALUE, with commas between"),
+    ]

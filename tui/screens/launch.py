@@ -1,0 +1,149 @@
+"""The forms that start work: draft, filter, run, judge and export."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from cfgtui.engine import models, open_project
+from cfgtui.engine.formats.export import export
+from cfgtui.engine.jobs import control
+from cfgtui.engine.jobs.plan import Plan, model_of, plan_judging, plan_run
+from cfgtui.engine.jobs.plan_drafts import plan_captions, plan_filtering, plan_questions
+from cfgtui.engine.jobs.settings import (
+    USUAL_QUESTIONS,
+    FilterSettings,
+    JudgeSettings,
+    QuestionDrafting,
+    Watching,
+)
+from cfgtui.engine.workflow.forms import Fields, whole_number
+from cfgtui.store import runs
+from cfgtui.store.errors import UserError
+from cfgtui.store.project import Project
+from cfgtui.store.settings import ModelSpec
+from cfgtui.store.videos import Video
+from cfgtui.tui.reports.export import export_summary
+from cfgtui.tui.screens.base import BaseScreen
+from cfgtui.tui.screens.form import Field, FormScreen
+
+_NO_YES = {"": "no", "1": "yes"}
+_STEPS = {
+    "captions": "caption, from the frames",
+    "questions": "questions, from the caption",
+    "filter": "filter the easy questions",
+}
+_URL = Field("base_url", "Base URL, for openai:MODEL")
+
+
+async def ask_to_run(screen: BaseScreen) -> None:
+    def plan(project: Project, values: Fields) -> Sequence[Plan]:
+        frames, limit = (whole_number(values[n], n.capitalize(), 1) for n in ("frames", "limit"))
+        name = values["name"].strip()
+        model = _model(
+            project, values, None if values["model"].strip() else model_of(project, name)
+        )
+        return [plan_run(project, name, model, {"frames": frames}, limit=limit)]
+
+    fields = [
+        Field("name", "Run: a new name, or one to resume"),
+        _model_field(screen),
+        _URL,
+        Field("frames", "Frames a video (empty: 4 a second)"),
+        Field("limit", "Only the first N questions (empty: all)"),
+    ]
+    await _ask_for_work(screen, "Run a model", fields, {}, plan)
+
+
+async def ask_to_judge(screen: BaseScreen) -> None:
+    seat = screen.seat
+    names = [run.name for run in await seat.do(runs.every, seat.project.db)]
+    if not names:
+        raise UserError("There is no run to judge yet.")
+
+    def plan(project: Project, values: Fields) -> Sequence[Plan]:
+        model, record = _model(project, values), bool(values["record"])
+        return [plan_judging(project, values["run"], model, record=record)]
+
+    fields = [
+        Field("run", "Run", {name: name for name in names}),
+        _model_field(screen),
+        _URL,
+        Field("record", "Replace the run's judge of record", _NO_YES),
+    ]
+    await _ask_for_work(screen, "Judge", fields, {"run": names[-1]}, plan)
+
+
+async def ask_to_export(screen: BaseScreen) -> None:
+    seat = screen.seat
+
+    def write(values: Fields) -> str:
+        if not (out := values["out"].strip()):
+            raise UserError("Name a folder to export into.")
+        folder, everything = Path(out).expanduser(), bool(values["all"])
+        return export_summary(export(seat.project, "cfg-bench", folder, everything=everything))
+
+    fields = [
+        Field("out", "Folder for qa_pairs.json and caption.json"),
+        Field("all", "Items", {"": "verified only", "1": "all, with their states"}),
+    ]
+    values = {"out": str(seat.project.folder / "export")}
+    await FormScreen(screen, "Export", fields, values, lambda v: seat.do(write, v)).open()
+
+
+async def ask_to_draft(screen: BaseScreen, video: Video | None) -> None:
+    """For one video, or for the whole project."""
+    scope = None if video is None else [video.id]
+
+    def plan(project: Project, values: Fields) -> Sequence[Plan]:
+        model, redo = _model(project, values), bool(values["redo"])
+        number = whole_number(values["number"], "The number", 1)
+        screen.seat.drafter = {name: values[name] for name in ("model", "base_url")}
+        if values["step"] == "captions":
+            watching = Watching.given({"model": model, "frames": number})
+            return [plan_captions(project, watching, scope, redo=redo)]
+        if values["step"] == "questions":
+            drafting, count = QuestionDrafting(model=model), number or USUAL_QUESTIONS
+            return [plan_questions(project, drafting, scope, per_video=count, redo=redo)]
+        settings = FilterSettings(model=model, judge=JudgeSettings(model=model))
+        return plan_filtering(project, settings, scope)
+
+    fields = [
+        Field("step", "Step", _STEPS),
+        _model_field(screen),
+        _URL,
+        Field(
+            "number", f"Frames for a caption (4 a second), or questions a video ({USUAL_QUESTIONS})"
+        ),
+        Field("redo", "Redo the drafts that nobody has touched", _NO_YES),
+    ]
+    title = f"Draft for {video.name if video else 'every video'}"
+    await _ask_for_work(screen, title, fields, {"step": "captions", **screen.seat.drafter}, plan)
+
+
+async def _ask_for_work(
+    screen: BaseScreen,
+    title: str,
+    fields: Sequence[Field],
+    values: Fields,
+    plan: Callable[[Project, Fields], Sequence[Plan]],
+) -> None:
+    seat = screen.seat
+
+    def start(typed: Fields) -> str:
+        with open_project(seat.project.folder) as project:  # anew, for models named meanwhile
+            plans = plan(project, typed)
+            control.start(project)
+        queued = sum(each.queued for each in plans)
+        said = f"Queued {queued:,} for the engine." if queued else "Nothing to do."
+        return " ".join([said, *(note for each in plans for note in each.notes)])
+
+    await FormScreen(screen, title, fields, values, lambda typed: seat.do(start, typed)).open()
+
+
+def _model_field(screen: BaseScreen) -> Field:
+    named = "".join(f"{name}, " for name in screen.seat.project.settings.models)
+    return Field("model", f"Model: {named}hf:ID_OR_FOLDER or openai:MODEL")
+
+
+def _model(project: Project, values: Fields, otherwise: ModelSpec | None = None) -> ModelSpec:
+    base_url = values["base_url"].strip() or None
+    return models.resolve(project, otherwise or values["model"].strip(), base_url=base_url)

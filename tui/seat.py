@@ -1,0 +1,66 @@
+"""One person at one project, and the threads that keep the database out of the event loop."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import TypeVar, TypeVarTuple
+
+from cfgtui.engine.video.cache import FrameCache
+from cfgtui.engine.workflow.hold import Hold
+from cfgtui.store.authors import Author
+from cfgtui.store.project import Project
+from cfgtui.tui.viewers.audience import Audience
+
+Args = TypeVarTuple("Args")
+T = TypeVar("T")
+
+
+class Seat:
+    def __init__(self, project: Project, person: Author, notice: str = "") -> None:
+        self.project = project
+        self.person = person
+        self.notice = notice
+        """What the dashboard says above all else."""
+        self.pair: tuple[str, str] | None = None
+        """The runs that the dashboard and the review compare."""
+        self.drafter: dict[str, str] = {}
+        """The model that last drafted, which the form for drafting starts with."""
+        self.audience = Audience()
+        self.frames = FrameCache.of(project)
+        self._hold: Hold | None = None
+        self._actions = ThreadPoolExecutor(1, "actions")
+        self._reports = ThreadPoolExecutor(1, "reports")
+
+    async def do(self, work: Callable[[*Args], T], *arguments: *Args) -> T:
+        """Run quick work, in the order asked. Once asked, it is done even if the screen closes."""
+        return await asyncio.shield(asyncio.wrap_future(self._actions.submit(work, *arguments)))
+
+    async def compute(self, work: Callable[[*Args], T], *arguments: *Args) -> T:
+        """Run a report, which may be slow and so never holds up a key."""
+        return await asyncio.wrap_future(self._reports.submit(work, *arguments))
+
+    async def take_up(self, hold: Hold | None) -> None:
+        """Free the last screen's video, as another screen begins."""
+        before, self._hold = self._hold, hold
+        if before:
+            await self.do(before.release)
+
+    def renew_claim(self) -> None:
+        if self._hold:
+            self._actions.submit(self._hold.renew)
+
+    def leave(self) -> None:
+        """Finish the actions that were asked for, free the claim, and close the viewers."""
+        hold, self._hold = self._hold, None
+        with suppress(RuntimeError):  # it has left already
+            if hold:
+                self._actions.submit(hold.release)
+            self._actions.submit(self.project.db.close)
+        self._actions.shutdown()
+        self.audience.close()
+
+    def close(self) -> None:
+        self.leave()
+        self._reports.submit(self.project.db.close)
+        self._reports.shutdown()

@@ -1,0 +1,86 @@
+"""The audit's groups as a grid of counts, with a cursor that chooses a cell."""
+
+from typing import ClassVar
+
+from rich.text import Text
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.message import Message
+from textual.widget import Widget
+
+from cfgtui.engine.analysis.pairs import CostChange, PairOutcome
+from cfgtui.engine.workflow.comparison import Cell, Comparison
+from cfgtui.tui.reports.audit import GROUP_ROWS, axis_name, group_columns, left_out
+from cfgtui.tui.widgets.panel import title_of
+
+_ROWS: dict[str, tuple[PairOutcome, ...] | None] = {**GROUP_ROWS, "not scored": (), "all": None}
+_LABEL = max(map(len, _ROWS))
+
+
+def cell_name(cell: Cell) -> str:
+    row = next(label.strip() for label, outcomes in _ROWS.items() if outcomes == cell.outcomes)
+    return f"{row}, {cell.cost}" if cell.cost else row
+
+
+class GroupGrid(Widget, can_focus=True):
+    ALLOW_SELECT = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "move(-1, 0)", "cell", id="grid.up", key_display="↑↓←→"),
+        Binding("down", "move(1, 0)", "cell below", id="grid.down", show=False),
+        Binding("left", "move(0, -1)", "cell to the left", id="grid.left", show=False),
+        Binding("right", "move(0, 1)", "cell to the right", id="grid.right", show=False),
+    ]
+
+    class Chosen(Message):
+        """The cursor is on another cell."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.cell = Cell()
+        self._columns: list[CostChange | None] = [None]
+        self._counts: dict[Cell, int] = {}
+
+    def show(self, comparison: Comparison) -> None:
+        self._columns = [*group_columns(comparison.audit), None]
+        if self.cell.cost not in self._columns:
+            self.cell = Cell(self.cell.outcomes)
+        cells = (Cell(outcomes, cost) for outcomes in _ROWS.values() for cost in self._columns)
+        self._counts = {cell: comparison.count(cell) for cell in cells}
+        audit = comparison.audit
+        margin = f" (same: ±{audit.tolerance:.0%})" if audit.tolerance else ""
+        self.border_title = title_of(f"B's {axis_name(audit)}{margin}")
+        self.border_subtitle = title_of(left_out(audit))
+        self.refresh()
+
+    def render(self) -> Text:
+        width = self._column_width
+        text = Text(" " * _LABEL, no_wrap=True, overflow="crop")
+        for cost in self._columns:
+            text.append(f"{(cost or 'all')[: width - 1]:>{width}}", "bold")
+        for label, outcomes in _ROWS.items():
+            text.append(f"\n{label:{_LABEL}}")
+            for cell in (Cell(outcomes, cost) for cost in self._columns):
+                count = f"{self._counts[cell]:,}" if cell in self._counts else "…"
+                count = f"▸{count}" if cell == self.cell else count
+                text.append(" " * (width - len(count)))
+                text.append(count, "reverse" if cell == self.cell else "")
+        return text
+
+    def action_move(self, down: int, across: int) -> None:
+        row = list(_ROWS.values()).index(self.cell.outcomes) + down
+        column = self._columns.index(self.cell.cost) + across
+        self._choose(row % len(_ROWS), column % len(self._columns))
+
+    def on_click(self, event: events.Click) -> None:
+        if (at := event.get_content_offset(self)) and 0 < at.y <= len(_ROWS):
+            column = (at.x - _LABEL) // self._column_width
+            self._choose(at.y - 1, column if 0 <= column < len(self._columns) else -1)
+
+    @property
+    def _column_width(self) -> int:
+        return min(10, max(4, (self.size.width - _LABEL) // len(self._columns)))
+
+    def _choose(self, row: int, column: int) -> None:
+        self.cell = Cell(list(_ROWS.values())[row], self._columns[column])
+        self.refresh()
+        self.post_message(self.Chosen())
