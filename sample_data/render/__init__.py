@@ -1,0 +1,1 @@
+"""Simulates and films the sample clips."""

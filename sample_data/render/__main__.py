@@ -1,0 +1,32 @@
+"""The command that renders the named clips, or all of them, into the clips folder."""
+
+import argparse
+from pathlib import Path
+
+from .clips import CLIPS
+from .film import film
+from .video import write_video
+
+FPS = 20
+FOLDER = Path(__file__).resolve().parent.parent / "clips"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog=f"python -m {__package__}",
+        description="Render the sample clips. Set MUJOCO_GL=osmesa where there is no display.",
+    )
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"one of {', '.join(CLIPS)}")
+    names = parser.parse_args().names or list(CLIPS)
+    if unknown := [name for name in names if name not in CLIPS]:
+        parser.error(f"no clip named {', '.join(unknown)}; choose from {', '.join(CLIPS)}")
+
+    FOLDER.mkdir(exist_ok=True)
+    for name in names:
+        path = FOLDER / f"{name}.mp4"
+        write_video(path, film(CLIPS[name], FPS), FPS)
+        print(path)
+
+
+if __name__ == "__main__":
+    main()
