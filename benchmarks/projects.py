@@ -1,0 +1,60 @@
+"""Synthetic projects of any size, on the sample's clips and texts."""
+
+import json
+from dataclasses import replace
+from itertools import cycle, islice
+from pathlib import Path
+
+from cfgtui import sample_data
+from cfgtui.engine import open_project
+from cfgtui.engine.formats.questions import import_questions
+from cfgtui.engine.video.library import import_videos
+from cfgtui.store import items, runs, videos
+from cfgtui.store import project as folders
+from cfgtui.store.authors import Author, Source
+from cfgtui.store.content import Caption
+from cfgtui.store.runs import Origin
+
+USUAL = (1_368, 19_562)
+"""CFG-Bench's videos and questions."""
+
+_RUNS = 4
+
+
+def marker(number: int) -> str:
+    """A word that only that question has, by which it is found in a terminal's output."""
+    return f"Q{number}Q"
+
+
+def make(folder: Path, video_count: int, question_count: int) -> None:
+    """Every question has an answer from each of four runs."""
+    sample = json.loads((sample_data.FOLDER / "qa_pairs.json").read_text())
+    caption = Caption(json.loads((sample_data.FOLDER / "caption.json").read_text())[0]["caption"])
+    folders.create(folder)
+    with open_project(folder) as project:
+        db = project.db
+        import_videos(project, [sample_data.FOLDER / "clips"])
+        clips = [(video, videos.frame_index(db, video.id)) for video in videos.every(db)]
+        with db.write():
+            for number in range(len(clips), video_count):
+                clip, index = clips[number % len(clips)]
+                added = videos.add(db, f"{number}.mp4")
+                videos.link(db, replace(clip, id=added.id, name=added.name), index)
+            for video_id in videos.ids(db):
+                items.add_caption(db, video_id, caption, Author(Source.IMPORT, "benchmark"))
+        names = [video.name for video in videos.every(db)]
+        rows = [
+            row
+            | {"question_key": f"key-{n}", "question": f"{marker(n)} {row['question']}"}
+            | {"video_name": names[n * video_count // question_count]}
+            for n, row in enumerate(islice(cycle(sample), question_count))
+        ]
+        (folder / "qa.json").write_text(json.dumps(rows))
+        import_questions(project, [folder / "qa.json"])
+        for number in range(_RUNS):
+            db.execute(
+                """INSERT INTO answers
+                    (run_id, question_key, basis, outcome, reply, tags, created_at)
+                SELECT ?, question_key, '', 'answered', correct_answer, '{}', 0 FROM questions""",
+                runs.add(db, f"run-{number}", None, Origin.IMPORT, {}).id,
+            )

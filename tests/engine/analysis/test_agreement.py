@@ -1,0 +1,93 @@
+import krippendorff
+import numpy as np
+import pytest
+
+from cfgtui.engine.analysis.agreement import measure_agreement
+from cfgtui.store.assignments import Queue
+from cfgtui.store.verdicts import BlindPass, Decision
+from tests.support.desks import sit
+from tests.support.projects import FIRST, SECOND, THIRD, change_settings, decide, edit
+
+PEOPLE = ["p", "q", "r", "s"]
+
+
+def ratings(seed, items=240, noise=0.25):
+    """People by items, with gaps, and so with items that have from none to four passes."""
+    random = np.random.default_rng(seed)
+    truth, shape = random.integers(0, 5, items), (len(PEOPLE), items)
+    said = np.where(random.random(shape) < noise, random.integers(0, 5, shape), truth)
+    return np.where(random.random(shape) < 0.4, np.nan, said)
+
+
+def measure(table, video_size=4):
+    passes = [
+        BlindPass(n, n // video_size, "AB"[n % 2], PEOPLE[who], value > 0, int(value), True)
+        for (who, n), value in np.ndenumerate(table)
+        if not np.isnan(value)
+    ]
+    return measure_agreement(passes, {name: [1, None, 2, 9] for name in PEOPLE})
+
+
+def reference(table):
+    return pytest.approx(krippendorff.alpha(table, level_of_measurement="nominal"), abs=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_alpha_equals_the_krippendorff_package_overall_by_task_and_by_person(seed):
+    table = ratings(seed)
+    report = measure(table)
+    assert report.choices.alpha == reference(table)
+    assert report.verdicts.alpha == reference(np.sign(table))
+    assert report.tasks["B"].choices.alpha == reference(table[:, 1::2])
+    assert report.people["q"].choices.alpha == reference(table[:, ~np.isnan(table[1])])
+    assert (report.people["q"].verdicts_given, report.people["q"].median_seconds) == (4, 2)
+
+
+def test_the_interval_is_that_of_a_plain_bootstrap_over_videos():
+    table, random = np.repeat(ratings(0, items=40), 4, axis=1), np.random.default_rng(1)
+    videos = [part for part in np.hsplit(table, 40) if (~np.isnan(part[:, 0])).sum() > 1]
+    draws = [
+        krippendorff.alpha(np.hstack([videos[n] for n in picks]), level_of_measurement="nominal")
+        for picks in random.integers(0, len(videos), (1500, len(videos)))
+    ]
+    low, high = measure(table).choices.ci
+    assert [low, high] == pytest.approx(np.percentile(draws, [2.5, 97.5]), abs=0.02)
+    narrow = measure(table, video_size=1).choices.ci
+    assert high - low > 1.7 * (narrow[1] - narrow[0])
+
+
+def test_alpha_is_undefined_and_not_one_when_every_pass_says_the_same():
+    report = measure(np.ones((2, 8)))
+    assert (report.verdicts.agreed, report.verdicts.alpha, report.verdicts.ci) == (1, None, None)
+    assert any("undefined" in note for note in report.notes)
+
+
+def test_only_first_blind_passes_on_one_revision_count(project, cli):
+    change_settings(project, "overlap = 0.1", "overlap = 0")
+    decide(project, "closed", FIRST)
+    assert "No item has two blind passes" in cli("agreement").out
+
+    def verify(by, key, decision):
+        desk = sit(project, by, Queue.VERIFY, at=key)
+        desk.pick(1 if decision is Decision.APPROVE else 2)
+        desk.object_to(desk.cursor.here.question, decision, "why")
+        desk.hold.release()
+        return desk
+
+    verify(SECOND, "closed", Decision.REJECT)
+    conforming = verify(THIRD, "closed", Decision.APPROVE)
+    conforming.undo()
+    conforming.object_to(conforming.cursor.here.question, Decision.REJECT, "")
+    conforming.hold.release()
+    verify(SECOND, "open", Decision.APPROVE)
+    edit(project, "open", answer="To fill.")
+    verify(THIRD, "open", Decision.APPROVE)
+
+    report = cli("agreement", "--json").json
+    assert [(report[n]["items"], report[n]["agreed"]) for n in ("choices", "verdicts")] == [
+        (1, 0)
+    ] * 2
+    assert list(report["tasks"]) == ["FAU"]
+    assert report["people"]["first"]["verdicts"]["items"] == 0
+    assert "with third" in cli("agreement").out
+    assert cli("agreement", "--sample", "--json").json["verdicts"]["items"] == 0

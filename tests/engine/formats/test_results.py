@@ -1,0 +1,121 @@
+import polars as pl
+import pytest
+
+from cfgtui.engine import UserError, read_results
+from cfgtui.engine.formats.result_rows import import_run
+from cfgtui.store.results import Status
+from tests.support.projects import QUESTIONS, edit, result, write_json
+
+CLEAN = "question_key,correct,seconds,reply\n007,true,1.5,café\n1234567890123456789,false,20.25,x\n"
+ROWS = [("007", True, 1.5, "café"), ("1234567890123456789", False, 20.25, "x")]
+COLUMNS = ["question_key", "correct", "seconds", "reply"]
+
+
+def read(project, path):
+    import_run(project, path, "a")
+    return read_results(project, "a")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN.encode(),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("\n", "\r\n").encode("cp1252"),
+        CLEAN.replace(",", ";").replace(".", ",").encode(),
+        CLEAN.replace(",", "\t").encode(),
+        ("Results of May\n\n" + CLEAN.replace("\n", "\n\n")).encode(),
+        CLEAN.replace("question_key", "Question Key").replace("true", "YES").encode(),
+        CLEAN.replace("true", "1.0").replace("false", "0").encode(),
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(empty, tmp_path, data):
+    (tmp_path / "rows.csv").write_bytes(data)
+    assert read(empty, tmp_path / "rows.csv").select(COLUMNS).rows() == ROWS
+
+
+@pytest.mark.parametrize(
+    ("name", "writer"),
+    [
+        ("rows.json", "write_json"),
+        ("rows.jsonl", "write_ndjson"),
+        ("rows.parquet", "write_parquet"),
+        ("rows.xlsx", "write_excel"),
+    ],
+)
+def test_every_kind_of_file_gives_the_same_rows(empty, tmp_path, name, writer):
+    getattr(pl.DataFrame(ROWS, COLUMNS, orient="row"), writer)(tmp_path / name)
+    assert read(empty, tmp_path / name).select(COLUMNS).rows() == ROWS
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("question_key,correct\nq,1\nq,0\n", "line 3.*repeats line 2"),
+        ("question_key,correct\nq,maybe\n", "line 2.*neither true nor false"),
+        ("question_key,score\nq,11\n", "line 2.*between 0 and 10"),
+        ('question_key,correct,seconds\nq,1,"1,234"\n', "could be 1.234 or 1234"),
+        ('question_key,correct\n"q,1\n', "quotation mark"),
+        ("name,correct\nq,1\n", "--map question_key=COLUMN"),
+        ("", "no rows"),
+    ],
+)
+def test_a_bad_table_is_refused_with_its_place(empty, tmp_path, text, complaint):
+    (tmp_path / "rows.csv").write_text(text)
+    with pytest.raises(UserError, match=complaint):
+        read(empty, tmp_path / "rows.csv")
+    assert empty.db.value("SELECT count(*) FROM runs") == 0
+
+
+def test_beside_a_prediction_the_answer_is_the_reference(empty, tmp_path):
+    rows = [{"id": n, "prediction": said, "answer": "B"} for n, said in enumerate(["B.", "(C)"])]
+    assert read(empty, write_json(tmp_path / "r.json", rows))["correct"].to_list() == [True, False]
+
+
+def test_an_imported_verdict_stands_even_on_an_empty_reply(project, tmp_path):
+    rows = [{"question_key": "closed", "reply": "", "correct": True}]
+    read(project, write_json(tmp_path / "r.json", rows))
+    edit(project, "closed", text="Which hand?")
+    assert result(project, "a", "closed").correct is True
+
+
+def test_columns_join_into_a_key_and_the_rest_become_tags(empty, tmp_path):
+    path = write_json(
+        tmp_path / "r.json", [{"video": "v", "qid": 1, "correct": 1, "level": "hard"}]
+    )
+    import_run(empty, path, "a", maps=["question_key=video+qid"])
+    assert read_results(empty, "a").select("question_key", "level").rows() == [("v+1", "hard")]
+
+
+def test_importing_twice_changes_nothing_and_other_results_need_another_name(empty, tmp_path):
+    path = write_json(tmp_path / "r.json", [{"id": 1, "correct": 1}])
+    assert (import_run(empty, path, "a").added, import_run(empty, path, "a").unchanged) == (1, 1)
+    with pytest.raises(UserError, match="holds other results"):
+        import_run(empty, write_json(path, [{"id": 1, "correct": 0}]), "a")
+
+
+def test_cfg_benchs_evaluation_files_are_read_model_by_model(project, tmp_path):
+    entries = [
+        {"result": "My right hand.", "eval": {"type": "close_ended", "is_correct": True}},
+        {"open_ended_result": "I do not.", "eval": {"correctness": 8, "detailedness": 5}},
+        {"open_ended_result": "Fun.", "eval": {"status": "error", "correctness": None}},
+        {"error": "timeout"},
+    ]
+    rows = [
+        question | {"evaluation": [entry | {"model": "m"}, {"model": "other", "error": "x"}]}
+        for question, entry in zip(QUESTIONS, entries, strict=True)
+    ]
+    path = write_json(tmp_path / "evaluated.json", rows)
+    with pytest.raises(UserError, match="--system MODEL"):
+        import_run(project, path, "a")
+    import_run(project, path, "a", "m")
+    found = [result(project, "a", question["question_key"]) for question in QUESTIONS]
+    assert (found[0].correct, found[1].score) == (True, 6.5)
+    assert (found[2].status, found[3].status) == (Status.UNSCORED, Status.FAILED)
+
+
+def test_a_row_of_totals_is_named_and_stays_unscored(empty, cli, tmp_path):
+    (tmp_path / "a.csv").write_text("question_key,correct,tokens\nq1,yes,5\nTotal,,5\n")
+    assert "the first being 'Total'" in cli("import", "run", "a.csv", "--name", "a").err
+    assert cli("score", "--json").json["runs"]["a"]["unscored"] == 1

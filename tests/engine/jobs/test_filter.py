@@ -1,0 +1,104 @@
+import re
+
+import pytest
+
+from cfgtui.engine.jobs import control
+from cfgtui.store import items
+from tests.support.desks import sit
+from tests.support.projects import FIRST, change_settings, decide, edit, item
+from tests.support.server import grades, refusal
+from tests.support.waiting import until
+
+
+@pytest.fixture
+def run_filter(cli, server):
+    return lambda *more, status=0: cli("filter", *server.options, "--json", *more, status=status)
+
+
+def filtered(project):
+    return [each.key for each in items.questions(project.db) if each.state == "filtered"]
+
+
+def pictures(request):
+    return sum(part["type"] == "image_url" for part in request.parts)
+
+
+def knowing(request):
+    """Knows the closed answer, and passes any judge."""
+    right = re.search(r"(\w)\. My right hand", request.text)
+    return grades() if request.is_judging else right[1] if right else "To pour."
+
+
+@pytest.mark.parametrize("letter", "ABC")
+def test_a_model_that_favours_one_position_filters_no_closed_question(
+    project, server, run_filter, letter
+):
+    server.script = lambda request: grades(correctness=5) if request.is_judging else letter
+    assert run_filter().json["filtered"] == 0
+
+
+@pytest.mark.parametrize(("needs", "handicap"), [(0, "blind"), (1, "single-frame")])
+def test_a_closed_question_is_easy_when_right_in_every_order(
+    project, server, run_filter, needs, handicap
+):
+    def reply(request):
+        if request.is_judging:
+            return grades(correctness=0)
+        return knowing(request) if pictures(request) == needs else "Hard to say."
+
+    server.script = reply
+    run_filter()
+    assert filtered(project) == ["closed"]
+    assert {pictures(request) for request in server.requests} == {0, 1}
+    asked = [r for r in server.requests if "A. " in r.text and pictures(r) == needs]
+    assert sorted(map(knowing, asked)) == ["A", "B", "C"]
+    evidence = sit(project, at="closed").cursor.here.question.probes
+    assert [(p.handicap, p.finding) for p in evidence if p.easy] == [
+        (handicap, "right in all 3 orders")
+    ]
+
+
+def test_an_open_question_is_easy_when_its_judged_answer_passes(project, server, run_filter):
+    def reply(request):
+        if not request.is_judging:
+            return "No idea."
+        assert request.body["model"] == "judge"
+        return grades(correctness=5 if "goal" in request.text else 6, gate_passed=False)
+
+    server.script = reply
+    run_filter("--judge", "openai:judge", "--only", "blind")
+    assert filtered(project) == ["open"]
+
+
+def test_approved_and_restored_questions_are_left_alone_and_nothing_is_asked_twice(
+    project, server, run_filter
+):
+    decide(project, "gated", FIRST)
+    server.script = knowing
+    run_filter()
+    assert filtered(project) == ["closed", "open", "other"]
+    sit(project, at="open").restore()
+    assert run_filter("--model", "openai:another").json["queued"] == 0
+    edit(project, "other", text="What do you build?")
+    assert filtered(project) == ["closed"]
+    assert run_filter().json["queued"] == 2
+
+
+def test_a_question_that_is_edited_during_its_trial_is_not_filtered(project, server, run_filter):
+    server.script = knowing
+    server.hold()
+    run_filter("--video", "pour", "--detach")
+    until(lambda: server.requests)
+    edit(project, "closed", text="Which hand?")
+    server.release()
+    until(lambda: not control.running(project))
+    assert (filtered(project), item(project, "closed").state) == (["gated", "open"], "draft")
+
+
+def test_a_failing_judge_filters_nothing_and_only_its_part_is_redone(project, server, run_filter):
+    change_settings(project, "pass_mark = 6", "pass_mark = 8")
+    server.script = lambda request: refusal(400, "No.") if request.is_judging else "Hard to say."
+    assert run_filter("--only", "blind", status=1).json["filtered"] == 0
+    server.script, server.requests = knowing, []
+    assert run_filter("--only", "blind").json["filtered"] == 3
+    assert [request.is_judging for request in server.requests] == [True] * 3

@@ -1,0 +1,48 @@
+import pytest
+
+from cfgtui.engine.jobs.rubric import Rubric
+from cfgtui.engine.models.interface import Reply
+from tests.support.server import grades
+
+GATED = Rubric("I lift the jug, and pour.", gated=True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        grades(),
+        f"<think>{{no}}</think>Here it is:\n```json\n{grades()}\n```",
+        "{'gate_passed': true, 'correctness': '8', 'detailedness': 6,}",
+    ],
+)
+def test_scores_are_read_from_untidy_json(text):
+    found = GATED.read(Reply(text))
+    assert (found.gate_passed, found.correctness, found.detailedness) == (True, 8, 6)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "I cannot help with that.",
+        grades(correctness=11),
+        grades(correctness=True),
+        grades(correctness=7.5),
+        grades(gate_passed=None),
+        grades(detailedness=10)[:-2],
+    ],
+)
+def test_an_unusable_reply_is_kept_and_gives_no_score(text):
+    found = GATED.read(Reply(text))
+    assert found.failure
+    assert (found.raw_reply, found.correctness) == (text, None)
+
+
+def test_evidence_that_is_not_in_the_caption_is_flagged():
+    found = GATED.read(Reply(grades(evidence=["lift the jug and pour", "I drop it"])))
+    assert found.invented == ("I drop it",)
+
+
+def test_without_a_caption_the_judge_says_whether_the_answer_matches():
+    found = Rubric(None, gated=False).read(Reply('{"reason": "same", "matches": true}'))
+    assert (found.correct, found.correctness) == (True, None)

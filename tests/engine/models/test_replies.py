@@ -1,0 +1,53 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cfgtui.engine.models.replies import read_choice, read_reply
+from cfgtui.store.answers import Outcome
+
+OPTIONS = ["I push the cup.", "A cup is lifted.", "I tip it over.", "None", "I wait."]
+
+
+@pytest.mark.parametrize(
+    ("reply", "letter"),
+    [
+        ("C", "C"),
+        ("**c.**", "C"),
+        ("C. I tip it over.", "C"),
+        ("Answer: E", "E"),
+        ("Both look close, but I pick (C).", "C"),
+        ("The answer is A because the cup moves.", "A"),
+        ("It is not (A); it is (C).", "C"),
+        ("<answer>E</answer>", "E"),
+        ("A cup is lifted.", "B"),
+        ("I think that I tip it over", "C"),
+        ("None", "D"),
+        ("Difficult to say.", None),
+        ("A hand moves.", None),
+        ("The answer is a guess.", None),
+        ("The answer is A or C.", None),
+        ("A. I push the cup.\nB. A cup is lifted.", None),
+        ("F", None),
+        ("", None),
+    ],
+)
+def test_a_choice_is_read_and_never_guessed(reply, letter):
+    assert read_choice(reply, OPTIONS) == (letter and OPTIONS["ABCDE".index(letter)])
+
+
+def test_the_answer_is_read_after_the_reasoning():
+    found = read_reply("<think>The answer is A. No, wait.</think>\nC", OPTIONS)
+    assert found == (Outcome.ANSWERED, "C", OPTIONS[2])
+
+
+def test_a_cut_off_reply_is_counted_as_such():
+    assert read_reply("<think>The answer is A", OPTIONS, cut_off=True) == (
+        Outcome.CUT_OFF,
+        "",
+        None,
+    )
+
+
+@given(st.text("ABCIa (.):\n*<>\\{}optin", max_size=40))
+def test_any_reply_picks_an_option_or_none(reply):
+    assert read_choice(reply, OPTIONS) in [*OPTIONS, None]

@@ -1,0 +1,79 @@
+import pytest
+
+from cfgtui.engine import UserError, models
+from cfgtui.engine.models.interface import Prompt
+from cfgtui.store.settings import ModelSpec
+from tests.support.server import Response, completion, refusal
+
+SECRET = "sk-secret-value"
+
+
+def spec(server, **options):
+    return ModelSpec(backend="openai", id="scripted", base_url=server.url, **options)
+
+
+def ask(server, schema=None, **options):
+    prompt = Prompt("Say it.", 16, schema=schema)
+    ((_, reply),) = models.load(spec(server, **options)).ask([prompt], None)
+    return reply
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_passing_fault_is_retried(server, status):
+    replies = iter([refusal(status, "busy", Retry_After="0.01"), "Done."])
+    server.script = lambda request: next(replies)
+    assert ask(server).text == "Done."
+
+
+def test_a_lasting_fault_or_a_hang_is_an_error_and_not_an_answer(server):
+    server.script = lambda request: refusal(500, "on fire")
+    assert "500" in ask(server, retries=0).error
+    server.hold()
+    assert "did not answer" in ask(server, retries=0, timeout=0.1).error
+
+
+@pytest.mark.parametrize(("status", "remedy"), [(401, "key"), (404, "model's name")])
+def test_a_bad_key_or_model_stops_at_once_without_showing_the_key(
+    server, monkeypatch, status, remedy
+):
+    monkeypatch.setenv("MY_KEY", SECRET)
+    server.script = lambda request: refusal(status, f"No: {SECRET}")
+    with pytest.raises(UserError, match=remedy) as raised:
+        ask(server, api_key_env="MY_KEY")
+    assert SECRET not in str(raised.value)
+    assert [r.headers["authorization"] for r in server.requests] == [f"Bearer {SECRET}"]
+
+
+def test_no_ambient_secret_goes_to_an_endpoint_that_does_not_name_it(server, monkeypatch):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", SECRET)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Team: {SECRET}\nauthorization: {SECRET}")
+    assert ask(server).error is None
+    assert SECRET not in str(server.requests[0].headers)
+
+
+def test_a_key_does_not_follow_a_model_to_another_url(project, server):
+    named = spec(server, api_key_env="MY_KEY")
+    assert models.resolve(project, named, base_url="http://127.0.0.1:1/v1").api_key_env is None
+
+
+def test_parameters_that_a_server_refuses_are_renamed_or_dropped(server):
+    def fussy(request):
+        refused = request.body.keys() & {"max_tokens", "response_format", "seed"}
+        return refusal(400, f"Unsupported parameter: {min(refused)}") if refused else "Done."
+
+    server.script = fussy
+    assert ask(server, schema={"type": "object"}).text == "Done."
+    assert server.requests[-1].body["max_completion_tokens"] == 16
+
+
+def test_missing_usage_is_unknown_and_null_content_can_be_cut_off(server):
+    server.script = lambda request: completion(None, finish="length", usage=None)
+    reply = ask(server)
+    assert (reply.text, reply.cut_off, reply.usage.tokens) == ("", True, None)
+
+
+@pytest.mark.parametrize("body", [{}, [], "hello", {"choices": []}])
+def test_what_is_not_a_completion_is_an_error(server, body):
+    server.script = lambda request: Response(body)
+    assert "other than a chat completion" in ask(server).error

@@ -1,0 +1,84 @@
+import shutil
+import sqlite3
+import threading
+from contextlib import closing
+
+import pytest
+
+from cfgtui.engine import UserError, open_project
+from cfgtui.engine.video.library import open_file
+from cfgtui.store import items
+from cfgtui.store.database import Database
+from cfgtui.store.migrations import STEPS, migrate
+from tests.support.projects import change_settings, edit, item
+
+
+def test_a_new_step_runs_after_a_backup_and_keeps_the_items(project, tmp_path):
+    (step := tmp_path / "next.sql").write_text("ALTER TABLE videos ADD COLUMN note TEXT;\n")
+    before = items.questions(project.db)
+    migrate(project.db, [*STEPS, step])
+    assert project.db.value("SELECT count(note) FROM videos") == 0
+    assert items.questions(project.db) == before
+    (backup,) = (project.folder / "backups").iterdir()
+    with closing(Database(backup)) as copy:
+        assert (copy.value("PRAGMA user_version"), items.questions(copy)) == (len(STEPS), before)
+
+
+def test_a_step_that_fails_changes_nothing(project, tmp_path):
+    (step := tmp_path / "next.sql").write_text("DROP TABLE engines;\nNOT SQL;\n")
+    with pytest.raises(sqlite3.OperationalError):
+        migrate(project.db, [*STEPS, step])
+    assert project.db.value("PRAGMA user_version") == len(STEPS)
+    assert project.db.value("SELECT count(*) FROM engines") == 0
+    assert project.db.value("SELECT count(*) FROM questions") == 4
+
+
+def test_a_newer_format_is_refused(project):
+    project.db.execute("PRAGMA user_version = 999")
+    with pytest.raises(UserError, match=r"format 999.*Upgrade cfgtui"):
+        open_project()
+
+
+def test_a_damaged_database_is_named(project):
+    project.db.close()
+    project.db.path.write_bytes(b"not a database" * 100)
+    with pytest.raises(UserError, match=r"cfgtui\.db.*backup"):
+        open_project()
+
+
+@pytest.mark.parametrize(
+    ("new", "complaint"),
+    [("aprovals = 2", "aprovals"), ("approvals = 0", "approvals"), ("approvals 2", "line 4")],
+)
+def test_a_mistake_in_the_settings_is_named(project, new, complaint):
+    with pytest.raises(UserError, match=complaint):
+        change_settings(project, "approvals = 2", new)
+
+
+def test_a_project_is_found_upward_from_the_working_folder(project, monkeypatch):
+    monkeypatch.delenv("CFGTUI_PROJECT")
+    monkeypatch.chdir(project.folder / "videos")
+    with open_project() as found:
+        assert found.folder == project.folder
+
+
+def test_a_project_moves_with_its_videos(project, tmp_path):
+    project.db.close()
+    shutil.move(project.folder, tmp_path / "moved")
+    with open_project(tmp_path / "moved") as moved:
+        assert open_file(moved, 1).path == tmp_path / "moved" / "videos" / "pour.mp4"
+
+
+def test_writers_wait_for_each_other_and_none_is_lost(project):
+    def append():
+        for _ in range(20):
+            with project.db.write():
+                edit(project, "open", text=item(project, "open").content.text + "!")
+        project.db.close()
+
+    writers = [threading.Thread(target=append) for _ in range(4)]
+    for writer in writers:
+        writer.start()
+    for writer in writers:
+        writer.join()
+    assert item(project, "open").content.text.count("!") == 80

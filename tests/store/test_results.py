@@ -1,0 +1,95 @@
+import pytest
+
+from cfgtui.engine import open_project
+from cfgtui.engine.workflow import marks
+from cfgtui.store import items, runs
+from cfgtui.store.content import Caption
+from cfgtui.store.judgments import Judgment
+from cfgtui.store.results import Status
+from cfgtui.store.verdicts import Decision
+from tests.support.projects import FIRST, answer, change_settings, decide, edit, item, judge, result
+
+GOOD = {"gate_passed": True, "correctness": 8, "detailedness": 6}
+
+
+def test_a_score_is_the_mean_of_correctness_and_detailedness(project):
+    answer(project, "a", "gated", **GOOD)
+    found = result(project, "a", "gated")
+    assert (found.score, found.correct) == (7, True)
+
+
+def test_a_failed_gate_zeroes_the_scores_and_keeps_what_the_judge_gave(project):
+    answer(project, "a", "gated", **GOOD | {"gate_passed": False})
+    found = result(project, "a", "gated")
+    assert (found.correctness, found.detailedness, found.score, found.correct) == (0, 0, 0, False)
+    assert found.judgment.correctness == 8
+
+
+@pytest.mark.parametrize(("correctness", "right"), [(5, False), (6, True)])
+def test_an_open_answer_is_right_from_the_pass_mark(project, correctness, right):
+    answer(project, "a", "open", correctness=correctness, detailedness=10)
+    assert result(project, "a", "open").correct is right
+
+
+def test_an_unjudged_answer_is_unscored_and_not_zero(project):
+    answer(project, "a", "open")
+    found = result(project, "a", "open")
+    assert (found.status, found.score, found.correct) == (Status.UNSCORED, None, None)
+
+
+def test_a_changed_question_makes_its_answers_stale_until_it_is_changed_back(project):
+    answer(project, "a", "gated", **GOOD)
+    text = item(project, "gated").content.text
+    edit(project, "gated", text="How do you hold the cup?")
+    found = result(project, "a", "gated")
+    assert (found.status, found.answer_stale, found.score) == (Status.STALE, True, None)
+    edit(project, "gated", text=text)
+    assert result(project, "a", "gated").score == 7
+
+
+@pytest.mark.parametrize("what", ["reference", "caption", "gate rule", "rubric"])
+def test_only_the_judgment_goes_stale_when_what_the_judge_saw_changes(project, what):
+    answer(project, "a", "gated", **GOOD)
+    if what == "reference":
+        edit(project, "gated", answer="It stands on the table.")
+    elif what == "caption":
+        caption = items.caption_of(project.db, item(project, "gated").video_id)
+        items.revise(project.db, caption.id, Caption("I pour."), FIRST)
+    elif what == "gate rule":
+        change_settings(project, 'gate = "explicit"', 'gate = "implicit"')
+    else:
+        (project.folder / "prompts").mkdir()
+        (project.folder / "prompts" / "judge_scores.jinja").write_text("Grade {{ candidate }}")
+        open_project().db.close()
+    found = result(project, "a", "gated")
+    assert (found.status, found.answer_stale) == (Status.STALE, False)
+
+
+def test_a_corrected_right_option_rescores_closed_answers_at_once(project):
+    answer(project, "a", "closed", choice="My left hand.")
+    assert result(project, "a", "closed").correct is False
+    edit(project, "closed", answer="My left hand.")
+    assert result(project, "a", "closed").correct is True
+
+
+def test_the_first_judge_counts_until_another_is_appointed(project):
+    answer(project, "a", "open", correctness=8, detailedness=8)
+    judge(project, "a", "open", "later", correctness=2, detailedness=2)
+    assert result(project, "a", "open").score == 8
+    runs.appoint_judge(project.db, runs.named(project.db, "a").id, "later")
+    assert result(project, "a", "open").score == 2
+
+
+def test_marks_are_laid_over_the_judge_field_by_field_and_outlive_a_new_judgment(project):
+    answer(project, "a", "gated", **GOOD)
+    marks.mark(project.db, FIRST, result(project, "a", "gated"), Judgment(correctness=2))
+    judge(project, "a", "gated", **GOOD | {"detailedness": 4})
+    found = result(project, "a", "gated")
+    assert (found.correctness, found.detailedness, found.correct) == (2, 4, False)
+    assert found.marked_by == "first"
+
+
+def test_answers_to_a_rejected_question_are_excluded(project):
+    answer(project, "a", "gated", **GOOD)
+    decide(project, "gated", FIRST, Decision.REJECT)
+    assert result(project, "a", "gated").status is Status.EXCLUDED

@@ -1,0 +1,70 @@
+import sqlite3
+
+import pytest
+
+from cfgtui.store import verdicts
+from cfgtui.store.items import State
+from cfgtui.store.verdicts import Decision, Verdict
+from tests.support.projects import FIRST, SECOND, THIRD, change_settings, decide, edit, item
+
+
+def state(project):
+    return item(project, "open").state
+
+
+def test_two_different_people_verify_an_item(project):
+    assert state(project) is State.DRAFT
+    decide(project, "open", FIRST)
+    assert state(project) is State.AWAITING
+    decide(project, "open", SECOND)
+    assert state(project) is State.VERIFIED
+
+
+def test_one_person_approving_twice_counts_once(project):
+    for _ in range(2):
+        verdicts.give(project.db, item(project, "open"), Verdict("first", Decision.APPROVE))
+    assert state(project) is State.AWAITING
+
+
+def test_an_edit_leaves_approvals_behind(project):
+    decide(project, "open", FIRST)
+    decide(project, "open", SECOND)
+    edit(project, "open", answer="To fill the cup.")
+    assert state(project) is State.DRAFT
+
+
+def test_a_rejection_beside_an_approval_is_a_dispute(project):
+    decide(project, "open", FIRST, Decision.REJECT)
+    assert state(project) is State.REJECTED
+    decide(project, "open", SECOND)
+    assert state(project) is State.DISPUTED
+
+
+def test_an_objection_outlives_edits_and_other_peoples_approvals(project):
+    decide(project, "open", FIRST, Decision.DISPUTE)
+    edit(project, "open", SECOND, answer="To fill the cup.")
+    decide(project, "open", SECOND)
+    decide(project, "open", THIRD)
+    assert state(project) is State.DISPUTED
+    decide(project, "open", FIRST)
+    assert state(project) is State.VERIFIED
+
+
+def test_withdrawing_a_verdict_brings_back_the_one_before(project):
+    decide(project, "open", FIRST)
+    decide(project, "open", FIRST, Decision.REJECT).revert()
+    assert state(project) is State.AWAITING
+
+
+def test_states_follow_the_number_of_approvals_in_the_settings(project):
+    decide(project, "open", FIRST)
+    change_settings(project, "approvals = 2", "approvals = 1")
+    assert state(project) is State.VERIFIED
+
+
+@pytest.mark.parametrize("sql", ["UPDATE {} SET created_at = 0", "DELETE FROM {}"])
+@pytest.mark.parametrize("table", ["revisions", "verdicts", "events"])
+def test_history_cannot_be_rewritten(project, table, sql):
+    decide(project, "open", FIRST).revert()
+    with pytest.raises(sqlite3.IntegrityError, match="append-only"):
+        project.db.execute(sql.format(table))

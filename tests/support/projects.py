@@ -1,0 +1,124 @@
+"""The small project that most tests work on, and short ways to act on it."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from cfgtui.engine import open_project
+from cfgtui.engine.formats.captions import import_captions
+from cfgtui.engine.formats.questions import import_questions
+from cfgtui.engine.video.library import import_videos
+from cfgtui.engine.workflow import verification
+from cfgtui.store import answers, items, judgments, results, runs, videos
+from cfgtui.store import project as folders
+from cfgtui.store.answers import Answer, Outcome, Usage
+from cfgtui.store.authors import Author, Source, person
+from cfgtui.store.judgments import Judgment
+from cfgtui.store.runs import Origin
+from cfgtui.store.verdicts import Decision, Verdict
+from tests.support.clips import write_clip
+
+SHARED = Path(__file__).parents[3] / "shared" / "data"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the public test data is absent")
+
+SMALL_MODEL = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
+
+FIRST, SECOND, THIRD = person("first"), person("second"), person("third")
+
+QUESTIONS = [
+    {
+        "question_key": "closed",
+        "video_name": "pour.mp4",
+        "task_type": "FAU",
+        "question": "Which hand lifts the jug?",
+        "options": ["My right hand.", "My left hand.", "Both hands."],
+        "correct_answer": "My right hand.",
+    },
+    {
+        "question_key": "gated",
+        "video_name": "pour.mp4",
+        "task_type": "CIA",
+        "question": "How do you steady the cup?",
+        "correct_answer": "I do not; it stands free.",
+        "false_premise": "I hold the cup",
+        "really": "the cup stands on the table",
+    },
+    {
+        "question_key": "open",
+        "video_name": "pour.mp4",
+        "task_type": "FI",
+        "question": "Why do you tilt the jug?",
+        "correct_answer": "To pour.",
+    },
+    {
+        "question_key": "other",
+        "video_name": "stack.mp4",
+        "task_type": "GI",
+        "question": "What is your goal?",
+        "correct_answer": "A tower.",
+    },
+]
+CAPTIONS = [
+    {"video_name": "pour.mp4", "caption": "I lift the jug with my right hand and pour."},
+    {"video_name": "stack.mp4", "caption": "I stack two blocks."},
+]
+
+
+def write_json(path, value):
+    path.write_text(json.dumps(value), encoding="utf-8")
+    return path
+
+
+def make_project(folder):
+    folders.create(folder)
+    with open_project(folder) as project:
+        import_questions(project, [write_json(folder / "qa.json", QUESTIONS)])
+        import_captions(project, write_json(folder / "captions.json", CAPTIONS))
+        write_clip(folder / "videos" / "pour.mp4")
+        write_clip(folder / "videos" / "stack.mp4", first=100)
+        import_videos(project, [folder / "videos"])
+
+
+def change_settings(project, old, new):
+    path = project.folder / "cfgtui.toml"
+    path.write_text(path.read_text().replace(old, new, 1))
+    open_project(project.folder).close()
+
+
+def item(project, key):
+    return next(each for each in items.questions(project.db) if each.key == key)
+
+
+def edit(project, key, by=FIRST, **changes):
+    found = item(project, key)
+    items.revise(project.db, found.id, replace(found.content, **changes), by)
+
+
+def decide(project, key, by, decision=Decision.APPROVE):
+    verdict = Verdict(by.name, decision, "" if decision is Decision.APPROVE else "wrong hand")
+    return verification.decide(project.db, by, item(project, key), verdict)
+
+
+def result(project, run, key):
+    return results.of_question(project.db, runs.named(project.db, run).id, key)
+
+
+def answer(project, run, key, reply="Something.", *, choice=None, tokens=100, **judged):
+    """Store an answer as the engine would, and its judgment if scores are given."""
+    db, asked = project.db, item(project, key)
+    found = runs.find(db, run) or runs.add(db, run, None, Origin.ENGINE, {})
+    basis = answers.basis_of(asked.content, videos.get(db, asked.video_id).fingerprint)
+    usage = Usage(tokens=tokens)
+    answers.put(
+        db, found.id, Answer(key, Outcome.ANSWERED, basis, reply, reply, choice, None, usage)
+    )
+    if judged:
+        judge(project, run, key, **judged)
+
+
+def judge(project, run, key, name="judge", **judged):
+    found = result(project, run, key)
+    by = Author(Source.MODEL, name)
+    judgments.add(project.db, found.answer_id, Judgment(**judged), by, found.judging_basis)

@@ -1,0 +1,118 @@
+"""An OpenAI-compatible server on loopback, whose replies a test scripts."""
+
+import json
+import sys
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Request:
+    body: dict
+    headers: dict
+
+    @property
+    def parts(self):
+        content = self.body["messages"][0]["content"]
+        return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+    @property
+    def text(self):
+        return self.parts[-1]["text"]
+
+    @property
+    def is_judging(self):
+        return "<candidate>" in self.text
+
+
+@dataclass
+class Response:
+    body: object
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+def completion(text, finish="stop", usage=(100, 10)):
+    body = {"choices": [{"message": {"content": text}, "finish_reason": finish}]}
+    if usage:
+        body["usage"] = {"prompt_tokens": usage[0], "completion_tokens": usage[1]}
+    return Response(body)
+
+
+def refusal(status, message, **headers):
+    return Response({"error": {"message": message}}, status, headers)
+
+
+def grades(correctness=8, detailedness=6, gate_passed=True, evidence=()):
+    scores = {"correctness": correctness, "detailedness": detailedness}
+    return json.dumps({"evidence": list(evidence), "gate_passed": gate_passed, **scores})
+
+
+def usual_reply(request):
+    if request.is_judging:
+        return grades()
+    return "A" if "\nA. " in request.text else "I never touch it."
+
+
+class _Server(ThreadingHTTPServer):
+    def handle_error(self, request, address):
+        # The test may have killed the client, even in the middle of its request.
+        if not isinstance(sys.exception(), ConnectionError | json.JSONDecodeError):
+            super().handle_error(request, address)
+
+
+class ScriptedServer:
+    """`script` takes a request, and returns a reply's text or a whole response."""
+
+    def __init__(self):
+        self.script = usual_reply
+        self.requests = []
+        self._permits = None
+        self._http = _Server(("127.0.0.1", 0), self._handler())
+        self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
+        self.options = ["--model", "openai:scripted", "--base-url", self.url]
+        threading.Thread(target=self._http.serve_forever, args=(0.02,), daemon=True).start()
+
+    def hold(self):
+        """From now on, reply only as often as `release` allows."""
+        self._permits = threading.Semaphore(0)
+
+    def release(self, replies=10_000):
+        if self._permits:
+            self._permits.release(replies)
+
+    def close(self):
+        self.release()
+        self._http.shutdown()
+        self._http.server_close()
+
+    def _handler(self):
+        server = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                self.answer(Response({"data": [{"id": "scripted"}]}))
+
+            def do_POST(self):
+                body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                request = Request(body, {k.lower(): v for k, v in self.headers.items()})
+                server.requests.append(request)
+                if server._permits:
+                    server._permits.acquire()
+                reply = server.script(request)
+                self.answer(reply if isinstance(reply, Response) else completion(reply))
+
+            def answer(self, reply):
+                data = json.dumps(reply.body).encode()
+                headers = {"Content-Type": "application/json", "Content-Length": len(data)}
+                self.send_response(reply.status)
+                for name, value in (headers | reply.headers).items():
+                    self.send_header(name.replace("_", "-"), str(value))
+                self.end_headers()
+                self.wfile.write(data)
+
+            def log_message(self, *arguments):
+                pass
+
+        return Handler

@@ -1,0 +1,136 @@
+"""Many people annotate while the engine writes, and all of them are killed at random moments.
+
+The long form is `pytest tests/test_crashes.py --kills 200 -s`.
+"""
+
+import json
+import multiprocessing
+import os
+import random
+import secrets
+import signal
+import time
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
+
+from cfgtui.engine import open_project
+from cfgtui.engine.jobs import control
+from cfgtui.engine.workflow.desk import Desk
+from cfgtui.store import items, videos
+from cfgtui.store.assignments import Queue
+from cfgtui.store.authors import Author, Source, person
+from cfgtui.store.content import Caption, Question
+from tests.support.waiting import until
+
+PEOPLE = 20
+VIDEOS_A_KILL = 20
+
+
+def annotate(folder, name, journal):
+    """Write down each thing that the desk acknowledges, with one write that a kill cannot tear."""
+    file = os.open(journal, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+
+    def note(*what):
+        os.write(file, f"{json.dumps([name, *what])}\n".encode())
+
+    try:
+        desk = Desk(open_project(folder), person(name), Queue.ANNOTATE)
+        desk.start()
+        while True:
+            video, arrived = desk.cursor.here.sheet.video.id, time.monotonic()
+            form = desk.begin_edit()
+            form = form.typed({**form.fields, "text": secrets.token_hex(8)})
+            desk.keep(form)
+            note("kept", form.fields["text"], video)
+            time.sleep(random.random() / 5)
+            desk.save(form)
+            note("saved", form.fields["text"])
+            revision = desk.cursor.here.card.item.revision_id
+            note("held", video, arrived, time.monotonic())
+            desk.approve()
+            note("approved", revision)
+    except Exception as error:  # noqa: BLE001
+        note("error", repr(error))
+
+
+def fill(project, count):
+    db, by = project.db, Author(Source.IMPORT, "test")
+    source, index = videos.get(db, 1), videos.frame_index(db, 1)
+    with db.write():
+        for number in range(count):
+            video = videos.add(db, f"{number}.mp4")
+            videos.link(
+                db, replace(source, id=video.id, name=video.name), replace(index, plain=False)
+            )
+            items.add_caption(db, video.id, Caption("I pour."), by)
+            for n in range(4):
+                items.add_question(db, video.id, f"{number}-{n}", Question("FI", "Why?", "So."), by)
+
+
+def test_no_acknowledged_work_is_lost_and_no_video_is_held_twice(
+    project, server, cli, request, tmp_path
+):
+    kills, chance = request.config.getoption("--kills"), random.Random(0)
+    fill(project, 400 + VIDEOS_A_KILL * kills)
+    journal, db = tmp_path / "journal", project.db
+    journal.touch()
+    processes = multiprocessing.get_context("forkserver")
+    processes.set_forkserver_preload([__name__])
+
+    def start(number):
+        child = processes.Process(target=annotate, args=(project.folder, f"p{number}", journal))
+        child.start()
+        return child
+
+    def answers():
+        return db.value("SELECT count(*) FROM answers")
+
+    cli("run", "busy", *server.options, "--frames", 1, "--detach")
+    until(answers)
+    answers_before, engine_kills = answers(), 0
+    people = [start(number) for number in range(PEOPLE)]
+    try:
+        until(lambda: journal.read_text().count("approved") >= PEOPLE)
+        until(lambda: answers() > answers_before)
+        for kill in range(kills):
+            time.sleep(chance.random() / 2)
+            victim = chance.randrange(PEOPLE)
+            people[victim].kill()
+            people[victim].join()
+            people[victim] = start(victim)
+            if kill % 25 == 10:
+                for engine in control.running(project):
+                    with suppress(ProcessLookupError):
+                        os.kill(engine.pid, signal.SIGKILL)
+                        engine_kills += 1
+                until(lambda: not control.running(project))
+                control.start(project)
+    finally:
+        for child in people:
+            child.kill()
+            child.join()
+    control.stop(project)
+
+    noted = defaultdict(list)
+    for name, what, *details in map(json.loads, journal.read_text().splitlines()):
+        noted[what].append((name, *details))
+    assert noted["error"] == []
+    assert "locked" not in control.log_path(project).read_text()
+
+    revisions = {tuple(row) for row in db.rows("SELECT author, text FROM revisions")}
+    assert set(noted["saved"]) <= revisions
+    verdicts = {tuple(row) for row in db.rows("SELECT person, revision_id FROM verdicts")}
+    assert set(noted["approved"]) <= verdicts
+    # A person's last kept text was saved, or waits, or gave way to a later one that they typed.
+    waiting = {row[0] for row in db.rows("SELECT person FROM unsaved_edits")}
+    last_kept = {name: text for name, text, _ in noted["kept"]}
+    assert all(name in waiting or (name, text) in revisions for name, text in last_kept.items())
+
+    spells = sorted((video, begun, ended, name) for name, video, begun, ended in noted["held"])
+    assert not [(a, b) for a, b in pairwise(spells) if a[0] == b[0] and b[1] < a[2]]
+    assert len({(video, name) for video, _, _, name in spells}) == len({s[0] for s in spells})
+    assert (db.damage(), items.count_out_of_step(db)) == ([], 0)
+    counts = {what: len(each) for what, each in noted.items()}
+    print(f"{kills} kills of people, {engine_kills} of the engine, {answers()} answers, {counts}")

@@ -1,0 +1,110 @@
+"""The main path, as a new user takes it, through a real pseudo-terminal."""
+
+import json
+import re
+
+from tests.support.projects import SHARED, needs_shared, write_json
+from tests.support.terminal import ENTER, RIGHT, SAVE, TAB, Terminal
+
+CORRECTION = " I only stack on it."
+ROWS = ("both right", "not both")
+
+
+def step_through_the_clip(terminal):
+    terminal.sees(r" 0/\d+ +0\.00 s")
+    before = terminal.colours(range(2, 58), range(2, 17))
+    terminal.type(RIGHT * 5 + ">" * 3)
+    terminal.sees(r" 35/\d+")
+    after = terminal.colours(range(2, 58), range(2, 17))
+    assert len(set(after)) > 20
+    assert after != before
+
+
+def correct_and_approve_the_gated_question(terminal):
+    terminal.sees("GATED")
+    terminal.type(f"e{TAB * 3}{CORRECTION}{SAVE}a")
+    terminal.sees("it is awaiting")
+    terminal.quit()
+
+
+def verify_as_a_second_user():
+    with Terminal("verify", "--user", "second") as terminal:
+        terminal.sees(r"(?s)blind · GATED.*Hidden until")
+        terminal.type("a")
+        terminal.sees("it is verified")
+        terminal.quit()
+
+
+def exported(cli, tmp_path):
+    cli("export", "cfg-bench", "out")
+    assert json.loads((tmp_path / "out" / "caption.json").read_text()) == []
+    rows = json.loads((tmp_path / "out" / "qa_pairs.json").read_text())
+    return [(row["question_key"], row["correct_answer"].endswith(CORRECTION)) for row in rows]
+
+
+def pairs_in_the_groups(terminal):
+    return sum(int(re.search(rf"{row}.* (\d+) +[│┃]", terminal.text)[1]) for row in ROWS)
+
+
+def test_from_the_demo_to_a_verified_export(cli, server, tmp_path, monkeypatch):
+    with Terminal("demo", "--no-engine") as terminal:
+        terminal.sees(r"(?s)only show the workflow.*n 60 ")
+        terminal.type("a")
+        step_through_the_clip(terminal)
+        terminal.type("jj")
+        correct_and_approve_the_gated_question(terminal)
+    monkeypatch.setenv("CFGTUI_PROJECT", str(tmp_path / "cfgtui-demo"))
+    verify_as_a_second_user()
+
+    cli("run", "new", *server.options, "--frames", 1, "--limit", 10)
+    server.hold()
+    cli("judge", "new", *server.options, "--concurrency", 1, "--detach")
+    with Terminal() as terminal:
+        terminal.sees("judging new  0/5")
+        terminal.type(f"rp{RIGHT}{ENTER}")
+        terminal.sees(r"(?s)smol-256m → new.*n 5 .*provisional.*stack_blocks-01")
+        assert pairs_in_the_groups(terminal) == 5
+        server.release(2)  # the first is of the corrected question, now stale in the recorded run
+        terminal.sees(r"(?s)n 6 .*1 stale.*stack_blocks-01")
+        assert pairs_in_the_groups(terminal) == 6
+        terminal.quit()
+
+    assert exported(cli, tmp_path) == [("stack_blocks-03", True)]
+
+
+@needs_shared
+def test_the_same_path_on_real_clips_with_a_real_model(empty, small_model, cli, tmp_path):
+    asked = {"video_name": "0012_0.mp4"}
+    questions = [
+        asked
+        | {
+            "question_key": "gated",
+            "task_type": "CIA",
+            "question": "How do you lift the red block?",
+        }
+        | {"correct_answer": "I never lift the red block."},
+        asked
+        | {"question_key": "closed", "task_type": "FAU", "question": "Which block do you lift?"}
+        | {"options": ["The blue one.", "The red one."], "correct_answer": "The blue one."},
+    ]
+    captions = [asked | {"caption": "I stack the blue block on the red block."}]
+    cli("import", "qa", write_json(tmp_path / "qa.json", questions))
+    cli("import", "captions", write_json(tmp_path / "captions.json", captions))
+    cli("import", "videos", SHARED / "clips", SHARED / "cfg-bench" / "videos")
+
+    with Terminal("annotate") as terminal:
+        step_through_the_clip(terminal)
+        correct_and_approve_the_gated_question(terminal)
+    verify_as_a_second_user()
+
+    cli("run", "one", "--model", small_model, "--frames", 1, "--detach")
+    cli("run", "two", "--model", small_model, "--frames", 2, "--detach")
+    cli("judge", "one", "--model", small_model)
+    with Terminal("review", "one", "two") as terminal:
+        terminal.sees(r"(?s)n 1 .*1 unscored")
+        cli("judge", "two", "--model", small_model, "--detach")
+        terminal.sees(r"(?s)n 2 .*Left out: none", patience=300)
+        assert pairs_in_the_groups(terminal) == 2
+        terminal.quit()
+
+    assert exported(cli, tmp_path) == [("gated", True)]

@@ -1,0 +1,76 @@
+"""Two Unix accounts share a project through a real sshd."""
+
+import json
+import signal
+
+import pytest
+
+from cfgtui.engine import open_project
+from cfgtui.store import claims, unsaved
+from tests.support.clips import write_clip
+from tests.support.projects import QUESTIONS, item, write_json
+from tests.support.sshd import ACCOUNTS, GROUP, Sshd, why_unavailable
+from tests.support.terminal import SAVE
+from tests.support.waiting import until
+
+A, B = ACCOUNTS
+
+
+@pytest.fixture
+def sshd(tmp_path):
+    if reason := why_unavailable():
+        pytest.skip(reason)
+    started = Sshd(tmp_path)
+    yield started
+    started.close()
+
+
+def test_two_accounts_annotate_and_verify_and_a_cut_line_loses_nothing(sshd, server, tmp_path):
+    sshd.run(A, "init", tmp_path / "project", "--group", GROUP)
+    sshd.run(A, "import", "qa", write_json(tmp_path / "qa.json", QUESTIONS[2:]))
+    clips = [write_clip(tmp_path / name) for name in ("pour.mp4", "stack.mp4")]
+    sshd.run(B, "import", "videos", *clips)
+
+    with sshd.terminal(A, "annotate") as first, open_project(tmp_path / "project") as project:
+        first.sees("Why do you tilt")
+        with sshd.terminal(B, "annotate") as second:
+            second.sees("What is your goal")
+            second.type("e And wh")
+            second.sees(r"(?s)text kept.*And wh")
+            second.child.kill(signal.SIGKILL)
+        until(lambda: [claim.person for claim in claims.every(project.db)] == [A])
+        assert unsaved.of(project.db, B)[0].fields["text"] == "What is your goal? And wh"
+
+        first.type("a")
+        first.sees("it is awaiting")
+        sshd.run(B, "backup", project.folder / "backups" / "by-b")
+        with sshd.terminal(B, "annotate") as second:
+            second.sees("unsaved text is back")
+            second.type(f"ey?{SAVE}a")
+            second.sees("it is awaiting")
+            second.quit()
+        first.quit()
+
+        for account in (A, B):
+            with sshd.terminal(account, "verify") as verifier:
+                verifier.sees("Hidden until")
+                verifier.type("a")
+                verifier.sees("it is verified")
+                verifier.quit()
+        accounts = project.db.rows("SELECT DISTINCT person, account FROM verdicts ORDER BY 1")
+        assert [tuple(row) for row in accounts] == [(A, A), (B, B)]
+        assert item(project, "other").author.name == B
+        assert any((project.folder / "cache").rglob("*.jpg"))
+
+    for account in (A, B):
+        sshd.run(account, "run", account, *server.options, "--frames", 1)
+        sshd.run(account, "backup", project.folder / "backups" / account)
+        sshd.run(account, "export", "cfg-bench", project.folder / "export")
+    sshd.run(A, "status", "--project", project.folder / "backups" / "by-b")
+    checks = json.loads(sshd.run(B, "doctor", "--json"))["checks"]
+    assert next(check for check in checks if check["name"] == "sharing")["level"] == "ok"
+    exported = json.loads((project.folder / "export" / "qa_pairs.json").read_text())
+    assert [row["question"] for row in exported] == [
+        "Why do you tilt the jug?",
+        "What is your goal? And why?",
+    ]

@@ -1,0 +1,43 @@
+import pytest
+
+from cfgtui.engine import models, open_project
+from cfgtui.engine.jobs import control
+from tests.support.projects import edit, item
+from tests.support.terminal import Terminal
+
+
+def test_the_headless_demo_audits_the_recorded_runs(cli):
+    finished = cli("demo", "--headless", "--no-engine", "--json")
+    assert (finished.json["n"], finished.json["videos"]) == (60, 6)
+    assert "only show the workflow" in finished.err
+
+
+def test_opening_the_demo_again_keeps_what_was_done_in_it(cli):
+    cli("demo", "--headless", "--no-engine")
+    with open_project("cfgtui-demo") as project:
+        edit(project, "stack_blocks-03", answer="Mine.")
+        cli("demo", "--headless", "--no-engine")
+        assert item(project, "stack_blocks-03").content.answer == "Mine."
+
+
+def test_the_demo_leaves_other_folders_alone(project, cli):
+    assert "holds other files" in cli("demo", project.folder, "--headless", status=2).err
+
+
+def test_without_the_extra_the_demo_says_so_and_the_rest_works(cli, monkeypatch):
+    monkeypatch.setattr(models, "find_spec", lambda name: None)
+    finished = cli("demo", "--headless")
+    assert "cfgtui[local]" in finished.err
+    assert "60 pairs" in finished.out
+
+
+def test_a_model_that_cannot_be_downloaded_is_reported_and_the_rest_works(tmp_path, monkeypatch):
+    pytest.importorskip("transformers", reason="cfgtui[local] is not installed")
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "no-models"))
+    with Terminal("demo") as terminal:
+        terminal.sees(r"(?s)could not.*be.*downloaded")
+        terminal.type("r")
+        terminal.sees("pair 1/60")
+        terminal.quit()
+    with open_project("cfgtui-demo") as project:
+        assert control.my_progress(project)[0].done == 0

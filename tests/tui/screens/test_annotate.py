@@ -1,0 +1,215 @@
+from itertools import pairwise
+
+import pytest
+
+from cfgtui.store import items, unsaved, videos
+from cfgtui.store.content import Caption
+from cfgtui.store.items import State
+from cfgtui.tui.screens.annotate import AnnotateScreen, VerifyScreen
+from tests.support.pilot import running
+from tests.support.projects import FIRST, SECOND, answer, decide, edit, item, result
+
+HOSTILE = "[/bold][red]x \x1b]0;t\x07\x1b[2J"
+SHOWN = "[/bold][red]x ␛]0;t␇␛[2J"
+
+
+@pytest.mark.parametrize("size", [(120, 36), (80, 24)])
+async def test_the_video_caption_draft_and_answers_show_together(project, size):
+    answer(project, "base", "gated", "I grip it.", gate_passed=False, correctness=5, detailedness=5)
+    async with running(project, AnnotateScreen, size=size) as user:
+        await user.press("j")
+        await user.sees("0/39", "I lift the jug", "GATED", "I hold the cup", "I grip it.", "gate ✗")
+
+
+async def test_the_player_steps_jumps_and_plays_to_the_end(project):
+    async with running(project, AnnotateScreen) as user:
+        for keys, shown in [
+            (["right", "right", "."], " 3/39 0.12 s"),
+            (["shift+right", "left"], "12/39 0.48 s"),
+            (["end", "right"], "39/39"),
+            (["home", ","], " 0/39"),
+            (["]", "space"], "39/39 1.56 s ×2"),
+        ]:
+            await user.press(*keys)
+            await user.sees(shown)
+        assert not user.app.screen.player.position.playing
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("17", "17/39"),
+        ("1.2", "30/39"),
+        ("1s", "25/39"),
+        ("0:01,4", "35/39"),
+        ("40", "no frame 40"),
+        ("x", "neither a frame"),
+    ],
+)
+async def test_going_to_a_frame_or_a_time(project, typed, shown):
+    async with running(project, AnnotateScreen) as user:
+        await user.press(":", *typed, "enter")
+        await user.sees(shown)
+
+
+async def test_a_loop_keeps_to_the_evidence_span(project):
+    async with running(project, AnnotateScreen) as user:
+        await user.press(">", "i", *["right"] * 4, "o", "end", "l")
+        frames = []
+
+        def has_gone_round():
+            frames.append(user.app.screen.player.position.frame)
+            return any(later < earlier for earlier, later in pairwise(frames))
+
+        await user.until(has_gone_round)
+        assert set(frames) <= set(range(10, 15))
+
+
+async def test_the_filmstrip_steps_through_the_frames_that_each_run_saw(project, cli, server):
+    for run, frames in (("two", 2), ("four", 4)):
+        cli("run", run, *server.options, "--frames", frames, "--limit", 1)
+    async with running(project, AnnotateScreen) as user:
+        await user.press("F", "right")
+        await user.sees("two saw 2 frames", "30/39", "┼")
+        await user.press("F", "right")
+        await user.sees("four saw 4 frames", "15/39")
+        await user.press("F", "right")
+        await user.sees("16/39")
+        await user.press("j", "F")
+        await user.sees("No model's answer")
+
+
+async def test_the_next_videos_first_frames_are_decoded_ahead(project):
+    mark = videos.get(project.db, 2).fingerprint
+    async with running(project, AnnotateScreen) as user:
+        await user.press("a", "a", "a")
+        await user.until(lambda: user.app.seat.frames.get(mark, 0))
+        assert "pour.mp4" in user.text
+
+
+async def test_a_clip_range_bounds_the_player(project):
+    edit(project, "closed", clip=(0.4, 0.8))
+    async with running(project, AnnotateScreen) as user:
+        await user.press("left")
+        await user.sees("10/39")
+        await user.press("end")
+        await user.sees("20/39")
+
+
+async def test_shortcut_letters_stay_text_in_a_form_and_frames_still_step(project):
+    async with running(project, AnnotateScreen) as user:
+        await user.press("j", "e", *" a x q u", "pagedown", "ctrl+s")
+        await user.sees("Saved", " 1/39")
+    saved = item(project, "gated")
+    assert (saved.content.text, saved.state) == ("How do you steady the cup? a x q u", State.DRAFT)
+
+
+async def test_gating_a_question_asks_for_its_premise(project):
+    async with running(project, AnnotateScreen) as user:
+        await user.press("j", "j", "c", *"I tilt", "ctrl+s")
+        await user.sees("! A gated question needs")
+        await user.press("tab", *"upright", "ctrl+s")
+        await user.sees("GATED", "upright")
+    question = item(project, "open").content
+    assert (question.gated, question.false_premise, question.really) == (True, "I tilt", "upright")
+
+
+async def test_a_new_question_takes_the_form_of_its_task(project):
+    async with running(project, AnnotateScreen) as user:
+        await user.press("j", "n", *"When?", "shift+tab", "shift+tab", "t")
+        await user.sees("Option 5")
+        await user.press("tab", "tab", "tab", *"Now", "tab", *"Later", *["tab"] * 4, "2", "ctrl+s")
+        await user.sees("question 4/4")
+    added = items.questions_of(project.db, 1)[-1].content
+    assert (added.task, added.options, added.answer) == ("TR", ("Now", "Later"), "Later")
+
+
+async def test_leaving_a_form_keeps_its_text_until_it_is_discarded(project):
+    async with running(project, AnnotateScreen) as user:
+        await user.press("tab", "e", *" More", "escape")
+        await user.sees("Unsaved edit", "text kept")
+        await user.press("e", "ctrl+r")
+        await user.sees("discarded", "saved ✓")
+    assert unsaved.of(project.db, "first") == []
+
+
+async def test_a_conflicting_save_shows_both_versions_and_asks(project):
+    async with running(project, AnnotateScreen) as user:
+        await user.press("j", "e", *" Mine")
+        edit(project, "gated", SECOND, text="Their wording?")
+        await user.press("ctrl+s")
+        await user.sees("Their wording?", "cup? Mine", "second saved")
+        assert item(project, "gated").content.text == "Their wording?"
+        await user.press("ctrl+s")
+    assert item(project, "gated").content.text.endswith("Mine")
+
+
+async def test_rejecting_takes_a_reason_and_can_be_undone(project):
+    async with running(project, AnnotateScreen) as user:
+        await user.press("x", *"unclear", "enter", "k")
+        await user.sees("✗ rejected by first: unclear")
+        await user.press("u")
+        await user.sees("withdrawn")
+    assert item(project, "closed").state is State.DRAFT
+
+
+async def test_an_answers_gate_is_marked_beside_the_draft(project):
+    answer(project, "base", "gated", gate_passed=True, correctness=8, detailedness=6)
+    async with running(project, AnnotateScreen) as user:
+        await user.press("j", "g")
+        await user.sees("Select a model's answer first")
+        await user.press("tab", "tab", "g")
+        await user.sees("gate ✗ · 0/0 · marked")
+    assert result(project, "base", "gated").score == 0
+
+
+async def test_a_new_answer_appears_by_itself(project):
+    async with running(project, AnnotateScreen) as user:
+        await user.sees("None yet")
+        answer(project, "late", "closed", choice="Both hands.")
+        await user.sees("late  wrong")
+
+
+async def test_markup_and_escape_codes_are_shown_as_text(project):
+    edit(project, "closed", text=HOSTILE, task="[/]")
+    items.revise(project.db, items.caption_of(project.db, 1).id, Caption(HOSTILE), FIRST)
+    answer(project, "[/b]", "closed", HOSTILE)
+    async with running(project, AnnotateScreen) as user:
+        await user.until(lambda: user.text.count(SHOWN) == 3)
+        await user.sees("[/] · draft", "[/b]")
+        await user.press("e")
+        await user.sees("‹ [/] ›", "␛]0;t␇")
+        assert "\x1b" not in user.text
+        await user.press("ctrl+s")
+        await user.sees("Nothing changed")
+
+
+async def test_a_missing_video_is_named_and_its_questions_stay_usable(project):
+    project.db.execute("UPDATE videos SET path = 'gone', found_at = '/gone'")
+    async with running(project, AnnotateScreen) as user:
+        await user.sees("pour.mp4 is no longer at /gone")
+        await user.press("space", "right", "a")
+    assert item(project, "closed").state is State.AWAITING
+
+
+@pytest.mark.parametrize("screen", [AnnotateScreen, VerifyScreen])
+async def test_no_key_breaks_an_empty_project(empty, screen):
+    async with running(empty, screen) as user:
+        await user.sees(screen.WHEN_EMPTY[:25])
+        await user.press(
+            *"aexcnsuDSChrioIydgjkJK1:lzZ(FRf", "escape", "space", "tab", "right", "down"
+        )
+        await user.press("a")
+        await user.sees("nothing here to work on")
+
+
+async def test_verifying_is_blind_until_the_verdict(project):
+    answer(project, "base", "closed", choice="Both hands.")
+    decide(project, "closed", FIRST)
+    async with running(project, VerifyScreen, SECOND) as user:
+        await user.sees("Which is right?", "Hidden until")
+        assert not any(secret in user.text for secret in ("✓1", "approved by", "awaiting", "base"))
+        await user.press("2")
+        await user.sees("✓1 My right hand.", "My left hand.  ← your answer")
+        await user.press("a", "k")
+        await user.sees("approved by first", "base  wrong", "verified")

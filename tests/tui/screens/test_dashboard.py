@@ -1,0 +1,53 @@
+import json
+
+from tests.support.pilot import running
+from tests.support.projects import FIRST, SECOND, answer, decide
+from tests.support.server import refusal
+
+
+async def test_an_empty_project_says_what_to_do_next(empty):
+    async with running(empty) as user:
+        await user.sees("cfgtui import videos")
+        await user.press("r")
+        await user.sees("! A comparison needs two runs")
+
+
+async def test_every_screen_starts_here_and_leads_back(project):
+    for run in "ab":
+        answer(project, run, "closed", choice="Both hands.")
+    async with running(project) as user:
+        for key, sign in [("a", "✓1 My right"), ("v", "Which is right?"), ("r", "pair 1/1")]:
+            await user.sees("6 to annotate")
+            await user.press(key)
+            await user.sees(sign)
+            await user.press("escape")
+
+
+async def test_a_run_and_its_judging_start_here_and_the_audit_follows(project, server):
+    answer(project, "base", "open", correctness=1, detailedness=1)
+    model = ["tab", *"openai:scripted", "tab", *server.url, "enter"]
+    async with running(project) as user:
+        await user.press("n", *"new", *model)
+        await user.sees("answering new  4/4 · done", "base → new", "1 unscored")
+        await user.press("j", *model)
+        await user.sees("judging new  3/3 · done", "0.0 → 100.0")
+
+
+async def test_a_failed_job_shows_its_cause_and_can_be_retried(project, server, cli):
+    usual, server.script = server.script, lambda request: refusal(404, "[/no] such model")
+    cli("run", "a", *server.options, status=1)
+    async with running(project) as user:
+        await user.sees("4 failed", "[/no]")
+        server.script = usual
+        await user.press("s")
+        await user.sees("4/4 · done")
+
+
+async def test_an_export_starts_here(project):
+    decide(project, "open", FIRST)
+    decide(project, "open", SECOND)
+    async with running(project, size=(80, 24)) as user:
+        await user.press("x", "enter")
+        await user.sees("Wrote 1 question")
+    (row,) = json.loads((project.folder / "export" / "qa_pairs.json").read_text())
+    assert row["question_key"] == "open"

@@ -1,0 +1,85 @@
+import re
+
+import pytest
+
+from cfgtui.engine.formats.result_rows import import_run
+from cfgtui.tui.screens.review import ReviewScreen
+from tests.support.pilot import running
+from tests.support.projects import answer, judge, result, write_json
+
+GOOD = {"gate_passed": True, "correctness": 8, "detailedness": 6, "reason": "well put"}
+
+
+def review(seat):
+    return ReviewScreen(seat, ("a", "b"))
+
+
+def counts(user, row):
+    found = re.search(rf"[│┃] +{row} +▸?(\d+) +▸?(\d+) +▸?(\d+)", user.text)
+    return found and [int(count) for count in found.groups()]
+
+
+@pytest.fixture(autouse=True)
+def _two_runs(project):
+    answer(project, "a", "closed", "B", choice="My left hand.")
+    answer(project, "b", "closed", "A", choice="My right hand.", tokens=50)
+    answer(project, "a", "gated", "It stands free.", **GOOD)
+    answer(project, "b", "gated", "I never hold it.", **GOOD)
+    answer(project, "a", "open", **GOOD)
+    answer(project, "b", "open", tokens=200)
+
+
+@pytest.mark.parametrize("size", [(120, 36), (80, 24)])
+async def test_both_answers_stand_beside_the_video_and_the_groups(project, size):
+    async with running(project, review, size=size) as user:
+        await user.sees("n 2", "pair 1/3")
+        await user.press("j")
+        await user.sees("It stands free.", "I never hold it.", "judge: well put", "0/39")
+        assert (counts(user, "both right"), counts(user, "fixed")) == ([0, 1, 0], [1, 0, 0])
+
+
+async def test_a_new_judgment_moves_the_counts_and_not_the_pair_in_view(project):
+    async with running(project, review) as user:
+        await user.sees("pair 1/3")
+        await user.press("j")
+        judge(project, "b", "open", correctness=1, detailedness=1)
+        await user.until(lambda: counts(user, "broken") == [0, 0, 1])
+        await user.sees("n 3", "How do you steady")
+
+
+async def test_a_mark_moves_the_counts_and_undo_moves_them_back(project):
+    async with running(project, review) as user:
+        await user.sees("pair 1/3")
+        await user.press("j", "tab", "g")
+        await user.until(lambda: counts(user, "broken") == [0, 1, 0])
+        await user.press("u")
+        await user.until(lambda: counts(user, "broken") == [0, 0, 0])
+
+
+async def test_a_reviewer_scores_an_answer_that_has_no_judgment(project):
+    async with running(project, review) as user:
+        await user.sees("pair 1/3")
+        await user.press("j", "j", "tab", "enter", "1", "1", "enter")
+        await user.sees("from 0 to 10")
+        await user.press("backspace", "0", "tab", "4", "enter")
+        await user.until(lambda: counts(user, "both right") == [0, 1, 1])
+    assert result(project, "b", "open").score == 7
+
+
+async def test_choosing_a_cell_walks_its_pairs_and_a_marked_pair_stays_in_view(project):
+    async with running(project, review) as user:
+        await user.sees("pair 1/3")
+        await user.press("tab", "tab", "down")
+        await user.sees("pair 1/1 · both right", "How do you steady")
+        await user.press("enter", "g")
+        await user.sees("now outside · both right", "How do you steady")
+
+
+async def test_runs_on_questions_that_the_project_lacks_can_be_reviewed(project, tmp_path):
+    for name in ("c", "[/d]"):
+        rows = [{"id": "x", "question": "[/]Why?", "reply": f"Said by {name}", "correct": 1}]
+        import_run(project, write_json(tmp_path / "r.json", rows), name)
+    async with running(project, review) as user:
+        await user.sees("pair 1/3")
+        await user.press("p", "left", "left", "shift+tab", "c", "enter")
+        await user.sees("[/]Why?", "Said by c", "Said by [/d]", "does not hold this question")

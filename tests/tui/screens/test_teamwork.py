@@ -1,0 +1,128 @@
+import pytest
+
+from cfgtui.engine import read_results
+from cfgtui.engine.workflow.exam import Exam
+from cfgtui.store import claims, items
+from cfgtui.store.verdicts import Decision
+from cfgtui.tui.screens import annotate
+from cfgtui.tui.screens.annotate import AnnotateScreen, DisputesScreen, VerifyScreen
+from cfgtui.tui.screens.exam import ExamScreen
+from tests.support.desks import sit
+from tests.support.drafter import good_draft
+from tests.support.pilot import running
+from tests.support.projects import FIRST, SECOND, THIRD, answer, decide, edit, item
+from tests.support.server import usual_reply
+
+SMALL = (80, 24)
+
+
+async def test_checks_follow_the_typing(project):
+    async with running(project, AnnotateScreen, size=SMALL) as user:
+        await user.press("j", "e", *" See the caption")
+        await user.sees("! It says “caption”")
+        await user.press("backspace")
+        await user.until(lambda: "! It says" not in user.text)
+
+
+async def test_a_dispute_shows_both_sides_and_the_difference_and_is_settled(project):
+    decide(project, "open", SECOND, Decision.DISPUTE)
+    edit(project, "open", answer="To drink.")
+    decide(project, "open", FIRST)
+    async with running(project, DisputesScreen, THIRD, SMALL) as user:
+        await user.sees("disputed by second", "approved by first", "To [-pour-]{+drink+}.")
+        await user.press("S", "enter")
+        await user.sees("Choose the outcome")
+        await user.press("a", "tab", *"fixed", "enter")
+        await user.sees("Settled open: it is verified")
+
+
+async def test_comments_spans_and_restoring_show_in_the_history(project):
+    edit(project, "closed", SECOND, text="Which paw lifts the jug?")
+    async with running(project, AnnotateScreen, size=SMALL) as user:
+        await user.press("C", *"[/b] paw?", "enter", ">", "i", ">", ">", "o", "home")
+        await user.sees("first: [/b] paw?", "Evidence from 0.40 to 1.20 s", "─[═", "═]─")
+        await user.press("h")
+        await user.sees("▸ Revision 2", "[-hand-]{+paw+}", "first commented: [/b] paw?")
+        await user.press("j", "r")
+        await user.sees("Revision 1 is back", "Which hand lifts")
+
+
+async def test_narrowing_from_the_app(project):
+    async with running(project, AnnotateScreen, size=SMALL) as user:
+        await user.press("slash", *"spoon", "enter")
+        await user.sees("No item matches")
+        await user.press(*["backspace"] * 5, "tab", "g", "enter")
+        await user.sees("Narrowed to task GI", "What is your goal?", "video 1/1")
+
+
+async def test_a_verifier_is_told_who_has_the_rest_and_gets_it_when_it_runs_out(
+    project, monkeypatch
+):
+    monkeypatch.setattr(annotate, "_IDLE_SECONDS", 0.05)
+    sit(project)
+    claims.take(project.db, 2, "third", 600)
+    async with running(project, VerifyScreen, SECOND) as user:
+        await user.sees("first holds pour.mp4 until")
+        claims.take(project.db, 2, "third", 0.3)
+        await user.sees("What is your goal?")
+
+
+async def test_leaving_a_screen_or_the_app_frees_the_claim(project):
+    async with running(project) as user:
+        for key, held in [("a", 1), ("escape", 0), ("v", 1)]:
+            await user.press(key)
+            await user.until(lambda held=held: len(claims.every(project.db)) == held)
+    assert claims.every(project.db) == []
+
+
+async def test_a_keystroke_renews_the_claim(project):
+    async with running(project, AnnotateScreen) as user:
+        await user.sees("question 1/3")
+        claims.take(project.db, 1, "first", 60)
+        before = claims.on(project.db, 1).until
+        await user.press("right")
+        await user.until(lambda: claims.on(project.db, 1).until > before + 600)
+
+
+async def test_the_video_in_view_is_drafted_and_filtered_from_the_app(project, server):
+    server.script = lambda r: good_draft(r) if "<asked>" in r.text else usual_reply(r)
+    async with running(project, AnnotateScreen, size=SMALL) as user:
+        await user.press("d", "q", "tab", *"openai:m", "tab", *server.url, "tab", "5", "enter")
+        await user.sees("question 1/5", "engine: idle")
+        await user.press("d", "f", "enter", "j")
+        await user.sees("filtered", "easy for openai:m", "engine: idle")
+        await user.press("r")
+        await user.sees("Restored")
+    assert (item(project, "gated").state, len(items.questions_of(project.db, 2))) == ("draft", 1)
+
+
+async def test_the_dashboard_shows_the_mix_and_the_right_options_positions(project):
+    async with running(project, size=SMALL) as user:
+        await user.sees("6 to annotate")
+        await user.press(*["down"] * 8)
+        await user.sees("FAU 25/21 ", "TR 0/16↓", "GI 25/5↑", "1: 100  2: 0  3: 0")
+
+
+async def test_taking_the_benchmark_shows_no_reference_caption_or_answer(project):
+    answer(project, "base", "closed", choice="Both hands.")
+    sit(project, THIRD, video="stack")
+    exam = Exam(project, THIRD, "human", verified=False)
+    async with running(project, lambda seat: ExamScreen(seat, exam), THIRD, SMALL) as user:
+        await user.sees("Which hand lifts", "0/39")
+        assert not any(secret in user.text for secret in ("✓1", "I lift", "base", "FAU"))
+        await user.press("2")
+        await user.sees("How do you steady")
+        assert not any(secret in user.text for secret in ("GATED", "premise", "stands"))
+        await user.press("enter", *"I do not", "enter", "s")
+        await user.sees("No question is left", "2 answered")
+    assert read_results(project, "human")["reply"].to_list() == ["My left hand.", "I do not"]
+
+
+@pytest.mark.parametrize("screen", [None, AnnotateScreen, VerifyScreen, DisputesScreen])
+async def test_help_is_always_offered_and_reaches_its_end_at_the_smallest_size(project, screen):
+    async with running(project, screen, size=SMALL) as user:
+        await user.sees("? help")
+        await user.press("question_mark", *["down"] * 30)
+        await user.sees("Keys can be changed")
+        await user.press("escape")
+        await user.sees("engine: idle")

@@ -1,0 +1,45 @@
+import pytest
+
+from cfgtui.tui import keys
+from cfgtui.tui.screens.annotate import AnnotateScreen
+from tests.support.pilot import running
+from tests.support.projects import item
+
+
+def choose(text):
+    keys.keys_path().parent.mkdir(parents=True)
+    keys.keys_path().write_text(text)
+
+
+async def test_keys_are_remapped_and_named_as_chosen(project):
+    choose('[item]\napprove = ["e", ";"]\nedit = "a"\n[form]\nleave = "f2"')
+    async with running(project, AnnotateScreen) as user:
+        await user.sees("e approve  a edit")
+        await user.press("e", ";", "a", "x", "f2")
+        await user.sees("Unsaved edit (a goes on)")
+    assert [item(project, key).state for key in ("closed", "gated")] == ["awaiting"] * 2
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ('item.aprove = "z"', "no key with the id 'item.aprove'"),
+        ('item.approve = "e"', "both item.approve and item.edit"),
+        ('item.approve = "ctrl-y"', "'ctrl-y' is not a key"),
+        ("item.approve = 1", "1 is not a key"),
+        ('form.save = "s"', "could then not be typed"),
+        ("item.approve", "line 1"),
+    ],
+)
+def test_a_mistake_in_the_keys_is_named(cli, text, complaint):
+    choose(f"{text}\n")
+    assert complaint in cli("keys", status=2).err
+    assert cli("keys", "--defaults", "--json").json["item.approve"] == ["a"]
+
+
+async def test_the_palette_runs_a_command_by_its_name(project):
+    async with running(project, AnnotateScreen, size=(80, 24)) as user:
+        await user.press("ctrl+p", *"show the hist")
+        await user.sees("Show the history")
+        await user.press("enter")
+        await user.sees("Revision 1")

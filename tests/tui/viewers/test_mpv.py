@@ -1,0 +1,120 @@
+import shutil
+from contextlib import closing, suppress
+
+import psutil
+import pytest
+from PIL import Image
+from python_mpv_jsonipc import MPV, MPVError
+
+from cfgtui.engine.video.library import open_file
+from cfgtui.tui.screens.annotate import AnnotateScreen
+from cfgtui.tui.viewers.mpv import Mpv
+from cfgtui.tui.viewers.position import Position
+from tests.support.clips import FRAMES, number_in
+from tests.support.pilot import running
+from tests.support.terminal import Terminal
+from tests.support.waiting import until
+
+needs_mpv = pytest.mark.skipif(not shutil.which("mpv"), reason="mpv is not installed")
+
+
+@pytest.fixture(autouse=True)
+def _mpv_without_a_screen_or_speaker(tmp_path, monkeypatch):
+    monkeypatch.setenv("MPV_HOME", str(tmp_path))
+    (tmp_path / "mpv.conf").write_text("vo=null\nao=null\n")
+
+
+def picture_in(mpv, folder):
+    mpv.command("screenshot-to-file", str(folder / "shot.png"), "video")
+    return Image.open(folder / "shot.png")
+
+
+def second_connection(process):
+    """To the mpv that the app has started, as the person at its window."""
+
+    def connect():
+        for child in process.children():
+            with suppress(OSError, psutil.Error):  # it may have ended, or not be listening yet
+                for option, _, value in (word.partition("=") for word in child.cmdline()):
+                    if option == "--input-ipc-server":
+                        return MPV(start_mpv=False, ipc_socket=value)
+        return None
+
+    return until(connect)
+
+
+def frame_in(mpv):
+    with suppress(MPVError):  # it has no time while it loads
+        return round(25 * (mpv.command("get_property", "time-pos") or 0))
+
+
+@needs_mpv
+def test_mpv_shows_frame_n_for_every_kind_in_any_order(video, tmp_path):
+    order = [77, 76, FRAMES - 1, 13, 12, 11, 0, 1, 120]
+    with closing(Mpv(["--no-terminal"])) as mpv:
+        shown = []
+        for number in order:
+            mpv.go_to(Position(video, number, False, 1, range(FRAMES)))
+            shown.append((number_in(picture_in(mpv, tmp_path)), mpv.frame()))
+    assert shown == [(number, number) for number in order]
+
+
+@needs_mpv
+def test_the_last_frame_stands_while_mpv_has_no_time(project):
+    with closing(Mpv(["--no-terminal"])) as mpv:
+        mpv.go_to(Position(open_file(project, 1), 20, False, 1, range(40)))
+        assert mpv.frame() == 20
+        mpv.command("stop")
+        until(lambda: mpv.command("get_property", "idle-active"))
+        assert mpv.frame() == 20
+
+
+@needs_mpv
+async def test_the_window_follows_the_app_and_its_position_comes_back(
+    project, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("WAYLAND_DISPLAY", "unused")
+    async with running(project, AnnotateScreen) as user:
+        await user.press("greater_than_sign", "m")
+        window = second_connection(psutil.Process())
+        pid = window.command("get_property", "pid")
+        await user.until(lambda: frame_in(window) == 10)
+        await user.press("left", "J", "right")
+        await user.until(
+            lambda: frame_in(window) == 1 and number_in(picture_in(window, tmp_path)) == 101
+        )
+        window.command("seek", 1.2, "absolute+exact")
+        await user.sees("30/39")
+        await user.press("home", "left_square_bracket", "left_square_bracket", "space")
+        await user.until(lambda: not window.command("get_property", "pause"))
+        assert window.command("get_property", "speed") == 0.25
+        window.command("set_property", "pause", True)
+        await user.until(lambda: "▶" not in user.text and f" {frame_in(window)}/39" in user.text)
+        window.terminate()
+    assert not psutil.pid_exists(pid)
+
+
+@needs_mpv
+def test_without_a_display_mpv_gets_the_terminal_and_gives_the_position_back(project):
+    with Terminal("annotate") as terminal:
+        terminal.sees("question 1/3")
+        terminal.type(">m")
+        with terminal.reading():
+            mpv = second_connection(psutil.Process(terminal.child.pid))
+            until(lambda: frame_in(mpv) == 10 and not mpv.command("get_property", "seeking"))
+            assert mpv.command("get_property", "current-vo") == "tct"
+            for frame in (11, 12):
+                terminal.type(".")
+                until(lambda frame=frame: frame_in(mpv) == frame)
+            mpv.terminate()
+        terminal.type("q")
+        terminal.sees(r"(?s)question 1/3.* 12/39")
+        until(lambda: (seen := terminal.picture()) and number_in(seen) == 12)
+        terminal.quit()
+
+
+async def test_without_mpv_the_key_says_how_to_get_it(project, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    async with running(project, AnnotateScreen) as user:
+        await user.press("m")
+        await user.sees("mpv is not installed", "apt install mpv")
