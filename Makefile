@@ -16,9 +16,11 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(INSTALLED)
+bench: model
 	$(BIN)/python -m benchmarks.approving
 	$(BIN)/python -m benchmarks.player
+	$(BIN)/python -m benchmarks.served_model
+	$(BIN)/python -m benchmarks.local_model
 
 # Tests never download. Those that need this model skip until it is here.
 model: $(INSTALLED)
@@ -27,5 +29,5 @@ model: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	@echo "Installing into .venv. With PyTorch, the first time takes some minutes and 6 GB."
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[local,dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[local,ray,dev]'
 	@touch $@

@@ -11,6 +11,7 @@ from cfgtui.engine.formats.questions import import_questions
 from cfgtui.engine.formats.result_rows import import_run
 from cfgtui.engine.jobs import control
 from cfgtui.engine.jobs.plan import plan_judging, plan_run
+from cfgtui.engine.jobs.settings import JudgeSettings
 from cfgtui.engine.projects import open_project
 from cfgtui.engine.video.library import import_videos
 from cfgtui.store import items, runs
@@ -52,7 +53,7 @@ def start_live_run(project: Project) -> None:
     sizes = (len(list(group)) for _, group in groupby(questions, lambda item: item.video_id))
     for limit in accumulate(sizes):
         plan_run(project, LIVE_RUN, model, _LIVE_OPTIONS, limit=limit)
-        plan_judging(project, LIVE_RUN, model)
+        plan_judging(project, LIVE_RUN, JudgeSettings(model=model))
     control.start(project)
 
 

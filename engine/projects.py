@@ -1,9 +1,11 @@
 """Open a project, ready for any work."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from cfgtui.engine import prompts
 from cfgtui.store import project as folders
+from cfgtui.store import settings
 from cfgtui.store.errors import UserError
 from cfgtui.store.project import Project
 
@@ -23,6 +25,13 @@ def open_project(folder: str | Path | None = None) -> Project:
         project.close()
         raise
     return project
+
+
+def reread(project: Project) -> Project:
+    """The same open project, with its settings as they are now."""
+    fresh = replace(project, settings=settings.read(project.folder / folders.SETTINGS_FILE))
+    folders.apply_policy(fresh, prompts.rubric_hash(fresh))
+    return fresh
 
 
 def network_warning(project: Project) -> str:

@@ -19,7 +19,7 @@ from cfgtui.store.runs import Run
 
 _TEXT = (
     *("question_key", "video_name", "task_type", "question_state", "status", "outcome"),
-    *("judged_by", "marked_by"),
+    *("judged_by", "marked_by", "path"),
 )
 _PROSE = ("question", "reference", "reply", "error")
 _FLAGS = ("closed", "gated", "correct", "gate_passed")

@@ -60,6 +60,8 @@ class Answer:
     usage: Usage = Usage()
     subject: Subject = Subject()
     tags: Mapping[str, object] = field(default_factory=dict)
+    path: str | None = None
+    """How the engine ran the model."""
 
 
 def basis_of(question: Question, fingerprint: str | None = None) -> str:
@@ -81,6 +83,7 @@ def put(db: Database, run_id: int, answer: Answer) -> int:
             reply=answer.reply,
             choice=answer.choice,
             error=answer.error,
+            path=answer.path,
             tags=json.dumps(dict(answer.tags), ensure_ascii=False),
             created_at=time.time(),
             **vars(answer.usage),

@@ -13,16 +13,20 @@ class Engine:
     account: str
     host: str
     pid: int
+    ray: str | None
+    """The address of the cluster that runs its local models."""
     lease_until: float
     asked_to_stop: bool
 
 
-def register(db: Database, account: str, host: str, pid: int) -> None:
+def register(db: Database, account: str, host: str, pid: int, ray: str | None) -> None:
     db.execute(
-        "INSERT OR REPLACE INTO engines (account, host, pid, lease_until) VALUES (?, ?, ?, ?)",
+        """INSERT OR REPLACE INTO engines (account, host, pid, ray, lease_until)
+        VALUES (?, ?, ?, ?, ?)""",
         account,
         host,
         pid,
+        ray,
         time.time() + LEASE_SECONDS,
     )
 
@@ -46,5 +50,5 @@ def of(db: Database, account: str) -> Engine | None:
 
 
 def every(db: Database) -> list[Engine]:
-    rows = db.rows("SELECT account, host, pid, lease_until, asked_to_stop FROM engines")
-    return [Engine(row[0], row[1], row[2], row[3], bool(row[4])) for row in rows]
+    rows = db.rows("SELECT account, host, pid, ray, lease_until, asked_to_stop FROM engines")
+    return [Engine(row[0], row[1], row[2], row[3], row[4], bool(row[5])) for row in rows]

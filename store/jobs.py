@@ -1,8 +1,10 @@
-"""The queue of engine work. A job is one video's worth, and belongs to a Unix account."""
+"""The queue of engine work. A job is one video's worth, and belongs to a Unix account.
+
+A job is queued, running, paused, done, failed or cancelled.
+"""
 
 import json
-import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -30,6 +32,7 @@ class Work:
     settings: str
     """JSON, which the job's kind reads."""
     keys: Sequence[str]
+    budget_id: int | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Job:
     id: int
     account: str
     work: Work
+    deaths: int
+    """How many engines have died with it in hand, since it last gave a result."""
 
 
 @dataclass(frozen=True)
@@ -50,26 +55,22 @@ class Progress:
     total: int
     done: int
     failed: int
+    paused: int
+    cancelled: int
     error: str | None
+    paths: str | None
     seconds: float
+    spent_usd: float | None
     running: bool
-
-    @property
-    def per_minute(self) -> float | None:
-        return 60 * self.done / self.seconds if self.done and self.seconds else None
-
-    @property
-    def seconds_left(self) -> float | None:
-        if not (self.open_jobs and self.per_minute):
-            return None
-        return 60 * (self.total - self.done - self.failed) / self.per_minute
+    per_minute: float | None
+    seconds_left: float | None
 
 
 def forget_finished(db: Database, account: str, kind: JobKind, run_id: int | None) -> None:
     """Let a new request count from zero, and drop the failures that it is about to retry."""
     db.execute(
-        """DELETE FROM jobs
-        WHERE account = ? AND kind = ? AND run_id IS ? AND state IN ('done', 'failed')""",
+        """DELETE FROM jobs WHERE account = ? AND kind = ? AND run_id IS ?
+        AND state IN ('done', 'failed', 'cancelled')""",
         account,
         kind,
         run_id,
@@ -77,15 +78,19 @@ def forget_finished(db: Database, account: str, kind: JobKind, run_id: int | Non
 
 
 def add(db: Database, account: str, work: Work) -> None:
-    """Queue work, or widen the same job if it is still waiting."""
+    """Queue work. The same job is widened if it is still waiting, and replaced if it is paused."""
+    same = "run_id IS ? AND kind = ? AND video_id IS ? AND account = ?"
+    place = (work.run_id, work.kind, work.video_id, account)
     with db.write():
+        db.execute(
+            f"""DELETE FROM jobs WHERE {same} AND state = 'paused'
+            AND json_extract(settings, '$.repeat') IS json_extract(?, '$.repeat')""",
+            *place,
+            work.settings,
+        )
         waiting = db.row(
-            """SELECT id, keys FROM jobs WHERE run_id IS ? AND kind = ? AND video_id IS ?
-            AND account = ? AND settings = ? AND state = 'queued'""",
-            work.run_id,
-            work.kind,
-            work.video_id,
-            account,
+            f"SELECT id, keys FROM jobs WHERE {same} AND settings = ? AND state = 'queued'",
+            *place,
             work.settings,
         )
         if waiting is None:
@@ -101,28 +106,40 @@ def add(db: Database, account: str, work: Work) -> None:
         )
 
 
-def lease(db: Database, account: str) -> Job | None:
-    """Take the account's oldest waiting job. Judging waits for the answers to its video."""
-    with db.write():
-        row = db.row(
-            """SELECT * FROM jobs j WHERE account = ? AND state = 'queued' AND NOT (
-                kind = 'judge' AND EXISTS (
-                    SELECT 1 FROM jobs a WHERE a.run_id = j.run_id AND a.kind = 'answer'
-                    AND a.video_id = j.video_id AND a.account = j.account AND a.state = 'queued'))
-            ORDER BY id LIMIT 1""",
-            account,
-        )
-        if row is None:
-            return None
-        db.execute(
-            """UPDATE jobs SET state = 'running', attempts = attempts + 1, failed = 0,
-            error = NULL, started_at = ?, finished_at = NULL WHERE id = ?""",
-            time.time(),
-            row["id"],
-        )
-    keys = json.loads(row["keys"])
-    work = Work(JobKind(row["kind"]), row["run_id"], row["video_id"], row["settings"], keys)
-    return Job(row["id"], account, work)
+def next_up(db: Database, account: str, in_hand: Collection[Job]) -> Job | None:
+    """The oldest waiting job, on a video that is not in hand. Judging waits for its answers."""
+    found = _select(
+        db,
+        """account = ? AND state = 'queued'
+        AND NOT EXISTS (SELECT 1 FROM json_each(?) WHERE value IS j.video_id)
+        AND NOT (kind = 'judge' AND EXISTS (
+            SELECT 1 FROM jobs a INDEXED BY jobs_by_run
+            WHERE a.run_id = j.run_id AND a.kind = 'answer' AND a.video_id = j.video_id
+                AND a.account = j.account AND a.state = 'queued'))
+        ORDER BY id LIMIT 1""",
+        account,
+        json.dumps([job.work.video_id for job in in_hand]),
+    )
+    return next(iter(found), None)
+
+
+def waiting(db: Database, account: str, kind: JobKind, run_id: int | None) -> list[Job]:
+    condition = "account = ? AND kind = ? AND run_id IS ? AND state = 'queued' ORDER BY id"
+    return _select(db, condition, account, kind, run_id)
+
+
+def lease(db: Database, job: Job) -> None:
+    db.execute(
+        """UPDATE jobs SET state = 'running', attempts = attempts + 1, failed = 0, error = NULL
+        WHERE id = ?""",
+        job.id,
+    )
+
+
+def leased(db: Database, account: str) -> set[int]:
+    """A job in hand that is missing here has been paused or cancelled."""
+    rows = db.rows("SELECT id FROM jobs WHERE account = ? AND state = 'running'", account)
+    return {row["id"] for row in rows}
 
 
 def expect(db: Database, job: Job, remaining: int) -> None:
@@ -134,7 +151,7 @@ def count(db: Database, job: Job, error: str | None) -> None:
     """Count one result. A job that makes progress has all its attempts again."""
     db.execute(
         """UPDATE jobs SET done = done + ?, failed = failed + ?, error = coalesce(?, error),
-        attempts = 1 WHERE id = ?""",
+        attempts = 0 WHERE id = ?""",
         error is None,
         error is not None,
         error,
@@ -142,11 +159,23 @@ def count(db: Database, job: Job, error: str | None) -> None:
     )
 
 
+def charge(db: Database, job: Job, seconds: float, usd: float | None, path: str | None) -> None:
+    db.execute(
+        """UPDATE jobs SET seconds = seconds + ?, path = coalesce(?, path),
+        spent_usd = coalesce(spent_usd + ?, spent_usd, ?) WHERE id = ?""",
+        seconds,
+        path,
+        usd,
+        usd,
+        job.id,
+    )
+
+
 def finish(db: Database, job: Job) -> None:
     db.execute(
-        """UPDATE jobs SET state = CASE WHEN failed THEN 'failed' ELSE 'done' END, finished_at = ?
-        WHERE id = ?""",
-        time.time(),
+        """UPDATE jobs SET state = CASE WHEN failed THEN 'failed' ELSE 'done' END,
+            error = CASE WHEN failed THEN error END
+        WHERE id = ? AND (state = 'running' OR state = 'paused' AND done = total)""",
         job.id,
     )
 
@@ -158,7 +187,6 @@ def fail(db: Database, job: Job, error: str, *, and_its_like: bool = False) -> N
             ? AND state = 'queued' AND account = ?
             AND run_id IS ? AND kind = ? AND settings = ?)""",
         error,
-        time.time(),
         job.id,
         and_its_like,
         job.account,
@@ -168,52 +196,60 @@ def fail(db: Database, job: Job, error: str, *, and_its_like: bool = False) -> N
     )
 
 
-def put_back(db: Database, account: str) -> None:
-    """Requeue the job of an engine that is stopping in good order."""
+def put_back(db: Database, job: Job) -> None:
+    """Requeue a job that was halted through no fault of its own."""
     db.execute(
-        """UPDATE jobs SET state = 'queued', attempts = attempts - 1, started_at = NULL
-        WHERE account = ? AND state = 'running'""",
-        account,
+        """UPDATE jobs SET state = 'queued', attempts = max(0, attempts - 1)
+        WHERE id = ? AND state = 'running'""",
+        job.id,
     )
 
 
-def recover(db: Database, account: str) -> None:
-    """Requeue the job that a dead engine held, unless it keeps killing engines."""
+def recover(db: Database, account: str, job_id: int | None = None) -> None:
+    """Requeue the jobs that a dead process held, unless one keeps killing processes."""
+    held = "account = ? AND state = 'running' AND id = coalesce(?, id)"
+    error = f"The model's process died {MAX_ATTEMPTS} times on one video, perhaps out of memory."
     with db.write():
         db.execute(
-            f"UPDATE jobs SET {_FAIL} WHERE account = ? AND state = 'running' AND attempts >= ?",
-            f"The engine died {MAX_ATTEMPTS} times on one video, perhaps for lack of memory.",
-            time.time(),
+            f"UPDATE jobs SET {_FAIL} WHERE {held} AND attempts >= ?",
+            error,
             account,
+            job_id,
             MAX_ATTEMPTS,
         )
-        db.execute(
-            """UPDATE jobs SET state = 'queued', started_at = NULL
-            WHERE account = ? AND state = 'running'""",
-            account,
-        )
+        db.execute(f"UPDATE jobs SET state = 'queued' WHERE {held}", account, job_id)
 
 
-def retry(db: Database, account: str) -> int:
-    """Requeue the account's failed jobs, and return how many there were."""
-    return db.execute(
-        """UPDATE jobs SET state = 'queued', attempts = 0, failed = 0, error = NULL,
-        started_at = NULL, finished_at = NULL WHERE account = ? AND state = 'failed'""",
-        account,
-    )
+def retry(db: Database, account: str, run_id: int | None = None) -> int:
+    """This and the next three act on all of an account's jobs or on one run's, and count them."""
+    change = "state = 'queued', failed = 0, error = NULL"
+    return _move(db, account, run_id, change, "state = 'failed'")
+
+
+def pause(db: Database, account: str, run_id: int | None = None) -> int:
+    return _move(db, account, run_id, "state = 'paused'", _OPEN)
+
+
+def resume(db: Database, account: str, run_id: int | None = None) -> int:
+    return _move(db, account, run_id, "state = 'queued'", "state = 'paused'")
+
+
+def cancel(db: Database, account: str, run_id: int | None = None) -> int:
+    return _move(db, account, run_id, "state = 'cancelled'", f"({_OPEN} OR state = 'paused')")
 
 
 def keys_to_be_answered(db: Database, run_id: int) -> set[str]:
     rows = db.rows(
-        """SELECT covered.value FROM jobs, json_each(jobs.keys) covered
-        WHERE run_id = ? AND kind = 'answer' AND state IN ('queued', 'running')""",
+        f"""SELECT covered.value FROM jobs, json_each(jobs.keys) covered
+        WHERE run_id = ? AND kind = 'answer' AND {_OPEN}""",
         run_id,
     )
     return {row[0] for row in rows}
 
 
-def cancel_waiting(db: Database, run_id: int, kind: JobKind) -> None:
-    db.execute("DELETE FROM jobs WHERE run_id = ? AND kind = ? AND state = 'queued'", run_id, kind)
+def drop_waiting(db: Database, run_id: int, kind: JobKind) -> None:
+    sql = "DELETE FROM jobs WHERE run_id = ? AND kind = ? AND state IN ('queued', 'paused')"
+    db.execute(sql, run_id, kind)
 
 
 def is_running(db: Database, run_id: int, kind: JobKind) -> bool:
@@ -222,16 +258,48 @@ def is_running(db: Database, run_id: int, kind: JobKind) -> bool:
 
 
 def progress(db: Database) -> list[Progress]:
+    left = "max(0, total - done - failed)"
     rows = db.rows(
-        """SELECT kind, runs.name, account, sum(state IN ('queued', 'running')),
-            sum(total), sum(done), sum(failed), max(error),
-            total(coalesce(finished_at, ?) - started_at), max(state = 'running')
+        f"""SELECT kind, runs.name, account, sum({_OPEN}), sum(total), sum(done), sum(failed),
+            sum({left} * (state = 'paused')), sum({left} * (state = 'cancelled')),
+            max(error), group_concat(DISTINCT path), sum(seconds), sum(spent_usd),
+            max(state = 'running'), 60 * nullif(sum(done), 0) / sum(seconds),
+            sum({left}) FILTER (WHERE {_OPEN}) * sum(seconds) / sum(done)
         FROM jobs LEFT JOIN runs ON runs.id = jobs.run_id
-        GROUP BY kind, run_id, account ORDER BY min(jobs.id)""",
-        time.time(),
+        GROUP BY kind, run_id, account ORDER BY min(jobs.id)"""
     )
     found = (Progress(*row) for row in rows)
     return [replace(each, kind=JobKind(each.kind), running=bool(each.running)) for each in found]
 
 
-_FAIL = "state = 'failed', failed = max(total - done, 1), error = ?, finished_at = ?"
+def pace_of(db: Database, work: Work) -> tuple[float | None, float | None]:
+    """The seconds and the money that a result took, in the jobs like this one that are kept."""
+    (row,) = db.rows(
+        """SELECT sum(seconds) / sum(done), sum(spent_usd) / sum(done) FROM jobs
+        WHERE kind = ? AND settings = ? AND done""",
+        work.kind,
+        work.settings,
+    )
+    return row[0], row[1]
+
+
+def _move(db: Database, account: str, run_id: int | None, change: str, which: str) -> int:
+    return db.execute(
+        f"""UPDATE jobs SET {change}, attempts = 0
+        WHERE account = ? AND run_id IS coalesce(?, run_id) AND {which}""",
+        account,
+        run_id,
+    )
+
+
+def _select(db: Database, condition: str, *values: object) -> list[Job]:
+    found = []
+    for row in db.rows(f"SELECT * FROM jobs j WHERE {condition}", *values):
+        kind, keys = JobKind(row["kind"]), json.loads(row["keys"])
+        work = Work(kind, row["run_id"], row["video_id"], row["settings"], keys, row["budget_id"])
+        found.append(Job(row["id"], row["account"], work, row["attempts"]))
+    return found
+
+
+_OPEN = "state IN ('queued', 'running')"
+_FAIL = "state = 'failed', failed = max(total - done, 1), error = ?"

@@ -26,14 +26,16 @@ class Judgment:
     """Why the judge gave no usable reply."""
 
 
-def add(db: Database, answer_id: int, judgment: Judgment, by: Author, basis: str) -> int:
+def add(
+    db: Database, answer_id: int, judgment: Judgment, by: Author, basis: str, repeat: int = 0
+) -> int:
     """Store a judgment. A run's first model to give a usable one becomes its judge of record."""
     quotes = {
         "evidence": json.dumps(judgment.evidence, ensure_ascii=False),
         "invented": json.dumps(judgment.invented, ensure_ascii=False),
     }
     with db.write():
-        if by.source is Source.MODEL and judgment.failure is None:
+        if by.source is Source.MODEL and judgment.failure is None and not repeat:
             db.execute(
                 """UPDATE runs SET judge = ?
                 WHERE judge IS NULL AND id = (SELECT run_id FROM answers WHERE id = ?)""",
@@ -44,6 +46,7 @@ def add(db: Database, answer_id: int, judgment: Judgment, by: Author, basis: str
             "judgments",
             answer_id=answer_id,
             basis=basis,
+            repeat=repeat,
             created_at=time.time(),
             **(vars(judgment) | quotes),
             **by.columns(),

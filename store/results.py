@@ -74,7 +74,7 @@ def of_every_run(db: Database, key: str) -> list[Result]:
 
 
 def unjudged(
-    db: Database, run_id: int, judge: str, keys: Sequence[str] | None = None
+    db: Database, run_id: int, judge: str, keys: Sequence[str] | None = None, repeat: int = 0
 ) -> list[Result]:
     """The open answers that can be judged and have no fresh judgment from this judge."""
     scope, values = "", []
@@ -88,9 +88,11 @@ def unjudged(
         AND NOT EXISTS (
             SELECT 1 FROM judgments j
             WHERE j.answer_id = results.answer_id AND j.source = 'model' AND j.author = ?
-                AND j.failure IS NULL AND j.basis = results.judging_basis) {scope}""",
+                AND j.repeat = ? AND j.failure IS NULL AND j.basis = results.judging_basis)
+        {scope}""",
         run_id,
         judge,
+        repeat,
         *values,
     )
 

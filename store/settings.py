@@ -9,7 +9,14 @@ from pathlib import Path
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    ValidationError,
+    model_validator,
+)
 
 from cfgtui.store.errors import UserError, explain
 
@@ -42,9 +49,17 @@ class ModelSpec(Strict):
     base_url: str | None = None
     api_key_env: str | None = None
     device: str | None = None
+    shared_prefix: bool = True
+    gpus: int = Field(1, ge=1)
+    """For each copy of it under Ray."""
     concurrency: int = Field(4, ge=1)
     timeout: float = Field(300, gt=0)
     retries: int = Field(4, ge=0)
+    requests_per_minute: float | None = Field(None, gt=0)
+    tokens_per_minute: float | None = Field(None, gt=0)
+    usd_per_million_tokens: tuple[NonNegativeFloat, NonNegativeFloat] | None = None
+    """Read, and written."""
+    usd_per_hour: NonNegativeFloat | None = None
 
     @property
     def label(self) -> str:
@@ -55,6 +70,8 @@ class ModelSpec(Strict):
         if self.api_key_env and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", self.api_key_env):
             raise ValueError("api_key_env is the NAME of an environment variable, not the key")
         if self.backend == "openai":
+            if self.usd_per_hour is not None:
+                raise ValueError("a served model is priced by usd_per_million_tokens, not by hour")
             url = urlsplit(self.base_url or "")
             if url.scheme not in ("http", "https") or not url.hostname:
                 raise ValueError(
@@ -79,6 +96,7 @@ class Settings(Strict):
     video_root: str = "."
     gate: Literal["explicit", "implicit"] = "explicit"
     pass_mark: float = Field(6, ge=0, le=10)
+    ray: str | None = None
     models: dict[str, ModelSpec] = {}
     tiers: dict[str, dict[str, Task]] = Field(default_factory=_default_tiers)
 

@@ -21,6 +21,8 @@ settings.load_profile("seeded")
 
 # No test, and no process that one starts, reaches beyond loopback.
 os.environ |= {"HF_HUB_OFFLINE": "1", "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
+if "PYTEST_XDIST_WORKER" in os.environ:  # or torch's threads would spin against the other worker's
+    os.environ["OMP_NUM_THREADS"] = "1"
 AMBIENT = ("NO_COLOR", "VISUAL", "COLUMNS", "LINES", "TMUX", "DISPLAY", "WAYLAND_DISPLAY")
 for variable in [name for name in os.environ if name.startswith("CFGTUI_") or name in AMBIENT]:
     del os.environ[variable]

@@ -1,4 +1,4 @@
-"""Many people annotate while the engine writes, and all of them are killed at random moments.
+"""People annotate and the engine answers, and all of them are killed at random moments.
 
 The long form is `pytest tests/test_crashes.py --kills 200 -s`.
 """
@@ -12,16 +12,15 @@ import signal
 import time
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import replace
 from itertools import pairwise
 
 from cfgtui.engine import open_project
 from cfgtui.engine.jobs import control
 from cfgtui.engine.workflow.desk import Desk
-from cfgtui.store import items, videos
+from cfgtui.store import items
 from cfgtui.store.assignments import Queue
-from cfgtui.store.authors import Author, Source, person
-from cfgtui.store.content import Caption, Question
+from cfgtui.store.authors import person
+from tests.support.projects import add_videos
 from tests.support.waiting import until
 
 PEOPLE = 20
@@ -55,25 +54,11 @@ def annotate(folder, name, journal):
         note("error", repr(error))
 
 
-def fill(project, count):
-    db, by = project.db, Author(Source.IMPORT, "test")
-    source, index = videos.get(db, 1), videos.frame_index(db, 1)
-    with db.write():
-        for number in range(count):
-            video = videos.add(db, f"{number}.mp4")
-            videos.link(
-                db, replace(source, id=video.id, name=video.name), replace(index, plain=False)
-            )
-            items.add_caption(db, video.id, Caption("I pour."), by)
-            for n in range(4):
-                items.add_question(db, video.id, f"{number}-{n}", Question("FI", "Why?", "So."), by)
-
-
 def test_no_acknowledged_work_is_lost_and_no_video_is_held_twice(
     project, server, cli, request, tmp_path
 ):
     kills, chance = request.config.getoption("--kills"), random.Random(0)
-    fill(project, 400 + VIDEOS_A_KILL * kills)
+    add_videos(project, 400 + VIDEOS_A_KILL * kills)
     journal, db = tmp_path / "journal", project.db
     journal.touch()
     processes = multiprocessing.get_context("forkserver")
@@ -134,3 +119,33 @@ def test_no_acknowledged_work_is_lost_and_no_video_is_held_twice(
     assert (db.damage(), items.count_out_of_step(db)) == ([], 0)
     counts = {what: len(each) for what, each in noted.items()}
     print(f"{kills} kills of people, {engine_kills} of the engine, {answers()} answers, {counts}")
+
+
+def test_a_killed_engine_redoes_only_what_was_in_flight(project, server, cli, request):
+    kills, chance, db = request.config.getoption("--kills") // 4, random.Random(0), project.db
+    add_videos(project, 4 * kills)
+    cli("run", "a", *server.options, "--frames", 1, "--concurrency", 4, "--no-engine")
+    stored_at = {}
+    for _ in range(kills):
+        stored = db.value("SELECT count(*) FROM answers")
+        server.hold()
+        control.start(project)
+        server.release(chance.randint(2, 12))
+        until(lambda least=stored: db.value("SELECT count(*) FROM answers") > least)
+        time.sleep(chance.random() / 50)
+        os.kill(control.running(project)[0].pid, signal.SIGKILL)
+        until(lambda: not control.running(project))
+        server.release()
+        asked = len(server.requests)
+        for (question,) in db.rows("SELECT question FROM results"):
+            stored_at.setdefault(question, asked)
+    cli("run", "a")
+
+    total = len(items.questions(db))
+    assert (
+        tuple(db.row("SELECT count(*), count(DISTINCT question_key) FROM answers")) == (total,) * 2
+    )
+    for question, asked in stored_at.items():
+        assert not any(question in later.text for later in server.requests[asked:])
+    assert db.damage() == []
+    print(f"{kills} kills, {total} questions, {len(server.requests) - total} requests redone")

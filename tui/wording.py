@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from math import floor, log10
 
 from rich.text import Text
 
@@ -67,3 +68,9 @@ def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def money(usd: float) -> str:
+    """Small amounts keep two figures."""
+    digits = 2 if usd >= 0.1 or usd <= 0 else min(6, 1 - floor(log10(usd)))
+    return f"${usd:,.{digits}f}"

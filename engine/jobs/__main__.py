@@ -4,9 +4,9 @@ import os
 import sys
 from pathlib import Path
 
-from cfgtui.engine.jobs.worker import serve
+from cfgtui.engine.jobs.process import serve
 
 if __name__ == "__main__":
     os.nice(5)  # on a small machine, people's keys come before a model's tokens
-    serve(Path(sys.argv[1]))
+    serve(Path(sys.argv[1]), sys.argv[2] or None)
     os._exit(0)  # a normal exit would wait for requests that a stop left hanging

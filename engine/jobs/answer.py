@@ -18,7 +18,6 @@ from cfgtui.store.database import Database
 from cfgtui.store.errors import UserError
 from cfgtui.store.jobs import Work
 from cfgtui.store.project import Project
-from cfgtui.store.settings import ModelSpec
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,6 @@ class Asked:
 
 @dataclass(frozen=True)
 class AnswerInputs:
-    model: ModelSpec
     footage: Footage
     asked: list[Asked]
 
@@ -57,7 +55,7 @@ def gather(project: Project, work: Work) -> AnswerInputs:
         for item in items.questions_of(project.db, work.video_id)
         if item.key in wanted and item.state.live
     ]
-    return AnswerInputs(settings.model, footage(project, work.video_id, settings), asked)
+    return AnswerInputs(footage(project, work.video_id, settings), asked)
 
 
 def perform(inputs: AnswerInputs, model: Model) -> Iterator[Answer]:
@@ -70,7 +68,9 @@ def perform(inputs: AnswerInputs, model: Model) -> Iterator[Answer]:
         except UserError as error:
             yield from (_answer(asked, Reply(error=str(error))) for asked in group)
             continue
-        for position, reply in model.ask([asked.prompt for asked in group], frames):
+        replies = model.ask([asked.prompt for asked in group], frames)
+        del frames  # a served model keeps only their JPEGs, and has many videos in hand
+        for position, reply in replies:
             yield _answer(group[position], reply)
 
 
@@ -92,7 +92,16 @@ def _answer(asked: Asked, reply: Reply) -> Answer:
     if reply.error:
         return Answer(asked.key, Outcome.ERROR, asked.basis, error=reply.error)
     outcome, text, choice = read_reply(reply.text, asked.question.options, cut_off=reply.cut_off)
-    return Answer(asked.key, outcome, asked.basis, reply.text, text, choice, usage=reply.usage)
+    return Answer(
+        asked.key,
+        outcome,
+        asked.basis,
+        reply.text,
+        text,
+        choice,
+        usage=reply.usage,
+        path=reply.path,
+    )
 
 
 KIND = Kind(gather, perform, store)

@@ -5,14 +5,17 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
-from cfgtui.store import engines, jobs, sharing
+from cfgtui.engine import models
+from cfgtui.store import engines, jobs, runs, sharing
 from cfgtui.store.authors import unix_account
+from cfgtui.store.database import Database
 from cfgtui.store.engines import Engine
 from cfgtui.store.errors import UserError
 from cfgtui.store.jobs import Progress
@@ -36,6 +39,10 @@ def running(project: Project) -> list[Engine]:
     return [engine for engine in engines.every(project.db) if is_alive(engine)]
 
 
+def mine(project: Project) -> list[Engine]:
+    return [engine for engine in running(project) if engine.account == unix_account()]
+
+
 def my_progress(project: Project) -> list[Progress]:
     return [each for each in jobs.progress(project.db) if each.account == unix_account()]
 
@@ -44,7 +51,21 @@ def log_path(project: Project) -> Path:
     return project.folder / LOGS_FOLDER / f"engine-{unix_account()}.log"
 
 
-def start(project: Project) -> bool:
+def log_tail(project: Project, lines: int) -> list[str]:
+    if not (path := log_path(project)).exists():
+        return []
+    with path.open(encoding="utf-8", errors="replace") as log:
+        return [line.rstrip("\n") for line in deque(log, lines)]
+
+
+def cluster(project: Project, address: str | None) -> str | None:
+    """The Ray cluster to use: the one given, else that of the settings."""
+    if address := address or project.settings.ray:
+        models.require("An engine on Ray", "ray", "ray")
+    return address or None
+
+
+def start(project: Project, ray: str | None = None) -> bool:
     """Start this account's engine if it has work and none is running. Say whether one runs.
 
     The engine retires in the transaction that finds its queue empty, and this one registers its
@@ -52,28 +73,30 @@ def start(project: Project) -> bool:
     """
     account = unix_account()
     with project.db.write():
-        if any(engine.account == account for engine in running(project)):
+        if mine(project):
             return True
         if not any(each.open_jobs for each in my_progress(project)):
             return False
+        last = engines.of(project.db, account)  # one that crashed
+        ray = cluster(project, ray or (last.ray if last else None))
         sharing.make_folder(log_path(project).parent)
         with log_path(project).open("ab") as log:
             sharing.inherit(log_path(project))
             child = subprocess.Popen(
-                [sys.executable, "-P", "-m", "cfgtui.engine.jobs", str(project.folder)],
+                [sys.executable, "-P", "-m", "cfgtui.engine.jobs", str(project.folder), ray or ""],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,  # so that it outlives the terminal
             )
-        engines.register(project.db, account, socket.gethostname(), child.pid)
+        engines.register(project.db, account, socket.gethostname(), child.pid, ray)
     threading.Thread(target=child.wait, daemon=True).start()
     return True
 
 
 def ask_to_stop(project: Project, *, everyones: bool = False) -> int:
     """Return how many engines were asked."""
-    asked = [e for e in running(project) if everyones or e.account == unix_account()]
+    asked = running(project) if everyones else mine(project)
     for engine in asked:
         engines.ask_to_stop(project.db, engine.account)
     return len(asked)
@@ -90,11 +113,21 @@ def stop(project: Project, *, everyones: bool = False, patience: float = 30) -> 
     return asked
 
 
-def retry(project: Project) -> int:
-    """Queue this account's failed jobs again, and return how many there were."""
-    count = jobs.retry(project.db, unix_account())
-    start(project)
-    return count
+def retry(project: Project, run: str | None = None) -> int:
+    """This and the next three act on this account's jobs, or on one run's, and count them."""
+    return _change(project, run, jobs.retry, then_start=True)
+
+
+def pause(project: Project, run: str | None = None) -> int:
+    return _change(project, run, jobs.pause)
+
+
+def resume(project: Project, run: str | None = None) -> int:
+    return _change(project, run, jobs.resume, then_start=True)
+
+
+def cancel(project: Project, run: str | None = None) -> int:
+    return _change(project, run, jobs.cancel)
 
 
 def follow(project: Project) -> Iterator[list[Progress]]:
@@ -114,3 +147,17 @@ def follow(project: Project) -> Iterator[list[Progress]]:
             if restarts > jobs.MAX_ATTEMPTS or not start(project):
                 return
         time.sleep(_POLL_SECONDS)
+
+
+def _change(
+    project: Project,
+    run: str | None,
+    change: Callable[[Database, str, int | None], int],
+    *,
+    then_start: bool = False,
+) -> int:
+    run_id = None if run is None else runs.named(project.db, run).id
+    count = change(project.db, unix_account(), run_id)
+    if then_start:
+        start(project)
+    return count

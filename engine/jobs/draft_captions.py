@@ -18,7 +18,6 @@ from cfgtui.store.database import Database
 from cfgtui.store.errors import UserError
 from cfgtui.store.jobs import Work
 from cfgtui.store.project import Project
-from cfgtui.store.settings import ModelSpec
 
 MISSING = "missing"
 """A job's key is this, or the id of the revision that it is to replace."""
@@ -26,7 +25,6 @@ MISSING = "missing"
 
 @dataclass(frozen=True)
 class CaptionInputs:
-    model: ModelSpec
     footage: Footage
     prompts: list[Prompt]
     """One, or none if the caption is no longer wanted."""
@@ -47,9 +45,7 @@ def gather(project: Project, work: Work) -> CaptionInputs:
     settings = Watching.model_validate_json(work.settings)
     prompt = Prompt(prompts.template(project, "draft_caption").render(), settings.max_tokens)
     wanted = key_for(project.db, work.video_id) in work.keys
-    return CaptionInputs(
-        settings.model, footage(project, work.video_id, settings), [prompt] * wanted
-    )
+    return CaptionInputs(footage(project, work.video_id, settings), [prompt] * wanted)
 
 
 def perform(inputs: CaptionInputs, model: Model) -> Iterator[Draft[Caption]]:

@@ -21,7 +21,7 @@ from cfgtui.store.events import Event
 from cfgtui.store.items import Item, State
 from cfgtui.store.jobs import Work
 from cfgtui.store.project import Project
-from cfgtui.store.settings import ModelSpec, Task
+from cfgtui.store.settings import Task
 
 _PHASES = ("beginning", "middle", "end")
 
@@ -44,10 +44,6 @@ class QuestionInputs:
     known: list[Question]
     """What is not to be asked again, the rejected and the filtered included."""
     slots: list[Slot]
-
-    @property
-    def model(self) -> ModelSpec:
-        return self.settings.model
 
     def __len__(self) -> int:
         return len(self.slots)

@@ -28,7 +28,6 @@ from cfgtui.store.items import Item, State
 from cfgtui.store.jobs import JobKind, Work
 from cfgtui.store.probes import Handicap, Probe
 from cfgtui.store.project import Project
-from cfgtui.store.settings import ModelSpec
 
 
 @dataclass
@@ -46,10 +45,6 @@ class FilterInputs:
     template: Template
     footage: Footage
     trials: list[Trial]
-
-    @property
-    def model(self) -> ModelSpec:
-        return self.settings.model
 
     def __len__(self) -> int:
         return len(self.trials)
@@ -104,9 +99,8 @@ def store(db: Database, work: Work, tried: Tried) -> str | None:
     if probe.easy is None:
         settings = FilterSettings.model_validate_json(work.settings).judge.model_dump_json()
         keys = [judge_probes.key_of(tried.item, probe)]
-        jobs.add(
-            db, unix_account(), Work(JobKind.JUDGE_PROBES, None, work.video_id, settings, keys)
-        )
+        judging = replace(work, kind=JobKind.JUDGE_PROBES, settings=settings, keys=keys)
+        jobs.add(db, unix_account(), judging)
     return None
 
 
@@ -118,7 +112,7 @@ def _try(
         texts = [wording(inputs.template, trial.forms[len(trial.replies)]) for trial in trials]
         going_on = []
         for at, reply in model.ask([Prompt(t, inputs.settings.max_tokens) for t in texts], frames):
-            if outcome := _outcome(trials[at], reply, inputs.model.label):
+            if outcome := _outcome(trials[at], reply, inputs.settings.model.label):
                 yield Tried(trials[at].item, outcome)
             else:
                 going_on.append(trials[at])

@@ -1,11 +1,11 @@
 """The judging job: one video's open answers, graded by a model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from cfgtui.engine import prompts
-from cfgtui.engine.jobs.asking import until_usable
+from cfgtui.engine.jobs.asking import ATTEMPTS, until_usable
 from cfgtui.engine.jobs.kind import Kind
 from cfgtui.engine.jobs.rubric import Rubric
 from cfgtui.engine.jobs.settings import JudgeSettings
@@ -51,12 +51,10 @@ class Graded(Generic[S]):
 def gather(project: Project, work: Work) -> JudgeInputs[Result]:
     assert work.run_id is not None
     settings = JudgeSettings.model_validate_json(work.settings)
-    waiting = results.unjudged(project.db, work.run_id, settings.model.label, work.keys)
-    cases = [
-        case(project, work, result, _question_of(project.db, result), result.reply or "")
-        for result in waiting
-    ]
-    return JudgeInputs(settings.model, cases)
+    db, judge = project.db, settings.model.label
+    waiting = results.unjudged(db, work.run_id, judge, work.keys, settings.repeat)
+    replies = ((result, _question_of(db, result), result.reply or "") for result in waiting)
+    return to_grade(project, work, replies)
 
 
 def perform(inputs: JudgeInputs[S], model: Model) -> Iterator[Graded[S]]:
@@ -68,30 +66,39 @@ def perform(inputs: JudgeInputs[S], model: Model) -> Iterator[Graded[S]]:
 
 def store(db: Database, work: Work, graded: Graded[Result]) -> str | None:
     judge, result = Author(Source.MODEL, graded.judge), graded.subject
+    repeat = JudgeSettings.model_validate_json(work.settings).repeat
     for judgment in graded.attempts:
-        judgments.add(db, result.answer_id, judgment, judge, result.judging_basis)
+        judgments.add(db, result.answer_id, judgment, judge, result.judging_basis, repeat)
     return graded.attempts[-1].failure
 
 
-def case(project: Project, work: Work, subject: S, question: Question, reply: str) -> Case[S]:
-    """What a judge is asked about one reply."""
+def to_grade(
+    project: Project, work: Work, replies: Iterable[tuple[S, Question, str]]
+) -> JudgeInputs[S]:
+    """What a judge is asked about some replies on one video."""
+    settings = JudgeSettings.model_validate_json(work.settings)
     item = None if work.video_id is None else items.caption_of(project.db, work.video_id)
     caption = item.content.text if item and item.state is not State.REJECTED else None
-    task = project.settings.tasks.get(question.task)
-    rubric = Rubric(caption, question.gated)
-    text = prompts.template(project, rubric.template).render(
-        caption=caption,
-        task=task.name if task else question.task,
-        question=question.text,
-        reference=question.answer,
-        candidate=reply,
-        gated=question.gated,
-        gate=project.settings.gate,
-        false_premise=question.false_premise if question.gated else "",
-        really=question.really if question.gated else "",
-    )
-    max_tokens = JudgeSettings.model_validate_json(work.settings).max_tokens
-    return Case(subject, rubric, Prompt(text, max_tokens, schema=rubric.schema))
+    template = prompts.template(project, Rubric(caption, False).template)
+    seed = settings.repeat * ATTEMPTS  # as each attempt takes the next seed
+    cases = []
+    for subject, question, reply in replies:
+        task = project.settings.tasks.get(question.task)
+        rubric = Rubric(caption, question.gated)
+        text = template.render(
+            caption=caption,
+            task=task.name if task else question.task,
+            question=question.text,
+            reference=question.answer,
+            candidate=reply,
+            gated=question.gated,
+            gate=project.settings.gate,
+            false_premise=question.false_premise if question.gated else "",
+            really=question.really if question.gated else "",
+        )
+        prompt = Prompt(text, settings.max_tokens, settings.temperature, seed, rubric.schema)
+        cases.append(Case(subject, rubric, prompt))
+    return JudgeInputs(settings.model, cases)
 
 
 def _question_of(db: Database, result: Result) -> Question:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from cfgtui.engine.jobs import judge
 from cfgtui.engine.jobs.judge import Graded, JudgeInputs
 from cfgtui.engine.jobs.kind import Kind
-from cfgtui.engine.jobs.settings import JudgeSettings
 from cfgtui.engine.workflow import filtering
 from cfgtui.store import items, probes
 from cfgtui.store.content import Question
@@ -35,8 +34,7 @@ def gather(project: Project, work: Work) -> JudgeInputs[Pending]:
         for probe in probes.of(project.db, item.revision_id)
         if item.state is State.DRAFT and probe.easy is None and key_of(item, probe) in work.keys
     ]
-    cases = [judge.case(project, work, p, p.item.content, p.probe.replies[0]) for p in pending]
-    return JudgeInputs(JudgeSettings.model_validate_json(work.settings).model, cases)
+    return judge.to_grade(project, work, ((p, p.item.content, p.probe.replies[0]) for p in pending))
 
 
 def store(db: Database, work: Work, graded: Graded[Pending]) -> str | None:

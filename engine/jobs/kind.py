@@ -1,31 +1,22 @@
 """The shape that every kind of job has."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, TypeVar
 
 from cfgtui.engine.models.interface import Model
 from cfgtui.store.database import Database
 from cfgtui.store.jobs import Work
 from cfgtui.store.project import Project
-from cfgtui.store.settings import ModelSpec
 
-
-class Inputs(Protocol):
-    @property
-    def model(self) -> ModelSpec: ...
-
-    def __len__(self) -> int:
-        """How many results are still wanted."""
-
-
-In = TypeVar("In", bound=Inputs)
+In = TypeVar("In", bound=Sized)
+"""Its length is how many results are still wanted."""
 Out = TypeVar("Out")
 
 
 @dataclass(frozen=True)
 class Kind(Generic[In, Out]):
-    """Only `gather` and `store` touch the project, so `perform` could run in any process."""
+    """Only `gather` and `store` touch the project, so `perform` can run in any process."""
 
     gather: Callable[[Project, Work], In]
     perform: Callable[[In, Model], Iterator[Out]]

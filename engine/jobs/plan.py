@@ -1,8 +1,10 @@
 """Turn a request to run or to judge into jobs, one for each video with work left."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from cfgtui.engine import prompts
@@ -27,6 +29,12 @@ class Plan:
     queued: int
     notes: Sequence[str] = ()
     """What the person should know, such as what was skipped."""
+
+    def run_id(self, db: Database) -> int | None:
+        return None if self.run is None else runs.named(db, self.run).id
+
+
+Planner = Callable[[Project], Sequence[Plan]]
 
 
 def queue(
@@ -91,36 +99,54 @@ def plan_run(
     return Plan(name, JobKind.ANSWER, queued, notes)
 
 
-def plan_judging(
+def plan_repeats(
     project: Project,
     name: str,
     model: ModelSpec,
+    options: Mapping[str, float | None],
+    repeats: int,
     *,
-    record: bool = False,
-    max_tokens: int | None = None,
+    system: str | None = None,
+    limit: int | None = None,
+    verified: bool = False,
+) -> list[Plan]:
+    """The run, and then NAME-2, NAME-3 and so on: the same system, each with the next seed."""
+    plan = partial(plan_run, project, limit=limit, verified=verified)
+    with project.db.write() if repeats > 1 else nullcontext():
+        plans = [plan(name, model, options, system=system)]
+        first = runs.named(project.db, name)
+        same = {k: v for k, v in first.settings.items() if k not in ("model", "prompt_hash")}
+        for more in range(1, repeats):
+            seeded = same | {"seed": (same["seed"] + more) % 2**31}
+            plans.append(plan(f"{name}-{more + 1}", model, seeded, system=first.system))
+    return plans
+
+
+def plan_judging(
+    project: Project, name: str, settings: JudgeSettings, *, record: bool = False, repeats: int = 1
 ) -> Plan:
     """Judge a run's open answers, those that are still to come included."""
-    db = project.db
+    db, judge = project.db, settings.model.label
     run = runs.named(db, name)
-    settings = JudgeSettings.given({"model": model, "max_tokens": max_tokens})
     # In this order, an answer that arrives between the two reads is in one of them.
     coming = jobs.keys_to_be_answered(db, run.id)
-    unjudged = results.unjudged(db, run.id, model.label)
-    waiting = {result.question_key: result.video_id for result in unjudged}
-    if coming:
-        waiting |= {
-            item.key: item.video_id
-            for item in items.questions(db)
-            if item.key in coming and not item.content.closed
-        }
-    keys: dict[int | None, list[str]] = defaultdict(list)
-    for key, video_id in waiting.items():
-        keys[video_id].append(key)
+    unjudged = [results.unjudged(db, run.id, judge, repeat=n) for n in range(repeats)]
+    later = {
+        item.key: item.video_id
+        for item in (items.questions(db) if coming else ())
+        if item.key in coming and not item.content.closed
+    }
+    queued = 0
     with db.write():
         if record:
-            runs.appoint_judge(db, run.id, model.label)
-        queued = queue(db, JobKind.JUDGE, run.id, settings, keys)
-    others = {run.judge, *(result.judged_by for result in unjudged)} - {model.label}
+            runs.appoint_judge(db, run.id, judge)
+        for repeat, found in enumerate(unjudged):
+            keys: dict[int | None, list[str]] = defaultdict(list)
+            for key, video_id in ({r.question_key: r.video_id for r in found} | later).items():
+                keys[video_id].append(key)
+            its = settings.model_copy(update={"repeat": repeat})
+            queued += queue(db, JobKind.JUDGE, run.id, its, keys)
+    others = {run.judge, *(result.judged_by for result in unjudged[0])} - {judge}
     outranking = "" if record else ", ".join(sorted(filter(None, others)))
     notes = [f"In {name}, judgments by {outranking} still count. See --record."] * bool(outranking)
     return Plan(name, JobKind.JUDGE, queued, notes)
@@ -170,6 +196,6 @@ def _settle_run(
                 f"The run {name!r} was made with {'; '.join(changes)}. "
                 "Use a new name for other settings."
             )
-        jobs.cancel_waiting(db, run.id, JobKind.ANSWER)
+        jobs.drop_waiting(db, run.id, JobKind.ANSWER)
         runs.replace_settings(db, run.id, settings.model_dump())
     return run, settings

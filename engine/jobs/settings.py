@@ -1,11 +1,13 @@
 """The settings that each kind of job is made with."""
 
+import json
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
 from cfgtui.store.errors import UserError, explain
+from cfgtui.store.jobs import Work
 from cfgtui.store.settings import ModelSpec, Strict
 
 BENCHMARK_FPS = 4.0
@@ -53,6 +55,9 @@ class AnswerSettings(Watching):
 
 class JudgeSettings(JobSettings):
     max_tokens: int = Field(default=2048, ge=1)
+    temperature: float = Field(default=0, ge=0)
+    repeat: int = 0
+    """Above 0, the judgments only measure the judge against itself."""
 
 
 class QuestionDrafting(JobSettings):
@@ -65,3 +70,7 @@ class FilterSettings(Watching):
     frames: Literal[1] = 1
     judge: JudgeSettings
     orders: int = Field(default=3, ge=2)
+
+
+def model_in(work: Work) -> ModelSpec:
+    return ModelSpec.model_validate(json.loads(work.settings)["model"])

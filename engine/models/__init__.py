@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from threading import Event
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -44,8 +45,8 @@ def resolve(project: Project, model: str | ModelSpec, **overrides: str | int | N
     return spec
 
 
-def load(spec: ModelSpec) -> "Model":
-    model: Model = _backend_of(spec).load(spec)
+def load(spec: ModelSpec, halted: Event | None = None) -> "Model":
+    model: Model = _backend_of(spec).load(spec, halted or Event())
     return model
 
 
@@ -55,18 +56,22 @@ def check(spec: ModelSpec) -> str:
     return found
 
 
+def require(what: str, extra: str, *packages: str) -> None:
+    if missing := [package for package in packages if find_spec(package) is None]:
+        raise UserError(
+            f"{what} needs the extra cfgtui[{extra}], as {missing[0]} is missing. "
+            f"In cfgtui's source folder, run: pip install '.[{extra}]'"
+        )
+
+
 def _backend_of(spec: ModelSpec) -> ModuleType:
     _check_installed(spec)
     return import_module(f"{__name__}.{_BACKENDS[spec.backend].module}")
 
 
 def _check_installed(spec: ModelSpec) -> None:
-    backend = _BACKENDS[spec.backend]
-    if missing := [package for package in backend.needs if find_spec(package) is None]:
-        raise UserError(
-            f"{spec.label} needs the extra cfgtui[{backend.extra}], as {missing[0]} is missing. "
-            f"In cfgtui's source folder, run: pip install '.[{backend.extra}]'"
-        )
+    if (backend := _BACKENDS[spec.backend]).extra:
+        require(spec.label, backend.extra, *backend.needs)
 
 
 def _named(project: Project, name: str) -> dict[str, Any]:

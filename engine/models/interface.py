@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any, Protocol
 
 from cfgtui.engine.video.sampling import Frames
@@ -28,6 +29,18 @@ def object_schema(keys: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+class Path(StrEnum):
+    """How a model was run."""
+
+    SHARED_PREFIX = "shared prefix"
+    PLAIN = "plain"
+    SERVED = "served"
+
+
+class HaltedError(Exception):
+    """The engine has told the model to stop."""
+
+
 @dataclass(frozen=True)
 class Reply:
     text: str = ""
@@ -35,11 +48,14 @@ class Reply:
     usage: Usage = field(default_factory=Usage)
     error: str | None = None
     """Why this one prompt failed."""
+    path: Path | None = None
 
 
 class Model(Protocol):
     def ask(self, prompts: Sequence[Prompt], frames: Frames | None) -> Iterator[tuple[int, Reply]]:
         """Yield each prompt's position with its reply, as soon as it is ready and in any order.
 
-        Raises UserError for a fault that every later prompt would meet too.
+        Several threads may ask at once, and are served in turn. Raises UserError for a fault that
+        every later prompt would meet too, and HaltedError once the event that the model was
+        loaded with is set.
         """

@@ -1,7 +1,7 @@
 """Read a model's reply: what follows its reasoning, and which option it picks."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from string import ascii_uppercase
 from typing import Any
 
@@ -29,6 +29,15 @@ _LEADING = re.compile(
     r"(?i:option\s+)?[(\[]?([A-Z])(?:[)\].:]\s|\n| - | is (?:the )?(?:correct|right))"
 )
 _LABELLED = re.compile(r"(?:(?<!\w)\(|(?i:option) )([A-Z])\b|(?:^|\n|: )([A-Z])[.)](?:\s|$)")
+_INLINE = re.compile(r"(?<![\w.])([A-Z])[.)] ")
+_SENTENCE = re.compile(r"(?<=[.!?])[\"”]?\s+")
+_HEDGED = re.compile(r"(?i)\b(?:might|may|could|if|whether|consider\w*|at first|initially)\b|\?")
+_TURNING = re.compile(r"(?i)\b(?:so|therefore|thus|hence|however|but|actually|instead|answer)\b")
+_CLAUSE = re.compile(r"(?i)[.!?;:]\s|\b(?:but|so|instead|therefore)\b")
+_DOUBTED = re.compile(
+    r"(?i)\b(?:no|nor|neither|nothing|rather than|as opposed to)\b(?!,| doubt)"
+    r"|(?:\bnot|n['’]t|\bnever)\b[^,]*$"
+)
 _DENIED = re.compile(r"(?i)(?:\bnot|n['’]t|\bnever|\bneither|\bnor)\s+(?:\w+\s+)?$")
 
 
@@ -67,10 +76,11 @@ def read_choice(reply: str, options: Sequence[str]) -> str | None:
         return same[0]
     reply = re.sub(r"[*_`]", "", reply).strip()
     by_letter = dict(zip(LETTERS, options, strict=False))
-    letters = _letters(reply)
+    letters = _letters(reply) or _letters_with_their_text(reply, by_letter)
     if letters:
         return by_letter.get(letters.pop()) if len(letters) == 1 else None
-    return _quoted_option(reply, options)
+    quoted = _quoted(reply, options)
+    return quoted[0] if len(quoted) == 1 else _opening_claim(reply, options)
 
 
 def _letters(reply: str) -> set[str]:
@@ -88,17 +98,38 @@ def _letters(reply: str) -> set[str]:
     return {m[1] or m[2] for m in labelled}
 
 
-def _quoted_option(reply: str, options: Sequence[str]) -> str | None:
-    said = _words(reply)
-    found = [
-        option
-        for option in options
-        if _words(option) != " "
-        and _words(option) in said
-        and not _DENIED.search(said[: said.index(_words(option)) + 1].replace("n t ", "n't "))
-    ]
-    widest = [a for a in found if not any(a != b and _words(a) in _words(b) for b in found)]
-    return widest[0] if len(widest) == 1 else None
+def _letters_with_their_text(reply: str, by_letter: Mapping[str, str]) -> set[str]:
+    """As in "The speed is C. time-lapse"."""
+    return {
+        found[1]
+        for found in _INLINE.finditer(reply)
+        if found[1] in by_letter
+        and _words(reply[found.end() :]).startswith(_words(by_letter[found[1]]))
+        and not _DENIED.search(reply[: found.start()])
+    }
+
+
+def _opening_claim(reply: str, options: Sequence[str]) -> str | None:
+    """A reply may state one option and then discuss the others, unless it turns to one of them."""
+    first, *rest = _SENTENCE.split(reply)
+    claimed = _quoted(first, options)
+    if len(claimed) != 1 or _HEDGED.search(first):
+        return None
+    turns = (_quoted(sentence, options) for sentence in rest if _TURNING.match(sentence))
+    return None if any(named and claimed[0] not in named for named in turns) else claimed[0]
+
+
+def _quoted(reply: str, options: Sequence[str]) -> list[str]:
+    """The options that the reply says, and not merely to deny them."""
+    found = [option for option in options if _asserts(reply, option)]
+    return [a for a in found if not any(a != b and _words(a) in _words(b) for b in found)]
+
+
+def _asserts(reply: str, option: str) -> bool:
+    words = r"\W+".join(map(re.escape, _words(option).split()))
+    said = reply.casefold()
+    first = re.search(rf"\b{words}\b", said) if words else None
+    return first is not None and not _DOUBTED.search(_CLAUSE.split(said[: first.start()])[-1])
 
 
 def _words(text: str) -> str:

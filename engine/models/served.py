@@ -3,16 +3,19 @@
 import base64
 import io
 import os
+import threading
 import time
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from typing import Any
 
 import openai
+from openai.types.chat import ChatCompletion
 
-from cfgtui.engine.models.interface import Prompt, Reply
+from cfgtui.engine.models.costs import likely_tokens, usage_of
+from cfgtui.engine.models.interface import HaltedError, Path, Prompt, Reply
+from cfgtui.engine.models.pacing import Pace
 from cfgtui.engine.video.sampling import Frames
-from cfgtui.store.answers import Usage
 from cfgtui.store.errors import UserError
 from cfgtui.store.settings import ModelSpec
 
@@ -31,8 +34,13 @@ _OPTIONAL = {
 
 
 class ServedModel:
-    def __init__(self, spec: ModelSpec) -> None:
+    def __init__(self, spec: ModelSpec, halted: threading.Event) -> None:
         self._spec = spec
+        self._halted = halted
+        self._senders = ThreadPoolExecutor(spec.concurrency, "request")
+        self._in_turn = threading.Lock()
+        self._first: Future[Reply] | None = None
+        self._requests, self._tokens = Pace(spec.requests_per_minute), Pace(spec.tokens_per_minute)
         self._key = _key(spec)
         self._refused: set[str] = set()
         self._client = openai.OpenAI(
@@ -45,13 +53,14 @@ class ServedModel:
 
     def ask(self, prompts: Sequence[Prompt], frames: Frames | None) -> Iterator[tuple[int, Reply]]:
         pictures = _picture_parts(frames) if frames else []
-        pool = ThreadPoolExecutor(self._spec.concurrency)
-        try:
-            asked = {pool.submit(self._reply, p, pictures): n for n, p in enumerate(prompts)}
-            for future in as_completed(asked):
-                yield asked[future], future.result()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        asked = {}
+        with self._in_turn:  # a video's requests stay together, so that the server's cache hits
+            for position, prompt in enumerate(prompts):
+                likely = likely_tokens(prompt, frames) + prompt.max_tokens
+                future = self._senders.submit(self._send, prompt, pictures, likely, self._first)
+                self._first = self._first or future
+                asked[future] = position
+        return _as_they_come(asked)
 
     def check(self) -> str:
         url, name = self._spec.base_url, self._spec.id
@@ -68,6 +77,27 @@ class ServedModel:
         if name not in offered:
             raise UserError(f"{url} does not list {name}. It has: {', '.join(offered[:10])}.")
         return f"{url} serves {name}."
+
+    def _send(
+        self,
+        prompt: Prompt,
+        pictures: list[dict[str, Any]],
+        likely: int,
+        first: Future[Reply] | None,
+    ) -> Reply:
+        if first:
+            first.exception()  # the first goes alone, so that a wrong key or name costs one request
+        if self._halted.wait(max(self._requests.book(1), self._tokens.book(likely))):
+            self._requests.correct(-1)
+            self._tokens.correct(-likely)
+            raise HaltedError
+        try:
+            reply = self._reply(prompt, pictures)
+        except UserError:
+            self._halted.set()
+            raise
+        self._tokens.correct((reply.usage.tokens or likely) - likely)
+        return reply
 
     def _reply(self, prompt: Prompt, pictures: list[dict[str, Any]]) -> Reply:
         started = time.monotonic()
@@ -93,12 +123,8 @@ class ServedModel:
         return Reply(
             text=choices[0].message.content or getattr(choices[0].message, "refusal", None) or "",
             cut_off=choices[0].finish_reason == "length",
-            usage=Usage(
-                tokens=None if read is None or written is None else read + written,
-                input_tokens=read,
-                output_tokens=written,
-                seconds=time.monotonic() - started,
-            ),
+            usage=usage_of(self._spec, read, written, time.monotonic() - started),
+            path=Path.SERVED,
         )
 
     def _complete(self, prompt: Prompt, pictures: list[dict[str, Any]]) -> Any:
@@ -120,7 +146,10 @@ class ServedModel:
                 value, instead = request.pop(name), _OPTIONAL[name][1]
                 request |= {instead: value} if instead else {}
             try:
-                completion = self._client.chat.completions.create(**request)
+                # `create` would walk every frame's part to check its types, at twice the cost.
+                completion = self._client.post(
+                    "/chat/completions", body=request, cast_to=ChatCompletion
+                )
             except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
                 blamed = {
                     name
@@ -142,12 +171,24 @@ class ServedModel:
         return " ".join(text.split())[:300].rstrip(".") + "."
 
 
-def load(spec: ModelSpec) -> ServedModel:
-    return ServedModel(spec)
+def load(spec: ModelSpec, halted: threading.Event) -> ServedModel:
+    return ServedModel(spec, halted)
 
 
 def check(spec: ModelSpec) -> str:
-    return ServedModel(spec).check()
+    return ServedModel(spec, threading.Event()).check()
+
+
+def _as_they_come(asked: Mapping[Future[Reply], int]) -> Iterator[tuple[int, Reply]]:
+    """Replies that are on their way have been paid for, so a fault is raised only after them."""
+    faults = []
+    for future in as_completed(asked):
+        if fault := future.exception():
+            faults.append(fault)
+        else:
+            yield asked[future], future.result()
+    if faults:
+        raise min(faults, key=lambda fault: isinstance(fault, HaltedError))
 
 
 def _key(spec: ModelSpec) -> str | None:

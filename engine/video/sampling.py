@@ -1,5 +1,7 @@
 """Choose and decode the frames that a model is given."""
 
+import os
+import threading
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -12,6 +14,8 @@ from cfgtui.store.errors import UserError
 from cfgtui.store.videos import FrameIndex
 
 MOST_FRAMES_BY_RATE = 256
+
+_decoders = threading.Semaphore(min(8, os.cpu_count() or 1))  # the engine has many videos in hand
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,8 @@ def sample(
     numbers = choose(video.index, clip, count)
     start, end = _bounds(video.index, clip)
     times = tuple(max(0, video.index.time_of(number) - start) for number in numbers)
-    return Frames(pictures_of(video, numbers, max_pixels), times, end - start)
+    with _decoders:
+        return Frames(pictures_of(video, numbers, max_pixels), times, end - start)
 
 
 def pictures_of(

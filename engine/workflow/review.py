@@ -7,36 +7,42 @@ from cfgtui.store.authors import Author
 from cfgtui.store.content import Question
 from cfgtui.store.database import Database
 from cfgtui.store.events import Event, Span
+from cfgtui.store.items import State
 from cfgtui.store.results import Result
 from cfgtui.store.videos import Video
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What an answer is about. All is None where the project does not hold its question."""
+
+    question: Question | None = None
+    video: Video | None = None
+    span: Span | None = None
+    caption: str | None = None
 
 
 @dataclass(frozen=True)
 class Pair:
     a: Result
     b: Result
-    question: Question | None
-    video: Video | None
-    """Both are None for imported answers to a question that the project does not hold."""
-    span: Span | None = None
+    setting: Setting
 
 
 def show_pair(db: Database, to: Author, names: tuple[str, str], key: str) -> Pair | None:
-    """A reviewer sees references and answers, so is no longer blind to that video."""
-    pair = _load_pair(db, names, key)
-    if pair and pair.video:
-        sightings.note(db, to.name, pair.video.id, in_full=True)
-    return pair
-
-
-def _load_pair(db: Database, names: tuple[str, str], key: str) -> Pair | None:
     with db.read():
         a, b = (results.of_question(db, runs.named(db, name).id, key) for name in names)
-        if a is None or b is None:
-            return None
-        if a.item_id is None:
-            return Pair(a, b, None, None)
-        item = items.get(db, a.item_id)
-        assert isinstance(item.content, Question)
-        span = events.span_in(events.last_note(events.every(db, item.id), Event.SPANNED))
-        return Pair(a, b, item.content, videos.get(db, item.video_id), span)
+    return Pair(a, b, setting_of(db, to, a)) if a and b else None
+
+
+def setting_of(db: Database, shown_to: Author, result: Result) -> Setting:
+    """Whoever sees references and answers is no longer blind to that video."""
+    if result.item_id is None:
+        return Setting()
+    item = items.get(db, result.item_id)
+    assert isinstance(item.content, Question)
+    sightings.note(db, shown_to.name, item.video_id, in_full=True)
+    span = events.span_in(events.last_note(events.every(db, item.id), Event.SPANNED))
+    caption = items.caption_of(db, item.video_id)
+    text = caption.content.text if caption and caption.state is not State.REJECTED else None
+    return Setting(item.content, videos.get(db, item.video_id), span, text)

@@ -178,6 +178,7 @@ CREATE TABLE answers (
     reply          TEXT,  -- without the reasoning before it
     choice         TEXT,
     error          TEXT,
+    path           TEXT,  -- how the engine ran the model
     tool_calls     REAL,
     turns          REAL,
     primitive_ops  REAL,
@@ -215,6 +216,7 @@ CREATE TABLE judgments (
     reason       TEXT NOT NULL,
     raw_reply    TEXT,
     failure      TEXT,
+    repeat       INTEGER NOT NULL,  -- above 0, it only measures the judge against itself
     source       TEXT NOT NULL CHECK (source IN ('person', 'model', 'import')),
     author       TEXT NOT NULL,
     account      TEXT NOT NULL,
@@ -222,22 +224,46 @@ CREATE TABLE judgments (
 );
 CREATE INDEX judgments_by_answer ON judgments (answer_id, source);
 
+-- A person's marks from the blind sample. They measure the judge, and change no result.
+CREATE TABLE blind_marks (
+    id           INTEGER PRIMARY KEY,
+    answer_id    INTEGER NOT NULL REFERENCES answers,
+    basis        TEXT NOT NULL,
+    gate_passed  INTEGER,
+    correct      INTEGER,
+    correctness  REAL,
+    detailedness REAL,
+    person       TEXT NOT NULL,
+    account      TEXT NOT NULL,
+    created_at   REAL NOT NULL
+);
+CREATE INDEX blind_marks_by_answer ON blind_marks (answer_id, person);
+
+-- What the jobs of one command may spend together.
+CREATE TABLE budgets (
+    id       INTEGER PRIMARY KEY,
+    usd      REAL NOT NULL,
+    left_usd REAL  -- NULL once a reply of unknown cost has come
+);
+
 CREATE TABLE jobs (
-    id          INTEGER PRIMARY KEY AUTOINCREMENT,
-    kind        TEXT NOT NULL,
-    run_id      INTEGER REFERENCES runs,
-    video_id    INTEGER REFERENCES videos,
-    settings    TEXT NOT NULL,
-    keys        TEXT NOT NULL,  -- JSON: what it covers, in its kind's own terms
-    account     TEXT NOT NULL,
-    state       TEXT NOT NULL DEFAULT 'queued',
-    attempts    INTEGER NOT NULL DEFAULT 0,
-    total       INTEGER NOT NULL,
-    done        INTEGER NOT NULL DEFAULT 0,
-    failed      INTEGER NOT NULL DEFAULT 0,
-    error       TEXT,
-    started_at  REAL,
-    finished_at REAL
+    id        INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind      TEXT NOT NULL,
+    run_id    INTEGER REFERENCES runs,
+    video_id  INTEGER REFERENCES videos,
+    settings  TEXT NOT NULL,
+    keys      TEXT NOT NULL,  -- JSON: what it covers, in its kind's own terms
+    budget_id INTEGER REFERENCES budgets,
+    account   TEXT NOT NULL,
+    state     TEXT NOT NULL DEFAULT 'queued',
+    attempts  INTEGER NOT NULL DEFAULT 0,
+    total     INTEGER NOT NULL,
+    done      INTEGER NOT NULL DEFAULT 0,
+    failed    INTEGER NOT NULL DEFAULT 0,
+    error     TEXT,
+    path      TEXT,
+    seconds   REAL NOT NULL DEFAULT 0,  -- its part of the engine's time, as jobs overlap
+    spent_usd REAL
 );
 CREATE INDEX jobs_by_state ON jobs (account, state);
 CREATE INDEX jobs_by_run ON jobs (run_id, kind, video_id);
@@ -247,6 +273,7 @@ CREATE TABLE engines (
     account       TEXT PRIMARY KEY,
     host          TEXT NOT NULL,
     pid           INTEGER NOT NULL,
+    ray           TEXT,  -- the cluster's address
     lease_until   REAL NOT NULL,
     asked_to_stop INTEGER NOT NULL DEFAULT 0
 );
@@ -270,3 +297,8 @@ CREATE TRIGGER judgments_are_never_changed BEFORE UPDATE ON judgments
 BEGIN SELECT RAISE(ABORT, 'judgments are append-only'); END;
 CREATE TRIGGER judgments_are_never_deleted BEFORE DELETE ON judgments
 BEGIN SELECT RAISE(ABORT, 'judgments are append-only'); END;
+
+CREATE TRIGGER blind_marks_are_never_changed BEFORE UPDATE ON blind_marks
+BEGIN SELECT RAISE(ABORT, 'blind marks are append-only'); END;
+CREATE TRIGGER blind_marks_are_never_deleted BEFORE DELETE ON blind_marks
+BEGIN SELECT RAISE(ABORT, 'blind marks are append-only'); END;

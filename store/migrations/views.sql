@@ -73,7 +73,7 @@ WHERE i.kind = 'question';
 -- A result is fresh while its basis is a prefix of today's. So a person's mark, which omits the
 -- rubric, survives a new one, and an import with an empty basis is never stale.
 CREATE VIEW current_answers AS
-SELECT a.id, a.run_id, a.question_key, a.outcome, a.reply, a.choice, a.error,
+SELECT a.id, a.run_id, a.question_key, a.outcome, a.reply, a.choice, a.error, a.path,
     a.tool_calls, a.turns, a.primitive_ops, a.tokens, a.input_tokens, a.output_tokens,
     a.cost_usd, a.seconds, a.peak_memory_mb,
     run.name AS run, run.system, run.judge, run.judge_overrules,
@@ -119,7 +119,7 @@ LEFT JOIN judgments j ON j.id = coalesce(
         AND instr(a.judging_basis, basis) = 1),
     (SELECT max(id) FROM judgments
      WHERE answer_id = a.id AND source = 'model' AND author = a.judge AND failure IS NULL
-        AND instr(a.judging_basis, basis) = 1))
+        AND NOT repeat AND instr(a.judging_basis, basis) = 1))
 LEFT JOIN judgments m ON m.id = (
     SELECT max(id) FROM judgments
     WHERE answer_id = a.id AND source = 'person' AND instr(a.judging_basis, basis) = 1);
@@ -155,7 +155,7 @@ WITH scored AS (
     FROM scored
 )
 SELECT run, system, question_key, video_name, task_type, question, reference, closed, gated,
-    state AS question_state, reply, outcome, choice, error, status,
+    state AS question_state, reply, outcome, choice, error, path, status,
     CASE WHEN status = 'scored' THEN correct END AS correct,
     CASE WHEN NOT stale THEN gate_passed END AS gate_passed,
     CASE WHEN status = 'scored' THEN correctness END AS correctness,

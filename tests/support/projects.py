@@ -15,6 +15,7 @@ from cfgtui.store import answers, items, judgments, results, runs, videos
 from cfgtui.store import project as folders
 from cfgtui.store.answers import Answer, Outcome, Usage
 from cfgtui.store.authors import Author, Source, person
+from cfgtui.store.content import Caption, Question
 from cfgtui.store.judgments import Judgment
 from cfgtui.store.runs import Origin
 from cfgtui.store.verdicts import Decision, Verdict
@@ -79,6 +80,22 @@ def make_project(folder):
         write_clip(folder / "videos" / "pour.mp4")
         write_clip(folder / "videos" / "stack.mp4", first=100)
         import_videos(project, [folder / "videos"])
+
+
+def add_videos(project, count):
+    """Copies of the first video, with a caption and four questions each."""
+    db, by = project.db, Author(Source.IMPORT, "test")
+    source, index = videos.get(db, 1), videos.frame_index(db, 1)
+    with db.write():
+        for number in range(count):
+            video = videos.add(db, f"{number}.mp4")
+            videos.link(
+                db, replace(source, id=video.id, name=video.name), replace(index, plain=False)
+            )
+            items.add_caption(db, video.id, Caption("I pour."), by)
+            for n in range(4):
+                key = f"{number}-{n}"
+                items.add_question(db, video.id, key, Question("FI", f"Why {key}?", "So."), by)
 
 
 def change_settings(project, old, new):

@@ -1,5 +1,6 @@
 """Commands that draft captions and questions, and filter the easy ones."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -12,14 +13,18 @@ from cfgtui.tui.commands.context import Context, Json, project_of
 from cfgtui.tui.commands.following import (
     MODEL,
     BaseUrl,
+    Budget,
     Concurrency,
     Detach,
     Device,
+    DryRun,
     Fps,
     Frames,
     KeyEnv,
     LongReply,
+    Manner,
     MaxPixels,
+    NoEngine,
     Seed,
     ShortReply,
     carry_out,
@@ -53,7 +58,10 @@ def captions(
     max_tokens: ShortReply = None,
     device: Device = None,
     concurrency: Concurrency = None,
+    dry_run: DryRun = False,
+    budget: Budget = None,
     detach: Detach = False,
+    no_engine: NoEngine = False,
     as_json: Json = False,
 ) -> None:
     """Draft a caption for each video that has none."""
@@ -64,8 +72,9 @@ def captions(
     spec = resolve(project, model, base_url, api_key_env, device, concurrency)
     sight = {"frames": frames, "fps": fps, "max_pixels": max_pixels}
     settings = Watching.given({"model": spec, "max_tokens": max_tokens, **sight})
-    plan = plan_captions(project, settings, _scope(project, videos), redo=redo)
-    carry_out(project, [plan], detach=detach, as_json=as_json)
+    plan = partial(plan_captions, settings=settings, scope=_scope(project, videos), redo=redo)
+    manner = Manner(dry_run, budget, detach, no_engine, as_json)
+    carry_out(project, lambda within: [plan(within)], [spec], manner)
 
 
 @draft.command()
@@ -85,7 +94,10 @@ def qa(
     max_tokens: LongReply = None,
     device: Device = None,
     concurrency: Concurrency = None,
+    dry_run: DryRun = False,
+    budget: Budget = None,
     detach: Detach = False,
+    no_engine: NoEngine = False,
     as_json: Json = False,
 ) -> None:
     """Draft questions from the captions, in the taxonomy's task mix."""
@@ -96,15 +108,16 @@ def qa(
     spec = resolve(project, model, base_url, api_key_env, device, concurrency)
     sampling = {"temperature": temperature, "seed": seed, "max_tokens": max_tokens}
     settings = QuestionDrafting.given({"model": spec, **sampling})
-    plan = plan_questions(
-        project,
-        settings,
-        _scope(project, videos),
+    plan = partial(
+        plan_questions,
+        settings=settings,
+        scope=_scope(project, videos),
         per_video=per_video,
         redo=redo,
         verified=verified,
     )
-    carry_out(project, [plan], detach=detach, as_json=as_json)
+    manner = Manner(dry_run, budget, detach, no_engine, as_json)
+    carry_out(project, lambda within: [plan(within)], [spec], manner)
 
 
 @cli.command("filter")
@@ -123,7 +136,10 @@ def filter_drafts(
     max_tokens: ShortReply = None,
     device: Device = None,
     concurrency: Concurrency = None,
+    dry_run: DryRun = False,
+    budget: Budget = None,
     detach: Detach = False,
+    no_engine: NoEngine = False,
     as_json: Json = False,
 ) -> None:
     """Set aside the drafts that a model answers with no video, or from one frame."""
@@ -143,12 +159,12 @@ def filter_drafts(
         return items.count_by_state(project.db, Kind.QUESTION)[State.FILTERED]
 
     before, handicaps = filtered(), [only] if only else list(Handicap)
-    plans = plan_filtering(project, settings, _scope(project, videos), handicaps)
+    scope = _scope(project, videos)
     carry_out(
         project,
-        plans,
-        detach=detach,
-        as_json=as_json,
+        partial(plan_filtering, settings=settings, scope=scope, handicaps=handicaps),
+        [spec, grader],
+        Manner(dry_run, budget, detach, no_engine, as_json),
         tally=lambda: {"filtered": filtered() - before},
     )
 

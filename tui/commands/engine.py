@@ -1,6 +1,7 @@
 """The `engine` commands."""
 
-from collections import deque
+import os
+import sys
 from typing import Annotated
 
 import typer
@@ -18,23 +19,34 @@ def start(
     foreground: Annotated[
         bool, typer.Option("--foreground", help="Work in this process, as under Slurm.")
     ] = False,
+    ray: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Run local models on this cluster, auto or local."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Work through your queued jobs, then exit."""
     from cfgtui.engine.jobs import control
 
     project = project_of(context)
+    address = control.cluster(project, ray)
+    if ray and any(engine.ray != ray for engine in control.mine(project)):
+        control.stop(project)  # the engine that a job command started hands over
     if not foreground:
-        running = control.start(project)
+        running = control.start(project, address)
         message = "The engine is running." if running else "No jobs of yours are waiting."
         print_json({"running": running}) if as_json else say(message)
         return
 
-    from cfgtui.engine.jobs.worker import serve
+    from cfgtui.engine.jobs.process import serve
 
-    serve(project.folder)
+    ended = serve(project.folder, address)
     status(context, as_json)
-    if any(each.failed or each.open_jobs for each in control.my_progress(project)):
+    if not ended:
+        sys.stdout.flush()
+        project.close()
+        os._exit(1)
+    if any(each.failed or each.open_jobs or each.paused for each in control.my_progress(project)):
         raise typer.Exit(1)
 
 
@@ -56,14 +68,15 @@ def stop(
 def status(context: Context, as_json: Json = False) -> None:
     """Show the engines and their jobs."""
     from cfgtui.engine.status import engine_status
-    from cfgtui.tui.reports.status import jobs_text
+    from cfgtui.tui.reports.jobs import jobs_text
 
     found = engine_status(project_of(context))
     if as_json:
         print_json({"running": bool(found.engines), **vars(found)})
         return
     for engine in found.engines:
-        say(f"The engine of {engine.account} runs as process {engine.pid} on {engine.host}.")
+        ray = f", with Ray at {engine.ray}" if engine.ray else ""
+        say(f"The engine of {engine.account} runs as process {engine.pid} on {engine.host}{ray}.")
     if not found.engines:
         say("No engine is running.")
     show(jobs_text(found))
@@ -78,22 +91,31 @@ def logs(
     """Print the end of your engine's log."""
     from cfgtui.engine.jobs import control
 
-    path = control.log_path(project_of(context))
-    tail: list[str] = []
-    if path.exists():
-        with path.open(encoding="utf-8", errors="replace") as log:
-            tail = [line.rstrip("\n") for line in deque(log, lines)]
+    project = project_of(context)
+    path, tail = control.log_path(project), control.log_tail(project, lines)
     if as_json:
         print_json({"path": str(path), "lines": tail})
     else:
         say("\n".join(tail) or "Your engine has logged nothing yet.")
 
 
-@cli.command()
-def retry(context: Context, as_json: Json = False) -> None:
-    """Queue your failed jobs again, and start the engine."""
-    from cfgtui.engine.jobs import control
+def _add_change(name: str, done: str, about: str, none: str) -> None:
+    @cli.command(name, help=about)
+    def change(
+        context: Context,
+        run: Annotated[str | None, typer.Argument(metavar="[RUN]", help="Else all.")] = None,
+        as_json: Json = False,
+    ) -> None:
+        from cfgtui.engine.jobs import control
 
-    count = control.retry(project_of(context))
-    message = f"Queued {counted(count, 'job')} again." if count else "No job of yours has failed."
-    print_json({"retried": count}) if as_json else say(message)
+        count = getattr(control, name)(project_of(context), run)
+        message = f"{done.capitalize()} {counted(count, 'job')}."
+        print_json({done: count}) if as_json else say(
+            message if count else f"No job of yours {none}."
+        )
+
+
+_add_change("pause", "paused", "Hold your jobs back until you resume them.", "is under way")
+_add_change("resume", "resumed", "Go on with your paused jobs.", "is paused")
+_add_change("cancel", "cancelled", "Drop your jobs. Finished results stay.", "is left")
+_add_change("retry", "retried", "Queue your failed jobs again.", "has failed")

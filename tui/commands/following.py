@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,9 +11,10 @@ from cfgtui.store.jobs import JobKind, Progress
 from cfgtui.store.project import Project
 from cfgtui.store.settings import ModelSpec
 from cfgtui.tui.commands.output import print_json, say, warn
+from cfgtui.tui.wording import duration, harmless, money
 
 if TYPE_CHECKING:
-    from cfgtui.engine.jobs.plan import Plan
+    from cfgtui.engine.jobs.plan import Planner
 
 MODEL = typer.Option(metavar="M", help="A name in cfgtui.toml, hf:ID_OR_FOLDER or openai:MODEL.")
 BaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="A served model's endpoint.")]
@@ -20,6 +22,9 @@ KeyEnv = Annotated[str | None, typer.Option(metavar="VAR", help="The variable wi
 Device = Annotated[str | None, typer.Option(metavar="D", help="Else CUDA if there is one.")]
 Concurrency = Annotated[int | None, typer.Option(metavar="N", help="Requests at once (4).")]
 Detach = Annotated[bool, typer.Option("--detach", help="Queue the work and return at once.")]
+NoEngine = Annotated[bool, typer.Option("--no-engine", help="Only queue the work, as for Slurm.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Estimate the work, and do none.")]
+Budget = Annotated[float | None, typer.Option(metavar="USD", help="Pause once this is spent.")]
 Frames = Annotated[int | None, typer.Option(metavar="N", help="Frames a video.")]
 Fps = Annotated[float | None, typer.Option(metavar="F", help="Frames a second (4).")]
 MaxPixels = Annotated[int | None, typer.Option(metavar="N", help="A frame (200704).")]
@@ -51,42 +56,93 @@ def resolve(
     return models.resolve(project, model, **where, concurrency=concurrency)
 
 
+@dataclass(frozen=True)
+class Manner:
+    """How a command's work is to be carried out."""
+
+    dry_run: bool
+    budget: float | None
+    detach: bool
+    no_engine: bool
+    as_json: bool
+
+
 def carry_out(
     project: Project,
-    plans: Sequence["Plan"],
-    *,
-    detach: bool,
-    as_json: bool,
+    planner: "Planner",
+    models: Sequence[ModelSpec],
+    manner: Manner,
     tally: Callable[[], Mapping[str, int]] = dict,
 ) -> None:
     """`tally` gives further counts to report, once the work has ended."""
     from cfgtui.engine.jobs import control
 
-    for note in (note for plan in plans for note in plan.notes):
+    if manner.dry_run:
+        _estimate(project, planner, as_json=manner.as_json)
+        return
+    if manner.budget is None:
+        plans = planner(project)
+    else:
+        from cfgtui.engine.jobs.spending import within_budget
+
+        plans = within_budget(project, planner, manner.budget, models)
+    for note in dict.fromkeys(note for plan in plans for note in plan.notes):
         warn(note)
-    control.start(project)
+    if not manner.no_engine:
+        control.start(project)
     queued = sum(plan.queued for plan in plans)
-    ended = _wait(project, {(p.kind, p.run) for p in plans}) if queued and not detach else []
+    waits = queued and not (manner.detach or manner.no_engine)
+    ended = _wait(project, [(plan.kind, plan.run) for plan in plans]) if waits else []
     done, failed = sum(each.done for each in ended), sum(each.failed for each in ended)
-    if as_json:
+    if manner.as_json:
         print_json({"queued": queued, "done": done, "failed": failed, "jobs": ended, **tally()})
     elif not queued:
         say("Nothing to do: every result is there and up to date.")
-    elif detach:
-        say(f"Queued {queued:,} for the engine. Follow it with `cfgtui engine status`.")
+    elif not waits:
+        command = "start" if manner.no_engine else "status"
+        say(f"Queued {queued:,} for the engine. Next: `cfgtui engine {command}`.")
     else:
         for each in ended:
-            say(f"{_DONE[each.kind].format(run=each.run, done=each.done)}, {each.failed:,} failed.")
+            say(_summary(each))
         for name, count in tally().items():
             say(f"{name.capitalize()}: {count:,}.")
-    for each in ended:
-        if each.error:
-            warn(f"Error: {each.error}")
-    unfinished = any(each.open_jobs for each in ended)
-    if unfinished:
-        warn("The engine stopped early. See `cfgtui engine logs`; `cfgtui engine start` goes on.")
-    if failed or unfinished:
+    for problem in dict.fromkeys(filter(None, map(_problem, ended))):
+        warn(problem)
+    if any(each.failed or each.open_jobs or each.paused or each.cancelled for each in ended):
         raise typer.Exit(1)
+
+
+def _estimate(project: Project, planner: "Planner", *, as_json: bool) -> None:
+    from cfgtui.engine.jobs.spending import estimate
+    from cfgtui.tui.reports.jobs import estimate_lines
+
+    found = estimate(project, planner)
+    for note in dict.fromkeys(note for each in found for note in each.notes):
+        warn(note)
+    if as_json:
+        print_json({"queued": sum(each.results for each in found), "estimates": found})
+    else:
+        say("\n".join(estimate_lines(found)))
+
+
+def _summary(ended: Progress) -> str:
+    left = {"paused": ended.paused, "cancelled": ended.cancelled}
+    parts = [
+        _DONE[ended.kind].format(run=ended.run, done=ended.done),
+        f"{ended.failed:,} failed",
+        *(f"{count:,} {word}" for word, count in left.items() if count),
+    ]
+    spent = "" if ended.spent_usd is None else f" for {money(ended.spent_usd)}"
+    path = f" Path: {ended.paths}." if ended.paths else ""
+    return f"{', '.join(parts)}, in {duration(ended.seconds)}{spent}.{path}"
+
+
+def _problem(ended: Progress) -> str | None:
+    if ended.error:
+        return f"Error: {ended.error}" if ended.failed else ended.error
+    if ended.open_jobs:
+        return "The engine stopped early. See `cfgtui engine logs`; `cfgtui engine start` goes on."
+    return "`cfgtui engine resume` goes on." if ended.paused else None
 
 
 def _wait(project: Project, wanted: Collection[tuple[JobKind, str | None]]) -> list[Progress]:
@@ -94,19 +150,20 @@ def _wait(project: Project, wanted: Collection[tuple[JobKind, str | None]]) -> l
     from rich.console import Console
 
     from cfgtui.engine.jobs import control
-    from cfgtui.tui.reports.status import job_name
-    from cfgtui.tui.wording import harmless
+    from cfgtui.tui.reports.jobs import job_name, pace
 
     display = bars.Progress(
         bars.TextColumn("{task.description}", markup=False),
         bars.BarColumn(),
         bars.MofNCompleteColumn(),
-        bars.TimeRemainingColumn(),
+        bars.TextColumn("{task.fields[pace]}", markup=False),
         console=Console(stderr=True),
         disable=not sys.stderr.isatty(),
         transient=True,
     )
-    tasks = {key: display.add_task(harmless(job_name(*key)), visible=False) for key in wanted}
+    tasks = {
+        key: display.add_task(harmless(job_name(*key)), visible=False, pace="") for key in wanted
+    }
     mine: list[Progress] = []
     try:
         with display:
@@ -115,7 +172,13 @@ def _wait(project: Project, wanted: Collection[tuple[JobKind, str | None]]) -> l
                 for each in mine:
                     task = tasks[each.kind, each.run]
                     ended = each.done + each.failed
-                    display.update(task, total=each.total, completed=ended, visible=True)
+                    display.update(
+                        task,
+                        total=each.total,
+                        completed=ended,
+                        visible=True,
+                        pace=" · ".join(pace(each)),
+                    )
                 if not any(each.open_jobs for each in mine):
                     break
     except KeyboardInterrupt:

@@ -1,22 +1,28 @@
 """Commands that answer and judge."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from cfgtui.store import runs
+from cfgtui.store.project import Project
 from cfgtui.tui.commands.context import Context, Json, OnlyVerified, project_of
 from cfgtui.tui.commands.following import (
     MODEL,
     BaseUrl,
+    Budget,
     Concurrency,
     Detach,
     Device,
+    DryRun,
     Fps,
     Frames,
     KeyEnv,
     LongReply,
+    Manner,
     MaxPixels,
+    NoEngine,
     Seed,
     ShortReply,
     carry_out,
@@ -24,6 +30,8 @@ from cfgtui.tui.commands.following import (
 )
 
 cli = typer.Typer()
+
+Temperature = Annotated[float | None, typer.Option(metavar="T", help="0 is greedy (0).")]
 
 
 @cli.command()
@@ -37,20 +45,26 @@ def run(
     fps: Fps = None,
     max_pixels: MaxPixels = None,
     max_tokens: ShortReply = None,
-    temperature: Annotated[float | None, typer.Option(metavar="T", help="0 is greedy (0).")] = None,
+    temperature: Temperature = None,
     seed: Seed = None,
     limit: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="The first N questions only.")
     ] = None,
     verified: OnlyVerified = False,
     system: Annotated[str | None, typer.Option(metavar="NAME", help="Else RUN.")] = None,
+    repeats: Annotated[
+        int, typer.Option(metavar="N", min=1, help="Also run RUN-2 to RUN-N, with the next seeds.")
+    ] = 1,
     device: Device = None,
     concurrency: Concurrency = None,
+    dry_run: DryRun = False,
+    budget: Budget = None,
     detach: Detach = False,
+    no_engine: NoEngine = False,
     as_json: Json = False,
 ) -> None:
     """Answer the questions with a model, or resume: only what is missing, failed or stale."""
-    from cfgtui.engine.jobs.plan import model_of, plan_run
+    from cfgtui.engine.jobs.plan import model_of, plan_repeats
 
     project = project_of(context)
     chosen = model or model_of(project, name)
@@ -63,8 +77,17 @@ def run(
         "temperature": temperature,
         "seed": seed,
     }
-    plan = plan_run(project, name, spec, options, system=system, limit=limit, verified=verified)
-    carry_out(project, [plan], detach=detach, as_json=as_json)
+    planner = partial(
+        plan_repeats,
+        name=name,
+        model=spec,
+        options=options,
+        repeats=repeats,
+        system=system,
+        limit=limit,
+        verified=verified,
+    )
+    carry_out(project, planner, [spec], Manner(dry_run, budget, detach, no_engine, as_json))
 
 
 @cli.command()
@@ -77,20 +100,34 @@ def judge(
     record: Annotated[
         bool, typer.Option("--record", help="Make this the judge whose judgments count.")
     ] = False,
+    repeats: Annotated[
+        int, typer.Option(metavar="N", min=1, help="Judge N times, for `calibration`.")
+    ] = 1,
+    temperature: Temperature = None,
     max_tokens: LongReply = None,
     device: Device = None,
     concurrency: Concurrency = None,
+    dry_run: DryRun = False,
+    budget: Budget = None,
     detach: Detach = False,
+    no_engine: NoEngine = False,
     as_json: Json = False,
 ) -> None:
     """Judge the open answers that this model has not judged yet."""
-    from cfgtui.engine.jobs.plan import plan_judging
+    from cfgtui.engine.jobs.plan import Plan, plan_judging
+    from cfgtui.engine.jobs.settings import JudgeSettings
 
     project = project_of(context)
     spec = resolve(project, model, base_url, api_key_env, device, concurrency)
     chosen = [runs.named(project.db, name) for name in dict.fromkeys(names)]
-    plans = [
-        plan_judging(project, each.name, spec, record=record, max_tokens=max_tokens)
-        for each in chosen
-    ]
-    carry_out(project, plans, detach=detach, as_json=as_json)
+    settings = JudgeSettings.given(
+        {"model": spec, "max_tokens": max_tokens, "temperature": temperature}
+    )
+
+    def planner(within: Project) -> list[Plan]:
+        return [
+            plan_judging(within, run.name, settings, record=record, repeats=repeats)
+            for run in chosen
+        ]
+
+    carry_out(project, planner, [spec], Manner(dry_run, budget, detach, no_engine, as_json))

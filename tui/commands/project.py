@@ -84,7 +84,8 @@ def init(
 def status(context: Context, as_json: Json = False) -> None:
     """Count the items, and show who has which videos and the engine's jobs."""
     from cfgtui.engine.status import project_status
-    from cfgtui.tui.reports.status import items_table, jobs_text, mix_text, next_step, team_text
+    from cfgtui.tui.reports.jobs import jobs_text
+    from cfgtui.tui.reports.status import items_table, mix_text, next_step, team_text
 
     found = project_status(project_of(context))
     if as_json:

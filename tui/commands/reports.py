@@ -1,25 +1,35 @@
-"""Commands that score runs and compare them."""
+"""Commands that score runs, compare them, and measure their judges."""
 
 from dataclasses import replace
 from typing import Annotated
 
 import typer
 
-from cfgtui.store import runs
+from cfgtui.store import gradings, runs
 from cfgtui.store.errors import UserError
-from cfgtui.tui.commands.context import Context, Json, Maps, OnlyVerified, globals_of, project_of
+from cfgtui.tui.commands.context import (
+    Context,
+    Json,
+    Maps,
+    OnlyVerified,
+    globals_of,
+    person_of,
+    project_of,
+)
 from cfgtui.tui.commands.imports import how_read
 from cfgtui.tui.commands.output import print_json, say, show
+from cfgtui.tui.commands.screens import open_app
 
 cli = typer.Typer()
+
+Runs = Annotated[list[str] | None, typer.Argument(metavar="[RUN]...", help="Else every run.")]
+Seed = Annotated[int, typer.Option(metavar="N", min=0, help="For the resampling.")]
 
 
 @cli.command()
 def score(
     context: Context,
-    names: Annotated[
-        list[str] | None, typer.Argument(metavar="[RUN]...", help="Else every run.")
-    ] = None,
+    names: Runs = None,
     verified: OnlyVerified = False,
     as_json: Json = False,
 ) -> None:
@@ -51,7 +61,7 @@ def audit(
         str | None, typer.Option(metavar="COLUMN", help="What to resample (video_name).")
     ] = None,
     by: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Slice by it.")] = None,
-    seed: Annotated[int, typer.Option(metavar="N", min=0, help="For the resampling.")] = 0,
+    seed: Seed = 0,
     maps: Maps = None,
     verified: OnlyVerified = False,
     as_json: Json = False,
@@ -80,3 +90,33 @@ def audit(
         if side.columns:
             say(how_read(name, side.columns))
     show(audit_report(report, a, b))
+
+
+@cli.command()
+def calibration(
+    context: Context,
+    names: Runs = None,
+    mark: Annotated[bool, typer.Option("--mark", help="Open the blind sample to mark it.")] = False,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Measure each judge against people's blind marks, against itself, and against length."""
+    project = project_of(context)
+    db = project.db
+    chosen = [runs.named(db, name) for name in names] if names else runs.every(db)
+    if mark:
+        from cfgtui.engine.workflow.blind_sample import BlindSample
+        from cfgtui.tui.screens.sample import SampleScreen
+
+        sample = BlindSample(db, person_of(context), [run.name for run in chosen])
+        open_app(context, project, lambda seat: SampleScreen(seat, sample))
+
+    from cfgtui.engine.analysis.calibration import calibrate
+    from cfgtui.tui.reports.calibration import calibration_report
+
+    ids = [run.id for run in chosen]
+    with db.read():
+        report = calibrate(gradings.by_judges(db, ids), gradings.by_people(db, ids), seed)
+    if not report.judges:
+        raise UserError("No open answer is judged yet. Run `cfgtui judge` first.")
+    print_json(report) if as_json else show(calibration_report(report))

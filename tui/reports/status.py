@@ -1,4 +1,4 @@
-"""A project's items by state, and the engine's jobs."""
+"""A project's items by state and by task, and who has which."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,30 +6,17 @@ from rich.columns import Columns
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from cfgtui.engine.status import Counts, EngineStatus, ProjectStatus, Share
+from cfgtui.engine.status import Counts, ProjectStatus, Share
 from cfgtui.engine.workflow.hold import held_by
 from cfgtui.engine.workflow.team import Workload
 from cfgtui.store.assignments import Queue
 from cfgtui.store.claims import Claim
 from cfgtui.store.items import State
-from cfgtui.store.jobs import JobKind, Progress
 from cfgtui.tui.reports.tables import table
-from cfgtui.tui.wording import counted, duration, figure, percent, plain
+from cfgtui.tui.wording import counted, percent, plain
 
-_ACTIVITY = {
-    JobKind.ANSWER: "answering",
-    JobKind.JUDGE: "judging",
-    JobKind.DRAFT_CAPTIONS: "drafting captions",
-    JobKind.DRAFT_QA: "drafting questions",
-    JobKind.FILTER: "filtering",
-    JobKind.JUDGE_PROBES: "judging for the filter",
-}
 _MOST_CLAIMS_SHOWN = 5
 _OFF_TARGET = 0.25  # of the target
-
-
-def job_name(kind: JobKind, run: str | None) -> str:
-    return f"{_ACTIVITY[kind]} {run or ''}".rstrip()
 
 
 def queues_text(sizes: Mapping[Queue, int]) -> Text:
@@ -89,25 +76,6 @@ def next_step(status: ProjectStatus) -> str | None:
     return None
 
 
-def jobs_text(status: EngineStatus) -> Text:
-    lines = []
-    for progress in status.jobs:
-        lines.append(plain(_job_line(progress, served=status.is_served(progress))))
-        if progress.error:
-            lines.append(plain(f"  ! {progress.error}", "red"))
-    return Text("\n").join(lines) if lines else Text("No jobs.")
-
-
-def activity(status: EngineStatus) -> str:
-    """The engine in a few words, for a title line."""
-    for progress in sorted(status.jobs, key=lambda each: not each.running):
-        if progress.open_jobs and status.is_served(progress):
-            return f"{_ACTIVITY[progress.kind].split()[0]} {progress.done}/{progress.total}"
-    if any(progress.open_jobs for progress in status.jobs):
-        return "stopped"
-    return "idle, with failures" if any(progress.failed for progress in status.jobs) else "idle"
-
-
 def _share(task: str, share: Share) -> Text:
     sign = ""
     if share.share is not None and share.target is not None:
@@ -115,16 +83,3 @@ def _share(task: str, share: Share) -> Text:
         sign = "" if abs(gap) <= _OFF_TARGET * share.target else "↑" if gap > 0 else "↓"
     text = f"{task} {percent(share.share, 0)}/{percent(share.target, 0)}{sign}"
     return plain(text, "yellow" if sign else "")
-
-
-def _job_line(progress: Progress, *, served: bool) -> str:
-    parts = [f"{job_name(progress.kind, progress.run)}  {progress.done:,}/{progress.total:,}"]
-    if progress.failed:
-        parts.append(f"{progress.failed:,} failed")
-    if not progress.open_jobs:
-        parts.append("ended" if progress.failed else "done")
-    elif not served:
-        parts.append(f"waits for {progress.account} to run `cfgtui engine start`")
-    elif progress.seconds_left is not None:
-        parts += [f"{figure(progress.per_minute)}/min", f"{duration(progress.seconds_left)} left"]
-    return " · ".join(parts)

@@ -15,7 +15,7 @@ from cfgtui.store import results
 from cfgtui.store.errors import UserError
 from cfgtui.tui.keys import DEFAULTS, bind
 from cfgtui.tui.reports.help import help_page
-from cfgtui.tui.reports.status import activity
+from cfgtui.tui.reports.jobs import activity
 from cfgtui.tui.screens.page import PageScreen
 from cfgtui.tui.seat import Seat
 from cfgtui.tui.terminal.picturing import Pictured

@@ -1,5 +1,6 @@
 """The dashboard: items, queues, the engine, scores and a live audit. Everything starts here."""
 
+import sys
 from functools import partial
 from typing import ClassVar
 
@@ -21,10 +22,10 @@ from cfgtui.store.assignments import Queue
 from cfgtui.store.errors import UserError
 from cfgtui.tui.keys import bind, shown
 from cfgtui.tui.reports.audit import groups_table, headline, left_out
+from cfgtui.tui.reports.jobs import jobs_text
 from cfgtui.tui.reports.scores import score_summary
 from cfgtui.tui.reports.status import (
     items_table,
-    jobs_text,
     mix_text,
     next_step,
     queues_text,
@@ -35,12 +36,15 @@ from cfgtui.tui.screens.annotate import AnnotateScreen, DisputesScreen, VerifySc
 from cfgtui.tui.screens.base import BaseScreen
 from cfgtui.tui.screens.comparing import NEEDS_TWO_RUNS, choose_pair, comparisons, current_pair
 from cfgtui.tui.screens.exam import ExamScreen
+from cfgtui.tui.screens.page import PageScreen
 from cfgtui.tui.screens.review import ReviewScreen
 from cfgtui.tui.seat import Seat
 from cfgtui.tui.widgets.panel import Panel
 from cfgtui.tui.wording import counted, plain
 
 _TEAM_SECONDS = 5  # claims run out without any commit to notice
+_LOG_LINES = 500
+_ENGINE_KEYS = ("start", "pause", "cancel", "stop", "logs")
 _PANELS = {
     "items": "Items",
     "queue": "Waiting for me",
@@ -69,6 +73,9 @@ class DashboardScreen(BaseScreen):
         bind("dashboard.take", "take"),
         bind("dashboard.start", "start"),
         bind("dashboard.stop", "stop"),
+        bind("dashboard.pause", "pause"),
+        bind("dashboard.cancel", "cancel"),
+        bind("dashboard.logs", "logs"),
     ]
 
     def __init__(self, seat: Seat) -> None:
@@ -94,9 +101,7 @@ class DashboardScreen(BaseScreen):
         super().show_engine(status)
         if (jobs := jobs_text(status)) != self._jobs:
             self._jobs = jobs
-            hint = (
-                f"{shown('dashboard.start')} starts and retries · {shown('dashboard.stop')} stops"
-            )
+            hint = " · ".join(f"{shown(f'dashboard.{id}')} {id}" for id in _ENGINE_KEYS)
             self._panels["engine"].show(jobs, subtitle=hint if status.jobs else "")
 
     async def reload_reports(self) -> None:
@@ -167,12 +172,28 @@ class DashboardScreen(BaseScreen):
 
     async def action_start(self) -> None:
         await self.seat.do(control.retry, self.seat.project)
+        await self.seat.do(control.resume, self.seat.project)
         started = await self.seat.do(control.start, self.seat.project)
         self.message.say("The engine is running." if started else "No jobs of yours are waiting.")
 
     async def action_stop(self) -> None:
         asked = await self.seat.do(control.ask_to_stop, self.seat.project)
         self.message.say("Asked the engine to stop." if asked else "Your engine is not running.")
+
+    async def action_pause(self) -> None:
+        paused = await self.seat.do(control.pause, self.seat.project)
+        resuming = f"Paused. {shown('dashboard.start')} goes on."
+        self.message.say(resuming if paused else "No job of yours is under way.")
+
+    async def action_cancel(self) -> None:
+        await launch.ask_to_cancel(self)
+
+    async def action_logs(self) -> None:
+        lines = await self.seat.do(control.log_tail, self.seat.project, _LOG_LINES)
+        page = PageScreen("The engine's log")
+        page.panel.show(plain("\n".join(lines) or "Your engine has logged nothing yet."))
+        await self.app.push_screen(page)
+        page.call_after_refresh(page.panel.scroll_lines, sys.maxsize)
 
     async def action_back(self) -> None:
         """There is nothing behind the dashboard."""

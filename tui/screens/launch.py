@@ -1,4 +1,4 @@
-"""The forms that start work: draft, filter, run, judge and export."""
+"""The forms that start work, or end it: draft, filter, run, judge, export and cancel."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -24,6 +24,7 @@ from cfgtui.store.videos import Video
 from cfgtui.tui.reports.export import export_summary
 from cfgtui.tui.screens.base import BaseScreen
 from cfgtui.tui.screens.form import Field, FormScreen
+from cfgtui.tui.wording import counted
 
 _NO_YES = {"": "no", "1": "yes"}
 _STEPS = {
@@ -61,7 +62,7 @@ async def ask_to_judge(screen: BaseScreen) -> None:
 
     def plan(project: Project, values: Fields) -> Sequence[Plan]:
         model, record = _model(project, values), bool(values["record"])
-        return [plan_judging(project, values["run"], model, record=record)]
+        return [plan_judging(project, values["run"], JudgeSettings(model=model), record=record)]
 
     fields = [
         Field("run", "Run", {name: name for name in names}),
@@ -70,6 +71,20 @@ async def ask_to_judge(screen: BaseScreen) -> None:
         Field("record", "Replace the run's judge of record", _NO_YES),
     ]
     await _ask_for_work(screen, "Judge", fields, {"run": names[-1]}, plan)
+
+
+async def ask_to_cancel(screen: BaseScreen) -> None:
+    seat = screen.seat
+    left = [p for p in await seat.do(control.my_progress, seat.project) if p.open_jobs or p.paused]
+    if not left:
+        raise UserError("No job of yours is left to cancel.")
+
+    async def cancel(values: Fields) -> str:
+        count = await seat.do(control.cancel, seat.project, values["run"] or None)
+        return f"Cancelled {counted(count, 'job')}. Finished results stay."
+
+    choices = {"": "all of mine"} | {each.run: f"those of {each.run}" for each in left if each.run}
+    await FormScreen(screen, "Cancel jobs", [Field("run", "Jobs", choices)], {}, cancel).open()
 
 
 async def ask_to_export(screen: BaseScreen) -> None:

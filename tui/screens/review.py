@@ -10,6 +10,7 @@ from textual.containers import Horizontal
 from textual.widgets import Static
 
 from cfgtui.engine.workflow import marks
+from cfgtui.engine.workflow.blind_sample import BlindSample
 from cfgtui.engine.workflow.comparison import Comparison
 from cfgtui.engine.workflow.forms import Fields
 from cfgtui.engine.workflow.review import Pair, show_pair
@@ -21,6 +22,7 @@ from cfgtui.tui.reports import answers, items
 from cfgtui.tui.reports.audit import headline
 from cfgtui.tui.screens.comparing import choose_pair, comparisons
 from cfgtui.tui.screens.form import Field, FormScreen
+from cfgtui.tui.screens.sample import SampleScreen
 from cfgtui.tui.screens.video import VideoScreen
 from cfgtui.tui.seat import Seat
 from cfgtui.tui.widgets.group_grid import GroupGrid, cell_name
@@ -46,6 +48,7 @@ class ReviewScreen(VideoScreen):
         bind("work.undo", "undo", "undo"),
         bind("review.score", "score", "score"),
         bind("review.pair", "pair", "runs"),
+        bind("review.sample", "sample", "blind sample"),
     ]
 
     def __init__(self, seat: Seat, runs: tuple[str, str]) -> None:
@@ -104,6 +107,13 @@ class ReviewScreen(VideoScreen):
 
     async def action_pair(self) -> None:
         await choose_pair(self)
+
+    async def action_sample(self) -> None:
+        seat = self.seat
+        pair = seat.pair
+        assert pair
+        sample = await seat.do(BlindSample, seat.project.db, seat.person, pair)
+        await SampleScreen(seat, sample, lambda: ReviewScreen(seat, pair)).replace(self)
 
     async def action_gate(self) -> None:
         result = self._answer()
@@ -170,14 +180,14 @@ class ReviewScreen(VideoScreen):
         position = comparison.position(cell, pair.a.question_key)
         where = f"pair {position:,}/{comparison.count(cell):,}" if position else "now outside"
         self._draw(pair, f"{where} · {cell_name(cell)}")
-        clip = pair.question.clip if pair.question else None
-        self.player.mark(pair.span)
-        await self.show_video(pair.video or "The project does not hold this question.", clip)
+        await self.show_setting(pair.setting)
 
     def _draw(self, pair: Pair, where: str) -> None:
         asked, subject = pair.a, pair.a.question_key
         title = " · ".join(filter(None, [asked.task_type, "GATED" * asked.gated, subject]))
-        body = items.in_brief(pair.question, asked.question or pair.b.question, asked.reference)
+        body = items.in_brief(
+            pair.setting.question, asked.question or pair.b.question, asked.reference
+        )
         self._panels["asked"].show(body, title, where, subject=subject)
         for side, result in (("a", pair.a), ("b", pair.b)):
             title = f"{side.upper()} {result.run} · {answers.grade(result)}"

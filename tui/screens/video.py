@@ -13,6 +13,7 @@ from cfgtui.engine.video import places
 from cfgtui.engine.video.library import open_file
 from cfgtui.engine.video.reader import VideoFile
 from cfgtui.engine.workflow.forms import Fields
+from cfgtui.engine.workflow.review import Setting
 from cfgtui.store.errors import UserError
 from cfgtui.store.events import Span
 from cfgtui.store.results import Result
@@ -92,6 +93,11 @@ class VideoScreen(BaseScreen):
         self.player.bound(clip)
         if self._filmstrip_of not in (None, *(each.answer_id for each in self.answers_in_view())):
             self._close_filmstrip()
+
+    async def show_setting(self, setting: Setting) -> None:
+        self.player.mark(setting.span)
+        clip = setting.question.clip if setting.question else None
+        await self.show_video(setting.video or "The project does not hold this question.", clip)
 
     async def expect_video(self, video: Video, clip: Span | None) -> None:
         if video != self._video:

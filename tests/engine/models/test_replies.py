@@ -2,8 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks import choices
 from cfgtui.engine.models.replies import read_choice, read_reply
 from cfgtui.store.answers import Outcome
+from tests.support.projects import SHARED, needs_shared
 
 OPTIONS = ["I push the cup.", "A cup is lifted.", "I tip it over.", "None", "I wait."]
 
@@ -22,6 +24,15 @@ OPTIONS = ["I push the cup.", "A cup is lifted.", "I tip it over.", "None", "I w
         ("A cup is lifted.", "B"),
         ("I think that I tip it over", "C"),
         ("None", "D"),
+        ("What I do is C. I tip it over, so I wait for nothing.", "C"),
+        ("I tip it over. There is no sign that I push the cup.", "C"),
+        ("The cup falls. There is no sign at all that I push the cup.", None),
+        ("It moves, and I don't think that I wait.", None),
+        ("Rather than stir, as when I wait, I act: I tip it over.", "C"),
+        ("No, I wait.", "E"),
+        ("It might be that I wait. Then I push the cup.", None),
+        ("It looks as though I wait. Actually, I push the cup.", None),
+        ("The best are C. I tip it over and E. I wait.", None),
         ("Difficult to say.", None),
         ("A hand moves.", None),
         ("The answer is a guess.", None),
@@ -51,3 +62,10 @@ def test_a_cut_off_reply_is_counted_as_such():
 @given(st.text("ABCIa (.):\n*<>\\{}optin", max_size=40))
 def test_any_reply_picks_an_option_or_none(reply):
     assert read_choice(reply, OPTIONS) in [*OPTIONS, None]
+
+
+@needs_shared
+def test_it_agrees_with_every_verdict_of_tempcompass_that_a_rule_made():
+    found = list(choices.cases(SHARED / "paired" / "tempcompass" / "auto_eval_results"))
+    assert [case for case in found if case.by_rule and not case.agrees] == []
+    assert sum(case.agrees for case in found) >= 0.99 * len(found) > 4000

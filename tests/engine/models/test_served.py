@@ -1,9 +1,14 @@
+import threading
+
 import pytest
 
-from cfgtui.engine import UserError, models
+from cfgtui.engine import UserError, models, read_results
 from cfgtui.engine.models.interface import Prompt
 from cfgtui.store.settings import ModelSpec
+from tests.support.projects import SMALL_MODEL
 from tests.support.server import Response, completion, refusal
+from tests.support.services import transformers_serve
+from tests.support.waiting import PATIENCE
 
 SECRET = "sk-secret-value"
 
@@ -77,3 +82,31 @@ def test_missing_usage_is_unknown_and_null_content_can_be_cut_off(server):
 def test_what_is_not_a_completion_is_an_error(server, body):
     server.script = lambda request: Response(body)
     assert "other than a chat completion" in ask(server).error
+
+
+def test_requests_run_side_by_side_up_to_the_concurrency(server):
+    together = threading.Barrier(3, timeout=PATIENCE)
+    server.script = lambda r: "First." if len(server.requests) == 1 else str(together.wait())
+    replies = models.load(spec(server, concurrency=3)).ask([Prompt("Say it.", 16)] * 7, None)
+    assert sorted(reply.text for _, reply in replies) == [*"001122", "First."]
+
+
+@pytest.mark.parametrize("limit", [{"requests_per_minute": 2}, {"tokens_per_minute": 220}])
+def test_requests_wait_for_their_turn_under_a_rate_limit(server, limit):
+    class Noting(threading.Event):
+        def wait(self, seconds):
+            waits.append(seconds)
+
+    waits = []
+    model = models.load(spec(server, concurrency=1, **limit), Noting())
+    list(model.ask([Prompt("Say it.", 16)] * 3, None))
+    assert waits == pytest.approx([0, 30, 60], abs=10)
+
+
+def test_a_real_server_answers_a_run(project, small_model, cli):
+    with transformers_serve(SMALL_MODEL) as url:
+        served = ["--model", f"openai:{SMALL_MODEL}", "--base-url", url]
+        cli("run", "a", *served, "--frames", 1, "--limit", 1, "--max-tokens", 8)
+    (row,) = read_results(project, "a").iter_rows(named=True)
+    assert row["reply"]
+    assert row["input_tokens"] > 64  # the picture's alone

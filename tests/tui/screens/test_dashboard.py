@@ -1,5 +1,6 @@
 import json
 
+from cfgtui.engine.jobs import control
 from tests.support.pilot import running
 from tests.support.projects import FIRST, SECOND, answer, decide
 from tests.support.server import refusal
@@ -51,3 +52,16 @@ async def test_an_export_starts_here(project):
         await user.sees("Wrote 1 question")
     (row,) = json.loads((project.folder / "export" / "qa_pairs.json").read_text())
     assert row["question_key"] == "open"
+
+
+async def test_jobs_are_paused_cancelled_and_their_log_read_here(project, server, cli):
+    cli("run", "a", *server.options, "--limit", 1)
+    control.stop(project)
+    cli("run", "a", "--no-engine")
+    async with running(project) as user:
+        await user.press("P")
+        await user.sees("3 paused")
+        await user.press("C", "enter")
+        await user.sees("3 cancelled")
+        await user.press("L")
+        await user.sees("answer · a · pour.mp4: 1 done")

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from cfgtui.engine.formats.result_rows import import_run
+from cfgtui.store import gradings
 from cfgtui.tui.screens.review import ReviewScreen
 from tests.support.pilot import running
 from tests.support.projects import answer, judge, result, write_json
@@ -83,3 +84,21 @@ async def test_runs_on_questions_that_the_project_lacks_can_be_reviewed(project,
         await user.sees("pair 1/3")
         await user.press("p", "left", "left", "shift+tab", "c", "enter")
         await user.sees("[/]Why?", "Said by c", "Said by [/d]", "does not hold this question")
+
+
+async def test_the_blind_sample_hides_the_run_and_its_judgment(project):
+    async with running(project, review, size=(80, 24)) as user:
+        await user.sees("pair 1/3")
+        await user.press("c")
+        await user.sees("0 marked", "The answer to mark")
+        assert "well put" not in user.text
+        while "GATED" in user.text:
+            await user.press("s")
+        await user.press("enter", "7", "tab", "3", "enter")
+        await user.sees("1 marked")
+        (marked,) = gradings.by_people(project.db, [1, 2])
+        assert (marked.correctness, marked.detailedness) == (7, 3)
+        await user.press("u")
+        await user.sees("0 marked")
+        await user.press("escape")
+        await user.sees("pair 1/3")

@@ -1,0 +1,167 @@
+"""The engine's local path against one `generate` a question. The goals are ratios of 10 and 1.15.
+
+Needs `make model`.
+"""
+
+import json
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+import torch
+import transformers
+
+from cfgtui import sample_data
+from cfgtui.engine import models, open_project, prompts, read_results
+from cfgtui.engine.demo import LIVE_MODEL
+from cfgtui.engine.formats.questions import import_questions
+from cfgtui.engine.jobs import control
+from cfgtui.engine.jobs.plan import plan_run
+from cfgtui.engine.jobs.process import serve
+from cfgtui.engine.jobs.settings import USUAL_PIXELS
+from cfgtui.engine.jobs.watching import wording
+from cfgtui.engine.models.interface import Prompt
+from cfgtui.engine.models.local.chat import Chat
+from cfgtui.engine.models.local.prefix import Prefix
+from cfgtui.engine.video import sampling
+from cfgtui.engine.video.library import import_videos, open_file
+from cfgtui.store import items, videos
+from cfgtui.store import project as folders
+from cfgtui.store.project import Project
+
+T = TypeVar("T")
+
+_FRAMES = 8
+_CLOSED = _OPEN = 7  # the benchmark's mix is 47% closed
+_LEAST_OPEN_TOKENS = 32
+_MAX_TOKENS = 48
+_VIDEOS = 3
+_COMPARED_VIDEOS = 1
+# With the usual prompt, so small a model ends most open answers within a few tokens.
+_AT_LENGTH = "Describe the whole video in detail, step by step, and then answer."
+
+
+def timed(work: Callable[[], T]) -> tuple[T, float]:
+    started = time.perf_counter()
+    return work(), time.perf_counter() - started
+
+
+def make(folder: Path) -> Project:
+    """Each of the sample's clips gets the same 14 of its questions."""
+    sample = json.loads((sample_data.FOLDER / "qa_pairs.json").read_text())
+    closed = [row for row in sample if row.get("options")][:_CLOSED]
+    chosen = closed + [row for row in sample if not row.get("options")][:_OPEN]
+    folders.create(folder)
+    project = open_project(folder)
+    usual = prompts.template(project, "answer").source
+    (folder / "prompts").mkdir()
+    briefly = "Answer from what the video shows, in one to three sentences."
+    (folder / "prompts" / "answer.jinja").write_text(usual.replace(briefly, _AT_LENGTH))
+    import_videos(project, sorted((sample_data.FOLDER / "clips").glob("*.mp4"))[:_VIDEOS])
+    rows = [
+        row | {"question_key": f"{video.name} {number}", "video_name": video.name}
+        for video in videos.every(project.db)
+        for number, row in enumerate(chosen)
+    ]
+    (folder / "qa.json").write_text(json.dumps(rows))
+    import_questions(project, [folder / "qa.json"])
+    return project
+
+
+class OneByOne:
+    """The baseline. Its frames are decoded already, which is in its favour."""
+
+    def __init__(self, name: str) -> None:
+        self._model = transformers.AutoModelForImageTextToText.from_pretrained(
+            name, dtype=torch.float32
+        )
+        self._chat = Chat(transformers.AutoProcessor.from_pretrained(name), "smolvlm")
+
+    def answer(self, prompt: Prompt, frames: sampling.Frames) -> str:
+        inputs = self._chat.encode(prompt.text, frames)
+        output = self._model.generate(**inputs, max_new_tokens=prompt.max_tokens, do_sample=False)
+        written = output[0, inputs["input_ids"].shape[1] :]
+        return self._chat.tokenizer.decode(written, skip_special_tokens=True)
+
+
+def profiled() -> dict[str, float]:
+    """From now on, add up the time of the shared path's forward passes."""
+    spent = dict.fromkeys(["frames and prefix", "questions", "writing"], 0.0)
+    begin, extend = Prefix.__init__, Prefix.extend
+
+    def timed_begin(*arguments):
+        spent["frames and prefix"] += timed(partial(begin, *arguments))[1]
+
+    def timed_extend(prefix, tokens):
+        logits, seconds = timed(partial(extend, prefix, tokens))
+        spent["questions" if max(map(len, tokens.values())) > 1 else "writing"] += seconds
+        return logits
+
+    Prefix.__init__, Prefix.extend = timed_begin, timed_extend
+    return spent
+
+
+def main() -> None:
+    with TemporaryDirectory() as scratch, make(Path(scratch)) as project:
+        spec = models.resolve(project, LIVE_MODEL, device="cpu")
+        template, work = prompts.template(project, "answer"), []
+        for video_id in videos.ids(project.db):
+            asked = items.questions_of(project.db, video_id)
+            frames = sampling.sample(open_file(project, video_id), None, _FRAMES, USUAL_PIXELS)
+            work.append(
+                ([Prompt(wording(template, q.content), _MAX_TOKENS) for q in asked], frames)
+            )
+        model = models.load(spec)
+
+        def ask(some: Sequence[Prompt], frames: sampling.Frames) -> list:
+            return [reply for _, reply in sorted(model.ask(some, frames), key=lambda r: r[0])]
+
+        ask(work[0][0][:1], work[0][1])
+        spent = profiled()
+        bare = [timed(partial(ask, *each)) for each in work]
+        profile = dict(spent)
+
+        plan_run(project, "run", spec, {"frames": _FRAMES, "max_tokens": _MAX_TOKENS})
+        _, whole = timed(partial(serve, project.folder, None))
+        assert control.my_progress(project)[0].done == len(work) * (_CLOSED + _OPEN)
+        stored = read_results(project, "run")["seconds"].sum()
+
+        parts = {"closed": slice(_CLOSED), "open": slice(_CLOSED, None)}
+        ours = {"all 14": sum(seconds for _, seconds in bare[:_COMPARED_VIDEOS])}
+        for name, part in parts.items():
+            apart = (partial(ask, asked[part], frames) for asked, frames in work[:_COMPARED_VIDEOS])
+            ours[name] = sum(timed(each)[1] for each in apart)
+        baseline = OneByOne(spec.id)
+        theirs = [
+            [timed(partial(baseline.answer, prompt, frames)) for prompt in asked]
+            for asked, frames in work[:_COMPARED_VIDEOS]
+        ]
+
+    print(f"{torch.get_num_threads()} threads. Seconds a video: one by one, shared, ratio")
+    for name, part in {"all 14": slice(None), **parts}.items():
+        slow = sum(seconds for video in theirs for _, seconds in video[part])
+        figures = (slow / len(theirs), ours[name] / len(theirs), slow / ours[name])
+        print("{:8} {:7.1f} {:7.1f} {:6.1f}".format(name, *figures))
+    pairs = [
+        (text, reply)
+        for video, (replies, _) in zip(theirs, bare, strict=False)
+        for (text, _), reply in zip(video, replies, strict=True)
+    ]
+    print(f"Identical text: {sum(text == reply.text for text, reply in pairs)} of {len(pairs)}")
+    lengths = [r.usage.output_tokens for replies, _ in bare for r in replies[parts["open"]]]
+    long = sum(length >= _LEAST_OPEN_TOKENS for length in lengths)
+    print(f"Open answers of {_LEAST_OPEN_TOKENS} tokens or more: {long} of {len(lengths)}")
+    model_time = sum(seconds for _, seconds in bare)
+    print("Shared path:", ", ".join(f"{k} {v / model_time:.0%}" for k, v in profile.items()))
+    print(
+        f"The whole job on {len(work)} videos, loading included: {whole:.1f} s against "
+        f"{model_time:.1f} s bare, a ratio of {whole / model_time:.2f}. "
+        f"Its answers' seconds add up to {stored:.1f}."
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,112 @@
+"""Estimate what a request would take, and hold it to a budget."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from cfgtui.engine.jobs.kinds import KINDS
+from cfgtui.engine.jobs.plan import Plan, Planner
+from cfgtui.engine.jobs.settings import model_in
+from cfgtui.engine.models import costs
+from cfgtui.engine.models.interface import Prompt, Reply
+from cfgtui.engine.video.sampling import Frames
+from cfgtui.store import budgets, jobs
+from cfgtui.store.authors import unix_account
+from cfgtui.store.database import Database
+from cfgtui.store.errors import UserError
+from cfgtui.store.jobs import JobKind
+from cfgtui.store.project import Project
+from cfgtui.store.settings import ModelSpec
+
+_SAMPLE = 12  # videos
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """None is unknown."""
+
+    kind: JobKind
+    run: str | None
+    results: int
+    videos: int
+    input_tokens: int | None = None
+    most_output_tokens: int | None = None
+    usd: tuple[float, float] | None = None
+    """If nothing is written, and if every reply is as long as it may be."""
+    measured_usd: float | None = None
+    measured_seconds: float | None = None
+    """These two follow from earlier jobs with the same settings."""
+    notes: Sequence[str] = ()
+
+
+def estimate(project: Project, planner: Planner) -> list[Estimate]:
+    """Plan on a copy of the database, so that nothing changes and nobody waits for a lock."""
+    with TemporaryDirectory() as scratch:
+        project.db.copy_to(path := Path(scratch, "copy.db"))
+        with closing(Database(path)) as db:
+            copy = replace(project, db=db)
+            return [_estimate(project, copy, plan) for plan in planner(copy)]
+
+
+def within_budget(
+    project: Project, planner: Planner, usd: float, models: Sequence[ModelSpec]
+) -> Sequence[Plan]:
+    if not 0 < usd < float("inf"):
+        raise UserError("--budget takes an amount of dollars above 0.")
+    for spec in models:
+        if not costs.is_priced(spec):
+            setting = "usd_per_hour" if spec.backend == "hf" else "usd_per_million_tokens"
+            raise UserError(
+                f"--budget needs a price, and {spec.label} has none. "
+                f"Name the model in cfgtui.toml with {setting}, and give that name as --model."
+            )
+    db = project.db
+    with db.write():
+        plans, budget_id = planner(project), budgets.add(db, usd)
+        for plan in plans:
+            budgets.cover(db, budget_id, unix_account(), plan.kind, plan.run_id(db))
+    return plans
+
+
+def _estimate(project: Project, copy: Project, plan: Plan) -> Estimate:
+    waiting = jobs.waiting(copy.db, unix_account(), plan.kind, plan.run_id(copy.db))
+    if not (plan.queued and waiting):
+        return Estimate(plan.kind, plan.run, 0, 0, notes=plan.notes)
+    kind, counter = KINDS[plan.kind], _Counter()
+    for job in waiting[:: -(-len(waiting) // _SAMPLE)]:
+        if len(inputs := kind.gather(copy, job.work)):
+            list(kind.perform(inputs, counter))
+    work = waiting[-1].work
+    seconds, usd = (each and each * plan.queued for each in jobs.pace_of(project.db, work))
+    videos = len({job.work.video_id for job in waiting} - {None})
+    found = Estimate(plan.kind, plan.run, plan.queued, videos, notes=plan.notes)
+    found = replace(found, measured_usd=usd, measured_seconds=seconds)
+    if not counter.prompts:
+        return found
+    read, written = (round(total / counter.prompts) for total in (counter.read, counter.written))
+    # By the request, as some prices step up with a request's length.
+    least, most = (costs.price(model_in(work), read, tokens) for tokens in (0, written))
+    return replace(
+        found,
+        input_tokens=read * plan.queued,
+        most_output_tokens=written * plan.queued,
+        usd=None if least is None or most is None else (least * plan.queued, most * plan.queued),
+    )
+
+
+@dataclass
+class _Counter:
+    """Stands where the model would, and counts what it is asked."""
+
+    prompts: int = 0
+    read: int = 0
+    written: int = 0
+
+    def ask(self, prompts: Sequence[Prompt], frames: Frames | None) -> Iterator[tuple[int, Reply]]:
+        for position, prompt in enumerate(prompts):
+            self.prompts += 1
+            self.read += costs.likely_tokens(prompt, frames)
+            self.written += prompt.max_tokens
+            yield position, Reply(error="This is a dry run.")

@@ -1,0 +1,97 @@
+"""The blind sample: a person marks answers without seeing their run or their judgment."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from cfgtui.engine.workflow.forms import Fields
+from cfgtui.engine.workflow.marks import marks_from
+from cfgtui.engine.workflow.review import Setting, setting_of
+from cfgtui.engine.workflow.undo import Undo, UndoStack
+from cfgtui.store import gradings, judgments, results, runs
+from cfgtui.store.authors import Author
+from cfgtui.store.content import lot
+from cfgtui.store.database import Database
+from cfgtui.store.errors import UserError
+from cfgtui.store.judgments import Judgment
+from cfgtui.store.results import Result
+
+
+@dataclass(frozen=True)
+class Drawn:
+    result: Result
+    setting: Setting
+
+    @property
+    def asks(self) -> list[str]:
+        """The fields to fill: those that the judge filled."""
+        scored = self.result.judgment and self.result.judgment.correctness is not None
+        grades = ["correctness", "detailedness"] if scored else ["correct"]
+        return grades + ["gate_passed"] * self.result.gated
+
+
+def in_sample_order(answers: Iterable[tuple[int, str, bool]]) -> list[int]:
+    """However far a person gets, each task and verdict has had its share: no weights needed."""
+    strata = defaultdict(list)
+    for answer_id, task, right in answers:
+        strata[task, right].append(answer_id)
+    places = {}
+    for stratum, ids in strata.items():
+        for rank, answer_id in enumerate(sorted(ids, key=partial(lot, "blind sample"))):
+            places[answer_id] = (rank + lot(*stratum)) / len(ids)
+    return sorted(places, key=places.__getitem__)
+
+
+class BlindSample:
+    def __init__(self, db: Database, person: Author, names: Sequence[str]) -> None:
+        self._db, self._person = db, person
+        ids = [runs.named(db, name).id for name in names]
+        order = in_sample_order(gradings.markable(db, ids))
+        if not order:
+            raise UserError("No open answer is judged yet. Run `cfgtui judge` first.")
+        mine = {each.answer_id for each in gradings.by_people(db, ids) if each.by == person.name}
+        self.marked = len(mine)
+        self.drawn: Drawn | None = None
+        self._waiting = deque(answer_id for answer_id in order if answer_id not in mine)
+        self._undos: UndoStack[int] = UndoStack()
+
+    def draw(self) -> None:
+        self.drawn = None
+        while self._waiting and self.drawn is None:
+            result = results.get(self._db, self._waiting[0])
+            if result is None or result.answer_stale:
+                self._waiting.popleft()
+            else:
+                self.drawn = Drawn(result, setting_of(self._db, self._person, result))
+
+    def in_view(self) -> Drawn:
+        if self.drawn is None:
+            raise UserError("No answer is left to mark.")
+        return self.drawn
+
+    def mark(self, fields: Fields) -> str:
+        drawn, marks = self.in_view(), marks_from(fields)
+        if any(getattr(marks, name) is None for name in drawn.asks):
+            raise UserError("Fill every field. To pass over this answer, leave and skip it.")
+        self._keep(drawn.result, marks, 1)
+        taking_back = partial(self._keep, drawn.result, Judgment(), -1)
+        self._undos.push(Undo(taking_back, "Your mark is taken back."), self._waiting.popleft())
+        self.draw()
+        return "Marked."
+
+    def skip(self) -> None:
+        self.in_view()
+        self._waiting.rotate(-1)
+        self.draw()
+
+    def undo(self) -> str:
+        outcome, answer_id = self._undos.pop()
+        self._waiting.appendleft(answer_id)
+        self.draw()
+        return outcome
+
+    def _keep(self, result: Result, marks: Judgment, change: int) -> None:
+        basis = judgments.without_rubric(result.judging_basis)
+        gradings.mark(self._db, result.answer_id, marks, self._person, basis)
+        self.marked += change

@@ -1,0 +1,114 @@
+"""Pausing, cancelling, estimating and budgets, through the real engine process."""
+
+from collections import Counter
+from itertools import pairwise
+
+import pytest
+
+from cfgtui.engine import read_results
+from cfgtui.engine.jobs import control
+from cfgtui.store import runs
+from tests.support.projects import change_settings
+from tests.support.server import completion
+from tests.support.waiting import until
+
+
+@pytest.fixture
+def priced(project, server):
+    """A model whose every reply, of 100 tokens read and 10 written, costs 30 cents."""
+    named = f"""[models.priced]
+backend = "openai"
+id = "scripted"
+base_url = "{server.url}"
+concurrency = 1
+usd_per_million_tokens = [2000, 10000]
+"""
+    change_settings(project, "# [models.smol]", named)
+    return ["--model", "priced", "--frames", 1]
+
+
+def begin(project, server, cli, priced):
+    """Leave one answer stored, and the second request on its way."""
+    server.hold()
+    cli("run", "a", *priced, "--detach")
+    server.release(1)
+    until(lambda: read_results(project, "a").height == 1 and len(server.requests) == 2)
+
+
+def test_a_paused_run_keeps_what_was_on_its_way_and_repeats_nothing(project, server, cli, priced):
+    begin(project, server, cli, priced)
+    (progress,) = cli("engine", "status", "--json").json["jobs"]
+    assert progress["seconds_left"] == pytest.approx(3 * progress["seconds"])
+    assert cli("engine", "pause", "a", "--json").json == {"paused": 2}
+    assert "3 paused" in cli("engine", "status").out
+    server.release()
+    until(lambda: not control.running(project))
+    assert read_results(project, "a").height == len(server.requests)
+    cli("engine", "resume")
+    until(lambda: not control.running(project))
+    assert read_results(project, "a").height == 4
+    assert set(Counter(request.text for request in server.requests).values()) == {1}
+    assert "answer · a · " in cli("engine", "logs").out
+
+
+def test_cancelled_jobs_stay_gone_until_the_run_is_asked_for_again(project, server, cli, priced):
+    cli("run", "a", *priced, "--limit", 1)
+    cli("run", "a", "--no-engine")
+    assert cli("engine", "cancel", "--json").json == {"cancelled": 2}
+    assert cli("engine", "resume", "--json").json == {"resumed": 0}
+    assert (read_results(project, "a").height, control.running(project)) == (1, [])
+    assert cli("run", "a", "--json").json["done"] == 3
+
+
+def test_every_answer_records_its_costs(project, cli, priced):
+    assert "for $1.20. Path: served." in cli("run", "a", *priced).out
+    for row in read_results(project, "a").iter_rows(named=True):
+        assert (row["tokens"], row["cost_usd"]) == (110, pytest.approx(0.3))
+        assert row["seconds"] > 0
+
+
+def test_a_budget_pauses_the_run_and_a_new_one_goes_on(project, server, cli, priced):
+    cli("run", "a", *priced, "--limit", 1)
+    stopped = cli("run", "a", "--budget", 0.1, "--json", status=1)
+    assert "budget of $0.1 is spent" in stopped.err
+    until(lambda: not control.running(project))
+    asked = len(server.requests)
+    cli("engine", "resume")
+    until(lambda: not control.running(project))
+    assert len(server.requests) == asked == read_results(project, "a").height
+    cli("run", "a", "--budget", 5)
+    assert read_results(project, "a").height == len(server.requests) == 4
+
+
+def test_a_budget_that_cannot_be_kept_says_why(project, server, cli, priced):
+    assert "needs a price" in cli("run", "a", *server.options, "--budget", 1, status=2).err
+    server.script = lambda request: completion("A", usage=None)
+    assert "reports no usage" in cli("run", "a", *priced, "--budget", 1, status=1).err
+
+
+def test_a_dry_run_estimates_and_changes_nothing(project, server, cli, priced):
+    options = ["run", "a", *priced, "--max-tokens", 10, "--dry-run", "--json"]
+    (estimate,) = cli(*options).json["estimates"]
+    assert (estimate["results"], estimate["videos"], estimate["most_output_tokens"]) == (4, 2, 40)
+    least, most = estimate["usd"]
+    assert (least, most - least) == pytest.approx((estimate["input_tokens"] * 0.002, 0.4))
+    assert (server.requests, runs.every(project.db)) == ([], [])
+    cli(*options[:-2], "--limit", 1)
+    assert cli(*options).json["estimates"][0]["measured_usd"] == pytest.approx(0.9)
+
+
+def test_repeats_are_runs_of_one_system_with_their_own_seeds(project, server, cli, priced):
+    cli("run", "a", *priced, "--repeats", 3, "--limit", 1, "--temperature", 1)
+    assert [(run.name, run.system) for run in runs.every(project.db)] == [
+        ("a", "a"),
+        ("a-2", "a"),
+        ("a-3", "a"),
+    ]
+    assert len({request.body["seed"] for request in server.requests}) == 3
+
+
+def test_a_videos_requests_are_adjacent_and_begin_alike(project, server, cli, priced):
+    cli("run", "a", *priced)
+    shown = [request.parts[:-1] for request in server.requests]
+    changes = sum(before != after for before, after in pairwise(shown))
+    assert (len(shown), changes) == (4, 1)

@@ -1,0 +1,88 @@
+"""The engine's jobs: how far they are, and what they would take."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from cfgtui.engine.status import EngineStatus
+from cfgtui.store.jobs import JobKind, Progress
+from cfgtui.tui.wording import counted, duration, figure, money, plain
+
+if TYPE_CHECKING:
+    from cfgtui.engine.jobs.spending import Estimate
+
+_ACTIVITY = {
+    JobKind.ANSWER: "answering",
+    JobKind.JUDGE: "judging",
+    JobKind.DRAFT_CAPTIONS: "drafting captions",
+    JobKind.DRAFT_QA: "drafting questions",
+    JobKind.FILTER: "filtering",
+    JobKind.JUDGE_PROBES: "judging for the filter",
+}
+
+
+def job_name(kind: JobKind, run: str | None) -> str:
+    return f"{_ACTIVITY[kind]} {run or ''}".rstrip()
+
+
+def jobs_text(status: EngineStatus) -> Text:
+    lines = []
+    for progress in status.jobs:
+        lines.append(plain(_job_line(progress, served=status.is_served(progress))))
+        if progress.error:
+            lines.append(plain(f"  ! {progress.error}", "red"))
+    return Text("\n").join(lines) if lines else Text("No jobs.")
+
+
+def activity(status: EngineStatus) -> str:
+    """The engine in a few words, for a title line."""
+    for progress in sorted(status.jobs, key=lambda each: not each.running):
+        if progress.open_jobs and status.is_served(progress):
+            return f"{_ACTIVITY[progress.kind].split()[0]} {progress.done}/{progress.total}"
+    if any(progress.open_jobs for progress in status.jobs):
+        return "stopped"
+    if any(progress.paused for progress in status.jobs):
+        return "paused"
+    return "idle, with failures" if any(progress.failed for progress in status.jobs) else "idle"
+
+
+def pace(progress: Progress) -> list[str]:
+    spent = [] if progress.spent_usd is None else [money(progress.spent_usd)]
+    if progress.seconds_left is None:
+        return spent
+    return [f"{figure(progress.per_minute)}/min", f"{duration(progress.seconds_left)} left", *spent]
+
+
+def estimate_lines(estimates: "Sequence[Estimate]") -> Iterator[str]:
+    for each in (each for each in estimates if each.results):
+        on = f" on {counted(each.videos, 'video')}" if each.videos else ""
+        yield f"{job_name(each.kind, each.run)}: {counted(each.results, 'request')}{on}"
+        if each.input_tokens is not None:
+            written = f"at most {each.most_output_tokens:,} written"
+            yield f"  tokens  roughly {each.input_tokens:,} read, and {written}"
+        if each.measured_usd is not None:
+            yield f"  money   about {money(each.measured_usd)}, as earlier jobs went"
+        elif each.usd:
+            yield f"  money   roughly {money(each.usd[0])} to {money(each.usd[1])}"
+        else:
+            yield "  money   unknown"
+        if each.measured_seconds is None:
+            yield "  time    unknown until some of it has run"
+        else:
+            yield f"  time    about {duration(each.measured_seconds)}, as earlier jobs went"
+    if any(each.results for each in estimates):
+        yield "This was a dry run: nothing was queued."
+    else:
+        yield "Nothing to do: every result is there and up to date."
+
+
+def _job_line(progress: Progress, *, served: bool) -> str:
+    parts = [f"{job_name(progress.kind, progress.run)}  {progress.done:,}/{progress.total:,}"]
+    left = {"failed": progress.failed, "paused": progress.paused, "cancelled": progress.cancelled}
+    parts += [f"{count:,} {word}" for word, count in left.items() if count]
+    if progress.open_jobs and not served:
+        parts.append(f"waits for {progress.account} to run `cfgtui engine start`")
+    else:
+        parts += ["done"] * (not progress.open_jobs and not any(left.values())) + pace(progress)
+    return " · ".join(filter(None, [*parts, progress.paths]))
