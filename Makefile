@@ -19,6 +19,8 @@ lint: $(INSTALLED)
 bench: model
 	$(BIN)/python -m benchmarks.approving
 	$(BIN)/python -m benchmarks.player
+	$(BIN)/python -m benchmarks.audit
+	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.served_model
 	$(BIN)/python -m benchmarks.local_model
 

@@ -1,8 +1,6 @@
-"""A project's results as polars frames, and the reports that are made from them."""
+"""A project's results by the names of runs and systems, and the reports made from them."""
 
-import json
 from collections.abc import Sequence
-from typing import Any
 
 import polars as pl
 
@@ -10,20 +8,14 @@ from cfgtui.engine.analysis.audit import audit_pairs
 from cfgtui.engine.analysis.pairs import pair_up
 from cfgtui.engine.analysis.report import Audit
 from cfgtui.engine.analysis.scores import RunScore, score_run
-from cfgtui.engine.formats.questions import NO_TASK
-from cfgtui.store import jobs, results, runs
-from cfgtui.store.answers import COSTS
+from cfgtui.engine.frames import LiveResults, read_runs
+from cfgtui.store import jobs, preferences, runs
 from cfgtui.store.errors import UserError
 from cfgtui.store.project import Project
 from cfgtui.store.runs import Run
 
-_TEXT = (
-    *("question_key", "video_name", "task_type", "question_state", "status", "outcome"),
-    *("judged_by", "marked_by", "path"),
-)
-_PROSE = ("question", "reference", "reply", "error")
-_FLAGS = ("closed", "gated", "correct", "gate_passed")
-_NUMBERS = ("correctness", "detailedness", "score", *COSTS)
+ONE_RUN = "run:"
+"""Before a name, it means that run, and not the system of the same name."""
 
 
 def read_results(
@@ -33,28 +25,29 @@ def read_results(
 
     `verified` keeps only verified questions; `text=False` leaves out questions and replies.
     """
-    words = (*_TEXT, *(_PROSE if text else ()), "tags")
-    schema = (
-        dict.fromkeys(words, pl.String())
-        | dict.fromkeys(_FLAGS, pl.Int8())
-        | dict.fromkeys(_NUMBERS, pl.Float64())
-    )
-    rows = results.table(project.db, find_run(project, run).id, list(schema))
-    frame = pl.DataFrame(rows, schema=schema, orient="row")
-    tiers = {code: tier for tier, tasks in project.settings.tiers.items() for code in tasks}
-    frame = frame.with_columns(
-        pl.col(_FLAGS).cast(pl.Boolean),
-        pl.col("task_type").fill_null(NO_TASK),
-        tier=pl.col("task_type").replace_strict(tiers, default=None, return_dtype=pl.String),
-    )
-    frame = frame.drop("tags").with_columns(_tag_columns(frame))
-    return frame.filter(question_state="verified") if verified else frame
+    return narrowed(read_runs(project, [find_run(project, run)], text=text), verified=verified)
 
 
-def score(project: Project, run: str, *, verified: bool = False) -> RunScore:
+def score(project: Project, run: str, *, verified: bool = False, seed: int = 0) -> RunScore:
     """A run's row of the benchmark's table."""
     frame = read_results(project, run, verified=verified, text=False)
-    return score_run(frame, list(project.settings.tasks))
+    return score_run(frame, list(project.settings.tasks), seed)
+
+
+def scores(
+    project: Project, names: Sequence[str], *, verified: bool = False, seed: int = 0
+) -> dict[str, RunScore]:
+    """Of these runs and these systems' runs, or else of every run."""
+    chosen = [run for name in names for run in runs_of(project, name)] or runs.every(project.db)
+    if not chosen:
+        raise UserError("The project has no runs. Make one with `cfgtui run` or `import run`.")
+    return {run.name: score(project, run.name, verified=verified, seed=seed) for run in chosen}
+
+
+def live_scores(live: LiveResults) -> dict[str, RunScore]:
+    """Of every run, without intervals."""
+    tasks = list(live.project.settings.tasks)
+    return {run.name: score_run(live.of(run), tasks, None) for run in runs.every(live.project.db)}
 
 
 def audit(
@@ -69,40 +62,45 @@ def audit(
     seed: int = 0,
     verified: bool = False,
 ) -> Audit:
-    """The paired audit of run `b` against the baseline `a`."""
+    """The paired audit of `b` against the baseline `a`. Each is a run, or a system's repeats."""
     with project.db.read():
-        sides = [read_results(project, run, verified=verified, text=False) for run in (a, b)]
-    pairing = pair_up(sides[0], sides[1], cost, tolerance)
-    provisional = in_progress(project, a, b)
-    return audit_pairs(pairing, cluster=cluster, by=by, seed=seed, provisional=provisional)
+        sides = [runs_of(project, a, against=b), runs_of(project, b, against=a)]
+        rows_a, rows_b = (narrowed(read_runs(project, each), verified=verified) for each in sides)
+    return audit_pairs(
+        pair_up(rows_a, rows_b, cost, tolerance),
+        cluster=cluster,
+        by=by,
+        seed=seed,
+        provisional=in_progress(project, [*sides[0], *sides[1]]),
+        preferences=preferences.standing(project.db),
+    )
 
 
-def in_progress(project: Project, *names: str) -> bool:
-    wanted = {find_run(project, name).name for name in names}
-    return any(each.open_jobs and each.run in wanted for each in jobs.progress(project.db))
+def narrowed(frame: pl.DataFrame, *, verified: bool) -> pl.DataFrame:
+    return frame.filter(question_state="verified") if verified else frame
+
+
+def in_progress(project: Project, wanted: Sequence[Run]) -> bool:
+    names = {run.name for run in wanted}
+    return any(each.open_jobs and each.run in names for each in jobs.progress(project.db))
+
+
+def runs_of(project: Project, name: str, against: str = "") -> list[Run]:
+    """A system's runs, or one run. A system is not set against one of its own runs."""
+    db = project.db
+    repeats = [run for run in runs.every(db) if run.system == name]
+    its_own = against.removeprefix(ONE_RUN) in (run.name for run in repeats)
+    if repeats and not (its_own and runs.find(db, name)):
+        return repeats
+    return [runs.find(db, name) or runs.named(db, name.removeprefix(ONE_RUN))]
 
 
 def find_run(project: Project, name: str) -> Run:
     """A run by its own name, or by its system's where that has one run."""
     if run := runs.find(project.db, name):
         return run
-    repeats = [run for run in runs.every(project.db) if run.system == name]
-    if len(repeats) > 1:
-        names = ", ".join(run.name for run in repeats)
+    first, *more = runs_of(project, name)
+    if more:
+        names = ", ".join(run.name for run in (first, *more))
         raise UserError(f"The system {name!r} has several runs. Name one of them: {names}.")
-    return repeats[0] if repeats else runs.named(project.db, name)
-
-
-def _tag_columns(frame: pl.DataFrame) -> list[pl.Series]:
-    """A tag is a numeric column if all its values are numbers, and else text."""
-    rows: list[dict[str, Any]] = [json.loads(tags) for tags in frame["tags"]]
-    columns = []
-    for name in dict.fromkeys(name for row in rows for name in row):
-        values = [row.get(name) for row in rows]
-        title = f"tag_{name}" if name in frame.columns else name
-        if all(v is None or (type(v) in (int, float) and abs(v) < 2**53) for v in values):
-            columns.append(pl.Series(title, values, pl.Float64, strict=False))
-        else:
-            texts = [v if v is None or isinstance(v, str) else json.dumps(v) for v in values]
-            columns.append(pl.Series(title, texts, pl.String))
-    return columns
+    return first

@@ -1,54 +1,107 @@
-"""The two sides of an audit, each a run of a project or a result file."""
+"""The two sides of an audit or a review, each some runs of a project or a result file."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from hashlib import file_digest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from cfgtui.engine.formats.result_rows import RunImport, import_run
+from cfgtui.engine.formats.result_rows import import_run
+from cfgtui.engine.frames import read_runs
 from cfgtui.engine.projects import open_project
-from cfgtui.engine.results import in_progress, read_results
+from cfgtui.engine.results import find_run, in_progress, narrowed, runs_of
+from cfgtui.store import preferences, runs
 from cfgtui.store import project as folders
-from cfgtui.store import runs
+from cfgtui.store.content import digest
 from cfgtui.store.errors import UserError
+from cfgtui.store.preferences import Preference
+from cfgtui.store.project import Project
 
 
 @dataclass(frozen=True)
 class Side:
     results: pl.DataFrame
     in_progress: bool = False
+    preferences: Sequence[Preference] = ()
     columns: dict[str, str] = field(default_factory=dict)
     """For a file, the column that each field was read from."""
     warnings: Sequence[str] = ()
 
 
-def load_side(
-    folder: Path | None, name: str, side: str, maps: Sequence[str], *, verified: bool = False
-) -> Side:
-    """A run's name comes before a file's. A map that starts `a:` or `b:` is for that side only."""
-    path = Path(name)
-    if folders.locate(folder):
-        with open_project(folder) as project:
-            if runs.find(project.db, name) or not path.is_file():
-                results = read_results(project, name, verified=verified, text=False)
-                return Side(results, in_progress(project, name))
-    if not path.is_file():
+def _is_file(project: Project | None, name: str) -> bool:
+    """The name of a run or a system comes before a file's."""
+    known = project and any(name in (run.name, run.system) for run in runs.every(project.db))
+    if project is None and not Path(name).is_file():
         raise UserError(f"{name} is not a file, and there is no project here to hold such a run.")
-    if verified:
-        raise UserError(f"--verified needs runs, and {name} is a file. Use `cfgtui import run`.")
+    return not known and Path(name).is_file()
+
+
+def load_sides(
+    project: Project | None, a: str, b: str, maps: Sequence[str], *, verified: bool = False
+) -> tuple[Side, Side]:
+    def load(name: str, other: str, side: str) -> Side:
+        if _is_file(project, name):
+            if verified:
+                raise UserError(
+                    f"--verified needs runs, and {name} is a file. Use `cfgtui import run`."
+                )
+            return _read_file(Path(name), _maps_of(side, maps))
+        assert project
+        chosen = runs_of(project, name, against=other)
+        rows = narrowed(read_runs(project, chosen), verified=verified)
+        stated = () if _is_file(project, other) else preferences.standing(project.db)
+        return Side(rows, in_progress(project, chosen), stated)
+
+    return load(a, b, "a"), load(b, a, "b")
+
+
+def reviewable(
+    project: Project | None, a: str, b: str, maps: Sequence[str]
+) -> tuple[Project, tuple[str, str]]:
+    """A project that holds both sides, and their runs' names."""
+    files = [name for name in (a, b) if _is_file(project, name)]
+    if len(files) == 2:
+        return _project_for(Path(a), Path(b), maps)
+    if files:
+        raise UserError(f"To review {files[0]} beside a run, add it with `cfgtui import run`.")
+    assert project
+    return project, (find_run(project, a).name, find_run(project, b).name)
+
+
+def _project_for(a: Path, b: Path, maps: Sequence[str]) -> tuple[Project, tuple[str, str]]:
+    """A project of the person's own that holds two files as runs, so that their marks last."""
+    hashes = []
+    for path in (a, b):
+        with path.open("rb") as file:
+            hashes.append(file_digest(file, "blake2b").hexdigest())
+    home = os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share"
+    folder = Path(home, "cfgtui", "reviews", digest(hashes, maps))
+    if not (folder / folders.DATABASE_FILE).exists():
+        folders.create(folder)
+    names = (a.stem, b.stem) if a.stem != b.stem else ("a", "b")
+    with open_project(folder) as project, project.db.write():
+        if not runs.every(project.db):
+            for side, path, name in zip("ab", (a, b), names, strict=True):
+                import_run(project, path, name, maps=_maps_of(side, maps))
+        first, second = dict.fromkeys(run.system for run in runs.every(project.db))
+    return open_project(folder), (first, second)
+
+
+def _maps_of(side: str, maps: Sequence[str]) -> list[str]:
+    """A map that starts `a:` or `b:` is for that side only."""
     shared = [each for each in maps if each[:2].lower() not in ("a:", "b:")]
-    own = [each[2:] for each in maps if each[:2].lower() == f"{side}:"]
-    results, report = _read_file(path, shared + own)
-    warnings = [f"{name}: {warning}" for warning in report.warnings]
-    return Side(results, False, report.columns[str(path)], warnings)
+    return shared + [each[2:] for each in maps if each[:2].lower() == f"{side}:"]
 
 
-def _read_file(path: Path, maps: Sequence[str]) -> tuple[pl.DataFrame, RunImport]:
+def _read_file(path: Path, maps: Sequence[str]) -> Side:
     """Through a scratch project, so that a file is scored by the very rules that score a run."""
     with TemporaryDirectory() as scratch:
         folders.create(Path(scratch))
         with open_project(scratch) as project:
             report = import_run(project, path, path.name, maps=maps)
-            return read_results(project, path.name, text=False), report
+            rows = read_runs(project, runs.every(project.db))
+    warnings = [f"{path}: {warning}" for warning in report.warnings]
+    return Side(rows, columns=report.columns[str(path)], warnings=warnings)

@@ -6,8 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
 
+from cfgtui.store import traces
 from cfgtui.store.content import Question
 from cfgtui.store.database import Database
+from cfgtui.store.traces import Step
 
 
 class Outcome(StrEnum):
@@ -62,6 +64,7 @@ class Answer:
     tags: Mapping[str, object] = field(default_factory=dict)
     path: str | None = None
     """How the engine ran the model."""
+    trace: tuple[Step, ...] = ()
 
 
 def basis_of(question: Question, fingerprint: str | None = None) -> str:
@@ -73,7 +76,7 @@ def put(db: Database, run_id: int, answer: Answer) -> int:
     """Store an answer, superseding the run's earlier one to that question."""
     with db.write():
         supersede(db, run_id, answer.question_key)
-        return db.insert(
+        answer_id = db.insert(
             "answers",
             run_id=run_id,
             question_key=answer.question_key,
@@ -89,6 +92,9 @@ def put(db: Database, run_id: int, answer: Answer) -> int:
             **vars(answer.usage),
             **vars(answer.subject),
         )
+        if answer.trace:
+            traces.put(db, answer_id, answer.trace)
+    return answer_id
 
 
 def supersede(db: Database, run_id: int, key: str) -> None:

@@ -27,7 +27,14 @@ class Judgment:
 
 
 def add(
-    db: Database, answer_id: int, judgment: Judgment, by: Author, basis: str, repeat: int = 0
+    db: Database,
+    answer_id: int,
+    judgment: Judgment,
+    by: Author,
+    basis: str,
+    repeat: int = 0,
+    *,
+    blind: bool = False,
 ) -> int:
     """Store a judgment. A run's first model to give a usable one becomes its judge of record."""
     quotes = {
@@ -47,6 +54,7 @@ def add(
             answer_id=answer_id,
             basis=basis,
             repeat=repeat,
+            blind=blind,
             created_at=time.time(),
             **(vars(judgment) | quotes),
             **by.columns(),

@@ -18,6 +18,8 @@ class Status(StrEnum):
     STALE = "stale"
     EXCLUDED = "excluded"
     """Its question was rejected or filtered."""
+    HELD_OUT = "held_out"
+    """The system was built from its question or its video."""
 
 
 @dataclass(frozen=True)
@@ -47,16 +49,67 @@ class Result:
     score: float | None
     judged_by: str | None
     marked_by: str | None
+    marked_blind: bool
     mark_id: int | None
     judging_basis: str
     judgment: Judgment | None
     usage: Usage
 
 
-def table(db: Database, run_id: int, columns: Sequence[str]) -> list[tuple[object, ...]]:
-    """Some columns of a whole run, for statistics."""
-    sql = f"SELECT {', '.join(columns)} FROM results WHERE run_id = ? ORDER BY question_key"
-    return [tuple(row) for row in db.rows(sql, run_id)]
+@dataclass(frozen=True)
+class Moment:
+    """How far the history had got."""
+
+    answer: int
+    judgment: int
+    revision: int
+    verdict: int
+    event: int
+    rest: tuple[object, ...]
+    """What changes results without leaving a record."""
+
+
+def table(
+    db: Database, run_id: int, columns: Sequence[str], keys: Sequence[str] | None = None
+) -> list[tuple[object, ...]]:
+    """Some columns of a whole run, or of its answers to these questions, for statistics."""
+    scope, values = _among(keys)
+    sql = f"SELECT {', '.join(columns)} FROM results WHERE run_id = ? {scope}"
+    return [tuple(row) for row in db.rows(sql, run_id, *values)]
+
+
+def count(db: Database, run_id: int) -> int:
+    found: int = db.value(
+        "SELECT count(*) FROM answers WHERE run_id = ? AND NOT superseded", run_id
+    )
+    return found
+
+
+def now(db: Database) -> Moment:
+    tables = ("answers", "judgments", "revisions", "verdicts", "events")
+    (row,) = db.rows(
+        f"""SELECT {", ".join(f"(SELECT coalesce(max(id), 0) FROM {name})" for name in tables)},
+            (SELECT group_concat(name || ' ' || coalesce(judge, '') || judge_overrules) FROM runs),
+            (SELECT group_concat(coalesce(fingerprint, '') || name || tags) FROM videos),
+            (SELECT count(*) FROM held_out), * FROM policy"""
+    )
+    return Moment(row[0], row[1], row[2], row[3], row[4], tuple(row[5:]))
+
+
+def keys_touched(db: Database, since: Moment) -> list[str]:
+    """The questions whose results may have changed through a new record."""
+    rows = db.rows(
+        """SELECT question_key FROM answers WHERE id > :answer
+        UNION SELECT question_key FROM answers
+            WHERE id IN (SELECT answer_id FROM judgments WHERE id > :judgment)
+        UNION SELECT key FROM items INDEXED BY items_by_video WHERE kind = 'question'
+            AND video_id IN (SELECT video_id FROM items WHERE id IN (
+                SELECT item_id FROM revisions WHERE id > :revision
+                UNION ALL SELECT item_id FROM verdicts WHERE id > :verdict
+                UNION ALL SELECT item_id FROM events WHERE id > :event))""",
+        **vars(since),
+    )
+    return [row[0] for row in rows]
 
 
 def get(db: Database, answer_id: int) -> Result | None:
@@ -77,13 +130,11 @@ def unjudged(
     db: Database, run_id: int, judge: str, keys: Sequence[str] | None = None, repeat: int = 0
 ) -> list[Result]:
     """The open answers that can be judged and have no fresh judgment from this judge."""
-    scope, values = "", []
-    if keys is not None:
-        scope, values = "AND question_key IN (SELECT value FROM json_each(?))", [json.dumps(keys)]
+    scope, values = _among(keys)
     return _select(
         db,
-        f"""run_id = ? AND NOT closed AND outcome = 'answered' AND NOT answer_stale
-        AND status <> 'excluded'
+        f"""run_id = ? AND (NOT closed OR without_options) AND outcome = 'answered'
+        AND NOT answer_stale AND status NOT IN ('excluded', 'held_out')
         AND reply IS NOT NULL AND question IS NOT NULL AND reference IS NOT NULL
         AND NOT EXISTS (
             SELECT 1 FROM judgments j
@@ -100,15 +151,18 @@ def unjudged(
 def version(db: Database) -> tuple[object, ...]:
     """A cheap token that changes when reports may have, and not when someone merely types."""
     (row,) = db.rows(
-        """SELECT (SELECT max(id) FROM answers), (SELECT max(id) FROM judgments),
-            (SELECT max(id) FROM revisions), (SELECT max(id) FROM verdicts),
-            (SELECT max(id) FROM events), (SELECT count(*) FROM answers WHERE NOT superseded),
-            (SELECT group_concat(name || ' ' || coalesce(judge, '') || judge_overrules) FROM runs),
+        """SELECT (SELECT count(*) FROM answers WHERE NOT superseded),
+            (SELECT max(id) FROM preferences),
             (SELECT group_concat(video_id || queue || person) FROM assignments),
-            (SELECT group_concat(DISTINCT run_id) FROM jobs WHERE state IN ('queued', 'running')),
-            (SELECT group_concat(coalesce(fingerprint, '')) FROM videos), * FROM policy"""
+            (SELECT group_concat(DISTINCT run_id) FROM jobs WHERE state IN ('queued', 'running'))"""
     )
-    return tuple(row)
+    return (now(db), *row)
+
+
+def _among(keys: Sequence[str] | None) -> tuple[str, list[str]]:
+    if keys is None:
+        return "", []
+    return "AND question_key IN (SELECT value FROM json_each(?))", [json.dumps(keys)]
 
 
 def _select(db: Database, condition: str, *values: object) -> list[Result]:
@@ -121,6 +175,7 @@ def _result(db: Database, row: Row) -> Result:
     for flag in ("closed", "gated", "answer_stale", "correct", "gate_passed"):
         values[flag] = None if row[flag] is None else bool(row[flag])
     values |= {
+        "marked_blind": bool(row["marked_blind"]),
         "outcome": Outcome(row["outcome"]),
         "status": Status(row["status"]),
         "judgment": row["judgment_id"] and judgments.get(db, row["judgment_id"]),

@@ -2,13 +2,14 @@
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
 from cfgtui.store.database import Database, Row
 from cfgtui.store.errors import UserError
+from cfgtui.store.items import LIVE
 
 
 class Origin(StrEnum):
@@ -39,6 +40,7 @@ def add(
         system=system or name,
         origin=origin,
         settings=json.dumps(settings),
+        without_options=bool(settings.get("without_options")),
         created_at=time.time(),
     )
     return named(db, name)
@@ -62,7 +64,30 @@ def every(db: Database) -> list[Run]:
 
 
 def replace_settings(db: Database, run_id: int, settings: Mapping[str, object]) -> None:
-    db.execute("UPDATE runs SET settings = ? WHERE id = ?", json.dumps(settings), run_id)
+    sql = "UPDATE runs SET settings = ?, without_options = ? WHERE id = ?"
+    db.execute(sql, json.dumps(settings), bool(settings.get("without_options")), run_id)
+
+
+def hold_out(
+    db: Database, run_id: int, reason: str, keys: Iterable[str] = (), video_ids: Iterable[int] = ()
+) -> None:
+    """The run is never scored on these questions and videos."""
+    for key, video_id in [*((key, None) for key in keys), *((None, id) for id in video_ids)]:
+        sql = "INSERT OR IGNORE INTO held_out VALUES (?, ?, ?, ?)"
+        db.execute(sql, run_id, key, video_id, reason)
+
+
+def held_out(db: Database, run_id: int) -> dict[str, str]:
+    """The key of each live question that the run is not scored on, with the reason."""
+    rows = db.rows(
+        f"""SELECT i.key, h.reason FROM held_out h
+        JOIN items i ON i.kind = 'question' AND i.key = h.question_key WHERE run_id = :id AND {LIVE}
+        UNION ALL SELECT i.key, h.reason FROM held_out h
+        CROSS JOIN items i ON i.video_id = h.video_id AND i.kind = 'question'
+        WHERE run_id = :id AND {LIVE}""",
+        id=run_id,
+    )
+    return {row["key"]: row["reason"] for row in rows}
 
 
 def has_answers(db: Database, run_id: int) -> bool:

@@ -4,13 +4,18 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import TypeVar, TypeVarTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar, TypeVarTuple
 
 from cfgtui.engine.video.cache import FrameCache
 from cfgtui.engine.workflow.hold import Hold
 from cfgtui.store.authors import Author
 from cfgtui.store.project import Project
 from cfgtui.tui.viewers.audience import Audience
+
+if TYPE_CHECKING:
+    from cfgtui.engine.frames import LiveResults
+    from cfgtui.engine.workflow.comparison import Choice
 
 Args = TypeVarTuple("Args")
 T = TypeVar("T")
@@ -22,8 +27,8 @@ class Seat:
         self.person = person
         self.notice = notice
         """What the dashboard says above all else."""
-        self.pair: tuple[str, str] | None = None
-        """The runs that the dashboard and the review compare."""
+        self.choice: Choice | None = None
+        """What the dashboard and the review compare."""
         self.drafter: dict[str, str] = {}
         """The model that last drafted, which the form for drafting starts with."""
         self.audience = Audience()
@@ -31,6 +36,7 @@ class Seat:
         self._hold: Hold | None = None
         self._actions = ThreadPoolExecutor(1, "actions")
         self._reports = ThreadPoolExecutor(1, "reports")
+        self._statistics = ThreadPoolExecutor(1, "statistics")
 
     async def do(self, work: Callable[[*Args], T], *arguments: *Args) -> T:
         """Run quick work, in the order asked. Once asked, it is done even if the screen closes."""
@@ -39,6 +45,17 @@ class Seat:
     async def compute(self, work: Callable[[*Args], T], *arguments: *Args) -> T:
         """Run a report, which may be slow and so never holds up a key."""
         return await asyncio.wrap_future(self._reports.submit(work, *arguments))
+
+    async def resample(self, work: Callable[[], T]) -> T:
+        """Run statistics that need no database, and that counts should not wait for."""
+        return await asyncio.wrap_future(self._statistics.submit(work))
+
+    @cached_property
+    def results(self) -> "LiveResults":
+        """For the reports' thread."""
+        from cfgtui.engine.frames import LiveResults
+
+        return LiveResults(self.project)
 
     async def take_up(self, hold: Hold | None) -> None:
         """Free the last screen's video, as another screen begins."""
@@ -64,3 +81,4 @@ class Seat:
         self.leave()
         self._reports.submit(self.project.db.close)
         self._reports.shutdown()
+        self._statistics.shutdown(wait=False, cancel_futures=True)

@@ -28,13 +28,18 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def amount(count: float) -> str:
+    """With repeats, a count need not be whole."""
+    return f"{count:,.1f}".removesuffix(".0")
 
 
-def tally(counts: Mapping[str, int]) -> str:
+def counted(count: float, noun: str) -> str:
+    return f"{amount(count)} {noun}{'' if count == 1 else 's'}"
+
+
+def tally(counts: Mapping[str, float]) -> str:
     """Such as "3 draft, 1 awaiting", without the zeros."""
-    return ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in counts.items() if n)
+    return ", ".join(f"{amount(n)} {name.replace('_', ' ')}" for name, n in counts.items() if n)
 
 
 def some(names: Sequence[str], most: int = 5) -> str:

@@ -1,6 +1,6 @@
 """Tests and intervals for paired differences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import numpy.typing as npt
@@ -11,7 +11,8 @@ Floats = npt.NDArray[np.float64]
 
 RESAMPLES = 10_000
 FEW_CLUSTERS = 30
-_CELLS_AT_ONCE = 2_000_000
+_CELLS_AT_ONCE = 4_000_000
+_CELLS_IN_CACHE = 32_000
 
 
 def mcnemar_p(fixed: int, broken: int) -> float:
@@ -21,48 +22,48 @@ def mcnemar_p(fixed: int, broken: int) -> float:
     return min(1.0, 2 * float(bdtr(min(fixed, broken), fixed + broken, 0.5)))
 
 
-def sign_flip_p(differences: Floats, seed: int) -> float:
-    """How often the clusters' summed differences, with random signs, add up to as much."""
-    moved = differences[differences != 0]
-    random = np.random.default_rng(seed)
-    as_large = 0
-    for draws in _chunks(len(moved)):
-        signs = random.integers(0, 2, (draws, len(moved))) * 2.0 - 1
-        as_large += int((np.abs(signs @ moved) >= abs(moved.sum())).sum())
+def sign_flip_p(differences: Floats, seed: int) -> Floats:
+    """For each column, how often the rows, with random signs, add up to as much as they do."""
+    clusters, random = len(differences), np.random.default_rng(seed)
+    total, as_large = differences.sum(axis=0), np.zeros(differences.shape[1])
+    for draws in _chunks(clusters):
+        drawn = random.integers(0, 256, (draws, -(-clusters // 8)), np.uint8)
+        kept = np.unpackbits(drawn, axis=1, count=clusters).astype(float) @ differences
+        as_large += (np.abs(2 * kept - total) >= np.abs(total) - 1e-9).sum(axis=0)
     return (as_large + 1) / (RESAMPLES + 1)
 
 
-def question_interval(fixed: int, broken: int, n: int, seed: int) -> Interval | None:
-    """The bootstrap over questions, drawn as counts of the three values that a difference has."""
-    if n < 2:
+def holm(p_values: Sequence[float]) -> list[float]:
+    order = np.argsort(p_values)
+    raised = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
+    return [min(1.0, float(p)) for p in raised[np.argsort(order)]]
+
+
+def question_interval(differences: Floats, pairings: Floats, seed: int) -> Interval | None:
+    """The bootstrap over questions, drawn as counts of the few values that one can have."""
+    if len(differences) < 2:
         return None
-    fewer, more = sorted((fixed, broken))  # drawn in one order, so that swapping sides mirrors it
-    shares = np.array([more, fewer, n - more - fewer]) / n
-    counts = np.random.default_rng(seed).multinomial(n, shares, RESAMPLES)
-    sign = 1 if fixed >= broken else -1
-    return middle(sign * (counts[:, 0] - counts[:, 1]) / n)
-
-
-def cluster_intervals(numerators: Floats, denominators: Floats, seed: int) -> list[Interval | None]:
-    """For each column, the bootstrap of sum(numerators) / sum(denominators) over the rows."""
-    clusters, measures = numerators.shape
-    if clusters < 2:
-        return [None] * measures
-    sums = resampled_sums(np.hstack([numerators, denominators]), seed)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        columns = (sums[:, :measures] / sums[:, measures:]).T
-    # A measure that lives in one cluster comes out the same in every draw, which proves nothing.
-    spread = (denominators != 0).sum(axis=0) > 1
-    return [middle(column) if ok else None for column, ok in zip(columns, spread, strict=True)]
+    # Drawn for one of the two ways round, so that swapping the sides mirrors the interval.
+    ways = [np.unique(sign * differences + 1j * pairings, return_counts=True) for sign in (1, -1)]
+    this, other = ([*values.real, *values.imag, *counts] for values, counts in ways)
+    values, counts = ways[1] if this < other else ways[0]
+    drawn = np.random.default_rng(seed).multinomial(counts.sum(), counts / counts.sum(), RESAMPLES)
+    means = drawn @ values.real / (drawn @ values.imag)
+    if this == other:
+        return middle(np.concatenate([means, -means]))
+    return middle(-means if this < other else means)
 
 
 def resampled_sums(by_cluster: Floats, seed: int) -> Floats:
     """The columns' sums, a row for each bootstrap draw of the clusters."""
     clusters, random, sums = len(by_cluster), np.random.default_rng(seed), []
     for draws in _chunks(clusters):
-        picks = random.integers(0, clusters, (draws, clusters))
-        picks += clusters * np.arange(draws)[:, None]
-        weights = np.bincount(picks.ravel(), minlength=draws * clusters).reshape(draws, clusters)
+        weights = np.empty((draws, clusters))
+        # A few rows at a time, so that the counting stays within the processor's cache.
+        for rows in np.array_split(weights, -(-weights.size // _CELLS_IN_CACHE)):
+            picks = random.integers(0, clusters, rows.shape)
+            picks += clusters * np.arange(len(rows))[:, None]
+            rows[:] = np.bincount(picks.ravel(), minlength=rows.size).reshape(rows.shape)
         sums.append(weights @ by_cluster)
     return np.concatenate(sums)
 

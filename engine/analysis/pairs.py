@@ -1,5 +1,10 @@
-"""Pair two runs' results by question, and put each pair in its group."""
+"""Pair two sides' results by question, and put each pair in its group.
 
+A side is one run or several. Every run of A meets every run of B, and each such pairing counts for
+its share of the question.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -9,6 +14,7 @@ from cfgtui.store.answers import COSTS
 from cfgtui.store.errors import UserError
 from cfgtui.store.results import Status
 
+SCALES = ("score", "correctness", "detailedness")
 CONTINUOUS_TOLERANCE = 0.05
 _CONTINUOUS = ("tokens", "input_tokens", "output_tokens", "cost_usd", "seconds", "peak_memory_mb")
 
@@ -29,12 +35,13 @@ class CostChange(StrEnum):
 
 @dataclass(frozen=True)
 class LeftOut:
-    only_a: int
-    only_b: int
-    failed: int
-    unscored: int
-    stale: int
-    excluded: int
+    only_a: float
+    only_b: float
+    failed: float
+    unscored: float
+    stale: float
+    excluded: float
+    held_out: float
 
 
 @dataclass(frozen=True)
@@ -42,30 +49,58 @@ class Pairing:
     pairs: pl.DataFrame
     """Sorted by question_key, with pair_outcome, cost_change, and each side's columns as
     `a.NAME` and `b.NAME`."""
-    left_out: LeftOut
+    rest: pl.DataFrame
+    """Those that are left out, and `why`."""
+    runs: tuple[Sequence[str], Sequence[str]]
     cost_axis: str | None
     tolerance: float
 
-    def shared(self, column: str, option: str) -> pl.Expr:
+    def count(self, rows: int) -> float:
+        """In questions, which is a whole number where each side is one run."""
+        pairings = len(self.runs[0]) * len(self.runs[1])
+        return rows / pairings if pairings > 1 else rows
+
+    @property
+    def left_out(self) -> LeftOut:
+        counts = dict(self.rest["why"].value_counts().iter_rows())
+        return LeftOut(*(self.count(counts.get(why, 0)) for why in LeftOut.__annotations__))
+
+    def shared(self, column: str, option: str = "") -> pl.Expr:
         """A column that describes the question, from whichever side has it."""
         if f"a.{column}" not in self.pairs.columns:
             raise UserError(f"{option} {column}: neither side has that column.")
         return pl.coalesce(
             pl.col(f"{side}.{column}").cast(pl.String).str.replace(r"^(-?\d+)\.0$", "$1")
+            if self.pairs.schema[f"{side}.{column}"] != pl.String
+            else pl.col(f"{side}.{column}")
             for side in "ab"
         )
+
+    def cluster(self, column: str | None = None) -> pl.Expr:
+        """A question that names no video stands alone."""
+        label = self.shared(column or "video_name", "--cluster")
+        return pl.coalesce(pl.lit("in ") + label, pl.lit("is ") + pl.col("question_key"))
 
 
 def pair_up(
     a: pl.DataFrame, b: pl.DataFrame, cost: str | None = None, tolerance: float | None = None
 ) -> Pairing:
     """`tolerance` is the share of the larger cost within which two count as the same."""
-    joined = _prefixed(a, b, "a").join(
-        _prefixed(b, a, "b"), on="question_key", how="full", coalesce=True
+    runs_a, runs_b = (side["run"].unique().sort().to_list() or [""] for side in (a, b))
+    joined = (
+        pl.concat([a["question_key"], b["question_key"]])
+        .unique()
+        .sort()
+        .to_frame()
+        .join(pl.DataFrame({"a.run": runs_a}), how="cross", maintain_order="left_right")
+        .join(pl.DataFrame({"b.run": runs_b}), how="cross", maintain_order="left_right")
     )
-    why = _reason_to_leave_out()
-    counts = dict(joined.group_by(why.alias("why")).len().iter_rows())
-    pairs = joined.filter(why.is_null()).sort("question_key")
+    for prefix, side, other in (("a", a, b), ("b", b, a)):
+        on = ["question_key", f"{prefix}.run"]
+        joined = joined.join(_prefixed(side, other, prefix), on, "left", maintain_order="left")
+    joined = joined.filter(pl.any_horizontal(pl.col("a.status", "b.status").is_not_null()))
+    joined = joined.with_columns(why=_reason_to_leave_out())
+    pairs, rest = (joined.filter(pl.col("why").is_null() == paired) for paired in (True, False))
 
     axis = _checked_axis(pairs, cost) if cost else _default_axis(pairs)
     if tolerance is None:
@@ -82,7 +117,8 @@ def pair_up(
     )
     return Pairing(
         pairs.with_columns(pair_outcome=outcome, cost_change=_cost_change(axis, tolerance)),
-        LeftOut(**{name: counts.get(name, 0) for name in LeftOut.__annotations__}),
+        rest,
+        (runs_a, runs_b),
         axis,
         tolerance,
     )
@@ -93,13 +129,20 @@ def known_costs(pairs: pl.DataFrame) -> list[str]:
     return [cost for cost in COSTS if pairs.select(both_know(cost).any()).item()]
 
 
+def possible_costs(pairs: pl.DataFrame) -> list[str]:
+    """The standard costs, and then the numeric tags."""
+    numeric = (name[2:] for name, kind in pairs.schema.items() if kind == pl.Float64)
+    others = sorted(set(numeric) - {*COSTS, *SCALES})
+    return known_costs(pairs) + [name for name in others if _is_numeric(pairs, name)]
+
+
 def both_know(column: str) -> pl.Expr:
     return pl.col(f"a.{column}").is_not_null() & pl.col(f"b.{column}").is_not_null()
 
 
 def _prefixed(side: pl.DataFrame, other: pl.DataFrame, prefix: str) -> pl.DataFrame:
     lacking = [
-        pl.Series(name, [None] * side.height, kind)
+        pl.repeat(None, side.height, dtype=kind, eager=True).alias(name)
         for name, kind in other.schema.items()
         if name not in side.columns
     ]
@@ -115,6 +158,7 @@ def _reason_to_leave_out() -> pl.Expr:
 
     reasons = {
         "excluded": either(Status.EXCLUDED),
+        "held_out": either(Status.HELD_OUT),
         "only_a": pl.col("b.status").is_null(),
         "only_b": pl.col("a.status").is_null(),
         "failed": either(Status.FAILED),
@@ -133,15 +177,16 @@ def _default_axis(pairs: pl.DataFrame) -> str | None:
 
 
 def _checked_axis(pairs: pl.DataFrame, cost: str) -> str:
-    def numeric(name: str) -> bool:
-        return all(pairs.schema.get(f"{side}.{name}") == pl.Float64 for side in "ab")
-
-    if not numeric(cost):
+    if not _is_numeric(pairs, cost):
         raise UserError(
             f"--cost {cost}: that is not a numeric column of these results. "
             f"Their standard costs are: {', '.join(known_costs(pairs)) or 'none'}."
         )
     return cost
+
+
+def _is_numeric(pairs: pl.DataFrame, name: str) -> bool:
+    return all(pairs.schema.get(f"{side}.{name}") == pl.Float64 for side in "ab")
 
 
 def _is_continuous(pairs: pl.DataFrame, axis: str) -> bool:

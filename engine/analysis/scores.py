@@ -4,8 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+import numpy as np
 import polars as pl
 
+from cfgtui.engine.analysis.estimates import Ratio, Sample, estimate
+from cfgtui.engine.analysis.inference import Floats, Interval
+from cfgtui.engine.analysis.pairs import SCALES
+from cfgtui.store.answers import COSTS
 from cfgtui.store.results import Status
 
 
@@ -32,11 +37,19 @@ class RunScore:
     tasks: dict[str, TaskScore]
     closed: float | None
     open: float | None
+    accuracy: float | None
+    """Over questions, closed and open."""
+    ci: dict[str, Interval | None]
+    """Of those three, over whole videos."""
+    costs: dict[str, float]
+    """Means over the scored questions."""
+    videos: int
     n: int
     failed: int
     unscored: int
     stale: int
     excluded: int
+    held_out: int
     unverified: int
     """Scored questions of the project that are not verified."""
     missing_as_zero: Means
@@ -44,7 +57,9 @@ class RunScore:
     left_out_keys: dict[str, list[str]]
 
 
-def score_run(results: pl.DataFrame, task_order: Sequence[str] = ()) -> RunScore:
+def score_run(results: pl.DataFrame, task_order: Sequence[str], seed: int | None) -> RunScore:
+    """Without a seed there are no intervals."""
+
     def having(*statuses: Status) -> pl.DataFrame:
         return results.filter(pl.col("status").is_in([status.value for status in statuses]))
 
@@ -56,16 +71,21 @@ def score_run(results: pl.DataFrame, task_order: Sequence[str] = ()) -> RunScore
         correct=pl.col("correct").fill_null(False),
         score=pl.when(missing & ~pl.col("closed")).then(0.0).otherwise("score"),
     )
-    means = _means(scored)
+    means, costs = _means(scored), scored.select(COSTS).mean().row(0, named=True)
     return RunScore(
         tasks={t: _task_score(by_task[t]) for t in order + sorted(by_task.keys() - set(order))},
         closed=means.closed,
         open=means.open,
+        accuracy=scored.select(pl.col("correct").mean()).item(),
+        ci={} if seed is None else _intervals(scored, seed),
+        costs={cost: mean for cost, mean in costs.items() if mean is not None},
+        videos=scored["video_name"].drop_nulls().n_unique(),
         n=scored.height,
         failed=having(Status.FAILED).height,
         unscored=having(Status.UNSCORED).height,
         stale=having(Status.STALE).height,
         excluded=having(Status.EXCLUDED).height,
+        held_out=having(Status.HELD_OUT).height,
         unverified=scored.filter(pl.col("question_state") != "verified").height,
         missing_as_zero=_means(with_zeros),
         left_out_keys={
@@ -88,15 +108,44 @@ def _means(rows: pl.DataFrame) -> Means:
     return Means(_mean(by_task["correct"]), _mean(by_task["score"]))
 
 
-def _comparable(rows: pl.DataFrame) -> pl.DataFrame:
-    """Drop the scores of a task whose open answers were only called right or wrong.
+def unscaled(prefix: str = "") -> pl.Expr:
+    """Whether a row's task has open answers that were only called right or wrong.
 
     Its only scores are the zeros of failed gates and cut-off replies, which average to nothing.
     """
-    verdict_only = ~pl.col("closed") & pl.col("score").is_null()
-    unscaled = (verdict_only.any() & (pl.col("score").max() == 0)).over("task_type")
-    scales = ("score", "correctness", "detailedness")
-    return rows.with_columns(pl.when(~unscaled).then(pl.col(name)).alias(name) for name in scales)
+    closed, score = pl.col(f"{prefix}closed"), pl.col(f"{prefix}score")
+    found = ((~closed & score.is_null()).any() & (score.max() == 0)).over(f"{prefix}task_type")
+    return found.fill_null(False)
+
+
+def _comparable(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns(pl.when(~unscaled()).then(pl.col(name)).alias(name) for name in SCALES)
+
+
+def _intervals(scored: pl.DataFrame, seed: int) -> dict[str, Interval | None]:
+    """Each figure is estimated as its difference from nothing."""
+    rows = _comparable(scored).with_row_index()
+    video = pl.coalesce(
+        pl.lit("in ") + pl.col("video_name"), pl.lit("is ") + pl.col("question_key")
+    )
+    one_run = pl.repeat(0, rows.height, eager=True)
+    sample, nothing = (
+        Sample(rows.select(video).to_series(), one_run, one_run),
+        np.zeros(rows.height),
+    )
+    right, score = (rows[name].cast(pl.Float64).to_numpy() for name in ("correct", "score"))
+
+    def over_tasks(values: Floats, some: pl.DataFrame) -> list[Ratio]:
+        tasks = some.sort("task_type", "index").partition_by("task_type")
+        indexes = (task["index"].to_numpy() for task in tasks)
+        return [ratio for index in indexes for ratio in sample.ratio(nothing, values, index)]
+
+    measures = {
+        "closed": over_tasks(right, rows.filter("closed")),
+        "open": over_tasks(score, rows),
+        "accuracy": sample.ratio(nothing, right, sample.every),
+    }
+    return {name: found.ci for name, found in estimate(measures, seed).items()}
 
 
 def _mean(values: Iterable[float | None]) -> float | None:

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from cfgtui.engine.formats import cfg_results
 from cfgtui.engine.formats.columns import Aliases, Columns, as_text, parse_map, read_for
 from cfgtui.engine.formats.options import Options
@@ -14,11 +16,12 @@ from cfgtui.store import answers, items, judgments, runs
 from cfgtui.store.answers import COSTS, Answer, Outcome, Subject, Usage
 from cfgtui.store.authors import Author, Source
 from cfgtui.store.content import Question, digest
-from cfgtui.store.errors import UserError
+from cfgtui.store.errors import UserError, explain
 from cfgtui.store.judgments import Judgment
 from cfgtui.store.project import Project
 from cfgtui.store.runs import Origin
 from cfgtui.store.settings import Form, Settings
+from cfgtui.store.traces import STEPS, Step
 
 ALIASES: Aliases = {
     "question_key": KEY_ALIASES,
@@ -38,6 +41,7 @@ ALIASES: Aliases = {
     "evidence": (),
     "judge_reason": (),
     "judge": (),
+    "trace": (),
     **dict.fromkeys(COSTS, ()),
     "tool_calls": ("total_tool_calls",),
     "turns": ("num_turns",),
@@ -170,6 +174,7 @@ def _entry(
         usage=_usage(columns, row),
         subject=subject,
         tags=columns.tags(row),
+        trace=_trace(columns.raw(row, "trace")),
     )
     return _Entry(answer, judgment, columns.text(row, "judge") or UNNAMED_JUDGE, judging_basis)
 
@@ -220,6 +225,17 @@ def _judgment(columns: Columns, row: Row) -> Judgment | None:
     quotes = quotes if isinstance(quotes, list) else as_text(quotes).splitlines()
     evidence = tuple(str(quote) for quote in quotes)
     return replace(judgment, evidence=evidence, reason=columns.text(row, "judge_reason"))
+
+
+def _trace(cell: object) -> tuple[Step, ...]:
+    try:
+        return (
+            STEPS.validate_json(cell)
+            if isinstance(cell, str)
+            else STEPS.validate_python(cell or ())
+        )
+    except ValidationError as error:
+        raise ValueError(f"trace: {explain(error)}") from error
 
 
 def _usage(columns: Columns, row: Row) -> Usage:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cfgtui.engine import prompts
 from cfgtui.engine.jobs.kind import Kind
@@ -45,16 +45,14 @@ def gather(project: Project, work: Work) -> AnswerInputs:
     wanted = set(work.keys) - answers.finished_keys(project.db, work.run_id, work.video_id)
     fingerprint = videos.get(project.db, work.video_id).fingerprint
     template = prompts.template(project, "answer")
-    asked = [
-        Asked(
-            item.key,
-            item.content,
-            _prompt(template, settings, item.key, item.content),
-            answers.basis_of(item.content, fingerprint),
-        )
-        for item in items.questions_of(project.db, work.video_id)
-        if item.key in wanted and item.state.live
-    ]
+    asked = []
+    for item in items.questions_of(project.db, work.video_id):
+        if item.key in wanted and item.state.live:
+            posed = replace(item.content, options=()) if settings.without_options else item.content
+            prompt = _prompt(template, settings, item.key, posed)
+            asked.append(
+                Asked(item.key, posed, prompt, answers.basis_of(item.content, fingerprint))
+            )
     return AnswerInputs(footage(project, work.video_id, settings), asked)
 
 

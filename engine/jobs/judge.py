@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Generic, TypeVar
 
 from cfgtui.engine import prompts
@@ -79,13 +80,14 @@ def to_grade(
     settings = JudgeSettings.model_validate_json(work.settings)
     item = None if work.video_id is None else items.caption_of(project.db, work.video_id)
     caption = item.content.text if item and item.state is not State.REJECTED else None
-    template = prompts.template(project, Rubric(caption, False).template)
+    template = cache(partial(prompts.template, project))
     seed = settings.repeat * ATTEMPTS  # as each attempt takes the next seed
     cases = []
     for subject, question, reply in replies:
         task = project.settings.tasks.get(question.task)
-        rubric = Rubric(caption, question.gated)
-        text = template.render(
+        # A closed question that was asked without its options is still only right or wrong.
+        rubric = Rubric(None if question.closed else caption, question.gated)
+        text = template(rubric.template).render(
             caption=caption,
             task=task.name if task else question.task,
             question=question.text,

@@ -1,5 +1,6 @@
 """Turn a request to run or to judge into jobs, one for each video with work left."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
@@ -11,15 +12,18 @@ from cfgtui.engine import prompts
 from cfgtui.engine.jobs.settings import AnswerSettings, JobSettings, JudgeSettings
 from cfgtui.store import answers, items, jobs, results, runs, videos
 from cfgtui.store.authors import unix_account
+from cfgtui.store.content import Question
 from cfgtui.store.database import Database
 from cfgtui.store.errors import UserError
-from cfgtui.store.items import State
+from cfgtui.store.items import Item, State
 from cfgtui.store.jobs import JobKind, Work
 from cfgtui.store.project import Project
 from cfgtui.store.runs import Origin, Run
 from cfgtui.store.settings import ModelSpec
 
 K = TypeVar("K", bound=int | None)
+
+_POINTS_AT_OPTIONS = re.compile(r"(?i)\bof (?:the following|these)\b|\boptions?\b")
 
 
 @dataclass(frozen=True)
@@ -86,16 +90,18 @@ def plan_run(
     answerable = [item for item in questions if item.video_id in with_file]
     if not answerable:
         raise UserError("No question's video is imported yet. Run `cfgtui import videos`.")
+    skipped = len(questions) - len(answerable)
+    notes = [f"Questions skipped, as their video has no file: {skipped:,}."] * bool(skipped)
     with db.write():
         run, settings = _settle_run(project, name, model, options, system)
+        if settings.without_options:
+            answerable = _closed(answerable, notes)
         finished = answers.finished_keys(db, run.id)
         keys: dict[int | None, list[str]] = defaultdict(list)
         for item in answerable[:limit]:
             if item.key not in finished:
                 keys[item.video_id].append(item.key)
         queued = queue(db, JobKind.ANSWER, run.id, settings, keys)
-    skipped = len(questions) - len(answerable)
-    notes = [f"Questions skipped, as their video has no file: {skipped:,}."] * bool(skipped)
     return Plan(name, JobKind.ANSWER, queued, notes)
 
 
@@ -134,7 +140,7 @@ def plan_judging(
     later = {
         item.key: item.video_id
         for item in (items.questions(db) if coming else ())
-        if item.key in coming and not item.content.closed
+        if item.key in coming and (not item.content.closed or run.settings.get("without_options"))
     }
     queued = 0
     with db.write():
@@ -150,6 +156,15 @@ def plan_judging(
     outranking = "" if record else ", ".join(sorted(filter(None, others)))
     notes = [f"In {name}, judgments by {outranking} still count. See --record."] * bool(outranking)
     return Plan(name, JobKind.JUDGE, queued, notes)
+
+
+def _closed(questions: list[Item[Question]], notes: list[str]) -> list[Item[Question]]:
+    closed = [item for item in questions if item.content.closed]
+    if not closed:
+        raise UserError("--without-options asks the closed questions, and there are none.")
+    if leaning := sum(bool(_POINTS_AT_OPTIONS.search(item.content.text)) for item in closed):
+        notes.append(f"Questions that point at their options, and will be unfair: {leaning:,}.")
+    return closed
 
 
 def _resumable(project: Project, name: str) -> Run | None:

@@ -46,6 +46,8 @@ class AnswerSettings(Watching):
     prompt_hash: str
     temperature: float = Field(default=0, ge=0)
     seed: int = Field(default=0, ge=0, lt=2**31)
+    without_options: bool = False
+    """Only the closed questions are asked, as open ones."""
 
     def deciding(self) -> dict[str, Any]:
         """What could change an answer; where and how fast the model runs does not."""

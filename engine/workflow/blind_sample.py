@@ -7,7 +7,7 @@ from functools import partial
 
 from cfgtui.engine.workflow.forms import Fields
 from cfgtui.engine.workflow.marks import marks_from
-from cfgtui.engine.workflow.review import Setting, setting_of
+from cfgtui.engine.workflow.setting import Setting, setting_of
 from cfgtui.engine.workflow.undo import Undo, UndoStack
 from cfgtui.store import gradings, judgments, results, runs
 from cfgtui.store.authors import Author

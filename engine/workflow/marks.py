@@ -39,26 +39,35 @@ def toggle_gate(db: Database, by: Author, seen: Result) -> Undo | None:
     return mark(db, by, seen, replace(marks_on(db, seen), gate_passed=not seen.gate_passed))
 
 
-def mark(db: Database, by: Author, seen: Result, marks: Judgment) -> Undo | None:
+def mark(
+    db: Database, by: Author, seen: Result, marks: Judgment, *, blind: bool = False
+) -> Undo | None:
     """Replace the marks that stand on an answer. A field that is None is left to the judge."""
     if seen.outcome is Outcome.ERROR:
         raise UserError("This answer ended in an error, so there is nothing to mark.")
     if seen.answer_stale:
         raise UserError(
-            f"This answers an earlier version of the question. Run {seen.run} again to renew it."
+            "This answers an earlier version of the question. Run it again to renew it."
         )
     before = marks_on(db, seen)
     if marks == before:
         return None
-    _replace(db, by, seen, before, marks)
-    return Undo(partial(_replace, db, by, seen, marks, before), "Your mark is taken back.")
+    _replace(db, by, seen, before, marks, blind)
+    return Undo(
+        partial(_replace, db, by, seen, marks, before, seen.marked_blind),
+        "Your mark is taken back.",
+    )
 
 
-def _replace(db: Database, by: Author, seen: Result, expected: Judgment, marks: Judgment) -> None:
+def _replace(
+    db: Database, by: Author, seen: Result, expected: Judgment, marks: Judgment, blind: bool
+) -> None:
     with db.write():
         now = results.get(db, seen.answer_id)
         if now is None or now.judging_basis != seen.judging_basis:
             raise UserError("The answer, its question or its caption has changed. Look again.")
         if marks_on(db, now) != expected:
             raise UserError("Someone else has marked this answer meanwhile. Look again.")
-        judgments.add(db, now.answer_id, marks, by, judgments.without_rubric(now.judging_basis))
+        judgments.add(
+            db, now.answer_id, marks, by, judgments.without_rubric(now.judging_basis), blind=blind
+        )

@@ -163,8 +163,20 @@ CREATE TABLE runs (
     settings        TEXT NOT NULL,
     judge           TEXT,                        -- the judge of record
     judge_overrules INTEGER NOT NULL DEFAULT 0,  -- whether it replaces imported judgments
+    without_options INTEGER NOT NULL DEFAULT 0,  -- closed questions are asked as open ones
     created_at      REAL NOT NULL
 );
+
+-- What a run must not be scored on, such as what its system was built from: a question or a video.
+CREATE TABLE held_out (
+    run_id       INTEGER NOT NULL REFERENCES runs,
+    question_key TEXT,
+    video_id     INTEGER REFERENCES videos,
+    reason       TEXT NOT NULL,
+    CHECK ((question_key IS NULL) <> (video_id IS NULL))
+);
+CREATE UNIQUE INDEX held_out_questions ON held_out (run_id, question_key);
+CREATE UNIQUE INDEX held_out_videos ON held_out (run_id, video_id);
 
 -- An answer that is redone is superseded, not deleted, since people's marks refer to it.
 CREATE TABLE answers (
@@ -201,6 +213,12 @@ CREATE TABLE answers (
 CREATE UNIQUE INDEX one_answer_a_question ON answers (run_id, question_key) WHERE NOT superseded;
 CREATE INDEX answers_by_question ON answers (question_key);
 
+-- An agent's steps, as JSON. They are long, so they stay out of the rows that reports scan.
+CREATE TABLE traces (
+    answer_id INTEGER PRIMARY KEY REFERENCES answers,
+    steps     TEXT NOT NULL
+);
+
 -- A person's row holds all the marks that stand on the answer; NULL leaves a field to the judge.
 CREATE TABLE judgments (
     id           INTEGER PRIMARY KEY,
@@ -217,6 +235,7 @@ CREATE TABLE judgments (
     raw_reply    TEXT,
     failure      TEXT,
     repeat       INTEGER NOT NULL,  -- above 0, it only measures the judge against itself
+    blind        INTEGER NOT NULL,  -- a person's, who had not seen which run it was
     source       TEXT NOT NULL CHECK (source IN ('person', 'model', 'import')),
     author       TEXT NOT NULL,
     account      TEXT NOT NULL,
@@ -238,6 +257,19 @@ CREATE TABLE blind_marks (
     created_at   REAL NOT NULL
 );
 CREATE INDEX blind_marks_by_answer ON blind_marks (answer_id, person);
+
+-- Which of two answers a person prefers. Their latest stands.
+CREATE TABLE preferences (
+    id         INTEGER PRIMARY KEY,
+    first_id   INTEGER NOT NULL REFERENCES answers,
+    second_id  INTEGER NOT NULL REFERENCES answers CHECK (first_id < second_id),
+    for_second REAL,  -- 0, 0.5 for a tie, or 1; NULL takes it back
+    blind      INTEGER NOT NULL,
+    person     TEXT NOT NULL,
+    account    TEXT NOT NULL,
+    created_at REAL NOT NULL
+);
+CREATE INDEX preferences_by_pair ON preferences (first_id, second_id, person);
 
 -- What the jobs of one command may spend together.
 CREATE TABLE budgets (
@@ -302,3 +334,8 @@ CREATE TRIGGER blind_marks_are_never_changed BEFORE UPDATE ON blind_marks
 BEGIN SELECT RAISE(ABORT, 'blind marks are append-only'); END;
 CREATE TRIGGER blind_marks_are_never_deleted BEFORE DELETE ON blind_marks
 BEGIN SELECT RAISE(ABORT, 'blind marks are append-only'); END;
+
+CREATE TRIGGER preferences_are_never_changed BEFORE UPDATE ON preferences
+BEGIN SELECT RAISE(ABORT, 'preferences are append-only'); END;
+CREATE TRIGGER preferences_are_never_deleted BEFORE DELETE ON preferences
+BEGIN SELECT RAISE(ABORT, 'preferences are append-only'); END;

@@ -76,7 +76,7 @@ CREATE VIEW current_answers AS
 SELECT a.id, a.run_id, a.question_key, a.outcome, a.reply, a.choice, a.error, a.path,
     a.tool_calls, a.turns, a.primitive_ops, a.tokens, a.input_tokens, a.output_tokens,
     a.cost_usd, a.seconds, a.peak_memory_mb,
-    run.name AS run, run.system, run.judge, run.judge_overrules,
+    run.name AS run, run.system, run.judge, run.judge_overrules, run.without_options,
     i.id AS item_id, i.video_id, i.state,
     coalesce(v.name, a.video_name) AS video_name,
     coalesce(r.task, a.task_type) AS task_type,
@@ -106,6 +106,9 @@ CREATE VIEW judged_answers AS
 SELECT a.*, j.id AS judgment_id, j.author AS judged_by, m.id AS mark_id,
     CASE WHEN coalesce(m.gate_passed, m.correct, m.correctness, m.detailedness) IS NOT NULL
         THEN m.author END AS marked_by,
+    m.blind AS marked_blind,
+    CASE WHEN a.gated AND NOT j.gate_passed THEN 0
+        ELSE coalesce(j.correct, coalesce(j.correctness, j.score) >= a.pass_mark) END AS judged_correct,
     CASE WHEN a.gated THEN coalesce(m.gate_passed, j.gate_passed) END AS gate_passed,
     coalesce(m.correctness, j.correctness) AS given_correctness,
     coalesce(m.detailedness, j.detailedness) AS given_detailedness,
@@ -143,6 +146,10 @@ WITH scored AS (
 ), classed AS (
     SELECT *, CASE
         WHEN state IN ('rejected', 'filtered') THEN 'excluded'
+        WHEN EXISTS (SELECT 1 FROM held_out h
+                WHERE h.run_id = scored.run_id AND h.question_key = scored.question_key)
+            OR EXISTS (SELECT 1 FROM held_out h
+                WHERE h.run_id = scored.run_id AND h.video_id = scored.video_id) THEN 'held_out'
         WHEN stale THEN 'stale'
         WHEN outcome = 'error' THEN 'failed'
         WHEN correct IS NOT NULL THEN 'scored'
@@ -161,7 +168,9 @@ SELECT run, system, question_key, video_name, task_type, question, reference, cl
     CASE WHEN status = 'scored' THEN correctness END AS correctness,
     CASE WHEN status = 'scored' THEN detailedness END AS detailedness,
     CASE WHEN status = 'scored' THEN score END AS score,
-    judged_by, marked_by,
+    judged_by, marked_by, marked_blind, without_options,
+    CASE WHEN status = 'scored' THEN coalesce(
+        judged_correct, forfeit, CASE WHEN closed THEN choice = reference END) END AS judged_correct,
     tool_calls, turns, primitive_ops, tokens, input_tokens, output_tokens, cost_usd, seconds,
     peak_memory_mb, tags,
     id AS answer_id, run_id, item_id, video_id, judgment_id, mark_id, stale AS answer_stale,

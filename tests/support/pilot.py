@@ -26,7 +26,7 @@ class User:
         await self.press(*text)
 
     async def until(self, condition):
-        deadline = time.monotonic() + PATIENCE / 3
+        deadline = time.monotonic() + PATIENCE / 4
         while not condition():
             assert time.monotonic() < deadline, self.text
             await asyncio.sleep(0.02)

@@ -8,7 +8,7 @@ import typer
 
 from cfgtui.engine.projects import network_warning, open_project
 from cfgtui.store.authors import Author, person
-from cfgtui.store.project import Project
+from cfgtui.store.project import Project, locate
 from cfgtui.tui.commands.output import warn
 
 Context = typer.Context
@@ -17,6 +17,9 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and not
 Maps = Annotated[
     list[str] | None,
     typer.Option("--map", metavar="FIELD=COLUMN", help="Read a field from that column, or A+B."),
+]
+CostAxis = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="The groups' axis (tool calls or tokens).")
 ]
 OnlyVerified = Annotated[bool, typer.Option("--verified", help="Verified questions only.")]
 Task = Annotated[str, typer.Option(metavar="CODE", help="Only this task, or `caption`.")]
@@ -44,6 +47,10 @@ def project_of(context: Context) -> Project:
     if warning := network_warning(project):
         warn(warning)
     return project
+
+
+def project_if_any(context: Context) -> Project | None:
+    return project_of(context) if locate(globals_of(context).folder) else None
 
 
 def person_of(context: Context) -> Author:

@@ -51,6 +51,9 @@ def run(
         int | None, typer.Option(metavar="N", min=1, help="The first N questions only.")
     ] = None,
     verified: OnlyVerified = False,
+    without_options: Annotated[
+        bool, typer.Option("--without-options", help="Ask only the closed questions, as open ones.")
+    ] = False,
     system: Annotated[str | None, typer.Option(metavar="NAME", help="Else RUN.")] = None,
     repeats: Annotated[
         int, typer.Option(metavar="N", min=1, help="Also run RUN-2 to RUN-N, with the next seeds.")
@@ -76,6 +79,7 @@ def run(
         "max_tokens": max_tokens,
         "temperature": temperature,
         "seed": seed,
+        "without_options": without_options or None,
     }
     planner = partial(
         plan_repeats,

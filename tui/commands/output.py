@@ -2,10 +2,13 @@
 
 import json
 import sys
+from collections.abc import Sequence
 from dataclasses import asdict
 
 from rich.console import Console, RenderableType
 
+from cfgtui.tui.documents import Block
+from cfgtui.tui.documents.terminal import Drawn
 from cfgtui.tui.wording import harmless
 
 _PIPED_WIDTH = 200
@@ -21,6 +24,10 @@ def warn(text: str) -> None:
 
 def show(report: RenderableType) -> None:
     Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH).print(report)
+
+
+def show_document(blocks: Sequence[Block]) -> None:
+    show(Drawn(blocks))
 
 
 def print_json(value: object) -> None:

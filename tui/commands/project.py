@@ -8,7 +8,7 @@ import typer
 from cfgtui.store.errors import UserError
 from cfgtui.store.project import DATABASE_FILE, create, share
 from cfgtui.tui.commands.context import Context, Json, globals_of, project_of
-from cfgtui.tui.commands.output import print_json, say, show, warn
+from cfgtui.tui.commands.output import print_json, say, show, show_document, warn
 from cfgtui.tui.commands.screens import need_terminal, open_app
 from cfgtui.tui.wording import counted
 
@@ -50,12 +50,12 @@ def demo(
         return
 
     from cfgtui.engine import audit
-    from cfgtui.tui.reports.audit import audit_report
+    from cfgtui.tui.reports.full_audit import audit_document
 
     warn(f"The sample project is in {folder}; `cfgtui status --project {folder}` shows its jobs.")
     warn(notice)
     report = audit(project, *RECORDED_RUNS)
-    print_json(report) if as_json else show(audit_report(report, *RECORDED_RUNS))
+    print_json(report) if as_json else show_document(audit_document(report, *RECORDED_RUNS))
 
 
 @cli.command()

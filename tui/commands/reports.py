@@ -1,6 +1,8 @@
 """Commands that score runs, compare them, and measure their judges."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,21 +11,26 @@ from cfgtui.store import gradings, runs
 from cfgtui.store.errors import UserError
 from cfgtui.tui.commands.context import (
     Context,
+    CostAxis,
     Json,
     Maps,
     OnlyVerified,
-    globals_of,
     person_of,
+    project_if_any,
     project_of,
 )
 from cfgtui.tui.commands.imports import how_read
-from cfgtui.tui.commands.output import print_json, say, show
+from cfgtui.tui.commands.output import print_json, say, show, show_document, warn
 from cfgtui.tui.commands.screens import open_app
+from cfgtui.tui.documents import Block
 
 cli = typer.Typer()
 
 Runs = Annotated[list[str] | None, typer.Argument(metavar="[RUN]...", help="Else every run.")]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="For the resampling.")]
+Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page with plots.")]
+Markdown = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write Markdown tables.")]
+Latex = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write LaTeX tables.")]
 
 
 @cli.command()
@@ -31,28 +38,29 @@ def score(
     context: Context,
     names: Runs = None,
     verified: OnlyVerified = False,
+    seed: Seed = 0,
+    html: Html = None,
+    markdown: Markdown = None,
+    latex: Latex = None,
     as_json: Json = False,
 ) -> None:
-    """Print the benchmark's table."""
+    """Print the benchmark's table, and a leaderboard with intervals."""
     from cfgtui.engine import results
-    from cfgtui.tui.reports.scores import score_report
+    from cfgtui.tui.reports.scores import score_document
 
     project = project_of(context)
-    names = names or [run.name for run in runs.every(project.db)]
-    if not names:
-        raise UserError("The project has no runs. Make one with `cfgtui run` or `import run`.")
-    scores = {name: results.score(project, name, verified=verified) for name in names}
-    print_json({"runs": scores}) if as_json else show(score_report(scores, project.settings))
+    scores = results.scores(project, names or (), verified=verified, seed=seed)
+    document = score_document(scores, project.settings)
+    _write(document, html, markdown, latex)
+    print_json({"runs": scores}) if as_json else show_document(document)
 
 
 @cli.command()
 def audit(
     context: Context,
-    a: Annotated[str, typer.Argument(metavar="A", help="The baseline: a run or a result file.")],
-    b: Annotated[str, typer.Argument(metavar="B", help="The run or file to compare with it.")],
-    cost: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The groups' axis (tool calls or tokens).")
-    ] = None,
+    a: Annotated[str, typer.Argument(metavar="A", help="The baseline: a run, system or file.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="What to compare with it.")],
+    cost: CostAxis = None,
     tolerance: Annotated[
         float | None,
         typer.Option(metavar="T", min=0, max=1, help="Costs within this share are the same."),
@@ -64,32 +72,58 @@ def audit(
     seed: Seed = 0,
     maps: Maps = None,
     verified: OnlyVerified = False,
+    html: Html = None,
+    markdown: Markdown = None,
+    latex: Latex = None,
+    pairs: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write each pair's group, as CSV.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Compare two systems on the same questions. With two files it needs no project."""
     from cfgtui.engine.analysis.audit import audit_pairs
     from cfgtui.engine.analysis.pairs import pair_up
-    from cfgtui.engine.sides import load_side
-    from cfgtui.tui.reports.audit import audit_report
+    from cfgtui.engine.formats.pair_rows import pairs_csv
+    from cfgtui.engine.sides import load_sides
+    from cfgtui.tui.reports.full_audit import audit_document
 
-    folder = globals_of(context).folder
-    side_a = load_side(folder, a, "a", maps or (), verified=verified)
-    side_b = load_side(folder, b, "b", maps or (), verified=verified)
+    side_a, side_b = load_sides(project_if_any(context), a, b, maps or (), verified=verified)
+    pairing = pair_up(side_a.results, side_b.results, cost, tolerance)
     report = audit_pairs(
-        pair_up(side_a.results, side_b.results, cost, tolerance),
+        pairing,
         cluster=cluster,
         by=by or (),
         seed=seed,
         provisional=side_a.in_progress or side_b.in_progress,
+        preferences=side_a.preferences,
     )
-    report = replace(report, notes=[*side_a.warnings, *side_b.warnings, *report.notes])
+    report = replace(report, notes=[*report.notes, *side_a.warnings, *side_b.warnings])
+    document = audit_document(report, a, b)
+    _write(document, html, markdown, latex, {pairs: pairs_csv(pairing)} if pairs else {})
     if as_json:
         print_json(vars(report) | {"columns": {"a": side_a.columns, "b": side_b.columns}})
         return
+    show_document(document)
     for name, side in ((a, side_a), (b, side_b)):
         if side.columns:
             say(how_read(name, side.columns))
-    show(audit_report(report, a, b))
+
+
+def _write(
+    document: Sequence[Block],
+    html: Path | None,
+    markdown: Path | None,
+    latex: Path | None,
+    more: Mapping[Path, bytes] | None = None,
+) -> None:
+    from cfgtui.engine.formats.writing import write_whole
+    from cfgtui.tui.documents import markup, web
+
+    writers = ((html, web.html), (markdown, markup.markdown), (latex, markup.latex))
+    files = {path: write(document).encode() for path, write in writers if path} | dict(more or {})
+    write_whole(files)
+    if files:
+        warn(f"Wrote {', '.join(map(str, files))}.")
 
 
 @cli.command()

@@ -14,17 +14,20 @@ from cfgtui.store.project import Project
 from cfgtui.tui.commands.context import (
     By,
     Context,
+    CostAxis,
     InState,
     InVideo,
     Json,
+    Maps,
     OnlyVerified,
     Tag,
     Task,
     WithText,
     person_of,
+    project_if_any,
     project_of,
 )
-from cfgtui.tui.commands.output import print_json, say, show
+from cfgtui.tui.commands.output import print_json, say, show, warn
 
 if TYPE_CHECKING:
     from cfgtui.tui.screens.base import BaseScreen
@@ -129,13 +132,20 @@ def list_keys(
 @cli.command()
 def review(
     context: Context,
-    a: Annotated[str, typer.Argument(metavar="RUN_A", help="The baseline.")],
-    b: Annotated[str, typer.Argument(metavar="RUN_B")],
+    a: Annotated[str, typer.Argument(metavar="A", help="The baseline: a run or a result file.")],
+    b: Annotated[str, typer.Argument(metavar="B")],
+    cost: CostAxis = None,
+    blind: Annotated[bool, typer.Option("--blind", help="Begin in blind mode.")] = False,
+    maps: Maps = None,
 ) -> None:
-    """Set two runs' answers side by side, under live audit counts."""
-    from cfgtui.engine.results import find_run
+    """Set two runs' answers side by side, under live audit counts. Two files need no project."""
+    from cfgtui.engine.sides import reviewable
+    from cfgtui.engine.workflow.comparison import Choice
     from cfgtui.tui.screens.review import ReviewScreen
 
-    project = project_of(context)
-    pair = (find_run(project, a).name, find_run(project, b).name)
-    open_app(context, project, lambda seat: ReviewScreen(seat, pair))
+    own = project_if_any(context)
+    project, pair = reviewable(own, a, b, maps or ())
+    if project is not own:
+        context.with_resource(project)
+        context.call_on_close(lambda: warn(f"Marks on these files are kept in {project.folder}."))
+    open_app(context, project, lambda seat: ReviewScreen(seat, Choice(pair, cost), blind=blind))

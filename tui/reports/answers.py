@@ -15,7 +15,9 @@ _BRIEF = 110
 def grade(result: Result) -> str:
     """Such as "right · gate ✓ · 8/7"."""
     scored = result.status is Status.SCORED
-    parts = [("right" if result.correct else "wrong") if scored else str(result.status)]
+    parts = [
+        ("right" if result.correct else "wrong") if scored else result.status.replace("_", " ")
+    ]
     if result.outcome not in (Outcome.ANSWERED, Outcome.ERROR):
         parts.append(result.outcome.replace("_", " "))
     if result.gated:
@@ -34,8 +36,8 @@ def costs(result: Result) -> str:
     return " · ".join(f"{figure(n)} {unit}" for unit, n in known.items() if n is not None)
 
 
-def in_full(result: Result) -> Text:
-    lines = [plain(_said(result))]
+def in_full(result: Result, reply: Text | None = None) -> Text:
+    lines = [reply or plain(said(result))]
     if result.choice and result.choice not in (result.reply or ""):
         lines.append(plain(f"picks: {result.choice}", "dim"))
     if result.marked_by:
@@ -57,10 +59,10 @@ def listing(results: Sequence[Result], selected: str | None) -> Text:
         name = plain(f"{'▸ ' * here}{result.run}", "bold")
         lines.append(Text.assemble(name, "  ", plain(grade(result), colour)))
         if selected is None:
-            lines.append(plain(shorten(result.choice or _said(result), _BRIEF, placeholder=" …")))
+            lines.append(plain(shorten(result.choice or said(result), _BRIEF, placeholder=" …")))
     lines += [Text("\n") + in_full(result) for result in results if result.run == selected]
     return Text("\n").join(lines)
 
 
-def _said(result: Result) -> str:
+def said(result: Result) -> str:
     return f"! {result.error}" if result.error else result.reply or "(no reply)"

@@ -1,13 +1,13 @@
-"""The paired audit, from its one-line headline to the whole report."""
+"""The paired audit in brief: its headline and its groups."""
 
-from collections.abc import Iterator
-
-from rich.console import Group, RenderableType
+from rich.console import RenderableType
 
 from cfgtui.engine.analysis.pairs import CostChange, PairOutcome
-from cfgtui.engine.analysis.report import Accuracy, Audit
+from cfgtui.engine.analysis.report import Accuracy, Audit, Difference
+from cfgtui.engine.workflow.comparison import Choice
+from cfgtui.tui.documents import Grid
 from cfgtui.tui.reports.tables import table
-from cfgtui.tui.wording import counted, figure, interval, p_value, percent, plain, signed, tally
+from cfgtui.tui.wording import amount, interval, p_value, percent, signed, tally
 
 GROUP_ROWS: dict[str, tuple[PairOutcome, ...]] = {
     "both right": (PairOutcome.BOTH_RIGHT,),
@@ -18,11 +18,16 @@ GROUP_ROWS: dict[str, tuple[PairOutcome, ...]] = {
 }
 
 
+def choice_name(choice: Choice) -> str:
+    within = " · {}: {}".format(*choice.within) if choice.within else ""
+    return " → ".join(choice.runs) + within
+
+
 def group_columns(audit: Audit) -> list[CostChange]:
     return list(dict.fromkeys(group.cost for group in audit.groups))
 
 
-def group_count(audit: Audit, outcomes: tuple[PairOutcome, ...], cost: CostChange) -> int:
+def group_count(audit: Audit, outcomes: tuple[PairOutcome, ...], cost: CostChange) -> float:
     counts = {}
     for group in (group for group in audit.groups if group.cost is cost):
         if group.both_right:
@@ -38,21 +43,35 @@ def axis_name(audit: Audit) -> str:
     return (audit.cost_axis or "cost").replace("_", " ")
 
 
-def groups_table(audit: Audit) -> RenderableType:
+def groups_grid(audit: Audit) -> Grid:
     columns = group_columns(audit)
-    rows = (
-        [label, *(f"{group_count(audit, outcomes, cost):,}" for cost in columns)]
+    rows = [
+        [label, *(amount(group_count(audit, outcomes, cost)) for cost in columns)]
         for label, outcomes in GROUP_ROWS.items()
-    )
-    return table([axis_name(audit), *columns], rows)
+    ]
+    margin = f" (the same: within {audit.tolerance * 100:g}%)" if audit.tolerance else ""
+    return Grid(f"Groups, by B's {axis_name(audit)}{margin}", [axis_name(audit), *columns], rows)
+
+
+def groups_table(audit: Audit) -> RenderableType:
+    grid = groups_grid(audit)
+    return table(grid.headings, grid.rows)
 
 
 def headline(audit: Audit) -> str:
     if not audit.n:
         return "n 0   no question is scored on both sides"
-    parts = [f"n {audit.n:,}", _change(audit.accuracy), f"McNemar p {p_value(audit.mcnemar.p)}"]
+    parts = [
+        f"n {amount(audit.n)}",
+        _change(audit.accuracy),
+        f"McNemar p {p_value(audit.mcnemar.p)}",
+    ]
     if cost := audit.costs.get(audit.cost_axis or ""):
         parts.append(f"{axis_name(audit)} {signed(cost.change, '%')}")
+    if audit.preferences.n:
+        found = audit.preferences
+        bounds = " [{:.0%}, {:.0%}]".format(*found.ci) if found.ci else ""
+        parts.append(f"B preferred {found.share_b:.0%}{bounds} of {found.n:,}")
     return "   ".join(parts + ["provisional"] * audit.provisional)
 
 
@@ -62,58 +81,9 @@ def left_out(audit: Audit) -> str:
     return f"Left out: {tally(counts) or 'none'}"
 
 
-def audit_report(audit: Audit, a: str, b: str) -> RenderableType:
-    return Group(*_sections(audit, a, b))
-
-
-def _sections(audit: Audit, a: str, b: str) -> Iterator[RenderableType]:
-    yield plain(f"A {a} → B {b}", "bold")
-    videos = f" on {counted(audit.videos, 'video')}" if audit.videos else ""
-    unverified = f", {audit.unverified:,} of them unverified" if audit.unverified else ""
-    yield plain(f"{counted(audit.n, 'pair')}{videos}{unverified}. {left_out(audit)}.")
-    if audit.n:
-        yield ""
-        yield plain(f"Accuracy  {_change(audit.accuracy)}  (points; 95%, clustered)")
-        if audit.accuracy.ci_unclustered:
-            yield plain(f"          unclustered {interval(audit.accuracy.ci_unclustered)}")
-        yield plain(
-            f"McNemar   p = {p_value(audit.mcnemar.p)} for {audit.outcomes.fixed:,} fixed and "
-            f"{audit.outcomes.broken:,} broken; clustered p = {p_value(audit.mcnemar.p_clustered)}"
-        )
-        yield ""
-        yield groups_table(audit)
-        if audit.tolerance:
-            yield plain(f"Costs within {audit.tolerance * 100:g}% count as the same.", "dim")
-    if audit.costs:
-        yield ""
-        yield table(
-            ["mean cost", "n", "A", "B", "change", "95%"],
-            (
-                [
-                    name,
-                    f"{c.n:,}",
-                    figure(c.a),
-                    figure(c.b),
-                    signed(c.change, "%"),
-                    interval(c.ci, "%"),
-                ]
-                for name, c in audit.costs.items()
-            ),
-        )
-    for column, slices in audit.slices.items():
-        if len(slices) > 1:
-            yield ""
-            yield table(
-                [column, "n", "A", "B", "B − A", "95%"],
-                ([value, f"{s.n:,}", *_figures(s.accuracy)] for value, s in slices.items()),
-            )
-    yield ""
-    yield from (plain(note) for note in audit.notes)
-
-
-def _figures(accuracy: Accuracy) -> list[str]:
-    return [percent(accuracy.a), percent(accuracy.b), signed(accuracy.delta), interval(accuracy.ci)]
-
-
 def _change(accuracy: Accuracy) -> str:
-    return "{} → {}   {} {}".format(*_figures(accuracy)).rstrip()
+    return "{} → {}   {} {}".format(*shares(accuracy)).rstrip()
+
+
+def shares(found: Accuracy | Difference) -> list[str]:
+    return [percent(found.a), percent(found.b), signed(found.delta), interval(found.ci)]

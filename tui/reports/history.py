@@ -30,8 +30,11 @@ def differences(changes: Sequence[Change]) -> RenderableType:
     return labelled([(c.field.replace("_", " "), word_diff(c.before, c.after)) for c in changes])
 
 
-def word_diff(before: str, after: str) -> Text:
-    """Brackets mark what went and what came, for terminals without colour."""
+def word_diff(before: str, after: str, only: int | None = None) -> Text:
+    """Brackets mark what went and what came, for terminals without colour.
+
+    With `only`, it is the first or the second text alone, with what the other lacks marked.
+    """
     old, new = (re.findall(r"\w+|\W", text) for text in (before, after))
     text = Text()
     for step, a, b, c, d in SequenceMatcher(str.isspace, old, new, autojunk=False).get_opcodes():
@@ -39,8 +42,8 @@ def word_diff(before: str, after: str) -> Text:
         if step == "equal":
             text += plain(came)
         else:
-            text += plain(f"[-{went}-]" * bool(went), "red")
-            text += plain(f"{{+{came}+}}" * bool(came), "green")
+            text += plain(f"[-{went}-]" * bool(went and only != 1), "red")
+            text += plain(f"{{+{came}+}}" * bool(came and only != 0), "green")
     return text
 
 

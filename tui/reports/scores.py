@@ -1,16 +1,71 @@
-"""The benchmark's table, with a column for each run."""
+"""The benchmark's table, with a column for each run, under a leaderboard."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 
-from rich.console import Group, RenderableType
+from rich.console import RenderableType
 
+from cfgtui.engine.analysis.inference import FEW_CLUSTERS, Interval
 from cfgtui.engine.analysis.scores import RunScore, TaskScore
 from cfgtui.store.settings import Settings
+from cfgtui.tui.documents import Block, Grid, Mark, Scatter, Words
 from cfgtui.tui.reports.tables import table
-from cfgtui.tui.wording import UNKNOWN, percent, plain, some
+from cfgtui.tui.wording import UNKNOWN, percent, some
 
 
-def score_report(scores: Mapping[str, RunScore], settings: Settings) -> RenderableType:
+def score_document(scores: Mapping[str, RunScore], settings: Settings) -> list[Block]:
+    left_out = [
+        Words(f"{name}, {status}: {some(keys)}")
+        for name, run in scores.items()
+        for status, keys in run.left_out_keys.items()
+        if keys
+    ]
+    return [Words("Scores", "title"), *_leaderboard(scores), _by_task(scores, settings), *left_out]
+
+
+def _leaderboard(scores: Mapping[str, RunScore]) -> Iterator[Block]:
+    order = sorted(scores.items(), key=lambda each: _standing(each[1]), reverse=True)
+    rows = [
+        [
+            name,
+            *(percent(run.closed), _bounds(run.ci["closed"], percent)),
+            *(_points(run.open), _bounds(run.ci["open"], _points)),
+            *(percent(run.accuracy), _bounds(run.ci["accuracy"], percent)),
+        ]
+        for name, run in order
+    ]
+    title = "Leaderboard: closed and open are means over tasks, and right is over questions"
+    yield Grid(title, ["run", "closed", "95%", "open", "95%", "right", "95%"], rows)
+    runs = scores.values()
+    if any(0 < run.videos < FEW_CLUSTERS for run in runs):
+        yield Words(f"Intervals are unreliable with under {FEW_CLUSTERS} videos.", "aside")
+    if len(runs) < 2:
+        return
+    if len({run.n for run in runs}) > 1:
+        yield Words("The runs are not scored on the same questions.", "warning")
+    yield Words(
+        "Overlapping intervals can hide a real difference: `cfgtui audit` pairs runs.", "aside"
+    )
+    shared = (c for c in ("cost_usd", "tokens", "seconds") if all(c in run.costs for run in runs))
+    if cost := next(shared, None):
+        marks = [
+            Mark(
+                name, 100 * (run.accuracy or 0), ci and (100 * ci[0], 100 * ci[1]), run.costs[cost]
+            )
+            for name, run in order
+            for ci in [run.ci["accuracy"]]
+        ]
+        yield Scatter(f"Percent right against mean {cost}", marks)
+
+
+def _standing(run: RunScore) -> list[float]:
+    return [-1 if each is None else each for each in (run.closed, run.open, run.accuracy)]
+
+
+def _bounds(ci: Interval | None, shown: Callable[[float], str]) -> str:
+    return f"[{shown(ci[0])}, {shown(ci[1])}]" if ci else ""
+
+
+def _by_task(scores: Mapping[str, RunScore], settings: Settings) -> Grid:
     runs = scores.values()
     tasks = settings.in_order(task for run in runs for task in run.tasks)
     scaled = {t for run in runs for t, each in run.tasks.items() if each.score is not None}
@@ -31,6 +86,7 @@ def score_report(scores: Mapping[str, RunScore], settings: Settings) -> Renderab
         "unscored": [run.unscored for run in runs],
         "stale": [run.stale for run in runs],
         "rejected or filtered": [run.excluded for run in runs],
+        "held out": [run.held_out for run in runs],
     }.items():
         if any(counts):
             rows.append([label, *(f"{count:,}" for count in counts)])
@@ -39,14 +95,7 @@ def score_report(scores: Mapping[str, RunScore], settings: Settings) -> Renderab
             ["closed, missing as 0", *(percent(run.missing_as_zero.closed, 2) for run in runs)],
             ["open, missing as 0", *(_points(run.missing_as_zero.open) for run in runs)],
         ]
-    left_out = [
-        plain(f"{name}, {status}: {some(keys)}")
-        for name, run in scores.items()
-        for status, keys in run.left_out_keys.items()
-        if keys
-    ]
-    legend = "Accuracy is in percent and scores run to 10; closed and open are means over tasks."
-    return Group(table(["", *scores], rows), plain(legend, "dim"), *left_out)
+    return Grid("By task: accuracy in percent, and scores from 0 to 10", ["", *scores], rows)
 
 
 def score_summary(scores: Mapping[str, RunScore]) -> RenderableType:

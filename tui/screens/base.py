@@ -67,7 +67,7 @@ class BaseScreen(Screen[None], Pictured):
         await self.start()
         self.run_worker(self.watch_with(self._poll))
         if self.HAS_REPORTS:
-            self.run_worker(self.watch_with(self._poll_reports))
+            self.run_worker(self.watch_with(self._poll_reports, _POLL_SECONDS / 3))
 
     async def start(self) -> None:
         """Show what there is to begin with."""
@@ -112,9 +112,9 @@ class BaseScreen(Screen[None], Pictured):
             self.show_engine(await self.seat.do(engine_status, self.seat.project))
 
     async def _poll_reports(self) -> None:
-        db, pair = self.seat.project.db, self.seat.pair
-        if self._is_new("commits for reports", await self.seat.compute(db.version), pair) and (
-            self._is_new("reports", await self.seat.compute(results.version, db), pair)
+        db, choice = self.seat.project.db, self.seat.choice
+        if self._is_new("commits for reports", await self.seat.compute(db.version), choice) and (
+            self._is_new("reports", await self.seat.compute(results.version, db), choice)
         ):
             await self.reload_reports()
 

@@ -1,45 +1,99 @@
 """What the dashboard and the review share: a pair of runs, chosen and followed."""
 
-from collections.abc import AsyncIterator
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
-from cfgtui.engine.workflow.comparison import Comparison, compare, first_pair
+from cfgtui.engine.workflow.comparison import Choice, Comparison, compare, first_pair
 from cfgtui.engine.workflow.forms import Fields
 from cfgtui.store import runs
 from cfgtui.store.errors import UserError
+from cfgtui.tui.documents.terminal import Drawn
+from cfgtui.tui.reports.full_audit import audit_document
 from cfgtui.tui.screens.base import BaseScreen
 from cfgtui.tui.screens.form import Field, FormScreen
-from cfgtui.tui.seat import Seat
+from cfgtui.tui.screens.page import PageScreen
 
 NEEDS_TWO_RUNS = "A comparison needs two runs. Make them with `cfgtui run` or `cfgtui import run`."
 
 
-async def current_pair(seat: Seat) -> tuple[str, str] | None:
-    if seat.pair is None:
-        seat.pair = await seat.do(first_pair, seat.project)
-    return seat.pair
+class ComparingScreen(BaseScreen):
+    """Counts are shown at once. Intervals follow from another thread, and never hold them up."""
 
+    HAS_REPORTS = True
+    comparison: Comparison | None = None
+    _resampling = False
 
-async def comparisons(seat: Seat) -> AsyncIterator[Comparison]:
-    """The pair's counts, and then the same with intervals, unless another pair is chosen first."""
-    if pair := await current_pair(seat):
-        counted = await seat.compute(compare, seat.project, *pair)
-        if seat.pair == pair:
-            yield counted
-            whole = await seat.compute(counted.with_intervals)
-            if seat.pair == pair:
-                yield whole
+    def show_audit(self, comparison: Comparison) -> None:
+        raise NotImplementedError
 
+    async def current_choice(self) -> Choice:
+        seat = self.seat
+        if seat.choice is None:
+            if (pair := await seat.do(first_pair, seat.project)) is None:
+                raise UserError(NEEDS_TWO_RUNS)
+            seat.choice = Choice(pair)
+        return seat.choice
 
-async def choose_pair(screen: BaseScreen) -> None:
-    seat = screen.seat
-    pair = await current_pair(seat)
-    if pair is None:
-        raise UserError(NEEDS_TWO_RUNS)
-    names = {run.name: run.name for run in await seat.do(runs.every, seat.project.db)}
+    async def recount(self) -> None:
+        seat, choice = self.seat, await self.current_choice()
+        try:
+            counted = await seat.compute(compare, seat.results, choice)
+        except UserError as error:  # these runs lack that cost or that column
+            self.message.complain(str(error))
+            seat.choice = choice = Choice(choice.runs)
+            counted = await seat.compute(compare, seat.results, choice)
+        if seat.choice == choice:
+            self.comparison = counted
+            self.show_audit(counted)
+            if not self._resampling:
+                self._resampling = True
+                self.run_worker(self._resample())
 
-    async def submit(values: Fields) -> str:
-        seat.pair = (values["a"], values["b"])
-        return ""
+    async def action_pair(self) -> None:
+        seat, choice = self.seat, await self.current_choice()
+        names = {run.name: run.name for run in await seat.do(runs.every, seat.project.db)}
 
-    fields = [Field("a", "A, the baseline", names), Field("b", "B", names)]
-    await FormScreen(screen, "Compare", fields, {"a": pair[0], "b": pair[1]}, submit, "b").open()
+        async def submit(values: Fields) -> str:
+            seat.choice = replace(choice, runs=(values["a"], values["b"]))
+            return ""
+
+        fields = [Field("a", "A, the baseline", names), Field("b", "B", names)]
+        await FormScreen(
+            self, "Compare", fields, dict(zip("ab", choice.runs, strict=True)), submit, "b"
+        ).open()
+
+    async def choose(self, field: str, title: str, options: Mapping[Any, str]) -> None:
+        """Change one field of what is compared."""
+        choice, values = await self.current_choice(), list(options)
+
+        async def submit(typed: Fields) -> str:
+            self.seat.choice = replace(choice, **{field: values[int(typed[field])]})
+            return ""
+
+        labels = {str(number): label for number, label in enumerate(options.values())}
+        now = getattr(choice, field)
+        chosen = {field: str(values.index(now) if now in values else 0)}
+        await FormScreen(self, title, [Field(field, title, labels)], chosen, submit).open()
+
+    async def action_report(self) -> None:
+        await self.current_choice()
+        if counted := self.comparison:
+            page = PageScreen("Audit")
+            page.panel.show("Resampling…")
+            await self.app.push_screen(page)
+
+            async def fill() -> None:
+                whole = await self.seat.resample(counted.with_intervals)
+                page.panel.show(Drawn(audit_document(whole.audit, *counted.choice.runs)))
+
+            page.run_worker(fill())
+
+    async def _resample(self) -> None:
+        counted = whole = None
+        while self.comparison is not counted and self.comparison:
+            counted = self.comparison
+            whole = await self.seat.resample(counted.with_intervals)
+        self._resampling = False
+        if whole:
+            self.show_audit(whole)

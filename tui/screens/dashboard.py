@@ -16,12 +16,12 @@ from cfgtui.engine.jobs import control
 from cfgtui.engine.projects import network_warning
 from cfgtui.engine.status import EngineStatus, project_status
 from cfgtui.engine.workflow import queues, team
+from cfgtui.engine.workflow.comparison import Comparison
 from cfgtui.engine.workflow.exam import USUAL_RUN, Exam
 from cfgtui.store import claims
 from cfgtui.store.assignments import Queue
-from cfgtui.store.errors import UserError
 from cfgtui.tui.keys import bind, shown
-from cfgtui.tui.reports.audit import groups_table, headline, left_out
+from cfgtui.tui.reports.audit import choice_name, groups_table, headline, left_out
 from cfgtui.tui.reports.jobs import jobs_text
 from cfgtui.tui.reports.scores import score_summary
 from cfgtui.tui.reports.status import (
@@ -33,8 +33,7 @@ from cfgtui.tui.reports.status import (
 )
 from cfgtui.tui.screens import launch
 from cfgtui.tui.screens.annotate import AnnotateScreen, DisputesScreen, VerifyScreen
-from cfgtui.tui.screens.base import BaseScreen
-from cfgtui.tui.screens.comparing import NEEDS_TWO_RUNS, choose_pair, comparisons, current_pair
+from cfgtui.tui.screens.comparing import NEEDS_TWO_RUNS, ComparingScreen
 from cfgtui.tui.screens.exam import ExamScreen
 from cfgtui.tui.screens.page import PageScreen
 from cfgtui.tui.screens.review import ReviewScreen
@@ -55,9 +54,8 @@ _PANELS = {
 }
 
 
-class DashboardScreen(BaseScreen):
+class DashboardScreen(ComparingScreen):
     ABOUT = "Where the project stands. Every screen and every job of the engine starts here."
-    HAS_REPORTS = True
     CSS_PATH = "dashboard.tcss"
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (116, "wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -70,6 +68,7 @@ class DashboardScreen(BaseScreen):
         bind("dashboard.judge", "judge", "judge"),
         bind("dashboard.pair", "pair", "pair"),
         bind("dashboard.export", "export", "export"),
+        bind("dashboard.report", "report"),
         bind("dashboard.take", "take"),
         bind("dashboard.start", "start"),
         bind("dashboard.stop", "stop"),
@@ -106,6 +105,8 @@ class DashboardScreen(BaseScreen):
 
     async def reload_reports(self) -> None:
         project, compute = self.seat.project, self.seat.compute
+        if counted_first := self.comparison is not None:
+            await self.recount()
         status = await compute(project_status, project)
         notice = " ".join(
             filter(None, [self.seat.notice, network_warning(project), next_step(status)])
@@ -122,17 +123,20 @@ class DashboardScreen(BaseScreen):
 
         if len(status.runs) < 2:
             self._panels["audit"].show(Text(NEEDS_TWO_RUNS))
-        async for comparison in comparisons(self.seat):
-            audit = comparison.audit
-            body = Group(plain(headline(audit), "bold"), groups_table(audit))
-            self._panels["audit"].show(
-                body, "Audit · {} → {}".format(*comparison.runs), left_out(audit)
-            )
-        scores = {name: await compute(results.score, project, name) for name in status.runs}
+        elif not counted_first:
+            await self.recount()
+        scores = await compute(results.live_scores, self.seat.results)
         self._panels["runs"].show(
             score_summary(scores)
             if scores
             else plain(f"None yet. {shown('dashboard.run')} starts one.")
+        )
+
+    def show_audit(self, comparison: Comparison) -> None:
+        audit = comparison.audit
+        body = Group(plain(headline(audit), "bold"), groups_table(audit))
+        self._panels["audit"].show(
+            body, f"Audit · {choice_name(comparison.choice)}", left_out(audit)
         )
 
     async def action_annotate(self) -> None:
@@ -153,13 +157,7 @@ class DashboardScreen(BaseScreen):
         await launch.ask_to_draft(self, None)
 
     async def action_review(self) -> None:
-        pair = await current_pair(self.seat)
-        if pair is None:
-            raise UserError(NEEDS_TWO_RUNS)
-        await ReviewScreen(self.seat, pair).replace(self)
-
-    async def action_pair(self) -> None:
-        await choose_pair(self)
+        await ReviewScreen(self.seat, await self.current_choice()).replace(self)
 
     async def action_run(self) -> None:
         await launch.ask_to_run(self)

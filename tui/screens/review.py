@@ -1,7 +1,8 @@
 """Review: two runs' answers side by side, under the audit's live counts."""
 
-from collections.abc import Sequence
-from typing import ClassVar
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import ClassVar, TypeVarTuple
 
 from rich.console import Group
 from textual.app import ComposeResult
@@ -9,87 +10,106 @@ from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.widgets import Static
 
-from cfgtui.engine.workflow import marks
 from cfgtui.engine.workflow.blind_sample import BlindSample
-from cfgtui.engine.workflow.comparison import Comparison
+from cfgtui.engine.workflow.comparison import Cell, Choice, Comparison
 from cfgtui.engine.workflow.forms import Fields
-from cfgtui.engine.workflow.review import Pair, show_pair
-from cfgtui.engine.workflow.undo import UndoStack
+from cfgtui.engine.workflow.reviewer import Pair, Reviewer
 from cfgtui.store.errors import UserError
+from cfgtui.store.items import State
 from cfgtui.store.results import Result
 from cfgtui.tui.keys import bind
-from cfgtui.tui.reports import answers, items
-from cfgtui.tui.reports.audit import headline
-from cfgtui.tui.screens.comparing import choose_pair, comparisons
+from cfgtui.tui.reports import items, pairs
+from cfgtui.tui.reports.audit import choice_name, headline
+from cfgtui.tui.screens.comparing import ComparingScreen
 from cfgtui.tui.screens.form import Field, FormScreen
 from cfgtui.tui.screens.sample import SampleScreen
+from cfgtui.tui.screens.traces import TraceScreen
 from cfgtui.tui.screens.video import VideoScreen
 from cfgtui.tui.seat import Seat
 from cfgtui.tui.widgets.group_grid import GroupGrid, cell_name
-from cfgtui.tui.widgets.panel import Panel
+from cfgtui.tui.widgets.panel import Page, Panel
 from cfgtui.tui.wording import plain
 
-_STOPS = ("a", "b", "groups", "asked")
+Args = TypeVarTuple("Args")
+
+_SIDES = ("left", "right")
+_STOPS = (*_SIDES, "groups", "asked", "caption")
 
 
-class ReviewScreen(VideoScreen):
+class ReviewScreen(VideoScreen, ComparingScreen):
     ABOUT = (
         "Two runs' answers to one question, under the audit's counts. With the groups selected, "
-        "the arrows choose a cell, and its pairs are the ones that you walk."
+        "the arrows choose a cell, and its pairs are the ones that you walk. Blind mode shuffles "
+        "the sides, and hides names, judgments, costs and the group until you give a mark."
     )
-    HAS_REPORTS = True
     CSS_PATH = "review.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("work.next", "move(1)", "next"),
         bind("work.previous", "move(-1)"),
-        bind("work.pane", "pane(1)", "A/B/groups"),
+        bind("work.pane", "pane(1)", "pane"),
         bind("work.pane_back", "pane(-1)"),
         bind("work.gate", "gate", "gate"),
-        bind("work.undo", "undo", "undo"),
         bind("review.score", "score", "score"),
+        bind("review.left", "prefer(0)", "left wins"),
+        bind("review.right", "prefer(1)", "right"),
+        bind("review.tie", "prefer(0.5)", "tie"),
+        bind("review.diff", "diff", "diff"),
+        bind("review.blind", "blind", "blind"),
+        bind("review.traces", "traces", "trace"),
+        bind("review.flag", "flag", "flag"),
+        bind("review.slice", "slice", "slice"),
+        bind("work.undo", "undo", "undo"),
+        bind("review.report", "report", "audit"),
+        bind("review.cost", "cost", "cost"),
         bind("review.pair", "pair", "runs"),
-        bind("review.sample", "sample", "blind sample"),
+        bind("review.sample", "sample", "calibrate"),
     ]
 
-    def __init__(self, seat: Seat, runs: tuple[str, str]) -> None:
+    def __init__(self, seat: Seat, choice: Choice, *, blind: bool = False) -> None:
         super().__init__(seat)
-        seat.pair = runs
-        self.comparison: Comparison | None = None
+        seat.choice = choice
         self.pair: Pair | None = None
+        self._reviewer = Reviewer(seat.project.db, seat.person, blind=blind)
         self._headline = Static(id="headline")
         self._grid = GroupGrid()
-        self._panels = {name: Panel(name) for name in ("asked", "a", "b")}
-        self._selected = "a"
-        self._undos: UndoStack[str] = UndoStack()
+        self._panels = {name: Panel(name) for name in (*_SIDES, "asked", "caption")}
+        self._selected = "left"
+        self._diff = False
         self._key: str | None = None
 
     def compose_body(self) -> ComposeResult:
+        panels = self._panels
         yield self._headline
         yield Horizontal(self.player, self._grid, id="top")
-        yield self._panels["asked"]
-        yield Horizontal(self._panels["a"], self._panels["b"], id="sides")
+        yield Horizontal(panels["asked"], panels["caption"], id="middle")
+        yield Horizontal(panels["left"], panels["right"], id="sides")
 
     async def start(self) -> None:
-        self._select("a")
+        self._grid.pin(self._reviewer.blind)
+        self._select("left")
 
     async def reload_reports(self) -> None:
-        async for comparison in comparisons(self.seat):
-            switched = not self.comparison or self.comparison.runs != comparison.runs
-            self.comparison = comparison
-            self.bar.set(name="Review  {} → {}".format(*comparison.runs))
-            self._headline.update(plain(headline(comparison.audit), "bold"))
-            self._grid.show(comparison)
-            if switched or self._key is None:
-                await self._enter_cell()
-            else:
-                await self._show(self._key)
+        before = self.comparison
+        await self.recount()
+        if now := self.comparison:
+            same = before and replace(before.choice, cost=now.choice.cost) == now.choice
+            await (self._show(self._key) if same and self._key is not None else self._enter_cell())
+
+    def show_audit(self, comparison: Comparison) -> None:
+        self.bar.set(name=f"Review  {choice_name(comparison.choice)}")
+        self._headline.update(plain(headline(comparison.audit), "bold"))
+        self._grid.show(comparison)
 
     def answers_in_view(self) -> Sequence[Result]:
-        sides = (self.pair.a, self.pair.b) if self.pair else ()
-        return sides[::-1] if self._selected == "b" else sides
+        sides = self.pair.sides if self.pair and not self.pair.hidden else ()
+        return sides[::-1] if self._selected == "right" else sides
 
     async def on_group_grid_chosen(self) -> None:
         await self._enter_cell()
+
+    def on_descendant_focus(self) -> None:
+        if self.focused is self._grid:
+            self._select("groups")
 
     async def action_move(self, by: int) -> None:
         if self.comparison:
@@ -98,58 +118,107 @@ class ReviewScreen(VideoScreen):
             await self._show(found or self._key)
 
     def action_pane(self, by: int) -> None:
-        here = "groups" if self.focused is self._grid else self._selected
-        self._select(_STOPS[(_STOPS.index(here) + by) % len(_STOPS)])
+        skipped = {"groups": self._reviewer.blind, "caption": not self._panels["caption"].display}
+        stops = [stop for stop in _STOPS if stop == self._selected or not skipped.get(stop)]
+        self._select(stops[(stops.index(self._selected) + by) % len(stops)])
 
-    def on_descendant_focus(self) -> None:
-        if self.focused is self._grid:
-            self._select("groups")
+    async def action_diff(self) -> None:
+        self._diff = not self._diff
+        await self._show(self._key)
 
-    async def action_pair(self) -> None:
-        await choose_pair(self)
+    async def action_blind(self) -> None:
+        self._reviewer.blind = not self._reviewer.blind
+        self._grid.pin(self._reviewer.blind)
+        self._select("left")
+        await self._show(self._key)
+
+    async def action_slice(self) -> None:
+        if comparison := self.comparison:
+            found = await self.seat.compute(comparison.slices)
+            options = {None: "every pair"} | {each: "{}: {}".format(*each) for each in found}
+            await self.choose("within", "Slice", options)
+
+    async def action_cost(self) -> None:
+        if comparison := self.comparison:
+            if not (costs := await self.seat.compute(comparison.costs)):
+                raise UserError("These runs share no cost.")
+            await self.choose(
+                "cost", "The groups' cost", {None: "the usual"} | {c: c for c in costs}
+            )
 
     async def action_sample(self) -> None:
-        seat = self.seat
-        pair = seat.pair
-        assert pair
-        sample = await seat.do(BlindSample, seat.project.db, seat.person, pair)
-        await SampleScreen(seat, sample, lambda: ReviewScreen(seat, pair)).replace(self)
+        seat, choice, blind = self.seat, await self.current_choice(), self._reviewer.blind
+        sample = await seat.do(BlindSample, seat.project.db, seat.person, choice.runs)
+        await SampleScreen(seat, sample, lambda: ReviewScreen(seat, choice, blind=blind)).replace(
+            self
+        )
+
+    async def action_traces(self) -> None:
+        pair = self._in_view()
+        screen = TraceScreen(self.seat, pair, await self.seat.do(self._reviewer.traces, pair))
+        await self.app.push_screen(screen, lambda _: self.listen_to_viewers())
+        await screen.begin()
+
+    async def action_prefer(self, for_right: float) -> None:
+        await self._act(self._reviewer.prefer, self._in_view(), for_right)
 
     async def action_gate(self) -> None:
-        result = self._answer()
-        undo = await self.seat.do(marks.toggle_gate, self.seat.project.db, self.seat.person, result)
-        self._undos.push(undo, result.question_key)
-        await self._show(self._key)
-        verdict = "failed" if result.gate_passed else "passed"
-        self.message.say(f"Marked the gate of {result.run} as {verdict}.")
+        pair, side = self._in_view(), self._side()
+        if pair.hidden and pair.sides[side].gated:  # there is no judgment in view to reverse
+            await self._ask_for_marks("gate_passed")
+        else:
+            await self._act(self._reviewer.toggle_gate, pair, pair.sides[side])
 
     async def action_score(self) -> None:
         if self._selected == "groups":
-            self._select("a")
-            return
-        result, db = self._answer(), self.seat.project.db
+            self._select("left")
+        else:
+            await self._ask_for_marks(None)
 
-        async def submit(values: Fields) -> str:
-            given = marks.marks_from(values)
-            undo = await self.seat.do(marks.mark, db, self.seat.person, result, given)
-            self._undos.push(undo, result.question_key)
-            await self._show(self._key)
-            return f"Marked the answer of {result.run}." if undo else "Nothing changed."
+    async def action_flag(self) -> None:
+        pair = self._in_view()
+        if pair.item is None:
+            raise UserError("The project does not hold this question, so it has no annotators.")
 
-        values = marks.fields_of(await self.seat.do(marks.marks_on, db, result))
-        form = FormScreen(self, f"Mark {result.run}", _mark_fields(result), values, submit)
-        form.aside.update(Group(plain(answers.grade(result), "bold"), answers.in_full(result), ""))
-        await form.open()
+        async def submit(typed: Fields) -> str:
+            return await self._act(self._reviewer.flag, pair, typed["reason"])
+
+        field = Field("reason", "What is wrong with the question?")
+        await FormScreen(self, "Flag", [field], {}, submit).open()
 
     async def action_undo(self) -> None:
-        outcome, question_key = await self.seat.do(self._undos.pop)
+        outcome, question_key = await self.seat.do(self._reviewer.undo)
         await self._show(question_key)
         self.message.say(outcome)
 
-    def _answer(self) -> Result:
-        if self.pair is None or self._selected not in ("a", "b"):
+    async def _ask_for_marks(self, focus: str | None) -> None:
+        pair, side, reviewer = self._in_view(), self._side(), self._reviewer
+        result, (body, title, _) = pair.sides[side], pairs.side_of(pair, side, diff=False)
+
+        async def submit(typed: Fields) -> str:
+            return await self._act(reviewer.mark, pair, result, typed)
+
+        values = await self.seat.do(reviewer.marks_on, pair, result)
+        name = f"Mark {pairs.side_name(pair, side)}"
+        form = FormScreen(self, name, _mark_fields(result), values, submit, focus)
+        form.aside.update(Group(plain(title, "bold"), body, ""))
+        await form.open()
+
+    async def _act(self, action: Callable[[*Args], str], *arguments: *Args) -> str:
+        said = await self.seat.do(action, *arguments)
+        await self._show(self._key)
+        self.message.say(said)
+        return said
+
+    def _in_view(self) -> Pair:
+        if self.pair is None:
+            raise UserError("No pair is in view.")
+        return self.pair
+
+    def _side(self) -> int:
+        if self._selected not in _SIDES:
             raise UserError("Select an answer first.")
-        return self.pair.a if self._selected == "a" else self.pair.b
+        return _SIDES.index(self._selected)
 
     def _select(self, stop: str) -> None:
         self._selected = stop
@@ -164,35 +233,40 @@ class ReviewScreen(VideoScreen):
     async def _show(self, question_key: str | None) -> None:
         self._key, comparison, pair = question_key, self.comparison, None
         if comparison and question_key is not None:
-            db, me = self.seat.project.db, self.seat.person
-            pair = await self.seat.do(show_pair, db, me, comparison.runs, question_key)
+            pair = await self.seat.do(self._reviewer.show, comparison.choice.runs, question_key)
         if self._key != question_key:
             return  # a key moved on while this was being read
         self.pair, cell = pair, self._grid.cell
         if comparison is None or pair is None:
-            self._panels["asked"].show(
-                plain(f"No pair is in this cell ({cell_name(cell)}) yet."), ""
-            )
-            for side in "ab":
-                self._panels[side].show("", side.upper())
+            for panel in self._panels.values():
+                panel.show("", "")
+            self._panels["asked"].show(plain(f"No pair is in this cell ({cell_name(cell)}) yet."))
             await self.show_video("")
             return
-        position = comparison.position(cell, pair.a.question_key)
-        where = f"pair {position:,}/{comparison.count(cell):,}" if position else "now outside"
-        self._draw(pair, f"{where} · {cell_name(cell)}")
+        self._draw(pair, self._whereabouts(comparison, cell, pair))
         await self.show_setting(pair.setting)
 
+    def _whereabouts(self, comparison: Comparison, cell: Cell, pair: Pair) -> str:
+        position = comparison.position(cell, pair.key)
+        where = f"pair {position:,}/{comparison.count(cell):,}" if position else "now outside"
+        if pair.hidden:
+            return f"{where} · {'blind' if pair.unseen else 'blind, but seen before'}"
+        group = comparison.cell_of(pair.key) if self._reviewer.blind else cell
+        return f"{where} · {cell_name(group)}"
+
     def _draw(self, pair: Pair, where: str) -> None:
-        asked, subject = pair.a, pair.a.question_key
-        title = " · ".join(filter(None, [asked.task_type, "GATED" * asked.gated, subject]))
+        (asked, other), key = pair.sides, pair.key
+        flagged = "disputed" if pair.item and pair.item.state is State.DISPUTED else ""
+        title = " · ".join(filter(None, [asked.task_type, "GATED" * asked.gated, flagged, key]))
         body = items.in_brief(
-            pair.setting.question, asked.question or pair.b.question, asked.reference
+            pair.setting.question, asked.question or other.question, asked.reference
         )
-        self._panels["asked"].show(body, title, where, subject=subject)
-        for side, result in (("a", pair.a), ("b", pair.b)):
-            title = f"{side.upper()} {result.run} · {answers.grade(result)}"
-            body = answers.in_full(result)
-            self._panels[side].show(body, title, answers.costs(result), subject=subject)
+        self._panels["asked"].show(body, title, where, subject=key)
+        caption, legend = pairs.caption_of(pair)
+        self._panels["caption"].display = bool(caption)
+        self._panels["caption"].turn_to(Page(caption, "Caption", legend, key, spotlit=True))
+        for side, name in enumerate(_SIDES):
+            self._panels[name].show(*pairs.side_of(pair, side, diff=self._diff), subject=key)
 
 
 def _mark_fields(result: Result) -> list[Field]:

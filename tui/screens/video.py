@@ -13,7 +13,7 @@ from cfgtui.engine.video import places
 from cfgtui.engine.video.library import open_file
 from cfgtui.engine.video.reader import VideoFile
 from cfgtui.engine.workflow.forms import Fields
-from cfgtui.engine.workflow.review import Setting
+from cfgtui.engine.workflow.setting import Setting
 from cfgtui.store.errors import UserError
 from cfgtui.store.events import Span
 from cfgtui.store.results import Result
@@ -65,6 +65,9 @@ class VideoScreen(BaseScreen):
         self._filmstrip_of: int | None = None
 
     def on_mount(self) -> None:
+        self.listen_to_viewers()
+
+    def listen_to_viewers(self) -> None:
         loop = asyncio.get_running_loop()
 
         def from_any_thread(request: Request) -> None:

@@ -52,6 +52,13 @@ class GroupGrid(Widget, can_focus=True):
         self.border_subtitle = title_of(left_out(audit))
         self.refresh()
 
+    def pin(self, pinned: bool) -> None:
+        """Keep the cursor on all the pairs, as a cell would tell a blind reviewer their group."""
+        self.disabled = pinned
+        if pinned:
+            self.cell = Cell()
+        self.refresh()
+
     def render(self) -> Text:
         width = self._column_width
         text = Text(" " * _LABEL, no_wrap=True, overflow="crop")

@@ -38,6 +38,8 @@ class Page:
     subtitle: str = ""
     subject: object = None
     """The scroll position stays for as long as this does."""
+    spotlit: bool = False
+    """Whether to scroll to its first underlined or reversed words, when the subject is new."""
     lines: dict[int, list[Strip]] = field(default_factory=dict)
     """By width."""
     frames: dict[object, list[Strip]] = field(default_factory=dict)
@@ -69,7 +71,8 @@ class Panel(Widget):
 
     def turn_to(self, page: Page) -> None:
         if page is not self._page:
-            self._top = self._top if page.subject == self._page.subject else 0
+            if page.subject != self._page.subject:
+                self._top = self._first_lit(page) if page.spotlit else 0
             self._page = page
             self.refresh(layout=self.styles.height is not None and self.styles.height.is_auto)
 
@@ -127,6 +130,13 @@ class Panel(Widget):
         return Strip(
             [Segment(left + rule + before, ink), middle, Segment(after + rule + right, ink)]
         )
+
+    def _first_lit(self, page: Page) -> int:
+        for number, line in enumerate(self._lines(page, self.size.width)):
+            if any(style and (style.underline or style.reverse) for _, style, _ in line):
+                fits = number < self.size.height - 1
+                return 0 if fits else min(number - (self.size.height > 3), self._hidden(page))
+        return 0
 
     def _hidden(self, page: Page) -> int:
         return max(0, len(self._lines(page, self.size.width)) - self.size.height)

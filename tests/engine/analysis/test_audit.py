@@ -1,14 +1,24 @@
-import json
+import re
+from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import bootstrap
+from scipy.stats import bootstrap, t
 from statsmodels.stats.contingency_tables import mcnemar
+from statsmodels.stats.multitest import multipletests
 
+from benchmarks import coverage
+from benchmarks.simulated import agents, equal_systems, side
 from cfgtui.engine.analysis import inference
-from tests.support.projects import SHARED, needs_shared, write_json
+from cfgtui.engine.analysis.audit import audit_pairs
+from cfgtui.engine.analysis.pairs import pair_up
+from cfgtui.engine.workflow import marks
+from cfgtui.store import runs
+from cfgtui.store.judgments import Judgment
+from tests.support.projects import FIRST, SHARED, answer, needs_shared, result, write_json
 
 
 @pytest.fixture
@@ -112,15 +122,208 @@ def test_an_unknown_column_is_named(audit, option):
     assert f"{option} nope" in audit(*sides(1, 1, 1, 1), option, "nope", status=2)
 
 
-@needs_shared
-def test_akeys_runs_give_their_known_groups(audit):
-    def rows(name):
-        runs = json.loads((SHARED / "paired" / "akeys" / f"{name}.json").read_text())
-        return [
-            {"question_key": key, "correct": row["corr"], "frames": row["count_frame"]}
-            for key, row in runs.items()
-        ]
+def test_the_summary_makes_plain_that_fewer_calls_cost_more(audit):
+    a, b = sides(698, 188, 90, 328)
+    for before, after in zip(a, b, strict=True):
+        task = "CRS" if before["correct"] > after["correct"] else "FAU"
+        before |= {"tool_calls": 25, "tokens": 9100, "task": task}
+        after |= {"tool_calls": 18, "tokens": 12194, "task": task}
+    verdict, price, regression = audit(a, b)["summary"]
+    assert verdict.startswith("B is better than A")
+    assert price == "B uses 28% fewer tool calls, but 34% more tokens."
+    assert "fixes 188 and breaks 90, and it is clearly worse on CRS" in regression
 
-    report = audit(rows("20250314_215739"), rows("20250315_162843"), "--cost", "frames")
-    assert list(groups(report).values()) == [126, 1, 14, 18 + 12 + 57, 0, 1 + 3 + 11]
-    assert report["mcnemar"]["p"] == pytest.approx(0.6075914)
+
+def test_slices_are_corrected_as_statsmodels_does_and_task_means_weigh_tasks_alike():
+    a, b = agents(60, 900)
+    report = audit_pairs(pair_up(a, b))
+    tasks = report.slices["task_type"]
+    raw = [each.mcnemar.p_clustered for each in tasks.values()]
+    assert [each.p_holm for each in tasks.values()] == pytest.approx(
+        multipletests(raw, method="holm")[1]
+    )
+    closed = report.over_tasks["closed"]
+    assert closed.delta == pytest.approx(
+        np.mean([tasks[t].accuracy.delta for t in ("FAU", "TR", "CR")])
+    )
+    assert closed.ci[0] < closed.delta < closed.ci[1]
+    assert report.scores["score"].delta == pytest.approx(b["score"].mean() - a["score"].mean())
+    assert len(report.slices["tier"]) == 4
+
+
+def test_a_cost_interval_agrees_with_scipy():
+    a, b = agents(80, 900)
+    sums = [
+        s.group_by("video_name").agg(pl.sum("tokens")).sort("video_name")["tokens"] for s in (a, b)
+    ]
+    theirs = bootstrap(
+        sums,
+        lambda x, y, axis: y.sum(axis) / x.sum(axis) - 1,
+        paired=True,
+        method="percentile",
+        rng=0,
+    )
+    ours = audit_pairs(pair_up(a, b)).costs["tokens"].ci
+    assert ours == pytest.approx(tuple(theirs.confidence_interval), abs=0.003)
+
+
+def test_many_different_numbers_are_sliced_in_quarters(audit):
+    rows = [{"correct": 1, "duration": n} for n in range(1, 41)]
+    found = audit(rows, rows, "--by", "duration")["slices"]["duration"]
+    assert {name: each["n"] for name, each in found.items()} == dict.fromkeys(
+        ["up to 10", "up to 20", "up to 30", "over 30"], 10
+    )
+
+
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_swapping_the_sides_mirrors_it_and_the_order_of_rows_changes_nothing(repeats):
+    a, b = equal_systems(np.random.default_rng(0), 40, repeats, 0.2)
+    forth, back = audit_pairs(pair_up(a, b)), audit_pairs(pair_up(b, a))
+    for name in ("ci", "ci_unclustered"):
+        low, high = getattr(forth.accuracy, name)
+        assert getattr(back.accuracy, name) == pytest.approx((-high, -low))
+    assert vars(back.mcnemar) == pytest.approx(vars(forth.mcnemar))
+    assert (back.outcomes.fixed, back.outcomes.broken) == (
+        forth.outcomes.broken,
+        forth.outcomes.fixed,
+    )
+    assert audit_pairs(pair_up(a.reverse(), b.sample(fraction=1, shuffle=True, seed=1))) == forth
+
+
+def test_as_many_fixed_as_broken_gives_a_symmetric_interval(audit):
+    low, high = audit(*sides(50, 9, 9, 33))["accuracy"]["ci_unclustered"]
+    assert low == pytest.approx(-high)
+
+
+def test_repeats_follow_the_analysis_of_variance():
+    videos, size, repeats = 30, 8, 3
+    random = np.random.default_rng(2)
+    right = random.random((2, repeats, videos, size)) < random.uniform(0.3, 0.7, (2, repeats, 1, 1))
+    frames = [
+        pl.concat(
+            side(np.repeat(range(videos), size), str(n), correct=run.ravel())
+            for n, run in enumerate(system)
+        )
+        for system in right
+    ]
+    cells = right.mean(axis=3)
+    by_run, by_video = cells.mean(axis=2, keepdims=True), cells.mean(axis=1, keepdims=True)
+    residuals = cells - by_run - by_video + cells.mean(axis=(1, 2), keepdims=True)
+    s_v = (by_video[1] - by_video[0]).var(ddof=1) / videos
+    s_r = by_run.var(axis=1, ddof=1).sum() / repeats
+    s_e = (residuals**2).sum() / (repeats - 1) / (videos - 1) / (repeats * videos)
+    half = np.sqrt(t.ppf(0.975, videos - 1) ** 2 * s_v + t.ppf(0.975, 4) ** 2 * (s_r - s_e))
+    report = audit_pairs(pair_up(*frames))
+    assert np.ptp(report.accuracy.ci) / 2 == pytest.approx(half)
+    assert report.n == pytest.approx(sum(vars(report.outcomes).values())) == videos * size
+    disagree = np.mean([right[0, i] != right[0, j] for i, j in ((0, 1), (0, 2), (1, 2))])
+    assert report.repeats["a"].flipped == pytest.approx(disagree)
+
+
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_only_the_clustered_interval_keeps_its_promise(repeats):
+    """`python -m benchmarks.coverage` is the long form."""
+    found = coverage.simulate(50, repeats)
+    assert found["clustered interval covers"] >= 0.88 > found["unclustered covers"]
+
+
+ONE_VIDEO = [{"correct": n % 2, "video_name": "v", "tokens": 5} for n in range(6)]
+FREE = [{"correct": n % 2, "video_name": f"v{n}", "tool_calls": 0} for n in range(9)]
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "says"),
+    [
+        ([{"correct": 1}], [{"question_key": "x", "correct": 1}], "No question is scored"),
+        ([{"error": "down"}], [{"correct": 1}], "No question is scored"),
+        (FREE, FREE, "exactly the same questions"),
+        (ONE_VIDEO, ONE_VIDEO[::-1], "cannot say how sure"),
+        (FREE, [row | {"tool_calls": 2} for row in FREE], "tool calls where A uses none"),
+        (ONE_VIDEO, [{"correct": 1}] * 6, "No cost is known"),
+        ([{"correct": 0}], [{"correct": 1}], "cannot say how sure"),
+    ],
+)
+def test_a_degenerate_pair_gives_a_sensible_report_in_every_form(audit, cli, tmp_path, a, b, says):
+    assert says in " ".join(audit(a, b)["summary"])
+    files = ["--html", "r.html", "--markdown", "r.md", "--latex", "r.tex", "--pairs", "r.csv"]
+    texts = [
+        cli("audit", "a.json", "b.json", *files).out,
+        *map(Path.read_text, tmp_path.glob("r.*")),
+    ]
+    assert len(texts) == 5
+    assert not re.search(r"(?i)\b(nan|inf)\b", "".join(texts))
+
+
+def test_errors_can_be_counted_as_wrong(audit):
+    report = audit([{"correct": 1}] * 4, [{"correct": 1}] * 3 + [{"error": "timeout"}])
+    assert (report["accuracy"]["delta"], report["errors_as_wrong"]["delta"]) == (0, -0.25)
+
+
+def test_different_judges_and_one_sided_marks_are_warned_of(project, cli):
+    for run in "ab":
+        answer(project, run, "open", name=f"judge {run}", correctness=2, detailedness=2)
+    marks.mark(project.db, FIRST, result(project, "b", "open"), Judgment(correctness=9))
+    report = cli("audit", "a", "b", "--json").json
+    assert (report["accuracy"]["delta"], report["judge_only"]["delta"]) == (1, 0)
+    assert report["overrides"]["b"] == {"blind": 0, "not_blind": 1}
+    judges, marked = report["warnings"]
+    assert "judge a for A, and judge b for B" in judges
+    assert "tilt" in marked
+
+
+def test_a_systems_name_means_all_its_runs(project, cli):
+    for run, system, choice in [("a", "a", "right"), ("a-2", "a", "left"), ("b", "b", "right")]:
+        runs.add(project.db, run, system, runs.Origin.ENGINE, {})
+        answer(project, run, "closed", choice=f"My {choice} hand.")
+    fixed = [
+        cli("audit", *names, "--json").json["outcomes"]["fixed"]
+        for names in (("a", "b"), ("run:a", "b"), ("a-2", "a"))
+    ]
+    assert fixed == [0.5, 0, 1]
+    assert "Two runs of A disagree on 100.0%" in cli("audit", "a", "b").out
+
+
+def test_closed_questions_without_their_options_are_judged_and_paired(project, server, cli):
+    cli("run", "with", *server.options)
+    server.script = lambda r: '{"matches": false}' if r.is_judging else "A foot."
+    assert cli("run", "bare", *server.options, "--without-options", "--json").json["done"] == 1
+    assert "left hand" not in server.requests[-1].text
+    cli("judge", "bare", *server.options)
+    report = cli("audit", "with", "bare", "--json").json
+    assert (report["n"], report["outcomes"]["broken"]) == (1, 1)
+    assert "format analysis: B had no options" in report["warnings"][0]
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("a", "b", "outcomes", "p"),
+    [
+        ("gemini", "video-llava", [477, 243, 533, 327], 8.668e-26),
+        ("reka-core-20240501", "video-llava", [512, 208, 453, 407], 7.788e-22),
+        ("reka-core-20240501", "gemini", [790, 220, 175, 395], 0.0267114),
+    ],
+)
+def test_tempcompass_gives_its_known_figures(cli, a, b, outcomes, p):
+    folder = SHARED / "paired" / "tempcompass" / "auto_eval_results"
+    report = cli("audit", *(folder / name / "multi-choice.json" for name in (a, b)), "--json").json
+    assert (list(report["outcomes"].values()), report["videos"]) == (outcomes, 410)
+    assert report["mcnemar"]["p"] == pytest.approx(p, rel=1e-3, abs=0)
+    if b == "gemini":
+        assert report["accuracy"]["ci"] == pytest.approx([0.0024, 0.0545], abs=0.002)
+        assert report["accuracy"]["ci_unclustered"] == pytest.approx([0.0038, 0.0538], abs=0.002)
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("old", "counts", "p"),
+    [
+        ("20250315_125000", [0, 315, 0, 0, 15 + 7 + 163, 0], 0.1338005),
+        ("20250315_125024", [0, 303, 10, 0, 13 + 7 + 150, 4 + 1 + 12], 0.1077521),
+        ("20250314_215739", [126, 1, 14, 18 + 12 + 57, 0, 1 + 3 + 11], 0.6075914),
+    ],
+)
+def test_akeys_runs_give_their_known_groups(cli, old, counts, p):
+    files = (SHARED / "paired" / "akeys" / f"{name}.json" for name in (old, "20250315_162843"))
+    report = cli("audit", *files, "--cost", "count_frame", "--map", "correct=corr", "--json").json
+    assert list(groups(report).values()) == counts
+    assert report["mcnemar"]["p"] == pytest.approx(p)

@@ -2,17 +2,20 @@ import re
 
 import pytest
 
+from cfgtui.engine import audit
 from cfgtui.engine.formats.result_rows import import_run
+from cfgtui.engine.workflow.comparison import Choice
 from cfgtui.store import gradings
 from cfgtui.tui.screens.review import ReviewScreen
 from tests.support.pilot import running
-from tests.support.projects import answer, judge, result, write_json
+from tests.support.projects import answer, item, judge, result, write_json
+from tests.support.terminal import Terminal
 
 GOOD = {"gate_passed": True, "correctness": 8, "detailedness": 6, "reason": "well put"}
 
 
 def review(seat):
-    return ReviewScreen(seat, ("a", "b"))
+    return ReviewScreen(seat, Choice(("a", "b")))
 
 
 def counts(user, row):
@@ -102,3 +105,85 @@ async def test_the_blind_sample_hides_the_run_and_its_judgment(project):
         await user.sees("0 marked")
         await user.press("escape")
         await user.sees("pair 1/3")
+
+
+async def test_evidence_is_marked_in_the_caption_and_differing_words_in_the_answers(project):
+    judge(project, "b", "gated", **GOOD, evidence=("with my RIGHT hand",))
+    async with running(project, review) as user:
+        await user.sees("pair 1/3")
+        await user.press("j", "d")
+        await user.sees("evidence: B reversed", "[-It stands free-].", "{+I never hold it+}.")
+        lines = user.app.screen._compositor.render_strips()
+        lit = [part.text for line in lines for part in line if part.style and part.style.reverse]
+        assert "with my right hand" in lit
+
+
+async def test_blind_mode_hides_all_until_the_preference_which_the_audit_then_counts(project):
+    async with running(project, review) as user:
+        await user.sees("pair 1/3")
+        await user.press("b")
+        await user.sees("blind, but seen before")
+        await user.press("1", "u", "j")
+        await user.sees("Answer 1", "I never hold it.")
+        assert not re.search(r"well put|gate ✓|\d tokens|─ [AB] [ab]", user.text)
+        b_is_left = user.text.index("I never hold it.") < user.text.index("It stands free.")
+        await user.press("1" if b_is_left else "2")
+        await user.sees("★ B b", "well put", "both right, same", "B preferred 100% of 1")
+    found = audit(project, "b", "a").preferences
+    assert (found.n, found.a, found.blind) == (1, 1, 1)
+
+
+async def test_a_blind_mark_is_counted_as_blind(project):
+    async with running(
+        project, lambda seat: ReviewScreen(seat, Choice(("a", "b")), blind=True)
+    ) as user:
+        await user.sees("pair 1/3")
+        await user.press("j", "g", "f", "enter")
+        await user.sees("gate ✗")
+    assert sum(each.blind for each in audit(project, "a", "b").overrides.values()) == 1
+
+
+async def test_a_flagged_question_is_disputed(project):
+    async with running(project, review) as user:
+        await user.sees("pair 1/3")
+        await user.press("!", *"odd", "enter")
+        await user.sees("FAU · disputed")
+    assert item(project, "closed").state == "disputed"
+
+
+async def test_the_slice_and_the_cost_change_in_place_and_the_whole_audit_opens(project):
+    async with running(project, review, size=(80, 24)) as user:
+        await user.sees("pair 1/3")
+        await user.press("/", "right", "enter")
+        await user.sees("task_type: CIA", "pair 1/1", "n 1 ")
+        await user.press("x", "right", "enter", "A")
+        await user.sees("exactly the same questions")
+
+
+async def test_traces_stand_side_by_side_and_the_video_follows_a_step(project, tmp_path):
+    inner = [{"tool": "extract_frames", "looked_at": [0.8, 1.2], "result": "[/]two frames"}]
+    traces = {"c": [{"tool": "locate"}], "d": [{"tool": "find_and_look", "inner": inner}]}
+    for name, trace in traces.items():
+        rows = [{"id": "open", "reply": "So.", "correct": 1, "trace": trace}]
+        import_run(project, write_json(tmp_path / "r.json", rows), name)
+    async with running(project, lambda seat: ReviewScreen(seat, Choice(("c", "d")))) as user:
+        await user.sees("pair 1/1")
+        await user.press("t")
+        await user.sees("1 locate", "1 find_and_look ▸ 1 inside")
+        await user.press("tab", "enter", "j")
+        await user.sees("1.1 extract_frames", "[/]two frames", " 20/39")
+        await user.press("escape")
+        await user.sees("pair 1/1")
+
+
+def test_two_files_open_with_no_project_and_their_marks_last(tmp_path, monkeypatch):
+    monkeypatch.delenv("CFGTUI_PROJECT")
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    for name in ("old", "new"):
+        write_json(tmp_path / f"{name}.json", [{"id": "x", "reply": f"By {name}", "correct": 1}])
+    with Terminal("review", "old.json", "new.json") as terminal:
+        terminal.sees("By new")
+        terminal.type("2")
+        terminal.sees("You prefer new")
+    with Terminal("review", "old.json", "new.json") as terminal:
+        terminal.sees("★ B new")

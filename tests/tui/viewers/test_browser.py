@@ -1,12 +1,9 @@
 import http.client
 import io
-import shutil
 from contextlib import closing
 from urllib.parse import urlsplit
 
-import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
 from cfgtui.engine.video.library import import_videos, open_file
 from cfgtui.tui.viewers.browser import BrowserViewer
@@ -14,19 +11,6 @@ from cfgtui.tui.viewers.position import Position
 from tests.support.clips import number_in, write_clip
 from tests.support.terminal import RIGHT, Terminal
 from tests.support.waiting import until
-
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--no-proxy-server"]
-
-
-@pytest.fixture
-def page():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not installed")
-    nowhere_else = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=[*QUIET, nowhere_else])
-        yield browser.new_page(viewport={"width": 640, "height": 390})
-        browser.close()
 
 
 def visit(page, terminal):

@@ -1,8 +1,8 @@
-"""One question with two runs' answers, as a reviewer sees it."""
+"""The question, the video and the caption that go with an answer."""
 
 from dataclasses import dataclass
 
-from cfgtui.store import events, items, results, runs, sightings, videos
+from cfgtui.store import events, items, sightings, videos
 from cfgtui.store.authors import Author
 from cfgtui.store.content import Question
 from cfgtui.store.database import Database
@@ -20,19 +20,6 @@ class Setting:
     video: Video | None = None
     span: Span | None = None
     caption: str | None = None
-
-
-@dataclass(frozen=True)
-class Pair:
-    a: Result
-    b: Result
-    setting: Setting
-
-
-def show_pair(db: Database, to: Author, names: tuple[str, str], key: str) -> Pair | None:
-    with db.read():
-        a, b = (results.of_question(db, runs.named(db, name).id, key) for name in names)
-    return Pair(a, b, setting_of(db, to, a)) if a and b else None
 
 
 def setting_of(db: Database, shown_to: Author, result: Result) -> Setting:

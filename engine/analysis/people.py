@@ -1,0 +1,39 @@
+"""People's part in an audit: the judgments that they overrode, and the answers that they prefer."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from cfgtui.engine.analysis import association
+from cfgtui.engine.analysis.pairs import Pairing
+from cfgtui.engine.analysis.report import Overrides, Preferences
+from cfgtui.store.preferences import Preference
+
+
+def overrides(pairs: pl.DataFrame, side: str) -> Overrides:
+    marked = pairs.select(f"{side}.answer_id", f"{side}.marked_by", blind=f"{side}.marked_blind")
+    blind = marked.drop_nulls().unique()["blind"].to_list()
+    return Overrides(sum(blind), len(blind) - sum(blind))
+
+
+def preferred(
+    pairing: Pairing, stated: Iterable[Preference], cluster: str | None, seed: int | None
+) -> Preferences:
+    """A pair needs no judgment to be preferred, but its answers must be fresh."""
+    both_ways = [way for each in stated for way in (each, each.swapped())]
+    videos: dict[tuple[int, int], str] = {}
+    for rows in (pairing.pairs, pairing.rest.filter(why="unscored")) if both_ways else ():
+        ids = rows.select("a.answer_id", "b.answer_id", pairing.cluster(cluster))
+        videos |= {(a, b): video for a, b, video in ids.iter_rows()}
+    ours = [each for each in both_ways if (each.a, each.b) in videos]
+    rated = [(videos[each.a, each.b], each.for_b or 0, 0.0) for each in ours]
+    a, ties, b = (sum(each.for_b == value for each in ours) for value in (0, 0.5, 1))
+    return Preferences(
+        len(ours),
+        a,
+        b,
+        ties,
+        sum(each.blind for each in ours),
+        (b + ties / 2) / len(ours) if ours else None,
+        None if seed is None else association.measure(association.mean_error, rated, seed).ci,
+    )

@@ -1,0 +1,45 @@
+"""Write files whole or not at all, and tables whose text stays text."""
+
+import csv
+import io
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from cfgtui.store import sharing
+from cfgtui.store.errors import UserError
+
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def write_whole(files: Mapping[Path, bytes]) -> None:
+    """No file is replaced until all have been written."""
+    if folders := [path for path in files if path.is_dir()]:
+        raise UserError(f"{folders[0]} is a folder. Give a file's name.")
+    partial = {path: path.with_name(f".{path.name}.{os.getpid()}.partial") for path in files}
+    try:
+        for path, data in files.items():
+            sharing.make_folder(path.parent)
+            partial[path].write_bytes(data)
+            sharing.inherit(partial[path])
+        for path in files:
+            partial[path].replace(path)
+    finally:
+        for path in filter(Path.exists, partial.values()):
+            path.unlink()
+
+
+def as_csv(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    out = io.StringIO()
+    csv.writer(out).writerows(map(_guarded, row) for row in (headings, *rows))
+    return out.getvalue().encode()
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _guarded(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

@@ -1,0 +1,27 @@
+from cfgtui.engine import read_results
+from cfgtui.engine.frames import LiveResults
+from cfgtui.store import answers, items, runs, videos
+from cfgtui.store.content import Caption
+from cfgtui.store.verdicts import Decision
+from tests.support.projects import FIRST, answer, decide, edit, judge
+
+
+def test_results_that_are_kept_up_to_date_equal_those_read_anew(project):
+    answer(project, "a", "open", correctness=7, detailedness=7)
+    db, live, run = project.db, LiveResults(project), runs.named(project.db, "a")
+    before = live.of(run)
+    for change in (
+        lambda: answer(project, "a", "other"),
+        lambda: judge(project, "a", "other", correctness=1, detailedness=1),
+        lambda: items.revise(db, items.caption_of(db, 1).id, Caption("I spill."), FIRST),
+        lambda: edit(project, "other", text="What for?"),
+        lambda: decide(project, "other", FIRST, Decision.REJECT),
+        lambda: videos.add_tags(db, 1, {"room": "kitchen"}),
+        lambda: runs.hold_out(db, run.id, "trained on", video_ids=[1]),
+        lambda: answers.supersede(db, run.id, "other"),
+    ):
+        change()
+        now = live.of(run)
+        assert now.equals(read_results(project, "a", text=False))
+        assert not now.equals(before)
+        before = now

@@ -1,0 +1,64 @@
+"""Write a document's tables and words as Markdown or LaTeX. Users' text stays text."""
+
+import re
+from collections.abc import Sequence
+
+from cfgtui.tui.documents import Block, Grid, Words
+from cfgtui.tui.wording import harmless, one_line
+
+_LATEX = {
+    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    **{sign: f"${sign}$" for sign in "<>|"},
+    # After the end of a row, these would be read as its options.
+    **{sign: f"{{{sign}}}" for sign in "[]*"},
+    "−": "$-$",
+    "→": r"$\rightarrow$",
+}
+
+
+def markdown(blocks: Sequence[Block]) -> str:
+    def row(cells: Sequence[str]) -> str:
+        return f"| {' | '.join(map(_for_markdown, cells))} |"
+
+    parts = []
+    for block in blocks:
+        if isinstance(block, Words):
+            parts.append("## " * (block.tone == "title") + _for_markdown(block.text))
+        elif isinstance(block, Grid):
+            rule = row(["---", *["---:"] * (len(block.headings) - 1)])
+            parts.append(f"**{_for_markdown(block.title)}**")
+            parts.append("\n".join([row(block.headings), rule, *map(row, block.rows)]))
+    return "\n\n".join(parts) + "\n"
+
+
+def latex(blocks: Sequence[Block]) -> str:
+    def row(cells: Sequence[str]) -> str:
+        return " & ".join(map(_for_latex, cells)) + r" \\"
+
+    lines = [r"% Needs \usepackage{booktabs}."]
+    for block in blocks:
+        if isinstance(block, Words):
+            lines.append(f"% {one_line(harmless(block.text))}")
+        elif isinstance(block, Grid):
+            lines += [
+                "",
+                r"\begin{table}\centering\small",
+                rf"\caption{{{_for_latex(block.title)}}}",
+                rf"\begin{{tabular}}{{l{'r' * (len(block.headings) - 1)}}}",
+                *(r"\toprule", row(block.headings), r"\midrule"),
+                *map(row, block.rows),
+                *(r"\bottomrule", r"\end{tabular}", r"\end{table}"),
+            ]
+    return "\n".join(lines) + "\n"
+
+
+def _for_markdown(text: str) -> str:
+    return re.sub(r"[\\`*_<>|&#~$]|\](?=[(\[:])", r"\\\g<0>", one_line(harmless(text)))
+
+
+def _for_latex(text: str) -> str:
+    escaped = "".join(_LATEX.get(letter, letter) for letter in one_line(harmless(text)))
+    return re.sub(r"(?<![\w$])-(?=\d)", "$-$", escaped)

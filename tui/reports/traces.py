@@ -1,0 +1,56 @@
+"""An agent's steps as lines, with the selected one in full."""
+
+import json
+from collections.abc import Collection, Sequence
+from textwrap import shorten
+
+from rich.console import Group
+from rich.padding import Padding
+from rich.text import Text
+
+from cfgtui.store.traces import Step
+from cfgtui.tui.wording import figure, plain
+
+Place = tuple[int, ...]
+"""A step's number, and for an operation inside it, that one's too."""
+
+_BRIEF = 90
+
+
+def visible(
+    steps: Sequence[Step], unfolded: Collection[Place], at: Place = ()
+) -> dict[Place, Step]:
+    found = {}
+    for number, step in enumerate(steps, 1):
+        found[place := (*at, number)] = step
+        found |= visible(step.inner, unfolded, place) if place in unfolded else {}
+    return found
+
+
+def trace_text(steps: Sequence[Step], unfolded: Collection[Place], selected: Place | None) -> Group:
+    if not steps:
+        return Group(plain("This answer has no trace.", "dim"))
+    return Group(
+        *(
+            Padding.indent(
+                _step(place, step, place in unfolded, place == selected), 2 * len(place) - 2
+            )
+            for place, step in visible(steps, unfolded).items()
+        )
+    )
+
+
+def _step(place: Place, step: Step, unfolded: bool, selected: bool) -> Text:
+    fold = f" {'▾' if unfolded else '▸'} {len(step.inner)} inside" if step.inner else ""
+    known = {"tokens": step.tokens, "s": step.seconds}
+    costs = "".join(f" · {figure(n)} {unit}" for unit, n in known.items() if n)
+    name = plain(f"{'.'.join(map(str, place))} {step.tool}", "bold reverse" if selected else "bold")
+    given = ", ".join(f"{k}={json.dumps(v, ensure_ascii=False)}" for k, v in step.arguments.items())
+    lines = [Text.assemble(name, fold, (costs, "dim"))]
+    outcome = f"{'!' if step.failed else '→'} {step.result}" * bool(step.result)
+    for text, style in ((given, "dim"), (outcome, "red" * step.failed)):
+        if text:
+            lines.append(
+                plain(text if selected else shorten(text, _BRIEF, placeholder=" …"), style)
+            )
+    return Text("\n").join(lines)
