@@ -26,9 +26,18 @@ def marker(number: int) -> str:
     return f"Q{number}Q"
 
 
+def questions(video_names: list[str], count: int) -> list[dict]:
+    sample = json.loads((sample_data.FOLDER / "qa_pairs.json").read_text())
+    return [
+        row
+        | {"question_key": f"key-{n}", "question": f"{marker(n)} {row['question']}"}
+        | {"video_name": video_names[n * len(video_names) // count]}
+        for n, row in enumerate(islice(cycle(sample), count))
+    ]
+
+
 def make(folder: Path, video_count: int, question_count: int) -> None:
     """Every question has an answer from each of four runs."""
-    sample = json.loads((sample_data.FOLDER / "qa_pairs.json").read_text())
     caption = Caption(json.loads((sample_data.FOLDER / "caption.json").read_text())[0]["caption"])
     folders.create(folder)
     with open_project(folder) as project:
@@ -43,12 +52,7 @@ def make(folder: Path, video_count: int, question_count: int) -> None:
             for video_id in videos.ids(db):
                 items.add_caption(db, video_id, caption, Author(Source.IMPORT, "benchmark"))
         names = [video.name for video in videos.every(db)]
-        rows = [
-            row
-            | {"question_key": f"key-{n}", "question": f"{marker(n)} {row['question']}"}
-            | {"video_name": names[n * video_count // question_count]}
-            for n, row in enumerate(islice(cycle(sample), question_count))
-        ]
+        rows = questions(names, question_count)
         (folder / "qa.json").write_text(json.dumps(rows))
         import_questions(project, [folder / "qa.json"])
         for number in range(_RUNS):

@@ -8,7 +8,7 @@ from cfgtui import sample_data
 from cfgtui.engine import models
 from cfgtui.engine.formats.captions import import_captions
 from cfgtui.engine.formats.questions import import_questions
-from cfgtui.engine.formats.result_rows import import_run
+from cfgtui.engine.formats.runs import import_run
 from cfgtui.engine.jobs import control
 from cfgtui.engine.jobs.plan import plan_judging, plan_run
 from cfgtui.engine.jobs.settings import JudgeSettings

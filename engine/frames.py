@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from cfgtui.engine.analysis.pairs import SCALES
-from cfgtui.engine.formats.questions import NO_TASK
+from cfgtui.engine.formats.keys import NO_TASK
 from cfgtui.store import results
 from cfgtui.store.answers import COSTS
 from cfgtui.store.project import Project

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from hashlib import file_digest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from cfgtui.engine.formats.result_rows import import_run
+from cfgtui.engine.formats.merging import Import
+from cfgtui.engine.formats.runs import import_run
 from cfgtui.engine.frames import read_runs
 from cfgtui.engine.projects import open_project
 from cfgtui.engine.results import find_run, in_progress, narrowed, runs_of
@@ -26,17 +27,25 @@ class Side:
     results: pl.DataFrame
     in_progress: bool = False
     preferences: Sequence[Preference] = ()
-    columns: dict[str, str] = field(default_factory=dict)
-    """For a file, the column that each field was read from."""
-    warnings: Sequence[str] = ()
+    read: Import | None = None
+    """For a file."""
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return next(iter(self.read.columns.values())) if self.read else {}
+
+    @property
+    def warnings(self) -> list[str]:
+        read = self.read or Import()
+        return [f"{file}: {warning}" for file in read.columns for warning in read.warnings]
 
 
 def _is_file(project: Project | None, name: str) -> bool:
     """The name of a run or a system comes before a file's."""
     known = project and any(name in (run.name, run.system) for run in runs.every(project.db))
-    if project is None and not Path(name).is_file():
+    if project is None and not Path(name).exists():
         raise UserError(f"{name} is not a file, and there is no project here to hold such a run.")
-    return not known and Path(name).is_file()
+    return not known and Path(name).exists()
 
 
 def load_sides(
@@ -75,8 +84,9 @@ def _project_for(a: Path, b: Path, maps: Sequence[str]) -> tuple[Project, tuple[
     """A project of the person's own that holds two files as runs, so that their marks last."""
     hashes = []
     for path in (a, b):
-        with path.open("rb") as file:
-            hashes.append(file_digest(file, "blake2b").hexdigest())
+        for each in sorted(path.rglob("*.json")) if path.is_dir() else [path]:
+            with each.open("rb") as file:
+                hashes.append(file_digest(file, "blake2b").hexdigest())
     home = os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share"
     folder = Path(home, "cfgtui", "reviews", digest(hashes, maps))
     if not (folder / folders.DATABASE_FILE).exists():
@@ -101,7 +111,6 @@ def _read_file(path: Path, maps: Sequence[str]) -> Side:
     with TemporaryDirectory() as scratch:
         folders.create(Path(scratch))
         with open_project(scratch) as project:
-            report = import_run(project, path, path.name, maps=maps)
+            report = import_run(project, path, path.name or "file", maps=maps)
             rows = read_runs(project, runs.every(project.db))
-    warnings = [f"{path}: {warning}" for warning in report.warnings]
-    return Side(rows, columns=report.columns[str(path)], warnings=warnings)
+    return Side(rows, read=report)

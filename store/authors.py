@@ -4,6 +4,7 @@ import os
 import pwd
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache
 
 from cfgtui.store.database import Row
 from cfgtui.store.errors import UserError
@@ -31,10 +32,15 @@ def author_in(row: Row) -> Author:
 
 def unix_account() -> str:
     """The account that this process runs as, whatever $USER claims."""
+    return _name_of(os.getuid())
+
+
+@cache  # the system reads a file for it, and an import asks at every row
+def _name_of(uid: int) -> str:
     try:
-        return pwd.getpwuid(os.getuid()).pw_name
+        return pwd.getpwuid(uid).pw_name
     except KeyError:
-        return f"uid{os.getuid()}"
+        return f"uid{uid}"
 
 
 def person(name: str | None = None) -> Author:

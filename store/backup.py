@@ -5,21 +5,27 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from cfgtui.store import claims, engines, sharing
+from cfgtui.store import claims, engines, jobs, sharing
 from cfgtui.store.database import Database
 from cfgtui.store.errors import UserError
-from cfgtui.store.project import DATABASE_FILE, PROMPTS_FOLDER, SETTINGS_FILE, Project
+from cfgtui.store.project import (
+    DATABASE_FILE,
+    PROMPTS_FOLDER,
+    RELEASES_FOLDER,
+    SETTINGS_FILE,
+    Project,
+)
 
 _DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 
 
-def back_up(project: Project, out: Path) -> None:
+def back_up(project: Project, out: Path, *, frozen: bool = False) -> None:
     """Write a folder that opens as a project, or the database alone if `out` is named like one.
 
-    It appears whole and checked, or not at all.
+    It appears whole and checked, or not at all. A frozen copy has no jobs and no releases.
     """
     out = out.resolve()
-    database_only = out.suffix in _DATABASE_SUFFIXES
+    database_only = out.suffix in _DATABASE_SUFFIXES and not frozen
     if out.exists() and (database_only or not out.is_dir() or any(out.iterdir())):
         raise UserError(f"{out} already exists, and a backup replaces nothing. Give a new name.")
     sharing.make_folder(out.parent)
@@ -27,16 +33,18 @@ def back_up(project: Project, out: Path) -> None:
         sharing.inherit(Path(scratch))
         copy = Path(scratch, "copy")
         sharing.make_folder(copy)
-        _copy_database(project.db, copy / DATABASE_FILE)
+        _copy_database(project.db, copy / DATABASE_FILE, frozen=frozen)
         prompts = (project.folder / PROMPTS_FOLDER).glob("*.jinja")
-        for source in (project.folder / SETTINGS_FILE, *prompts):
+        kept = () if frozen or database_only else (DATABASE_FILE, SETTINGS_FILE, "*/*.jinja")
+        released = (f for name in kept for f in project.folder.glob(f"{RELEASES_FOLDER}/*/{name}"))
+        for source in (project.folder / SETTINGS_FILE, *prompts, *released):
             target = copy / source.relative_to(project.folder)
             sharing.make_folder(target.parent)
             sharing.inherit(shutil.copyfile(source, target))
         (copy / DATABASE_FILE if database_only else copy).replace(out)
 
 
-def _copy_database(db: Database, path: Path) -> None:
+def _copy_database(db: Database, path: Path, *, frozen: bool) -> None:
     db.copy_to(path)
     sharing.inherit(path)
     with closing(Database(path)) as copy:
@@ -45,3 +53,5 @@ def _copy_database(db: Database, path: Path) -> None:
         claims.free_all(copy)
         for engine in engines.every(copy):
             engines.retire(copy, engine.account)
+        if frozen:
+            jobs.drop_all(copy)

@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Literal
@@ -56,6 +56,19 @@ class Database:
             )
         assert cursor.lastrowid is not None
         return cursor.lastrowid
+
+    def insert_many(self, table: str, rows: Iterable[Sequence[object]]) -> None:
+        """Each row has a value for every column. A temporary table takes no lock on the file."""
+        width = len(self.rows(f"PRAGMA table_info({table})"))
+        self.execute("SAVEPOINT many")  # or each row would be a transaction
+        try:
+            with self._explained():
+                self._connection.executemany(
+                    f"INSERT INTO {table} VALUES ({', '.join('?' * width)})", rows
+                )
+        finally:
+            if self._connection.in_transaction:
+                self.execute("RELEASE many")
 
     def script(self, text: str) -> None:
         """Run several statements in the open transaction, which `executescript` would commit."""

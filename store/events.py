@@ -24,6 +24,7 @@ class Event(StrEnum):
     COMMENTED = "commented"
     GROUNDED = "grounded"
     """It was drafted from a caption or checked against one, whose hash is the note."""
+    BALANCED = "balanced"
     SPANNED = "spanned"
     """Its evidence span was set or cleared. The note is the span, as JSON."""
 

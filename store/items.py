@@ -57,8 +57,11 @@ class Revision:
 
 
 _SELECT = """
-    SELECT i.id AS item, i.key, i.video_id, i.revision_id, i.state, i.flagged, r.*
+    SELECT i.id AS item, i.key, i.video_id, i.revision_id, i.state, i.flagged,
+        coalesce(o.options, r.options) AS options, r.text, r.task, r.answer, r.gated,
+        r.false_premise, r.really, r.clip_start, r.clip_end, r.tags, r.source, r.author
     FROM items i JOIN revisions r ON r.id = i.revision_id
+    LEFT JOIN orderings o ON o.revision_id = r.id
 """
 
 
@@ -118,6 +121,11 @@ def caption_of(db: Database, video_id: int) -> Item[Caption] | None:
     return None if row is None else _item(row, Caption(row["text"]))
 
 
+def first_authors(db: Database) -> dict[int, Author]:
+    rows = db.rows("SELECT item_id, source, author, min(id) FROM revisions GROUP BY item_id")
+    return {row["item_id"]: author_in(row) for row in rows}
+
+
 def touched_by_people(db: Database, item_id: int) -> bool:
     """Whether anyone has edited the item, given a verdict on it, or done anything else to it."""
     return bool(
@@ -149,9 +157,11 @@ def count_by_position(db: Database) -> dict[int, list[int]]:
     """For live closed questions with each number of options, how often each one is right."""
     counts: dict[int, list[int]] = {}
     for options, position, count in db.rows(
-        f"""SELECT json_array_length(r.options) AS n, r.position, count(*)
+        f"""SELECT json_array_length(r.options) AS n,
+            coalesce(o.position, r.position) AS at, count(*)
         FROM items i JOIN revisions r ON r.id = i.revision_id
-        WHERE r.position IS NOT NULL AND {LIVE} GROUP BY n, r.position"""
+        LEFT JOIN orderings o ON o.revision_id = r.id
+        WHERE r.position IS NOT NULL AND {LIVE} GROUP BY n, at"""
     ):
         counts.setdefault(options, [0] * options)[position] = count
     return counts
@@ -192,28 +202,37 @@ def _add(db: Database, kind: Kind, video_id: int, key: str, content: Content, by
 
 
 def _append_revision(db: Database, item_id: int, content: Content, by: Author) -> None:
-    revision_id = db.insert("revisions", item_id=item_id, **revision_columns(content, by))
+    columns: dict[str, object] = {"text": content.text, "graded_hash": content.graded_hash}
+    if isinstance(content, Question):
+        columns = dict(zip(QUESTION_COLUMNS, question_values(content), strict=True))
+    revision_id = db.insert(
+        "revisions", item_id=item_id, created_at=time.time(), **columns, **by.columns()
+    )
     db.execute("UPDATE items SET revision_id = ? WHERE id = ?", revision_id, item_id)
 
 
-def revision_columns(content: Content, by: Author) -> dict[str, object]:
-    columns: dict[str, object] = {"text": content.text, "graded_hash": content.graded_hash}
-    if isinstance(content, Question):
-        start, end = content.clip or (None, None)
-        columns |= {
-            "task": content.task,
-            "options": json.dumps(content.options, ensure_ascii=False),
-            "answer": content.answer,
-            "position": content.position,
-            "gated": content.gated,
-            "false_premise": content.false_premise,
-            "really": content.really,
-            "clip_start": start,
-            "clip_end": end,
-            "tags": json.dumps(dict(content.tags), ensure_ascii=False),
-            "asked_hash": content.asked_hash,
-        }
-    return columns | by.columns() | {"created_at": time.time()}
+QUESTION_COLUMNS = (
+    *("task", "text", "answer", "options", "position", "gated", "false_premise", "really"),
+    *("clip_start", "clip_end", "tags", "asked_hash", "graded_hash"),
+)
+_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def question_values(question: Question) -> tuple[object, ...]:
+    return (
+        question.task,
+        question.text,
+        question.answer,
+        _json(question.options) if question.options else "[]",
+        question.position,
+        int(question.gated),
+        question.false_premise,
+        question.really,
+        *(question.clip or (None, None)),
+        _json(dict(question.tags)) if question.tags else "{}",
+        question.asked_hash,
+        question.graded_hash,
+    )
 
 
 def _item(row: Row, content: C) -> Item[C]:

@@ -252,6 +252,10 @@ def drop_waiting(db: Database, run_id: int, kind: JobKind) -> None:
     db.execute(sql, run_id, kind)
 
 
+def drop_all(db: Database) -> None:
+    db.execute("DELETE FROM jobs")
+
+
 def is_running(db: Database, run_id: int, kind: JobKind) -> bool:
     sql = "SELECT 1 FROM jobs WHERE run_id = ? AND kind = ? AND state = 'running'"
     return db.row(sql, run_id, kind) is not None

@@ -77,6 +77,13 @@ def any_matches(db: Database, narrowing: Narrowing) -> bool:
     return db.row(sql, **narrowing.values) is not None
 
 
+def item_ids(db: Database, narrowing: Narrowing) -> set[int]:
+    return {
+        row[0]
+        for row in db.rows(f"SELECT id FROM items i WHERE {narrowing.sql}", **narrowing.values)
+    }
+
+
 def items_in(db: Database, narrowing: Narrowing, video_id: int) -> set[int]:
     sql = f"SELECT id FROM items i WHERE video_id = :video_id AND {narrowing.sql}"
     return {row["id"] for row in db.rows(sql, video_id=video_id, **narrowing.values)}

@@ -16,6 +16,7 @@ DATABASE_FILE = "cfgtui.db"
 PROMPTS_FOLDER = "prompts"
 LOGS_FOLDER = "logs"
 CACHE_FOLDER = "cache"
+RELEASES_FOLDER = "releases"
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,14 @@ def share(folder: Path, group: str) -> None:
 def own_paths(folder: Path) -> list[Path]:
     """The folder and what cfgtui keeps in it, which never includes a video."""
     paths = [folder, folder / SETTINGS_FILE, *folder.glob(f"{DATABASE_FILE}*")]
-    for name in (PROMPTS_FOLDER, LOGS_FOLDER, CACHE_FOLDER, BACKUPS_FOLDER, hosts.FOLDER):
+    for name in (
+        PROMPTS_FOLDER,
+        LOGS_FOLDER,
+        CACHE_FOLDER,
+        BACKUPS_FOLDER,
+        RELEASES_FOLDER,
+        hosts.FOLDER,
+    ):
         paths += [folder / name, *(folder / name).rglob("*")]
     return [path for path in paths if path.exists() and not path.is_symlink()]
 

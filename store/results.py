@@ -121,6 +121,10 @@ def of_question(db: Database, run_id: int, key: str) -> Result | None:
     return next(iter(_select(db, "run_id = ? AND question_key = ?", run_id, key)), None)
 
 
+def of_run(db: Database, run_id: int) -> list[Result]:
+    return _select(db, "run_id = ?", run_id)
+
+
 def of_every_run(db: Database, key: str) -> list[Result]:
     # Naming the runs makes SQLite look each answer up, where it would scan them all for the order.
     return _select(db, "run_id IN (SELECT id FROM runs) AND question_key = ?", key)

@@ -96,6 +96,8 @@ class Settings(Strict):
     video_root: str = "."
     gate: Literal["explicit", "implicit"] = "explicit"
     pass_mark: float = Field(6, ge=0, le=10)
+    balance_seed: int = Field(0, ge=0, lt=2**31)
+    license: str | None = None
     ray: str | None = None
     models: dict[str, ModelSpec] = {}
     tiers: dict[str, dict[str, Task]] = Field(default_factory=_default_tiers)

@@ -3,21 +3,33 @@
 They are first written to a temporary table, which no other connection waits for.
 """
 
+import json
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from cfgtui.store.authors import Author
 from cfgtui.store.content import Question, lot
 from cfgtui.store.database import Database
 from cfgtui.store.errors import UserError
-from cfgtui.store.events import Event
-from cfgtui.store.items import State, revision_columns
+from cfgtui.store.events import Event, Span
+from cfgtui.store.items import QUESTION_COLUMNS, State, question_values
+
+_CONTENT = ", ".join(QUESTION_COLUMNS)
+_STAMP = "source, author, account, created_at"
+
+
+class New(NamedTuple):
+    key: str
+    video: str
+    question: Question
+    span: Span | None = None
 
 
 class Staged:
-    def __init__(self, db: Database, columns: str) -> None:
-        self._db = db
-        self._columns = columns
+    def __init__(self, db: Database, by: Author) -> None:
+        self._db, self._by = db, by
 
     def publish(self, video_ids: Mapping[str, int], *, verified: bool) -> int:
         """Return how many were added. `video_ids` has every video's name as it was staged."""
@@ -27,50 +39,54 @@ class Staged:
                 "SELECT key FROM staged CROSS JOIN items USING (key) WHERE kind = 'question'"
             ):
                 raise UserError(f"Someone has just added the question {key!r}. Import again.")
-            for name, video_id in video_ids.items():
-                db.insert("staged_videos", video=name, video_id=video_id)
+            db.insert_many("staged_videos", video_ids.items())
             item, revision = (
                 db.value(f"SELECT coalesce(max(id), 0) FROM {table}")
                 for table in ("items", "revisions")
             )
+            stamp = (*self._by.columns().values(), time.time())
             added = db.execute(
                 """INSERT INTO items (id, kind, key, video_id, lot, state)
-                SELECT ? + number, 'question', key, video_id, lot, ?
+                SELECT ? + staged.rowid, 'question', key, video_id, lot, ?
                 FROM staged CROSS JOIN staged_videos USING (video)""",
                 item,
                 State.VERIFIED if verified else State.DRAFT,
             )
             db.execute(
-                f"""INSERT INTO revisions (id, item_id, {self._columns})
-                SELECT ? + number, ? + number, {self._columns} FROM staged""",
+                f"""INSERT INTO revisions (id, item_id, {_CONTENT}, {_STAMP})
+                SELECT ? + rowid, ? + rowid, {_CONTENT}, ?, ?, ?, ? FROM staged""",
                 revision,
                 item,
+                *stamp,
             )
             db.execute("UPDATE items SET revision_id = id + ? WHERE id > ?", revision - item, item)
-            if verified:
+            notes = {Event.SPANNED: "span"} | ({Event.IMPORTED_VERIFIED: "''"} if verified else {})
+            for event, note in notes.items():
                 db.execute(
-                    """INSERT INTO events
-                        (item_id, revision_id, kind, note, source, author, account, created_at)
-                    SELECT item_id, id, ?, '', source, author, account, created_at
-                    FROM revisions WHERE id > ?""",
-                    Event.IMPORTED_VERIFIED,
+                    f"""INSERT INTO events (item_id, revision_id, kind, note, {_STAMP})
+                    SELECT ? + rowid, ? + rowid, ?, {note}, ?, ?, ?, ? FROM staged
+                    WHERE {note} IS NOT NULL""",
+                    item,
                     revision,
+                    event,
+                    *stamp,
                 )
         return added
 
 
 @contextmanager
-def staged(db: Database, rows: Iterable[tuple[str, str, Question]], by: Author) -> Iterator[Staged]:
-    """Each row is a key, a video's name and a question."""
-    columns = ", ".join(revision_columns(Question("", "", ""), by))
-    db.execute(f"CREATE TEMP TABLE staged (number INTEGER PRIMARY KEY, key, video, lot, {columns})")
+def staged(db: Database, rows: Iterable[New], by: Author) -> Iterator[Staged]:
+    db.execute(f"CREATE TEMP TABLE staged (key, video, lot, span, {_CONTENT})")
     db.execute("CREATE TEMP TABLE staged_videos (video PRIMARY KEY, video_id)")
     try:
-        for key, video, question in rows:
-            db.insert(
-                "staged", key=key, video=video, lot=lot(key), **revision_columns(question, by)
-            )
-        yield Staged(db, columns)
+        db.insert_many(
+            "staged",
+            (
+                (key, video, lot(key), span and json.dumps(span), *question_values(question))
+                for key, video, question, span in rows
+            ),
+        )
+        yield Staged(db, by)
     finally:
         for table in ("staged", "staged_videos"):
             db.execute(f"DROP TABLE temp.{table}")

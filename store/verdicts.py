@@ -83,6 +83,15 @@ def is_vouched_for(db: Database, item_id: int) -> bool:
     return bool(db.value("SELECT vouched FROM item_states WHERE id = ?", item_id))
 
 
+def approvers(db: Database) -> dict[int, list[str]]:
+    """By item, the people whose approvals stand."""
+    found: dict[int, list[str]] = {}
+    sql = "SELECT item_id, person FROM standing_verdicts WHERE decision = 'approve' ORDER BY id"
+    for item_id, person in db.rows(sql):
+        found.setdefault(item_id, []).append(person)
+    return found
+
+
 def blind_passes(db: Database) -> list[BlindPass]:
     rows = db.rows(
         """SELECT v.revision_id, i.video_id, r.task, v.person, v.decision = 'approve',

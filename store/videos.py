@@ -108,10 +108,22 @@ def last_id(db: Database) -> int | None:
     return last
 
 
-def add_tags(db: Database, video_id: int, tags: Mapping[str, str | None]) -> None:
+def add_tags(db: Database, video_id: int, tags: Mapping[str, object]) -> None:
     """A value of None removes the tag."""
     sql = "UPDATE videos SET tags = json_patch(tags, ?) WHERE id = ?"
     db.execute(sql, json.dumps(dict(tags), ensure_ascii=False), video_id)
+
+
+@dataclass(frozen=True)
+class Facts:
+    frames: int | None
+    seconds: float | None
+    tags: Mapping[str, object]
+
+
+def facts(db: Database) -> dict[int, Facts]:
+    rows = db.rows("SELECT id, frame_count, seconds, tags FROM videos")
+    return {row[0]: Facts(row[1], row[2], json.loads(row[3])) for row in rows}
 
 
 def frame_index(db: Database, video_id: int) -> FrameIndex:

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from cfgtui.engine.formats.columns import Aliases, Columns, parse_map, read_for
+from cfgtui.engine.formats.columns import Aliases, parse_map
+from cfgtui.engine.formats.dialects import PLAIN, QUESTIONS, read_columns
+from cfgtui.engine.formats.keys import VIDEO_ALIASES
 from cfgtui.engine.formats.merging import ItemImport, Merger
-from cfgtui.engine.formats.questions import VIDEO_ALIASES
 from cfgtui.engine.video.names import VideoNames
 from cfgtui.store import items
 from cfgtui.store.authors import Author, Source
@@ -13,6 +14,7 @@ from cfgtui.store.content import Caption
 from cfgtui.store.project import Project
 
 ALIASES: Aliases = {"video_name": VIDEO_ALIASES, "caption": ("caption_en", "annotations.caption")}
+_DIALECTS = {name: QUESTIONS[name] for name in ("label-studio", PLAIN)}
 
 
 def import_captions(
@@ -26,14 +28,14 @@ def import_captions(
 ) -> ItemImport:
     """Add the file's captions: all of them, or none if one is bad."""
     db = project.db
-    mapping = parse_map(maps, ALIASES)
-    columns = Columns(read_for(path, ALIASES, mapping), ALIASES, mapping)
+    columns = read_columns(path, ALIASES, parse_map(maps, ALIASES), _DIALECTS)
     columns.require("caption", "video_name")
-    entries = []
-    for row in columns.table.rows:
-        with columns.at(row):
-            name = columns.text(row, "video_name", required=True)
-            entries.append((row, name, Caption(columns.text(row, "caption", required=True))))
+    # A table of questions repeats a video's caption in each row, and some videos have none.
+    texts = columns.texts("caption", required=not columns.table.has("question"))
+    rows = zip(columns.table.rows, columns.texts("video_name", required=True), texts, strict=True)
+    entries = list(
+        {(name, text): (row, name, Caption(text)) for row, name, text in rows if text}.values()
+    )
 
     merger = Merger(db, by or Author(Source.IMPORT, path.name), verified)
     seen: dict[int, str] = {}
@@ -49,5 +51,5 @@ def import_captions(
             else:
                 merger.added(items.add_caption(db, video.id, caption, merger.by), caption)
     merger.report.missing_videos = names.missing()
-    merger.report.columns = {str(path): columns.how_read()}
+    merger.report.note(columns)
     return merger.report

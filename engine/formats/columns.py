@@ -1,18 +1,21 @@
 """Decide which of a table's columns holds which field, and read its cells."""
 
+import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import cached_property
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
 
 from cfgtui.engine.formats.numbers import UNKNOWN, decimal_mark, read_number, readings
-from cfgtui.engine.formats.tables import Row, Table, plain_name, read_table
+from cfgtui.engine.formats.rows import Row, Table, as_json, as_text, plain_name
 from cfgtui.store.errors import UserError
 
 Aliases = Mapping[str, Sequence[str]]
 """Each field's other names, best first."""
+
+T = TypeVar("T")
 
 _FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "1,0"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "0", "0.0", "0,0"), False
@@ -31,32 +34,26 @@ def parse_map(pairs: Sequence[str], aliases: Aliases) -> dict[str, str]:
     return mapping
 
 
-def read_for(path: Path, aliases: Aliases, mapping: Mapping[str, str]) -> Table:
-    """Read a table whose header should hold some of these fields."""
+def expected_names(aliases: Aliases, mapping: Mapping[str, str]) -> set[str]:
     names = [name for field, others in aliases.items() for name in (field, *others)]
     names += [part for column in mapping.values() for part in column.split("+")]
-    return read_table(path, {plain_name(name) for name in names})
-
-
-def as_text(value: object) -> str:
-    if isinstance(value, list | dict):
-        raise ValueError("expected text, and found a list or an object")
-    if isinstance(value, bool):
-        return str(value).lower()
-    return "" if value is None else str(value).strip()
+    return {plain_name(name) for name in names}
 
 
 class Columns:
-    """A table, seen through the fields that an import wants."""
+    """A table, seen through the fields that an import wants. Each is read as a whole column."""
 
-    def __init__(self, table: Table, aliases: Aliases, mapping: Mapping[str, str]) -> None:
-        self.table = table
+    def __init__(
+        self, table: Table, aliases: Aliases, mapping: Mapping[str, str], format_name: str = "table"
+    ) -> None:
+        self.table, self.mapping, self.format_name = table, mapping, format_name
         self._all = table.columns
         self._joined = {field: self._mapped(column) for field, column in mapping.items()}
-        self._marks: dict[str, str | None] = {}
         # Rows of one JSON file may spell a field differently, so all its spellings are kept.
         self._sources: dict[str, list[str]] = {}
-        taken = {column for columns in self._joined.values() for column in columns}
+        taken = {
+            column for columns in self._joined.values() if len(columns) == 1 for column in columns
+        }
         for field, others in aliases.items():
             found = [
                 column
@@ -67,15 +64,19 @@ class Columns:
             if found and field not in mapping:
                 self._sources[field] = self._alternatives(found)
                 taken.update(self._sources[field])
-        self.others = [column for column in self._all if column not in taken]
+        self.spread: dict[str, str] = {}
+        """Fields that were found in several columns."""
+        self.others = [c for c in self._all if c not in taken and not c.startswith("@")]
 
     def __contains__(self, field: str) -> bool:
         return field in self._sources or field in self._joined
 
     def how_read(self) -> dict[str, str]:
-        return {field: "+".join(columns) for field, columns in self._joined.items()} | {
-            field: " or ".join(columns) for field, columns in self._sources.items()
-        }
+        return (
+            self.spread
+            | {field: "+".join(columns) for field, columns in self._joined.items()}
+            | {field: " or ".join(columns) for field, columns in self._sources.items()}
+        )
 
     def require(self, *fields: str) -> None:
         for field in fields:
@@ -91,69 +92,88 @@ class Columns:
         try:
             yield
         except (ValueError, UserError) as error:
-            cause = str(error).rstrip(".")
-            raise UserError(f"{self.table.path}, {row.place}: {cause}.") from error
+            raise self.complaint(row, error) from error
 
-    def raw(self, row: Row, field: str) -> Any:
-        if joined := self._joined.get(field):
-            if len(joined) == 1:
-                return row.values.get(joined[0])
-            return "+".join(as_text(row.values.get(column)) for column in joined)
-        cells = (row.values.get(column) for column in self._sources.get(field, ()))
-        return next((cell for cell in cells if cell is not None and cell != ""), None)
+    def complaint(self, row: Row, cause: object) -> UserError:
+        return UserError(f"{self.table.path}, {row.place}: {str(cause).rstrip('.')}.")
 
-    def text(self, row: Row, field: str, *, required: bool = False) -> str:
-        with _naming(field):
-            text = as_text(self.raw(row, field))
-            if required and not text:
-                raise ValueError("it is empty")
-        return text
+    def each(self, read: Callable[..., T], *columns: Sequence[Any], about: str = "") -> list[T]:
+        """Read the columns' cells row by row. A ValueError is told with its row."""
+        found: list[T] = []
+        try:
+            for cells in zip(*columns, strict=True):
+                found.append(read(*cells))
+        except ValueError as error:
+            cause = f"{about}: {error}" if about else error
+            raise self.complaint(self.table.rows[len(found)], cause) from error
+        return found
 
-    def flag(self, row: Row, field: str) -> bool | None:
-        text = self.text(row, field)
-        if text.casefold() not in _FLAGS and text.casefold() not in UNKNOWN:
-            raise ValueError(f"{field}: {text!r} is neither true nor false")
-        return _FLAGS.get(text.casefold())
+    def column(self, name: str) -> list[Any]:
+        return [row.values.get(name) for row in self.table.rows]
 
-    def number(
-        self, row: Row, field: str, *, whole: bool = False, most: float | None = None
-    ) -> float | None:
-        """A number from 0 up, or None if the cell says that it is unknown."""
-        if field not in self._marks:
-            self._marks[field] = self._mark([self.raw(each, field) for each in self.table.rows])
-        with _naming(field):
-            number = read_number(self.raw(row, field), self._marks[field], whole=whole)
+    def cells(self, field: str) -> list[Any]:
+        joined = self._joined.get(field, ())
+        if len(joined) > 1:
+            parts = (self.each(as_text, self.column(name), about=name) for name in joined)
+            return ["+".join(texts) for texts in zip(*parts, strict=True)]
+        names = joined or self._sources.get(field, ())
+        cells = self.column(names[0]) if names else [None] * len(self.table.rows)
+        for name in names[1:]:
+            pairs = zip(cells, self.column(name), strict=True)
+            cells = [other if cell in (None, "") else cell for cell, other in pairs]
+        return cells
+
+    def texts(self, field: str, *, required: bool = False) -> list[str]:
+        if field not in self:
+            return [""] * len(self.table.rows)
+        texts = self.each(as_text, self.cells(field), about=field)
+        if required and "" in texts:
+            raise self.complaint(self.table.rows[texts.index("")], f"{field}: it is empty")
+        return texts
+
+    def flags(self, field: str) -> list[bool | None]:
+        return self.each(_flag, self.texts(field), about=field)
+
+    def numbers(
+        self, field: str, *, whole: bool = False, most: float | None = None
+    ) -> list[float | None]:
+        """From 0 up, or None where a cell says that it is unknown."""
+        cells = self.cells(field)
+        if field not in self:
+            return cells
+        mark = self._mark(cells)
+
+        def read(cell: object) -> float | None:
+            number = read_number(cell, mark, whole=whole)
             if number is not None and number < 0:
                 raise ValueError(f"{number:g} is negative")
             if number is not None and most is not None and number > most:
                 raise ValueError(f"{number:g} is not between 0 and {most:g}")
-        return number
+            return number
 
-    def tags(self, row: Row) -> dict[str, Any]:
-        """The cells that no field claims."""
-        tags = {}
+        return self.each(read, cells, about=field)
+
+    def objects(self, field: str) -> list[dict[str, Any]]:
+        return self.each(partial(_object, field), self.cells(field), about=field)
+
+    def tags(self) -> list[dict[str, Any]]:
+        """Each row's `tags`, and its cells that no field claims."""
+        tags = self.objects("tags")
         for column in self.others:
-            value = row.values.get(column)
-            if column in self._numeric_tags:
-                with _naming(column):
-                    value = read_number(value, self._numeric_tags[column])
-                value = int(value) if value is not None and value.is_integer() else value
-            elif isinstance(value, str):
-                value = value.strip()
-            if value is not None and value != "":
-                tags[column] = value
+            name = as_text(column)
+            for its, value in zip(tags, self._tag_values(column), strict=True):
+                if value is not None and value != "":
+                    its[name] = value
         return tags
 
-    @cached_property
-    def _numeric_tags(self) -> dict[str, str | None]:
-        """The unclaimed columns of a text table that hold only numbers, with their marks."""
-        numeric = {}
-        for column in () if self.table.typed else self.others:
-            cells = [row.values.get(column, "").strip() for row in self.table.rows]
-            filled = [cell for cell in cells if cell.casefold() not in UNKNOWN]
-            if filled and all(readings(c) and not _IDENTIFIER.fullmatch(c) for c in filled):
-                numeric[column] = self._mark(filled)
-        return numeric
+    def _tag_values(self, column: str) -> list[Any]:
+        """A text table's column is numeric if it holds only numbers."""
+        cells = self.each(as_json, self.column(column), about=column)
+        filled = [] if self.table.typed else [c for c in cells if c and c.casefold() not in UNKNOWN]
+        if not (filled and all(readings(c) and not _IDENTIFIER.fullmatch(c) for c in filled)):
+            return cells
+        numbers = self.each(partial(read_number, mark=self._mark(filled)), cells, about=column)
+        return [int(each) if each is not None and each.is_integer() else each for each in numbers]
 
     def _mark(self, cells: Sequence[object]) -> str | None:
         if proven := decimal_mark(cells):
@@ -175,6 +195,13 @@ class Columns:
         plain = {plain_name(column): column for column in self._all}
         columns = []
         for part in [text] if text in self._all else text.split("+"):
+            if part == "@index" and part not in self._all:
+                rows = (
+                    row._replace(values={**row.values, part: n})
+                    for n, row in enumerate(self.table.rows)
+                )
+                self.table = replace(self.table, rows=list(rows))
+                self._all = self.table.columns
             column = part if part in self._all else plain.get(plain_name(part))
             if column is None:
                 raise UserError(f"{self.table.path} has no column {part!r}; {self._listing()}.")
@@ -186,9 +213,18 @@ class Columns:
         return f"its columns are {shown}{', …' if len(self._all) > 20 else ''}"
 
 
-@contextmanager
-def _naming(field: str) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{field}: {error}") from error
+def _flag(text: str) -> bool | None:
+    if text.casefold() not in _FLAGS and text.casefold() not in UNKNOWN:
+        raise ValueError(f"{text!r} is neither true nor false")
+    return _FLAGS.get(text.casefold())
+
+
+def _object(field: str, cell: object) -> dict[str, Any]:
+    """An object, or its JSON. Anything else is one value, under the field's own name."""
+    if cell is None or cell == "":
+        return {}
+    if isinstance(cell, str) and cell.startswith("{"):
+        with suppress(ValueError, RecursionError):
+            cell = json.loads(cell)
+    found: dict[str, Any] = as_json(cell if isinstance(cell, dict) else {field: cell})
+    return {name: value for name, value in found.items() if value is not None}

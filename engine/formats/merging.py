@@ -2,25 +2,44 @@
 
 from dataclasses import dataclass, field
 
+from cfgtui.engine.formats.columns import Columns
 from cfgtui.store import events, items
 from cfgtui.store.authors import Author
 from cfgtui.store.content import Content
 from cfgtui.store.database import Database
 from cfgtui.store.events import Event
 from cfgtui.store.items import Item, State
+from cfgtui.store.staging import New
 
 
 @dataclass
-class ItemImport:
+class Import:
+    """What every import reports."""
+
+    warnings: list[str] = field(default_factory=list)
+    formats: dict[str, str] = field(default_factory=dict)
+    columns: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each file, the column that each field was read from."""
+    tags: dict[str, list[str]] = field(default_factory=dict)
+    """For each file, the other columns."""
+
+    def note(self, columns: Columns) -> None:
+        file = str(columns.table.path)
+        self.formats[file], self.tags[file] = columns.format_name, columns.others
+        self.columns[file] = columns.how_read()
+
+
+@dataclass
+class ItemImport(Import):
     added: int = 0
     updated: int = 0
     unchanged: int = 0
     kept: list[str] = field(default_factory=list)
     """Items that differ from the file, and stay as they are because people worked on them."""
     missing_videos: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    columns: dict[str, dict[str, str]] = field(default_factory=dict)
-    """For each file, the column that each field was read from."""
+    unmatched: list[str] = field(default_factory=list)
+    """Keys that have a question and no answer, or an answer and no question."""
+    first: list[New] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -35,8 +54,12 @@ class Merger:
         self._vouch(item_id, content)
 
     def merge(self, item: Item[Content], content: Content, name: str) -> None:
-        if content == item.content:
+        # A balanced question has its options in another order than its revision.
+        if content == item.content or content == items.revisions(self.db, item.id)[-1].content:
             self.report.unchanged += 1
+            if item.state is State.VERIFIED:
+                return
+            content = item.content
         elif items.touched_by_people(self.db, item.id):
             self.report.kept.append(name)
             return

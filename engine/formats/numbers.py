@@ -38,6 +38,8 @@ def decimal_mark(cells: Iterable[object]) -> str | None:
 
 def read_number(value: object, mark: str | None, *, whole: bool = False) -> float | None:
     """Raises ValueError for what is not a number, or could be two. `whole` is for counts."""
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
     if value is None or (isinstance(value, str) and value.strip().casefold() in UNKNOWN):
         return None
     found = readings(str(value)) if isinstance(value, str | int | float) else {}

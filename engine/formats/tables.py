@@ -3,91 +3,82 @@
 import csv
 import io
 import json
-import math
 import re
+import sys
+import zlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from cfgtui.engine.formats import limits
+from cfgtui.engine.formats.rows import Row, Table, plain_name
 from cfgtui.engine.formats.text import read_text
+from cfgtui.engine.formats.writing import unguarded
 from cfgtui.store.errors import UserError
+
+if sys.version_info >= (3, 14):
+    import zipfile
+
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError, zipfile
 
 _HEADER_WITHIN = 20
 _SEPARATORS = ",;\t|"
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
-
-
-@dataclass(frozen=True)
-class Row:
-    place: str
-    """Where a person finds it, such as "line 7"."""
-    values: Mapping[str, Any]
-
-
-@dataclass(frozen=True)
-class Table:
-    path: Path
-    rows: Sequence[Row]
-    typed: bool = True
-    """Whether numbers arrive as numbers, and not as text."""
-    separator: str | None = None
-
-    @property
-    def columns(self) -> list[str]:
-        return list(dict.fromkeys(column for row in self.rows for column in row.values))
-
-
-def plain_name(column: str) -> str:
-    """A column's name without case, spaces or punctuation."""
-    return re.sub(r"[\W_]+", "", column.casefold())
 
 
 def read_table(path: Path, expected: Collection[str]) -> Table:
-    """`expected` holds plain names, by which a header is told from the title lines above it."""
-    if not path.is_file():
-        raise UserError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
+    """`expected` holds plain names, by which a header is told from the title lines above it.
+
+    JSON's objects are left as they are. A zip file or a folder of them gives a row for each.
+    """
+    if not path.exists():
+        raise UserError(f"{path} does not exist.")
+    if path.is_dir():
+        return _folder(path)
+    if path.stat().st_size > limits.MOST_BYTES:
+        raise UserError(f"{path}: {limits.TOO_LARGE}.")
     with path.open("rb") as file:
         magic = file.read(4)
     if magic == b"PAR1":
-        table = _parquet(path)
-    elif magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        table = _spreadsheet(path, expected)
-    else:
-        text = read_text(path)
-        is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson")
-        if is_json or re.match(r"\s*(\[\s*)?\{", text):
-            table = _records(path, _json_values(path, text))
-        else:
-            table = _delimited(path, text, expected)
-    if not table.rows:
-        raise UserError(f"{path} holds no rows.")
-    return table
+        return _parquet(path)
+    if magic == b"PK\x03\x04":
+        return _archive(path) or _spreadsheet(path, expected)
+    if magic == b"\xd0\xcf\x11\xe0":
+        return _spreadsheet(path, expected)
+    text = read_text(path)
+    if path.suffix.lower() in (".json", ".jsonl", ".ndjson") or re.match(r"\s*(\[\s*)?\{", text):
+        return _records(path, _json_values(path, text))
+    return _delimited(path, text, expected)
 
 
-def flatten(record: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested objects become dotted columns, and every value one that JSON can hold."""
-    flat: dict[str, Any] = {}
-    for key, value in record.items():
-        if isinstance(value, dict):
-            flat |= flatten(value, f"{prefix}{key}.")
-        else:
-            flat[_clean(f"{prefix}{key}")] = _clean(value)
-    return flat
+def _folder(path: Path) -> Table:
+    rows = [
+        Row(name := file.relative_to(path).as_posix(), {**row.values, "@file": name})
+        for file in sorted(path.rglob("episode_*_res.json"))
+        for row in read_table(file, ()).rows
+    ]
+    if not rows:
+        raise UserError(
+            f"{path} is a folder, and not one of EmbodiedBench's episodes. Name a file."
+        )
+    return Table(path, rows)
 
 
-def _clean(value: Any) -> Any:
-    if isinstance(value, str):
-        return _LONE_SURROGATE.sub("\ufffd", value)
-    if isinstance(value, list):
-        return [_clean(each) for each in value]
-    if isinstance(value, dict):
-        return {_clean(key): _clean(each) for key, each in value.items()}
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
-    return value if value is None or isinstance(value, int | float) else str(value)
+def _archive(path: Path) -> Table | None:
+    """The samples of an Inspect log. None for any other zip file."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(each.file_size for each in archive.infolist()) > limits.MOST_BYTES:
+                raise UserError(f"{path}: unpacked, {limits.TOO_LARGE}.")
+            names = sorted({name for name in archive.namelist() if name.startswith("samples/")})
+            texts = ((name, archive.read(name).decode()) for name in names)
+            samples = ((name, v) for name, text in texts for _, v in _json_values(path, text))
+            return _records(path, samples) if names else None
+    except (zipfile.BadZipFile, zlib.error, ZstdError, RuntimeError, EOFError, ValueError) as error:
+        raise UserError(f"{path} is a damaged zip file or spreadsheet: {error}.") from error
 
 
 def _records(path: Path, records: Iterable[tuple[str, Any]]) -> Table:
@@ -95,7 +86,7 @@ def _records(path: Path, records: Iterable[tuple[str, Any]]) -> Table:
     for place, record in records:
         if not isinstance(record, dict):
             raise UserError(f"{path}, {place}: expected an object with named fields.")
-        rows.append(Row(place, flatten(record)))
+        rows.append(Row(place, record))
     return Table(path, rows)
 
 
@@ -111,8 +102,10 @@ def _json_values(path: Path, text: str) -> Iterator[tuple[str, Any]]:
             raise UserError(
                 f"{path}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg})."
             ) from error
-        except (RecursionError, ValueError) as error:
-            raise UserError(f"{path}, line {line}: a value is too long or too deep.") from error
+        except RecursionError as error:
+            raise UserError(f"{path}, line {line}: {limits.TOO_DEEP}.") from error
+        except ValueError as error:
+            raise UserError(f"{path}, line {line}: a number has too many digits.") from error
         if isinstance(value, list):
             yield from ((f"item {number}", each) for number, each in enumerate(value, 1))
         else:
@@ -125,7 +118,7 @@ def _parquet(path: Path) -> Table:
 
     try:
         records = pl.read_parquet(path.read_bytes()).to_dicts()
-    except pl.exceptions.PolarsError as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise UserError(f"{path} cannot be read as Parquet: {error}") from error
     return _records(path, ((f"row {number}", each) for number, each in enumerate(records, 1)))
 
@@ -172,7 +165,7 @@ def _lines(
     line = 1
     try:
         for cells in reader:
-            yield f"line {line}", cells
+            yield f"line {line}", list(map(unguarded, cells))
             line = reader.line_num + 1
     except csv.Error as error:
         raise UserError(f"{path}, line {line}: a quotation mark is unpaired ({error}).") from error

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -43,3 +44,21 @@ def unguarded(cell: str) -> str:
 
 def _guarded(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def as_json_file(value: object) -> bytes:
+    return f"{json.dumps(value, ensure_ascii=False, indent=2)}\n".encode()
+
+
+def as_json_lines(records: Iterable[Mapping[str, object]]) -> bytes:
+    lines = "".join(f"{json.dumps(record, ensure_ascii=False)}\n" for record in records)
+    # Readers that use splitlines() would break a record at these.
+    return re.sub("[\x85\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", lines).encode()
+
+
+def filled(record: Mapping[str, object]) -> dict[str, object]:
+    return {name: value for name, value in record.items() if value is not None}
+
+
+def for_markdown(text: str) -> str:
+    return re.sub(r"[\\`*_<>|&#~$]|\](?=[(\[:])", r"\\\g<0>", " ".join(text.split()))

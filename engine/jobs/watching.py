@@ -57,6 +57,11 @@ def footage(project: Project, video_id: int, settings: Watching) -> Footage:
         return Footage(str(error), settings)
 
 
+def right_reply(question: Question) -> str:
+    """What the answering prompt asks for."""
+    return question.answer if question.position is None else LETTERS[question.position]
+
+
 def wording(template: Template, question: Question) -> str:
     options = list(zip(LETTERS, question.options, strict=False))
     return template.render(question=question.text, options=options)

@@ -42,6 +42,10 @@ def file_names() -> list[str]:
     return sorted(path.name for path in _BUILT_IN.glob("*.jinja"))
 
 
+def sources(project: Project) -> dict[str, str]:
+    return {file: template(project, Path(file).stem).source for file in file_names()}
+
+
 def answering_hash(project: Project) -> str:
     return digest(template(project, "answer").source)
 

@@ -41,7 +41,7 @@ def open_file(project: Project, video_id: int) -> VideoFile:
     remedy = "Run `cfgtui import videos` on it."
     if video.path is None:
         raise UserError(f"The file of {video.name} is not imported. {remedy}")
-    path = _location(project, video)
+    path = location(project, video)
     if path is None:
         raise UserError(f"{video.name} is no longer at {video.found_at}. {remedy}")
     try:
@@ -60,7 +60,7 @@ def import_videos(
 ) -> VideoImport:
     """Add files and folders. A file that cannot be read is named, and the rest go on."""
     report = VideoImport()
-    located = {_location(project, video): video for video in videos.every(project.db)}
+    located = {location(project, video): video for video in videos.every(project.db)}
     probed = []
     for path in track(given := _video_files(paths)):
         try:
@@ -88,7 +88,7 @@ def import_videos(
         if tags:
             places = set(given)
             for video in videos.every(project.db):
-                if _location(project, video) in places:
+                if location(project, video) in places:
                     videos.add_tags(project.db, video.id, tags)
     return report
 
@@ -98,14 +98,10 @@ def _link(project: Project, files: list[_Probed], known: list[Video], report: Vi
     owners = _awaited(files, [video for video in known if video.path is None])
     kept = [video for video in known if video.path is not None]
     for file in files:
-        if video := next((v for v in kept if _location(project, v) == file.path), None):
+        if video := next((v for v in kept if location(project, v) == file.path), None):
             report.replaced += 1
         elif video := next(
-            (
-                v
-                for v in kept
-                if v.fingerprint == file.fingerprint and _location(project, v) is None
-            ),
+            (v for v in kept if v.fingerprint == file.fingerprint and location(project, v) is None),
             None,
         ):
             report.moved += 1
@@ -154,7 +150,7 @@ def _awaited(files: list[_Probed], waiting: list[Video]) -> dict[Path, Video]:
     return owners
 
 
-def _location(project: Project, video: Video) -> Path | None:
+def location(project: Project, video: Video) -> Path | None:
     if video.path is None or video.found_at is None:
         return None
     places = (_absolute(project.video_root / video.path), Path(video.found_at))

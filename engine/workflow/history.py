@@ -24,6 +24,7 @@ _EVENTS = {
     Event.REOPENED: "brought back",
     Event.COMMENTED: "commented",
     Event.GROUNDED: "checked it against the caption",
+    Event.BALANCED: "reordered its options",
     Event.SPANNED: "set the evidence span",
 }
 

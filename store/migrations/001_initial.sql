@@ -74,6 +74,15 @@ CREATE TABLE revisions (
 );
 CREATE INDEX revisions_by_item ON revisions (item_id);
 
+-- The balanced order of a revision's options, in which everyone now sees them. Verdicts stand.
+CREATE TABLE orderings (
+    revision_id INTEGER PRIMARY KEY REFERENCES revisions,
+    seed        INTEGER NOT NULL,
+    options     TEXT NOT NULL,
+    position    INTEGER NOT NULL,
+    asked_hash  TEXT NOT NULL
+);
+
 CREATE TABLE verdicts (
     id          INTEGER PRIMARY KEY,
     item_id     INTEGER NOT NULL REFERENCES items,

@@ -62,9 +62,10 @@ FROM (
 
 CREATE VIEW questions AS
 SELECT i.key AS question_key, v.name AS video_name, r.task AS task_type, r.text AS question,
-    r.options, r.answer AS correct_answer, r.gated, r.false_premise, r.really,
+    coalesce(o.options, r.options) AS options, r.answer AS correct_answer, r.gated, r.false_premise, r.really,
     r.clip_start, r.clip_end, r.tags, i.state, r.source, r.author
 FROM items i JOIN revisions r ON r.id = i.revision_id JOIN videos v ON v.id = i.video_id
+LEFT JOIN orderings o ON o.revision_id = r.id
 WHERE i.kind = 'question';
 
 -- A basis lists the hashes of what went into a result, each ending in a colon:
@@ -85,8 +86,8 @@ SELECT a.id, a.run_id, a.question_key, a.outcome, a.reply, a.choice, a.error, a.
     coalesce(r.options <> '[]', a.closed, 0) AS closed,
     coalesce(r.gated, a.gated, 0) AS gated,
     json_patch(json_patch(coalesce(v.tags, '{}'), coalesce(r.tags, '{}')), a.tags) AS tags,
-    instr(coalesce(r.asked_hash, '') || ':' || coalesce(v.fingerprint, '') || ':', a.basis) <> 1
-        AS stale,
+    instr(coalesce(o.asked_hash, r.asked_hash, '') || ':' || coalesce(v.fingerprint, '') || ':',
+        a.basis) <> 1 AS stale,
     coalesce(r.graded_hash, '') || ':' || coalesce(cr.graded_hash, '') || ':'
         || policy.rubric_hash || ':' AS judging_basis,
     policy.pass_mark
@@ -95,6 +96,7 @@ JOIN runs run ON run.id = a.run_id
 CROSS JOIN policy
 LEFT JOIN items i ON i.kind = 'question' AND i.key = a.question_key
 LEFT JOIN revisions r ON r.id = i.revision_id
+LEFT JOIN orderings o ON o.revision_id = r.id
 LEFT JOIN videos v ON v.id = i.video_id
 LEFT JOIN items c ON c.video_id = i.video_id AND c.kind = 'caption' AND c.state <> 'rejected'
 LEFT JOIN revisions cr ON cr.id = c.revision_id

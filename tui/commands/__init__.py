@@ -17,6 +17,7 @@ from cfgtui.tui.commands import (
     imports,
     jobs,
     project,
+    releases,
     reports,
     screens,
     team,
@@ -33,7 +34,7 @@ cli = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (project, screens, team, drafts, jobs, reports, frames, care):
+for group in (project, screens, team, drafts, jobs, reports, releases, frames, care):
     cli.add_typer(group.cli)
 cli.add_typer(imports.cli, name="import")
 cli.add_typer(engine.cli, name="engine")

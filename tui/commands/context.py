@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from cfgtui.engine.projects import network_warning, open_project
+from cfgtui.store import releases
 from cfgtui.store.authors import Author, person
 from cfgtui.store.project import Project, locate
 from cfgtui.tui.commands.output import warn
@@ -18,6 +19,7 @@ Maps = Annotated[
     list[str] | None,
     typer.Option("--map", metavar="FIELD=COLUMN", help="Read a field from that column, or A+B."),
 ]
+At = Annotated[str | None, typer.Option(metavar="NAME", help="As `freeze NAME` left it.")]
 CostAxis = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="The groups' axis (tool calls or tokens).")
 ]
@@ -41,16 +43,16 @@ def globals_of(context: Context) -> Globals:
     return found
 
 
-def project_of(context: Context) -> Project:
-    """The project, open until the command ends."""
+def project_of(context: Context, at: str | None = None) -> Project:
+    """The project or one of its releases, open until the command ends."""
     project = context.with_resource(open_project(globals_of(context).folder))
     if warning := network_warning(project):
         warn(warning)
-    return project
+    return project if at is None else context.with_resource(releases.load(project, at))
 
 
-def project_if_any(context: Context) -> Project | None:
-    return project_of(context) if locate(globals_of(context).folder) else None
+def project_if_any(context: Context, at: str | None = None) -> Project | None:
+    return project_of(context, at) if at or locate(globals_of(context).folder) else None
 
 
 def person_of(context: Context) -> Author:

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cfgtui.store.errors import UserError
 from cfgtui.tui.commands.context import Context, Json, Maps, project_of
 from cfgtui.tui.commands.output import print_json, say, warn
-from cfgtui.tui.wording import counted, some, tally
+from cfgtui.tui.wording import tally
 
 if TYPE_CHECKING:
-    from cfgtui.engine.formats.merging import ItemImport
+    from cfgtui.engine.formats.merging import Import
 
 cli = typer.Typer(help="Add videos, questions, captions or results.", no_args_is_help=True)
 
 File = Annotated[Path, typer.Argument(metavar="FILE")]
+Format = Annotated[str | None, typer.Option("--format", metavar="F", help="Else it is detected.")]
 Verified = Annotated[bool, typer.Option("--verified", help="They were verified elsewhere.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Report, and change nothing.")]
 
@@ -57,9 +57,7 @@ def videos(
 def qa(
     context: Context,
     files: Annotated[list[Path], typer.Argument(metavar="FILE...")],
-    format_name: Annotated[
-        str, typer.Option("--format", metavar="F", help="cfg-bench, as JSON or any table.")
-    ] = "cfg-bench",
+    format_name: Format = None,
     maps: Maps = None,
     verified: Verified = False,
     dry_run: DryRun = False,
@@ -67,13 +65,17 @@ def qa(
 ) -> None:
     """Add questions. Their videos may be added later."""
     from cfgtui.engine.formats.questions import import_questions
+    from cfgtui.tui.reports.imports import items_summary
 
-    if format_name != "cfg-bench":
-        raise UserError(f"There is no format {format_name!r}. Use cfg-bench, with --map if needed.")
     report = import_questions(
-        project_of(context), files, maps or (), verified=verified, dry_run=dry_run
+        project_of(context),
+        files,
+        maps or (),
+        format_name=format_name,
+        verified=verified,
+        dry_run=dry_run,
     )
-    print_json(report) if as_json else _summarise("Questions", report, dry_run=dry_run)
+    _tell(report, items_summary("Questions", report, dry_run=dry_run), as_json=as_json)
 
 
 @cli.command()
@@ -87,11 +89,12 @@ def captions(
 ) -> None:
     """Add captions, one for each video."""
     from cfgtui.engine.formats.captions import import_captions
+    from cfgtui.tui.reports.imports import items_summary
 
     report = import_captions(
         project_of(context), file, maps or (), verified=verified, dry_run=dry_run
     )
-    print_json(report) if as_json else _summarise("Captions", report, dry_run=dry_run)
+    _tell(report, items_summary("Captions", report, dry_run=dry_run), as_json=as_json)
 
 
 @cli.command()
@@ -102,39 +105,28 @@ def run(
     system: Annotated[
         str | None, typer.Option(metavar="NAME", help="The system; also picks a file's model.")
     ] = None,
+    format_name: Format = None,
     maps: Maps = None,
+    dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
     """Add another tool's results as a run."""
-    from cfgtui.engine.formats.result_rows import import_run
+    from cfgtui.engine.formats.runs import import_run
+    from cfgtui.tui.reports.imports import run_summary
 
-    report = import_run(project_of(context), file, name, system, maps or ())
-    if as_json:
-        print_json(report)
-        return
-    say(f"Answers of {name}: {tally({'added': report.added, 'unchanged': report.unchanged})}.")
-    say(how_read(str(file), report.columns[str(file)]))
-    if report.unmatched:
-        say(f"No question of the project has the key of {counted(report.unmatched, 'row')}.")
+    report = import_run(
+        project_of(context),
+        file,
+        name,
+        system,
+        maps or (),
+        format_name=format_name,
+        dry_run=dry_run,
+    )
+    _tell(report, run_summary(report, dry_run=dry_run), as_json=as_json)
+
+
+def _tell(report: "Import", lines: Iterable[str], *, as_json: bool) -> None:
+    print_json(report) if as_json else say("\n".join(lines))
     for warning in report.warnings:
         warn(warning)
-
-
-def how_read(file: str, columns: dict[str, str]) -> str:
-    fields = (f if f == column else f"{f} (from {column})" for f, column in columns.items())
-    return f"Read {file} as: {', '.join(fields)}."
-
-
-def _summarise(noun: str, report: "ItemImport", *, dry_run: bool) -> None:
-    counts = {"added": report.added, "updated": report.updated, "unchanged": report.unchanged}
-    say(f"{noun}: {tally(counts | {'kept': len(report.kept)})}.")
-    if report.kept:
-        say(f"These differ from the file, and stay as people left them: {some(report.kept)}.")
-    if report.missing_videos:
-        say(f"Videos to add with `cfgtui import videos`: {some(report.missing_videos)}.")
-    for warning in report.warnings:
-        warn(warning)
-    if dry_run:
-        for file, columns in report.columns.items():
-            say(how_read(file, columns))
-        say("This was a dry run; nothing was changed.")

@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import Sequence
-from dataclasses import asdict
 
 from rich.console import Console, RenderableType
 
@@ -31,4 +30,4 @@ def show_document(blocks: Sequence[Block]) -> None:
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, default=asdict, indent=2, allow_nan=False))
+    print(json.dumps(value, default=vars, indent=2, allow_nan=False))

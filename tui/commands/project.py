@@ -1,4 +1,4 @@
-"""Commands that make a project, report on it and export it."""
+"""Commands that make a project and report on it."""
 
 from pathlib import Path
 from typing import Annotated
@@ -103,19 +103,3 @@ def status(context: Context, as_json: Json = False) -> None:
         show(jobs_text(found.engine))
     if advice := next_step(found):
         say(advice)
-
-
-@cli.command()
-def export(
-    context: Context,
-    format_name: Annotated[str, typer.Argument(metavar="FORMAT", help="cfg-bench")],
-    out: Annotated[Path, typer.Argument(metavar="OUT", help="The folder to write into.")],
-    everything: Annotated[bool, typer.Option("--all", help="Items in every state.")] = False,
-    as_json: Json = False,
-) -> None:
-    """Write the verified questions and captions."""
-    from cfgtui.engine.formats.export import export as write
-    from cfgtui.tui.reports.export import export_summary
-
-    report = write(project_of(context), format_name, out, everything=everything)
-    print_json(report) if as_json else say(export_summary(report))

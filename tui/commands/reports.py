@@ -10,6 +10,7 @@ import typer
 from cfgtui.store import gradings, runs
 from cfgtui.store.errors import UserError
 from cfgtui.tui.commands.context import (
+    At,
     Context,
     CostAxis,
     Json,
@@ -19,7 +20,6 @@ from cfgtui.tui.commands.context import (
     project_if_any,
     project_of,
 )
-from cfgtui.tui.commands.imports import how_read
 from cfgtui.tui.commands.output import print_json, say, show, show_document, warn
 from cfgtui.tui.commands.screens import open_app
 from cfgtui.tui.documents import Block
@@ -39,6 +39,7 @@ def score(
     names: Runs = None,
     verified: OnlyVerified = False,
     seed: Seed = 0,
+    at: At = None,
     html: Html = None,
     markdown: Markdown = None,
     latex: Latex = None,
@@ -48,7 +49,7 @@ def score(
     from cfgtui.engine import results
     from cfgtui.tui.reports.scores import score_document
 
-    project = project_of(context)
+    project = project_of(context, at)
     scores = results.scores(project, names or (), verified=verified, seed=seed)
     document = score_document(scores, project.settings)
     _write(document, html, markdown, latex)
@@ -72,6 +73,7 @@ def audit(
     seed: Seed = 0,
     maps: Maps = None,
     verified: OnlyVerified = False,
+    at: At = None,
     html: Html = None,
     markdown: Markdown = None,
     latex: Latex = None,
@@ -86,8 +88,9 @@ def audit(
     from cfgtui.engine.formats.pair_rows import pairs_csv
     from cfgtui.engine.sides import load_sides
     from cfgtui.tui.reports.full_audit import audit_document
+    from cfgtui.tui.reports.imports import how_read
 
-    side_a, side_b = load_sides(project_if_any(context), a, b, maps or (), verified=verified)
+    side_a, side_b = load_sides(project_if_any(context, at), a, b, maps or (), verified=verified)
     pairing = pair_up(side_a.results, side_b.results, cost, tolerance)
     report = audit_pairs(
         pairing,
@@ -104,9 +107,9 @@ def audit(
         print_json(vars(report) | {"columns": {"a": side_a.columns, "b": side_b.columns}})
         return
     show_document(document)
-    for name, side in ((a, side_a), (b, side_b)):
-        if side.columns:
-            say(how_read(name, side.columns))
+    for side in (side_a, side_b):
+        if side.read:
+            say(how_read(side.read))
 
 
 def _write(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from cfgtui.engine.formats.writing import for_markdown
 from cfgtui.tui.documents import Block, Grid, Words
 from cfgtui.tui.wording import harmless, one_line
 
@@ -56,7 +57,7 @@ def latex(blocks: Sequence[Block]) -> str:
 
 
 def _for_markdown(text: str) -> str:
-    return re.sub(r"[\\`*_<>|&#~$]|\](?=[(\[:])", r"\\\g<0>", one_line(harmless(text)))
+    return for_markdown(harmless(text))
 
 
 def _for_latex(text: str) -> str:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from cfgtui.engine import models, open_project
-from cfgtui.engine.formats.export import export
+from cfgtui.engine.formats.exports import FORMATS, export
+from cfgtui.engine.formats.exports.selection import Wanted, splits_from
 from cfgtui.engine.jobs import control
 from cfgtui.engine.jobs.plan import Plan, model_of, plan_judging, plan_run
 from cfgtui.engine.jobs.plan_drafts import plan_captions, plan_filtering, plan_questions
@@ -16,8 +17,10 @@ from cfgtui.engine.jobs.settings import (
     Watching,
 )
 from cfgtui.engine.workflow.forms import Fields, whole_number
+from cfgtui.engine.workflow.searching import checked
 from cfgtui.store import runs
 from cfgtui.store.errors import UserError
+from cfgtui.store.narrowing import Narrowing
 from cfgtui.store.project import Project
 from cfgtui.store.settings import ModelSpec
 from cfgtui.store.videos import Video
@@ -93,15 +96,24 @@ async def ask_to_export(screen: BaseScreen) -> None:
     def write(values: Fields) -> str:
         if not (out := values["out"].strip()):
             raise UserError("Name a folder to export into.")
-        folder, everything = Path(out).expanduser(), bool(values["all"])
-        return export_summary(export(seat.project, "cfg-bench", folder, everything=everything))
+        narrowing = checked(
+            seat.project, Narrowing(values["task"].strip(), tag=values["tag"].strip())
+        )
+        wanted = Wanted(bool(values["all"]), narrowing, splits_from(values["split"]))
+        return export_summary(
+            export(seat.project, values["format"], Path(out).expanduser(), wanted)
+        )
 
     fields = [
-        Field("out", "Folder for qa_pairs.json and caption.json"),
+        Field("format", "Format", {name: name for name in FORMATS}),
+        Field("out", "Folder"),
         Field("all", "Items", {"": "verified only", "1": "all, with their states"}),
+        Field("task", "Only this task (empty: all)"),
+        Field("tag", "Only this tag, as NAME or NAME=VALUE"),
+        Field("split", "Split by video, as in train=80,test=20"),
     ]
-    values = {"out": str(seat.project.folder / "export")}
-    await FormScreen(screen, "Export", fields, values, lambda v: seat.do(write, v)).open()
+    values = {"format": "cfg-bench", "out": str(seat.project.folder / "export")}
+    await FormScreen(screen, "Export", fields, values, lambda v: seat.compute(write, v)).open()
 
 
 async def ask_to_draft(screen: BaseScreen, video: Video | None) -> None:

@@ -5,7 +5,7 @@ import pytest
 from cfgtui.engine import open_project
 from cfgtui.store import items
 from cfgtui.store.content import Question
-from cfgtui.store.staging import staged
+from cfgtui.store.staging import New, staged
 from tests.support.projects import (
     CAPTIONS,
     FIRST,
@@ -135,7 +135,7 @@ def test_people_save_while_an_import_is_staged(project, verified):
         for number in range(3):
             with open_project() as other:  # this would wait for ever on a lock
                 edit(other, "open", answer=f"Saved {number}.")
-            yield f"new-{number}", "pour.mp4", Question("FI", f"Why {number}?", "So.")
+            yield New(f"new-{number}", "pour.mp4", Question("FI", f"Why {number}?", "So."))
 
     with staged(project.db, rows(), FIRST) as additions:
         assert additions.publish({"pour.mp4": 1}, verified=verified) == 3

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from cfgtui.engine import UserError, read_results
-from cfgtui.engine.formats.result_rows import import_run
+from cfgtui.engine.formats.runs import import_run
 from cfgtui.store.results import Status
 from tests.support.projects import QUESTIONS, edit, result, write_json
 

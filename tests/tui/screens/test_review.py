@@ -3,7 +3,7 @@ import re
 import pytest
 
 from cfgtui.engine import audit
-from cfgtui.engine.formats.result_rows import import_run
+from cfgtui.engine.formats.runs import import_run
 from cfgtui.engine.workflow.comparison import Choice
 from cfgtui.store import gradings
 from cfgtui.tui.screens.review import ReviewScreen

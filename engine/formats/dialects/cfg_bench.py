@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from cfgtui.engine.formats.tables import Row, Table
+from cfgtui.engine.formats.rows import Row, Table
+from cfgtui.store.answers import COSTS
 from cfgtui.store.errors import UserError
 
 
-def holds_evaluations(table: Table) -> bool:
+def recognises(table: Table) -> bool:
     return any(isinstance(row.values.get("evaluation"), list) for row in table.rows)
 
 
-def as_result_rows(table: Table, wanted: Sequence[str]) -> Table:
+def as_rows(table: Table, wanted: Sequence[str]) -> Table:
     """The entries of the file's only model, or else of the first wanted one that it holds."""
     entries = [
         (row, entry)
@@ -41,7 +42,11 @@ def _values(row: Row, entry: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in row.values.items() if name != "evaluation"} | {
         "reply": entry.get("result", entry.get("open_ended_result")),
         "error": entry.get("error"),
+        "cut_off": entry.get("cut_off"),
         "correct": graded.get("is_correct"),
+        "gate_passed": graded.get("gate_passed"),
+        "judge": graded.get("judge"),
+        **{cost: entry[cost] for cost in COSTS if cost in entry},
         "correctness": graded.get("correctness"),
         "detailedness": graded.get("detailedness"),
         "evidence": graded.get("evidence_spans"),

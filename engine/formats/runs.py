@@ -1,0 +1,92 @@
+"""Import another tool's results as a run, or as the repeats of one system."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cfgtui.engine.formats import dialects
+from cfgtui.engine.formats.columns import parse_map
+from cfgtui.engine.formats.merging import Import
+from cfgtui.engine.formats.result_rows import ALIASES, Entry, read_entries
+from cfgtui.store import answers, items, judgments, runs
+from cfgtui.store.answers import Outcome
+from cfgtui.store.authors import Author, Source
+from cfgtui.store.content import digest
+from cfgtui.store.database import Database
+from cfgtui.store.errors import UserError
+from cfgtui.store.project import Project
+from cfgtui.store.runs import Origin
+
+_SHOWN = 3
+
+
+@dataclass
+class RunImport(Import):
+    runs: list[str] = field(default_factory=list)
+    added: int = 0
+    unchanged: int = 0
+    unmatched: list[str] = field(default_factory=list)
+    """The keys whose question the project does not hold."""
+    first: list[Entry] = field(default_factory=list)
+
+
+def import_run(
+    project: Project,
+    path: Path,
+    name: str,
+    system: str | None = None,
+    maps: Sequence[str] = (),
+    *,
+    format_name: str | None = None,
+    dry_run: bool = False,
+) -> RunImport:
+    """Add all of the file's rows, or none if one is bad. Repeats become NAME, NAME-2 and so on."""
+    db, report = project.db, RunImport()
+    known_dialects = dialects.for_results([system or name, name])
+    columns = dialects.read_columns(
+        path, ALIASES, parse_map(maps, ALIASES), known_dialects, format_name
+    )
+    known = {item.key: item.content for item in items.questions(db)}
+    entries = read_entries(columns, known, project.settings, report.warnings)
+    contents = digest([row.values for row in columns.table.rows], sorted(maps))
+    by_repeat = defaultdict(list)
+    for entry in entries:
+        by_repeat[entry.repeat].append(entry)
+    report.runs = [name, *(f"{name}-{number + 1}" for number in range(1, len(by_repeat)))]
+
+    with db.write(commit=not dry_run):
+        for its_name, its in zip(report.runs, by_repeat.values(), strict=True):
+            if run := runs.find(db, its_name):
+                if run.settings.get("contents") != contents:
+                    raise UserError(
+                        f"A run named {its_name!r} holds other results. Use a new --name."
+                    )
+                report.unchanged += len(its)
+                continue
+            source = {"file": path.name, "contents": contents}
+            _store(db, runs.add(db, its_name, system or name, Origin.IMPORT, source).id, its)
+            report.added += len(its)
+    report.note(columns)
+    report.first = entries[:_SHOWN]
+    report.unmatched = [key for entry in entries if (key := entry.answer.question_key) not in known]
+    if hollow := [entry.answer.question_key for entry in entries if _is_hollow(entry)]:
+        report.warnings.append(
+            f"Rows with neither a reply nor a grade, which stay unscored: {len(hollow)}, "
+            f"the first being {hollow[0]!r}."
+        )
+    return report
+
+
+def _store(db: Database, run_id: int, entries: Sequence[Entry]) -> None:
+    for entry in entries:
+        answer_id = answers.put(db, run_id, entry.answer)
+        if entry.judgment:
+            judge = Author(Source.IMPORT, entry.judge)
+            judgments.add(db, answer_id, entry.judgment, judge, entry.judging_basis)
+
+
+def _is_hollow(entry: Entry) -> bool:
+    """As a spreadsheet's row of totals is."""
+    answer = entry.answer
+    return answer.outcome is Outcome.ANSWERED and answer.reply is None and entry.judgment is None

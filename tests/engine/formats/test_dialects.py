@@ -1,0 +1,185 @@
+"""Each producer's files: the public ones, and small ones in the shapes of those that are not."""
+
+import json
+import zipfile
+from collections import Counter
+
+import pytest
+
+from cfgtui.engine import read_results
+from cfgtui.engine.formats import limits, tables
+from cfgtui.store import items
+from tests.support.projects import SHARED, item, needs_shared, write_json
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("files", "maps", "name", "counts", "positions"),
+    [
+        ("qa/nextqa/*", [], "nextqa", (500, 336), [93, 111, 84, 98, 114]),
+        ("qa/mvbench/action*", [], "mvbench", (200, 179), None),
+        ("qa/mvbench/object*", [], "mvbench", (200, 200), None),
+        ("qa/activitynet-qa/*", [], "activitynet-qa", (300, 236), []),
+        ("qa/openeqa/*", [], "openeqa", (300, 31), []),
+        ("qa/tempcompass/*", [], "tempcompass", (1580, 410), [461, 457, 505, 157]),
+        (
+            "cfg-bench/*.json",
+            ["--map", "answer_from_1=correct_option"],
+            "table",
+            (12, 4),
+            [2, 1, 1],
+        ),
+    ],
+)
+def test_public_questions_import_with_their_known_counts(
+    empty, cli, files, maps, name, counts, positions
+):
+    command = ["import", "qa", *sorted(SHARED.glob(files)), *maps, "--json"]
+    report = cli(*command).json
+    assert (report["added"], len(report["missing_videos"])) == counts
+    assert list(report["formats"].values()) == [name]
+    found = Counter(each.content.position for each in items.questions(empty.db))
+    assert positions in (None, [found[at] for at in sorted(found.keys() - {None})])
+    assert cli(*command).json["unchanged"] == counts[0]
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("file", "name", "right", "count"),
+    [
+        ("harness/lmms-eval/*", "lmms-eval", 136, 200),
+        ("harness/lm-eval/*", "lmms-eval", 0, 10),
+        ("harness/inspect/*sonnet.json", "inspect", 5, 5),
+        ("harness/inspect/*qwen.json", "inspect", 1, 3),
+        ("harness/inspect/*.eval", "inspect", 8, 10),
+        ("harness/vlmevalkit/*result.xlsx", "vlmevalkit", 1014, 1145),
+        ("harness/vlmevalkit/*OKVQA.xlsx", "vlmevalkit", 1014, 1145),
+        ("paired/tempcompass/auto*/gemini/*", "tempcompass", 1010, 1580),
+        ("paired/tempcompass/predictions/video-llava/*", "table", 720, 1580),
+    ],
+)
+def test_public_results_import_with_their_known_scores(empty, cli, file, name, right, count):
+    report = cli("import", "run", *SHARED.glob(file), "--name", "r", "--json").json
+    assert list(report["formats"].values()) == [name]
+    found = read_results(empty, "r").filter(status="scored")
+    assert (found["correct"].sum(), found.height) == (right, count)
+
+
+@needs_shared
+def test_label_studio_files_without_questions_are_refused_with_the_reason(empty, cli):
+    files = list(SHARED.glob("harness/label-studio/**/*.json"))
+    assert ["holds no questions" in cli("import", "qa", f, status=2).err for f in files] == [
+        True
+    ] * 3
+
+
+def test_a_label_studio_task_takes_its_latest_annotation(empty, cli, tmp_path):
+    def annotation(text, day, **more):
+        part = {"type": "textarea", "from_name": "answer", "value": {"text": [text]}}
+        return {"result": [part], "updated_at": f"2024-01-0{day}", **more}
+
+    given = [
+        annotation("Right.", 2),
+        annotation("Old.", 1),
+        annotation("No.", 3, was_cancelled=True),
+    ]
+    data = {"video": "/data/local-files/?d=clips/a%20b.mp4", "question": "Why so?", "answer": "?"}
+    write_json(tmp_path / "ls.json", [{"id": 7, "data": data, "annotations": given}])
+    assert cli("import", "qa", "ls.json", "--json").json["missing_videos"] == ["a b.mp4"]
+    assert item(empty, "7").content.answer == "Right."
+
+
+def test_questions_and_answers_join_by_key_and_the_rest_is_named(empty, cli, tmp_path):
+    (tmp_path / "q.csv").write_text("id,video,question\n1,v,Why?\n2,v,How?\n")
+    write_json(tmp_path / "a.json", [{"id": 1, "gold": "So."}, {"id": 3, "gold": "No."}])
+    said = cli("import", "qa", "q.csv", "a.json", "--map", "correct_answer=gold", "--dry-run").out
+    for part in ("1 added", "their answer: 2, 3.", "correct_answer (from gold)", "✓ So."):
+        assert part in said
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda row: {"version": 1, "questions": [row | {"video": "v"}]},
+        lambda row: [{"video": "v", "qa": [row]}],
+        lambda row: {"v": {"order": [row]}},
+        lambda row: {"q1": row | {"video": "v"}},
+    ],
+)
+def test_rows_are_found_in_nested_json(empty, cli, tmp_path, shape):
+    row = {"question": "Which?\n(A) up\n(B) down\nBe brief.", "answer": "(B)", "start": 1, "end": 2}
+    write_json(tmp_path / "n.json", shape(row))
+    assert cli("import", "qa", "n.json", "--json").json["missing_videos"] == ["v"]
+    (found,) = (each.content for each in items.questions(empty.db))
+    assert (found.text, found.options, found.answer) == (
+        "Which?\nBe brief.",
+        ("up", "down"),
+        "down",
+    )
+    assert found.clip == (1, 2)
+
+
+def test_dynamic_sage_pairs_on_video_and_question_and_adds_up_its_costs(cli, tmp_path):
+    row = {"video_id": "v", "raw_question": "Why?", "question": "Say: Why?", "answer": ["So", "."]}
+    row |= {"correct_answer": "So", "num_turns": 3, "total_tool_calls": 2, "gpu_cost_usd": 0.25}
+    row |= {"gpt_tool_estimated_cost_usd": 0.5, "tool_api_cost_usd": None, "wall_clock_seconds": 9}
+    old = {"id": "x", "is_correct": False, "gpt_tool_total_tokens": 7, "tool_api_total_tokens": 3}
+    write_json(tmp_path / "a.json", [row | old | {"total_tokens_logged": None}])
+    write_json(
+        tmp_path / "b.json", [row | {"id": "y", "is_correct": True, "total_tokens_logged": 40}]
+    )
+    report = cli("audit", "a.json", "b.json", "--json").json
+    assert (report["outcomes"]["fixed"], report["cost_axis"]) == (1, "tool_calls")
+    assert [report["costs"][name]["a"] for name in ("tokens", "cost_usd", "seconds")] == [
+        10,
+        0.75,
+        9,
+    ]
+
+
+def test_an_inspect_logs_epochs_become_repeats(empty, cli, tmp_path):
+    with tables.zipfile.ZipFile(tmp_path / "log.eval", "w", tables.zipfile.ZIP_ZSTANDARD) as log:
+        for epoch, more in (
+            (1, {"scores": {"s": {"value": "C"}}}),
+            (2, {"error": {"message": "down"}}),
+        ):
+            sample = {"id": "q", "epoch": epoch, "input": "Why?", "target": "So"} | more
+            log.writestr(f"samples/q_epoch_{epoch}.json", json.dumps(sample))
+    assert cli("import", "run", "log.eval", "--name", "r", "--json").json["runs"] == ["r", "r-2"]
+    assert [read_results(empty, run)["status"][0] for run in ("r", "r-2")] == ["scored", "failed"]
+
+
+def test_embodied_bench_episodes_pair_by_set_and_number(cli, tmp_path):
+    for system, wins in (("base", 0.0), ("tuned", 1.0)):
+        for name in ("spatial", "long_horizon"):
+            (folder := tmp_path / system / name / "results").mkdir(parents=True)
+            episode = {
+                "instruction": "Go.",
+                "task_success": wins,
+                "planner_steps": 4,
+                "num_steps": 9,
+            }
+            write_json(folder / "episode_1_final_res.json", episode)
+            write_json(folder / "summary.json", {"task_success": wins})
+    report = cli("audit", "base", "tuned", "--json").json
+    assert (report["outcomes"]["fixed"], report["costs"]["turns"]["a"]) == (2, 4)
+    assert list(report["slices"]["task_type"]) == ["long_horizon", "spatial"]
+
+
+def test_each_limit_is_named_in_its_refusal(empty, cli, tmp_path, monkeypatch):
+    def refusal(name):
+        return cli("import", "qa", name, status=2).err
+
+    row = {"video": "v", "question": "Why?", "answer": "So."}
+    write_json(tmp_path / "long.json", [row | {"answer": "x" * (limits.MOST_CHARACTERS + 1)}])
+    assert "item 1: correct_answer: it is longer than the limit of 1,000,000" in refusal(
+        "long.json"
+    )
+    for depth in (60, 100_000):
+        (tmp_path / "deep.json").write_text('{"a":' * depth + "1" + "}" * depth)
+        assert "limit of 50 levels" in refusal("deep.json")
+    with zipfile.ZipFile(tmp_path / "bomb.xlsx", "w", zipfile.ZIP_DEFLATED) as bomb:
+        bomb.writestr("sheet.xml", "0" * 20_000)
+    monkeypatch.setattr(limits, "MOST_BYTES", 10_000)
+    assert "more than the limit of 2 GB" in refusal("long.json")
+    assert "unpacked" in refusal("bomb.xlsx")

@@ -1,0 +1,236 @@
+import csv
+import json
+import runpy
+from collections import Counter
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from cfgtui.engine import open_project
+from cfgtui.engine.formats.exports import FORMATS, export
+from cfgtui.engine.formats.exports.selection import Wanted
+from cfgtui.engine.formats.questions import import_questions
+from cfgtui.engine.workflow.reviewer import Reviewer
+from cfgtui.store import events, items, videos
+from cfgtui.store import project as folders
+from cfgtui.store.content import Question
+from tests.support.projects import (
+    FIRST,
+    SECOND,
+    add_videos,
+    answer,
+    change_settings,
+    decide,
+    edit,
+    item,
+    judge,
+    result,
+    write_json,
+)
+
+PIECES = [
+    *"=+-@'\",;\t\n\\<>&{}[]é漢😀 x",
+    "None",
+    "007",
+    "1,5",
+    "\nA. a\nB. b",
+    "_x0041_",
+    "\u2028",
+]
+TEXT = (
+    st.lists(st.sampled_from(PIECES), min_size=1, max_size=5)
+    .map("".join)
+    .map(str.strip)
+    .filter(bool)
+)
+SPAN = st.none() | st.tuples(st.sampled_from([0.0, 0.125, 1.001]), st.sampled_from([1.5, 1234.567]))
+TAGS = st.dictionaries(
+    TEXT | st.sampled_from(["start", "a", "b"]),
+    TEXT | st.integers(-9, 2**62) | st.booleans() | st.lists(TEXT),
+    max_size=3,
+)
+
+
+@st.composite
+def questions(draw):
+    options = tuple(draw(st.just([]) | st.lists(TEXT, min_size=2, max_size=4, unique=True)))
+    gated = not options and draw(st.booleans())
+    premise = (draw(TEXT), draw(TEXT)) if gated else ("", "")
+    right, task = options[-1] if options else draw(TEXT), draw(TEXT | st.just("CIA"))
+    return Question(
+        task, draw(TEXT), right, options, gated, *premise, draw(SPAN), draw(TAGS)
+    ), draw(SPAN)
+
+
+def contents(project):
+    spans = events.spans(project.db)
+    return {each.key: (each.content, spans.get(each.id)) for each in items.questions(project.db)}
+
+
+@pytest.mark.parametrize("name", ["cfg-bench", "jsonl", "csv", "xlsx", "parquet"])
+@settings(max_examples=20)
+@given(drawn=st.dictionaries(TEXT, questions(), min_size=1, max_size=4))
+@example(drawn={"k": (Question("FI", "<r>x</r>", "=1+1"), None)})
+@example(drawn={"NULL": (Question("NA", "null", "#N/A"), None)})
+def test_export_then_import_keeps_everything(name, drawn):
+    with TemporaryDirectory() as scratch:
+        for folder in "ab":
+            folders.create(Path(scratch, folder))
+        with open_project(Path(scratch, "a")) as a, open_project(Path(scratch, "b")) as b:
+            video = videos.add(a.db, "v.mp4")
+            videos.add_tags(a.db, video.id, {"room": "=lab"})
+            for key, (question, span) in drawn.items():
+                items.add_question(a.db, video.id, key, question, FIRST)
+                events.set_span(a.db, item(a, key), span, FIRST)
+            written = export(a, name, Path(scratch, "out"), Wanted(everything=True))
+            import_questions(b, [Path(written.files[0])])
+            assert contents(b) == drawn
+            assert videos.facts(b.db) == videos.facts(a.db)
+
+
+@pytest.fixture
+def reviewed(project):
+    """Two verified questions, two runs, and a preference."""
+    for key in ("closed", "open"):
+        decide(project, key, FIRST)
+        decide(project, key, SECOND)
+    for run, hand in (("a", "left"), ("b", "right")):
+        answer(project, run, "closed", choice=f"My {hand} hand.")
+        answer(project, run, "open", f"<video> by {run}", correctness=len(hand) + 1, detailedness=2)
+    reviewer = Reviewer(project.db, FIRST)
+    reviewer.prefer(reviewer.show(("a", "b"), "open"), 1)
+    return project
+
+
+def written(cli, *options):
+    return {
+        name: Path(name).read_bytes() for name in cli("export", *options, "--json").json["files"]
+    }
+
+
+def lines(path):
+    return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+def test_a_release_gives_the_same_bytes_whatever_is_edited_later(reviewed, cli):
+    def outputs(*at):
+        reports = [cli(*command, *at).out for command in (["score"], ["audit", "a", "b"])]
+        return [*reports, *(written(cli, name, "out", *at) for name in FORMATS)]
+
+    before = outputs()
+    cli("freeze", "v1.0")
+    assert "never changes" in cli("freeze", "v1.0", status=2).err
+    assert "cannot name" in cli("freeze", "../v2", status=2).err
+    edit(reviewed, "open", text="Why tilt?")
+    judge(reviewed, "a", "open", correctness=0, detailedness=0)
+    change_settings(reviewed, "pass_mark = 6", "pass_mark = 1")
+    (reviewed.folder / "prompts").mkdir()
+    (reviewed.folder / "prompts" / "answer.jinja").write_text("{{ question }}")
+    assert outputs("--at", "v1.0") == before
+    assert not any(now == then for now, then in zip(outputs(), before, strict=True))
+    cli("backup", "copy")
+    assert cli("score", "--at", "v1.0", "--project", "copy").out == before[0]
+
+
+def test_a_split_leaks_no_video_and_no_copy_of_one_and_survives_a_filter(project, cli):
+    add_videos(project, 30)
+    project.db.execute("UPDATE videos SET fingerprint = id / 2")
+
+    def split(*more):
+        cli("export", "jsonl", "q.jsonl", "--all", "--split", "train=3,test=1", *more)
+        return [
+            {row["video_name"] for row in lines(f"q.{name}.jsonl")} for name in ("train", "test")
+        ]
+
+    train, test = split()
+    files = {video.name: video.fingerprint for video in videos.every(project.db)}
+    assert [len({files[name] for name in names}) for names in (train, test)] == [13, 4]
+    assert train | test == set(files)
+    assert split("--task", "FI") == [train - {"stack.mp4"}, test - {"stack.mp4"}]
+    assert split("--seed", 1) != [train, test]
+
+
+def test_results_go_out_in_the_benchmarks_form_and_come_back(reviewed, cli):
+    cli("export", "cfg-bench", "out", "--run", "a", "--run", "b")
+    cli("export", "csv", "b.csv", "--run", "b")
+    summary = list(csv.reader(Path("out/summary_b.csv").read_text().splitlines()))
+    assert summary[1:] == [["FAU", "1", "1.0", "", "", ""], ["FI", "1", "", "6.0", "2.0", "4.0"]]
+    cli("import", "run", "out/results.json", "--name", "c", "--system", "b")
+    cli("import", "run", "b.csv", "--name", "d")
+    scores = cli("score", "--json").json["runs"]
+    assert scores["b"] == scores["c"] == scores["d"]
+
+
+def test_the_dataset_loads_and_its_card_names_nobody(reviewed, cli, tmp_path):
+    datasets = pytest.importorskip("datasets")
+    change_settings(reviewed, "# license", "license")
+    cli("export", "hf", "out", "--all", "--split", "train=1,test=1")
+    loaded = datasets.load_dataset(str(tmp_path / "out"), cache_dir=str(tmp_path / "hub"))
+    assert sorted(map(len, loaded.values())) == [1, 3]
+    assert ["My right hand.", "My left hand.", "Both hands."] in [
+        r["options"] for s in loaded.values() for r in s
+    ]
+    card = Path("out/README.md").read_text()
+    for part in ('license: "cc-by-4.0"', "| person 2 | 0 | 0 | 2 |", "| an import | 4 | 0 | 0 |"):
+        assert part in card
+    assert SECOND.name not in card
+    assert len(Path("out/videos.csv").read_text().splitlines()) == 3
+
+
+def test_training_chats_and_preferences_have_one_placeholder_for_their_video(reviewed, cli):
+    cli("export", "training", "sft")
+    closed, _ = lines("sft/train.jsonl")
+    assert closed["videos"] == [str(reviewed.folder / "videos" / "pour.mp4")]
+    assert "A. My right hand." in closed["messages"][0]["content"]
+    assert closed["messages"][1] == {"role": "assistant", "content": "A"}
+    assert "1 with no clear preference" in cli("export", "preferences", "dpo").out
+    (pair,) = lines("dpo/train.jsonl")
+    assert (pair["chosen"]["content"][-4:], pair["rejected_response"][-4:]) == ("by b", "by a")
+    assert json.dumps(pair["messages"]).count("<video>") == 1
+
+
+def test_the_samples_of_an_lmms_eval_task_come_back_under_their_keys(reviewed, cli, tmp_path):
+    cli("export", "lmms-eval", "task")
+    hooks, docs = runpy.run_path("task/hooks.py"), lines("task/task.jsonl")
+    graded = [hooks["grade"](doc, ["(A)"]) for doc in docs]
+    assert hooks["mean_over_tasks"]([each["closed"] for each in graded]) == 1
+    samples = [
+        {"doc_id": n, "target": docs[n]["target"], "filtered_resps": "(A)"} | graded[n]
+        for n in (0, 1)
+    ]
+    cli("import", "run", write_json(tmp_path / "samples.json", samples), "--name", "l")
+    assert [result(reviewed, "l", key).correct for key in ("closed", "open")] == [True, None]
+
+
+def test_balancing_evens_the_positions_and_undoes_no_verification(project, cli, tmp_path, server):
+    rows = [
+        {"id": f"q{n}", "video": "pour", "task": "TR", "question": "When?", "answer": "now"}
+        | {"options": ["now", "soon", "late", "None of the above" if n == 40 else "never"]}
+        for n in range(41)
+    ]
+    cli("import", "qa", write_json(tmp_path / "q.json", rows[:20]))
+    for by in (FIRST, SECOND):
+        decide(project, "closed", by)
+    cli("balance")
+    first = contents(project)
+    cli("import", "qa", write_json(tmp_path / "q.json", rows))
+    assert cli("balance", "--json").json["left_alone"] == ["q40"]
+    assert all(contents(project)[k] == v for k, v in first.items())
+    positions = Counter(q.position for q, _ in contents(project).values() if q.task == "TR")
+    assert sorted(positions.values()) == [10, 10, 10, 11]
+    assert item(project, "closed").state == "verified"
+
+    cli("run", "a", *server.options, "--frames", 1)
+    cli("export", "training", "out", "--all")
+    asked = {request.text for request in server.requests}
+    assert asked <= {
+        row["messages"][0]["content"].removeprefix("<video>") for row in lines("out/train.jsonl")
+    }
+    assert "answers stale" in cli("balance", "--seed", 1, status=2).err
+    assert (
+        cli("balance", "--seed", 1, "--force", "--json").json["stale_answers"]
+        == cli("score", "--json").json["runs"]["a"]["stale"]
+    )

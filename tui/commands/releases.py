@@ -1,0 +1,103 @@
+"""Commands that hand a benchmark on: balance it, freeze it and export it."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cfgtui.engine import prompts
+from cfgtui.store import jobs, releases
+from cfgtui.store.narrowing import Narrowing
+from cfgtui.tui.commands.context import (
+    At,
+    By,
+    Context,
+    InState,
+    InVideo,
+    Json,
+    Tag,
+    Task,
+    WithText,
+    project_of,
+)
+from cfgtui.tui.commands.output import print_json, say, warn
+from cfgtui.tui.wording import counted, some
+
+cli = typer.Typer()
+
+_FORMATS = "cfg-bench, jsonl, csv, xlsx, parquet, hf, lmms-eval, training or preferences."
+
+
+@cli.command()
+def balance(
+    context: Context,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", min=0, max=2**31 - 1, help="Else balance_seed.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Even if answers go stale.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Spread the right options evenly over their positions. Verdicts stand."""
+    from cfgtui.engine.workflow import balancing
+
+    report = balancing.balance(project_of(context), seed, force=force)
+    if as_json:
+        print_json(report)
+        return
+    say(f"Reordered the options of {counted(report.reordered, 'question')}, by seed {report.seed}.")
+    if report.left_alone:
+        say(f"Left alone, as an option refers to the others: {some(report.left_alone)}.")
+    if report.stale_answers:
+        say(f"Now stale: {counted(report.stale_answers, 'answer')}. `cfgtui run` redoes them.")
+
+
+@cli.command()
+def freeze(
+    context: Context,
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Else list them.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Keep the project as it is now, for `score`, `audit` and `export` with --at NAME."""
+    project = project_of(context)
+    if name is not None:
+        if any(each.open_jobs for each in jobs.progress(project.db)):
+            warn("The engine has work left, and the release will not hold its results.")
+        releases.freeze(project, name, prompts.sources(project))
+    names = releases.names(project)
+    said = f"Froze {name}. Use it with --at {name}." if name else "\n".join(names) or "None yet."
+    print_json({"releases": names}) if as_json else say(said)
+
+
+@cli.command()
+def export(
+    context: Context,
+    format_name: Annotated[str, typer.Argument(metavar="FORMAT", help=_FORMATS)],
+    out: Annotated[Path, typer.Argument(metavar="OUT", help="A folder, or a table's file.")],
+    everything: Annotated[bool, typer.Option("--all", help="Items in every state.")] = False,
+    runs: Annotated[
+        list[str] | None, typer.Option("--run", metavar="RUN", help="Write this run's results.")
+    ] = None,
+    split: Annotated[
+        str, typer.Option(metavar="SHARES", help="By video, as in train=80,test=20.")
+    ] = "",
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="For the split.")] = 0,
+    at: At = None,
+    task: Task = "",
+    state: InState = "",
+    tag: Tag = "",
+    by: By = "",
+    video: InVideo = "",
+    text: WithText = "",
+    as_json: Json = False,
+) -> None:
+    """Write the verified questions and captions."""
+    from cfgtui.engine.formats import exports
+    from cfgtui.engine.formats.exports.selection import Wanted, splits_from
+    from cfgtui.engine.workflow.searching import checked
+    from cfgtui.tui.reports.export import export_summary
+
+    project = project_of(context, at)
+    narrowing = checked(project, Narrowing(task, state, tag, by, video, text))
+    wanted = Wanted(everything or bool(state), narrowing, splits_from(split), seed, runs or ())
+    report = exports.export(project, format_name, out, wanted)
+    print_json(report) if as_json else say(export_summary(report))
