@@ -25,9 +25,10 @@ bench: model
 	$(BIN)/python -m benchmarks.served_model
 	$(BIN)/python -m benchmarks.local_model
 
-# Tests never download. Those that need this model skip until it is here.
+# Tests never download. Those that need these models skip until they are here.
 model: $(INSTALLED)
 	$(BIN)/hf download HuggingFaceTB/SmolVLM2-256M-Video-Instruct --exclude 'onnx/*'
+	$(BIN)/hf download openai/whisper-tiny --include '*.json' --include '*.txt' --include '*.safetensors'
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@echo "Installing into .venv. With PyTorch, the first time takes some minutes and 6 GB."

@@ -8,10 +8,10 @@ import polars as pl
 
 from cfgtui.engine.analysis.pairs import SCALES
 from cfgtui.engine.formats.keys import NO_TASK
-from cfgtui.store import results
+from cfgtui.store import results, runs
 from cfgtui.store.answers import COSTS
 from cfgtui.store.project import Project
-from cfgtui.store.results import Moment
+from cfgtui.store.results import Moment, Status
 from cfgtui.store.runs import Run
 
 _TEXT = (
@@ -34,9 +34,10 @@ SCHEMA |= dict.fromkeys(_FLAGS, pl.Boolean()) | {"tier": pl.String()}
 """The columns that every frame has. Its tags follow them."""
 
 
-def read_runs(project: Project, runs: Sequence[Run], *, text: bool = False) -> pl.DataFrame:
+def read_runs(project: Project, chosen: Sequence[Run], *, text: bool = False) -> pl.DataFrame:
     with project.db.read():
-        return _finished(project, pl.concat(_read(project, run, text=text) for run in runs))
+        parts = (_with_held_out(project, run, _read(project, run, text=text)) for run in chosen)
+        return _finished(project, pl.concat(parts))
 
 
 def tag_names(frame: pl.DataFrame) -> list[str]:
@@ -63,7 +64,7 @@ class LiveResults:
             if rows is None or rows.height != results.count(db, run.id):
                 rows = _read(self.project, run)
         self._known[run.id] = (now, rows)
-        return _finished(self.project, rows)
+        return _finished(self.project, _with_held_out(self.project, run, rows))
 
 
 def _read(
@@ -72,6 +73,17 @@ def _read(
     schema = _STORED | dict.fromkeys(_PROSE if text else (), pl.String())
     rows = results.table(project.db, run.id, list(schema), keys)
     return pl.DataFrame(rows, schema=schema, orient="row")
+
+
+def _with_held_out(project: Project, run: Run, rows: pl.DataFrame) -> pl.DataFrame:
+    """Such questions are not asked, and are still counted."""
+    if not (keys := list(runs.held_out(project.db, run.id))):
+        return rows
+    unasked = pl.DataFrame({"question_key": keys}).join(rows, "question_key", "anti")
+    known = {"run": run.name, "status": Status.HELD_OUT.value, "tags": "{}"}
+    return pl.concat(
+        [rows, unasked.with_columns(**{k: pl.lit(v) for k, v in known.items()})], how="diagonal"
+    )
 
 
 def _finished(project: Project, rows: pl.DataFrame) -> pl.DataFrame:

@@ -9,9 +9,11 @@ from cfgtui.engine.analysis.pairs import pair_up
 from cfgtui.engine.analysis.report import Audit
 from cfgtui.engine.analysis.scores import RunScore, score_run
 from cfgtui.engine.frames import LiveResults, read_runs
-from cfgtui.store import jobs, preferences, runs
+from cfgtui.store import jobs, preferences, runs, tools
+from cfgtui.store.answers import Usage
 from cfgtui.store.errors import UserError
 from cfgtui.store.project import Project
+from cfgtui.store.results import Status
 from cfgtui.store.runs import Run
 
 ONE_RUN = "run:"
@@ -73,11 +75,19 @@ def audit(
         seed=seed,
         provisional=in_progress(project, [*sides[0], *sides[1]]),
         preferences=preferences.standing(project.db),
+        one_off=[one_off_cost(project, each) for each in sides],
     )
 
 
+def one_off_cost(project: Project, side: Sequence[Run]) -> Usage | None:
+    """Of the syntheses behind these runs' tools."""
+    found = {id for run in side for id in (run.settings.get("agent") or {}).get("syntheses", ())}
+    return tools.cost_of(project.db, sorted(found)) if found else None
+
+
 def narrowed(frame: pl.DataFrame, *, verified: bool) -> pl.DataFrame:
-    return frame.filter(question_state="verified") if verified else frame
+    wanted = (pl.col("question_state") == "verified") | (pl.col("status") == Status.HELD_OUT.value)
+    return frame.filter(wanted) if verified else frame
 
 
 def in_progress(project: Project, wanted: Sequence[Run]) -> bool:

@@ -13,9 +13,10 @@ from cfgtui.engine.formats.merging import Import
 from cfgtui.engine.formats.runs import import_run
 from cfgtui.engine.frames import read_runs
 from cfgtui.engine.projects import open_project
-from cfgtui.engine.results import find_run, in_progress, narrowed, runs_of
+from cfgtui.engine.results import find_run, in_progress, narrowed, one_off_cost, runs_of
 from cfgtui.store import preferences, runs
 from cfgtui.store import project as folders
+from cfgtui.store.answers import Usage
 from cfgtui.store.content import digest
 from cfgtui.store.errors import UserError
 from cfgtui.store.preferences import Preference
@@ -27,6 +28,7 @@ class Side:
     results: pl.DataFrame
     in_progress: bool = False
     preferences: Sequence[Preference] = ()
+    one_off: Usage | None = None
     read: Import | None = None
     """For a file."""
 
@@ -62,7 +64,7 @@ def load_sides(
         chosen = runs_of(project, name, against=other)
         rows = narrowed(read_runs(project, chosen), verified=verified)
         stated = () if _is_file(project, other) else preferences.standing(project.db)
-        return Side(rows, in_progress(project, chosen), stated)
+        return Side(rows, in_progress(project, chosen), stated, one_off_cost(project, chosen))
 
     return load(a, b, "a"), load(b, a, "b")
 

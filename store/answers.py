@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
 
@@ -36,6 +36,18 @@ class Usage:
 
 
 COSTS = tuple(cost.name for cost in fields(Usage))
+
+
+def added_up(usages: Sequence[Usage]) -> Usage:
+    """A cost is unknown if any part of it is. Peak memory is the largest, and not the sum."""
+    columns = {cost: [getattr(usage, cost) for usage in usages] for cost in COSTS}
+    return Usage(
+        **{
+            cost: (max if cost == "peak_memory_mb" else sum)(values)
+            for cost, values in columns.items()
+            if values and None not in values
+        }
+    )
 
 
 @dataclass(frozen=True)

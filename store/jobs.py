@@ -20,6 +20,7 @@ class JobKind(StrEnum):
     DRAFT_QA = "draft_qa"
     FILTER = "filter"
     JUDGE_PROBES = "judge_probes"
+    SYNTHESIZE = "synthesize"
 
 
 @dataclass(frozen=True)

@@ -77,6 +77,10 @@ def hold_out(
         db.execute(sql, run_id, key, video_id, reason)
 
 
+def hold_nothing_out(db: Database, run_id: int) -> None:
+    db.execute("DELETE FROM held_out WHERE run_id = ?", run_id)
+
+
 def held_out(db: Database, run_id: int) -> dict[str, str]:
     """The key of each live question that the run is not scored on, with the reason."""
     rows = db.rows(

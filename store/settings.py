@@ -84,6 +84,13 @@ class ModelSpec(Strict):
         return self
 
 
+class AgentTools(Strict):
+    whisper: str = "openai/whisper-small"
+    web: bool = False
+    search_url: str | None = Field(default=None, pattern=r"^https?://[^/@]+(/[^?#]*)?$")
+    private_addresses: bool = False
+
+
 def _default_tiers() -> dict[str, dict[str, Task]]:
     return read(TEMPLATE).tiers
 
@@ -99,6 +106,7 @@ class Settings(Strict):
     balance_seed: int = Field(0, ge=0, lt=2**31)
     license: str | None = None
     ray: str | None = None
+    agent: AgentTools = AgentTools()
     models: dict[str, ModelSpec] = {}
     tiers: dict[str, dict[str, Task]] = Field(default_factory=_default_tiers)
 

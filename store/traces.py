@@ -11,6 +11,7 @@ class Step(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     tool: str
+    thought: str = ""
     arguments: dict[str, JsonValue] = {}
     result: str = ""
     failed: bool = False

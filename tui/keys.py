@@ -64,6 +64,12 @@ DEFAULTS = {
         sample=("c", "mark the blind sample, to calibrate the judge"),
     ),
     **_section("trace", unfold=("enter", "unfold or fold a composite tool")),
+    **_section(
+        "tools",
+        next=("j", "next tool"),
+        previous=("k", "previous tool"),
+        switch=("enter", "enable or disable the tool"),
+    ),
     **_section("sample", mark=("enter", "mark the answer"), skip=("s", "skip")),
     **_section(
         "work",
@@ -86,6 +92,7 @@ DEFAULTS = {
         judge=("j", "judge a run"),
         pair=("p", "choose the audit's runs"),
         report=("A", "read the whole audit"),
+        tools=("T", "see the agents' tools"),
         export=("x", "export"),
         start=("s", "start the engine, with paused and failed jobs"),
         pause=("P", "pause your jobs"),
@@ -146,6 +153,7 @@ _TOGETHER = (
     ("review", "work", "video", "app"),
     ("trace", "work", "video", "app"),
     ("sample", "work", "video", "app"),
+    ("tools", "app"),
     ("dashboard", "app"),
     ("history", "work", "app"),
     ("form",),

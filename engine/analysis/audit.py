@@ -24,6 +24,7 @@ from cfgtui.engine.analysis.report import (
     Slice,
 )
 from cfgtui.engine.analysis.scores import unscaled
+from cfgtui.store.answers import Usage
 from cfgtui.store.preferences import Preference
 
 _ALL = "all"
@@ -41,6 +42,7 @@ def audit_pairs(
     resample: bool = True,
     provisional: bool = False,
     preferences: Iterable[Preference] = (),
+    one_off: Sequence[Usage | None] = (),
 ) -> Audit:
     """Without `resample` there are counts and no intervals, quickly."""
     pairs, drawing = pairing.pairs, seed if resample else None
@@ -73,6 +75,7 @@ def audit_pairs(
         tolerance=pairing.tolerance,
         groups=figures.groups(),
         costs=figures.costs(_ALL),
+        one_off={side: cost for side, cost in zip("ab", one_off, strict=False) if cost},
         slices=figures.slices(),
         provisional=provisional,
         warnings=caveats.warnings(pairs),

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from cfgtui.engine.analysis.inference import Interval
 from cfgtui.engine.analysis.pairs import CostChange, LeftOut
+from cfgtui.store.answers import Usage
 
 
 @dataclass(frozen=True)
@@ -139,6 +140,8 @@ class Audit:
     tolerance: float
     groups: list[Group]
     costs: dict[str, Cost]
+    one_off: dict[str, Usage]
+    """By side, what the synthesis of its tools cost. It is in no other figure."""
     slices: dict[str, dict[str, Slice]]
     provisional: bool
     """Whether the engine is still adding to one of the runs."""

@@ -126,7 +126,9 @@ class Columns:
     def texts(self, field: str, *, required: bool = False) -> list[str]:
         if field not in self:
             return [""] * len(self.table.rows)
-        texts = self.each(as_text, self.cells(field), about=field)
+        texts = self.each(
+            _as_key if field == "question_key" else as_text, self.cells(field), about=field
+        )
         if required and "" in texts:
             raise self.complaint(self.table.rows[texts.index("")], f"{field}: it is empty")
         return texts
@@ -211,6 +213,11 @@ class Columns:
     def _listing(self) -> str:
         shown = ", ".join(column[:40] for column in self._all[:20])
         return f"its columns are {shown}{', …' if len(self._all) > 20 else ''}"
+
+
+def _as_key(cell: object) -> str:
+    """pandas turns a column of whole numbers into floats."""
+    return as_text(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
 def _flag(text: str) -> bool | None:

@@ -1,5 +1,6 @@
 """Import questions, in any format that `dialects` knows."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from cfgtui.store.project import Project
 from cfgtui.store.staging import New, staged
 
 _SHOWN = 3
+_LETTERED = re.compile(r"\n\(?A[.)].*\n\(?B[.)]")
 
 
 def import_questions(
@@ -63,6 +65,12 @@ def import_questions(
         report.warnings.append(
             f"Gated questions that record no false premise: {bare}. "
             "The judge will work from the caption."
+        )
+    unread = (r.key for r in rows if not r.question.closed and _LETTERED.search(r.question.text))
+    if key := next(unread, None):
+        report.warnings.append(
+            "Some questions have lettered lines, and are read as open since their answer names "
+            f"none of them. The first is {key!r}."
         )
     return report
 

@@ -5,19 +5,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from cfgtui.engine import prompts
+from cfgtui.engine.agent.episode import Episode, Kit
+from cfgtui.engine.agent.primitives import Primitives, Workshop
 from cfgtui.engine.jobs.kind import Kind
-from cfgtui.engine.jobs.settings import AnswerSettings
+from cfgtui.engine.jobs.settings import AgentSettings, AnswerSettings
 from cfgtui.engine.jobs.watching import Footage, footage, wording
 from cfgtui.engine.models.interface import Model, Prompt, Reply
 from cfgtui.engine.models.replies import read_reply
 from cfgtui.engine.prompts import Template
-from cfgtui.store import answers, items, videos
+from cfgtui.engine.video.sampling import Frames
+from cfgtui.store import answers, items, tools, videos
 from cfgtui.store.answers import Answer, Outcome
 from cfgtui.store.content import Question, digest
 from cfgtui.store.database import Database
 from cfgtui.store.errors import UserError
 from cfgtui.store.jobs import Work
-from cfgtui.store.project import Project
+from cfgtui.store.project import CACHE_FOLDER, Project
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Asked:
 class AnswerInputs:
     footage: Footage
     asked: list[Asked]
+    kit: Kit | None
+    """For an agent."""
 
     def __len__(self) -> int:
         return len(self.asked)
@@ -40,7 +45,9 @@ class AnswerInputs:
 def gather(project: Project, work: Work) -> AnswerInputs:
     assert work.run_id is not None and work.video_id is not None
     settings = AnswerSettings.model_validate_json(work.settings)
-    if settings.prompt_hash != prompts.answering_hash(project):
+    agent = settings.agent
+    changed = agent is not None and agent.prompt_hash != prompts.agent_hash(project)
+    if changed or settings.prompt_hash != prompts.answering_hash(project):
         raise UserError("The answering prompt changed during this run. Restore it, or start anew.")
     wanted = set(work.keys) - answers.finished_keys(project.db, work.run_id, work.video_id)
     fingerprint = videos.get(project.db, work.video_id).fingerprint
@@ -53,7 +60,9 @@ def gather(project: Project, work: Work) -> AnswerInputs:
             asked.append(
                 Asked(item.key, posed, prompt, answers.basis_of(item.content, fingerprint))
             )
-    return AnswerInputs(footage(project, work.video_id, settings), asked)
+    return AnswerInputs(
+        footage(project, work.video_id, settings), asked, _kit(project, agent) if agent else None
+    )
 
 
 def perform(inputs: AnswerInputs, model: Model) -> Iterator[Answer]:
@@ -65,6 +74,9 @@ def perform(inputs: AnswerInputs, model: Model) -> Iterator[Answer]:
             frames = inputs.footage.frames(clip)
         except UserError as error:
             yield from (_answer(asked, Reply(error=str(error))) for asked in group)
+            continue
+        if inputs.kit:
+            yield from _as_agents(inputs.kit, inputs.footage, frames, group, model)
             continue
         replies = model.ask([asked.prompt for asked in group], frames)
         del frames  # a served model keeps only their JPEGs, and has many videos in hand
@@ -78,6 +90,41 @@ def store(db: Database, work: Work, answer: Answer) -> str | None:
     if answer.question_key not in answers.finished_keys(db, work.run_id, work.video_id):
         answers.put(db, work.run_id, answer)
     return answer.error
+
+
+def _kit(project: Project, agent: AgentSettings) -> Kit:
+    now = project.settings.agent
+    if agent.web and not now.web:
+        raise UserError("This run uses the web tools, and the project has turned them off.")
+    workshop = Workshop(
+        now.model_copy(update={"whisper": agent.whisper, "web": agent.web}),
+        project.folder / CACHE_FOLDER,
+        *(prompts.template(project, f"agent_{name}") for name in ("look", "locate")),
+    )
+    pinned = {tool.name: tool.code for tool in tools.every(project.db) if tool.id in agent.tools}
+    return Kit(workshop, prompts.template(project, "agent_turn"), pinned, agent.max_turns)
+
+
+def _as_agents(
+    kit: Kit, footage: Footage, frames: Frames, group: list[Asked], model: Model
+) -> Iterator[Answer]:
+    """The questions take each turn together, so that they share a batch and its prefix."""
+    offered, going = kit.signatures(), []
+    for asked in group:
+        primitives = Primitives(kit.workshop, footage, frames, model, asked.prompt)
+        going.append(
+            (asked, Episode(kit, offered, asked.prompt, asked.question.options, frames, primitives))
+        )
+    shown: Frames | None = frames
+    while going:
+        ended = set()
+        for at, reply in model.ask([episode.prompt() for _, episode in going], shown):
+            asked, episode = going[at]
+            if ending := episode.take(reply):
+                ended.add(at)
+                answer = _answer(asked, ending.reply)
+                yield replace(answer, outcome=ending.outcome or answer.outcome, trace=ending.trace)
+        going, shown = [each for at, each in enumerate(going) if at not in ended], None
 
 
 def _prompt(template: Template, settings: AnswerSettings, key: str, question: Question) -> Prompt:

@@ -2,7 +2,15 @@
 
 from typing import Any
 
-from cfgtui.engine.jobs import answer, draft_captions, draft_qa, filter, judge, judge_probes
+from cfgtui.engine.jobs import (
+    answer,
+    draft_captions,
+    draft_qa,
+    filter,
+    judge,
+    judge_probes,
+    synthesize,
+)
 from cfgtui.engine.jobs.kind import Kind
 from cfgtui.store.jobs import JobKind
 
@@ -13,4 +21,5 @@ KINDS: dict[JobKind, Kind[Any, Any]] = {
     JobKind.DRAFT_QA: draft_qa.KIND,
     JobKind.FILTER: filter.KIND,
     JobKind.JUDGE_PROBES: judge_probes.KIND,
+    JobKind.SYNTHESIZE: synthesize.KIND,
 }

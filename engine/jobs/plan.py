@@ -1,7 +1,7 @@
 """Turn a request to run or to judge into jobs, one for each video with work left."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -9,8 +9,8 @@ from functools import partial
 from typing import TypeVar
 
 from cfgtui.engine import prompts
-from cfgtui.engine.jobs.settings import AnswerSettings, JobSettings, JudgeSettings
-from cfgtui.store import answers, items, jobs, results, runs, videos
+from cfgtui.engine.jobs.settings import AgentSettings, AnswerSettings, JobSettings, JudgeSettings
+from cfgtui.store import answers, items, jobs, results, runs, tools, videos
 from cfgtui.store.authors import unix_account
 from cfgtui.store.content import Question
 from cfgtui.store.database import Database
@@ -66,11 +66,29 @@ def model_of(project: Project, name: str) -> ModelSpec:
     return AnswerSettings.model_validate(run.settings).model
 
 
+def agent_for(
+    project: Project, name: str, *, dynamic: bool | None, max_turns: int | None
+) -> AgentSettings:
+    """On resuming, what is not given stays as it was, and so do the pinned tools."""
+    db, run, chosen = project.db, _resumable(project, name), project.settings.agent
+    before = AnswerSettings.model_validate(run.settings).agent if run else None
+    fields = before.model_dump() if before else {"whisper": chosen.whisper, "web": chosen.web}
+    if dynamic is not None and dynamic != fields.get("dynamic", False):
+        enabled = [tool.id for tool in tools.every(db) if tool.enabled]
+        if dynamic and not enabled:
+            raise UserError("No tool is enabled. Use `cfgtui tools synthesize` or `tools add`.")
+        pins = {"tools": enabled, "syntheses": tools.syntheses(db)}
+        fields |= {"dynamic": dynamic} | {key: ids if dynamic else () for key, ids in pins.items()}
+    if max_turns is not None:
+        fields["max_turns"] = max_turns
+    return AgentSettings.model_validate(fields | {"prompt_hash": prompts.agent_hash(project)})
+
+
 def plan_run(
     project: Project,
     name: str,
     model: ModelSpec,
-    options: Mapping[str, float | None],
+    options: Mapping[str, object],
     *,
     system: str | None = None,
     limit: int | None = None,
@@ -96,7 +114,14 @@ def plan_run(
         run, settings = _settle_run(project, name, model, options, system)
         if settings.without_options:
             answerable = _closed(answerable, notes)
-        finished = answers.finished_keys(db, run.id)
+        if settings.agent:
+            read = tools.questions_read(db, settings.agent.syntheses)
+            runs.hold_out(db, run.id, "read by tool synthesis", keys=read)
+        held_out = runs.held_out(db, run.id)
+        notes += [
+            f"Questions skipped, as {why}: {n:,}." for why, n in Counter(held_out.values()).items()
+        ]
+        finished = answers.finished_keys(db, run.id) | held_out.keys()
         keys: dict[int | None, list[str]] = defaultdict(list)
         for item in answerable[:limit]:
             if item.key not in finished:
@@ -109,7 +134,7 @@ def plan_repeats(
     project: Project,
     name: str,
     model: ModelSpec,
-    options: Mapping[str, float | None],
+    options: Mapping[str, object],
     repeats: int,
     *,
     system: str | None = None,
@@ -179,7 +204,7 @@ def _settle_run(
     project: Project,
     name: str,
     model: ModelSpec,
-    options: Mapping[str, float | None],
+    options: Mapping[str, object],
     system: str | None,
 ) -> tuple[Run, AnswerSettings]:
     db = project.db
@@ -201,7 +226,7 @@ def _settle_run(
         changes = [
             "another prompt" if key == "prompt_hash" else f"{key} {was[key]}, not {now[key]}"
             for key in was
-            if was[key] != now[key]
+            if was[key] != now.get(key, was[key])
         ]
         # A run that holds nothing yet may be corrected, as after a misspelt model.
         if changes and (
@@ -212,5 +237,6 @@ def _settle_run(
                 "Use a new name for other settings."
             )
         jobs.drop_waiting(db, run.id, JobKind.ANSWER)
+        runs.hold_nothing_out(db, run.id)
         runs.replace_settings(db, run.id, settings.model_dump())
     return run, settings

@@ -42,17 +42,37 @@ class Watching(JobSettings):
         return self
 
 
+class AgentSettings(Strict):
+    """With the registry as it was when the run began."""
+
+    max_turns: int = Field(default=10, ge=0)
+    """After the context stage."""
+    dynamic: bool = False
+    tools: tuple[int, ...] = ()
+    syntheses: tuple[int, ...] = ()
+    prompt_hash: str
+    whisper: str
+    web: bool
+
+
 class AnswerSettings(Watching):
     prompt_hash: str
     temperature: float = Field(default=0, ge=0)
     seed: int = Field(default=0, ge=0, lt=2**31)
     without_options: bool = False
     """Only the closed questions are asked, as open ones."""
+    agent: AgentSettings | None = None
 
     def deciding(self) -> dict[str, Any]:
         """What could change an answer; where and how fast the model runs does not."""
         fps = None if self.frames else self.fps or BENCHMARK_FPS
-        return self.model_dump() | {"model": self.model.label, "fps": fps}
+        agent = {f"agent {name}": value for name, value in self.agent} if self.agent else {}
+        return self.model_dump() | {
+            "model": self.model.label,
+            "fps": fps,
+            "agent": bool(agent),
+            **agent,
+        }
 
 
 class JudgeSettings(JobSettings):
@@ -66,6 +86,13 @@ class QuestionDrafting(JobSettings):
     max_tokens: int = Field(default=2048, ge=1)
     temperature: float = Field(default=0.7, ge=0)
     seed: int = Field(default=0, ge=0, lt=2**31)
+
+
+class SynthesisSettings(JobSettings):
+    max_tokens: int = Field(default=2048, ge=1)
+    temperature: float = Field(default=0.4, ge=0)
+    seed: int = Field(default=0, ge=0, lt=2**31)
+    synthesis_id: int = 0
 
 
 class FilterSettings(Watching):

@@ -1,5 +1,6 @@
 """Estimate what a request would take, and hold it to a budget."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -82,6 +83,8 @@ def _estimate(project: Project, copy: Project, plan: Plan) -> Estimate:
     seconds, usd = (each and each * plan.queued for each in jobs.pace_of(project.db, work))
     videos = len({job.work.video_id for job in waiting} - {None})
     found = Estimate(plan.kind, plan.run, plan.queued, videos, notes=plan.notes)
+    if json.loads(work.settings).get("agent") or plan.kind is JobKind.SYNTHESIZE:
+        found = replace(found, notes=[*found.notes, "The tokens are those of first calls only."])
     found = replace(found, measured_usd=usd, measured_seconds=seconds)
     if not counter.prompts:
         return found

@@ -50,6 +50,12 @@ def answering_hash(project: Project) -> str:
     return digest(template(project, "answer").source)
 
 
+def agent_hash(project: Project) -> str:
+    return digest(
+        *(template(project, f"agent_{name}").source for name in ("turn", "look", "locate"))
+    )
+
+
 def rubric_hash(project: Project) -> str:
     sources = (template(project, name).source for name in ("judge_scores", "judge_match"))
     return digest(*sources, project.settings.gate)

@@ -24,6 +24,12 @@ class Frames:
     times: tuple[float, ...]
     """Seconds from the start of the clip."""
     seconds: float
+    start: float = 0
+    """Of the clip, in the video."""
+
+    @property
+    def in_video(self) -> tuple[float, ...]:
+        return tuple(self.start + seconds for seconds in self.times)
 
 
 def choose(index: FrameIndex, clip: tuple[float, float] | None, count: int) -> list[int]:
@@ -45,7 +51,7 @@ def sample(
     start, end = _bounds(video.index, clip)
     times = tuple(max(0, video.index.time_of(number) - start) for number in numbers)
     with _decoders:
-        return Frames(pictures_of(video, numbers, max_pixels), times, end - start)
+        return Frames(pictures_of(video, numbers, max_pixels), times, end - start, start)
 
 
 def pictures_of(

@@ -1,8 +1,9 @@
 """Two runs at one moment: their audit, and which questions stand in each of its cells."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import polars as pl
 
@@ -11,9 +12,8 @@ from cfgtui.engine.analysis.audit import audit_pairs
 from cfgtui.engine.analysis.pairs import CostChange, Pairing, PairOutcome, pair_up, possible_costs
 from cfgtui.engine.analysis.report import Audit
 from cfgtui.engine.frames import LiveResults, tag_names
-from cfgtui.engine.results import in_progress
+from cfgtui.engine.results import in_progress, one_off_cost
 from cfgtui.store import preferences, runs
-from cfgtui.store.preferences import Preference
 from cfgtui.store.project import Project
 
 _NOT_IN_REVIEW = ("only_a", "only_b", "excluded", "held_out")
@@ -51,13 +51,10 @@ class Comparison:
     whole: Pairing
     """Before it was narrowed to a slice."""
     tags: Sequence[str]
-    stated: Sequence[Preference]
+    audited: Callable[..., Audit]
 
     def with_intervals(self) -> "Comparison":
-        audit = audit_pairs(
-            self.pairing, provisional=self.audit.provisional, preferences=self.stated
-        )
-        return replace(self, audit=audit)
+        return replace(self, audit=self.audited(resample=True))
 
     def costs(self) -> list[str]:
         return possible_costs(self.whole.pairs)
@@ -111,12 +108,15 @@ def compare(live: LiveResults, choice: Choice) -> Comparison:
         chosen = [runs.named(project.db, name) for name in choice.runs]
         side_a, side_b = map(live.of, chosen)
         provisional, stated = in_progress(project, chosen), preferences.standing(project.db)
+        one_off = [one_off_cost(project, [run]) for run in chosen]
     whole = pair_up(side_a, side_b, choice.cost)
     pairing = slices.only(whole, *choice.within) if choice.within else whole
     places = pairing.pairs.group_by("pair_outcome", "cost_change").agg("question_key")
     keys = {(outcome, cost): its for outcome, cost, its in places.iter_rows()}
     unscored = pairing.rest.filter(~pl.col("why").is_in(_NOT_IN_REVIEW))
     keys[None, None] = unscored["question_key"].to_list()
-    audit = audit_pairs(pairing, resample=False, provisional=provisional, preferences=stated)
+    audited = partial(
+        audit_pairs, pairing, provisional=provisional, preferences=stated, one_off=one_off
+    )
     tags = sorted({*tag_names(side_a), *tag_names(side_b)})
-    return Comparison(choice, audit, pairing, keys, whole, tags, stated)
+    return Comparison(choice, audited(resample=False), pairing, keys, whole, tags, audited)

@@ -280,6 +280,40 @@ CREATE TABLE preferences (
 );
 CREATE INDEX preferences_by_pair ON preferences (first_id, second_id, person);
 
+-- One offline search for composite tools, and the questions that it read.
+CREATE TABLE syntheses (
+    id       INTEGER PRIMARY KEY,
+    settings TEXT NOT NULL,
+    keys     TEXT NOT NULL,  -- JSON
+    UNIQUE (settings, keys)
+);
+
+CREATE TABLE synthesis_batches (
+    synthesis_id INTEGER NOT NULL REFERENCES syntheses,
+    number       INTEGER NOT NULL,
+    finished     INTEGER NOT NULL,  -- one that failed has cost something too
+    tokens       REAL,
+    cost_usd     REAL,
+    seconds      REAL
+);
+
+-- Every candidate, with its fate. Only `enabled` ever changes, so a run pins its tools by id.
+CREATE TABLE tools (
+    id          INTEGER PRIMARY KEY,
+    name        TEXT NOT NULL,
+    code        TEXT NOT NULL,
+    fate        TEXT NOT NULL CHECK (fate IN ('accepted', 'rejected', 'duplicate')),
+    reason      TEXT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    attempts    INTEGER NOT NULL,
+    enabled     INTEGER NOT NULL,
+    source      TEXT NOT NULL,
+    author      TEXT NOT NULL,
+    account     TEXT NOT NULL,
+    created_at  REAL NOT NULL
+);
+CREATE UNIQUE INDEX one_tool_a_name ON tools (name) WHERE enabled;
+
 -- What the jobs of one command may spend together.
 CREATE TABLE budgets (
     id       INTEGER PRIMARY KEY,

@@ -1,5 +1,7 @@
 """Video files with each frame's number drawn into its picture."""
 
+import base64
+import io
 from fractions import Fraction
 
 import av
@@ -95,3 +97,9 @@ KINDS = {
     '-it\'s [a] "name" 100%.mp4': {},
 }
 """Each has FRAMES frames that show, numbered from 0, and is about twice as wide as high."""
+
+
+def numbers_sent(request):
+    """Of the frames in a request to the scripted server."""
+    urls = [part["image_url"]["url"] for part in request.parts if "image_url" in part]
+    return [number_in(Image.open(io.BytesIO(base64.b64decode(url.split(",")[1])))) for url in urls]

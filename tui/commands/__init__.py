@@ -21,6 +21,7 @@ from cfgtui.tui.commands import (
     reports,
     screens,
     team,
+    tools,
 )
 from cfgtui.tui.commands.context import Context, Globals
 from cfgtui.tui.commands.output import warn
@@ -38,6 +39,7 @@ for group in (project, screens, team, drafts, jobs, reports, releases, frames, c
     cli.add_typer(group.cli)
 cli.add_typer(imports.cli, name="import")
 cli.add_typer(engine.cli, name="engine")
+cli.add_typer(tools.cli, name="tools")
 
 
 def _print_version(wanted: bool) -> None:

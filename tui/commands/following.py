@@ -39,6 +39,7 @@ _DONE = {
     JobKind.DRAFT_QA: "Questions: {done:,} drafted",
     JobKind.FILTER: "Trials: {done:,} made",
     JobKind.JUDGE_PROBES: "Open answers: {done:,} judged",
+    JobKind.SYNTHESIZE: "Batches of questions: {done:,} read",
 }
 
 

@@ -1,7 +1,7 @@
 """Commands that answer and judge."""
 
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -54,6 +54,14 @@ def run(
     without_options: Annotated[
         bool, typer.Option("--without-options", help="Ask only the closed questions, as open ones.")
     ] = False,
+    agent: Annotated[bool, typer.Option("--agent", help="Let the model use tools.")] = False,
+    tools: Annotated[
+        Literal["static", "dynamic"] | None,
+        typer.Option(help="An agent's primitives alone (static), or the registry's tools too."),
+    ] = None,
+    max_turns: Annotated[
+        int | None, typer.Option(metavar="N", min=0, help="An agent's, after its first look (10).")
+    ] = None,
     system: Annotated[str | None, typer.Option(metavar="NAME", help="Else RUN.")] = None,
     repeats: Annotated[
         int, typer.Option(metavar="N", min=1, help="Also run RUN-2 to RUN-N, with the next seeds.")
@@ -67,12 +75,12 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Answer the questions with a model, or resume: only what is missing, failed or stale."""
-    from cfgtui.engine.jobs.plan import model_of, plan_repeats
+    from cfgtui.engine.jobs.plan import agent_for, model_of, plan_repeats
 
     project = project_of(context)
     chosen = model or model_of(project, name)
     spec = resolve(project, chosen, base_url, api_key_env, device, concurrency)
-    options = {
+    options: dict[str, object] = {
         "frames": frames,
         "fps": fps,
         "max_pixels": max_pixels,
@@ -81,6 +89,9 @@ def run(
         "seed": seed,
         "without_options": without_options or None,
     }
+    if agent or tools or max_turns is not None:
+        dynamic = None if tools is None else tools == "dynamic"
+        options["agent"] = agent_for(project, name, dynamic=dynamic, max_turns=max_turns)
     planner = partial(
         plan_repeats,
         name=name,

@@ -99,6 +99,7 @@ def audit(
         seed=seed,
         provisional=side_a.in_progress or side_b.in_progress,
         preferences=side_a.preferences,
+        one_off=[side_a.one_off, side_b.one_off],
     )
     report = replace(report, notes=[*report.notes, *side_a.warnings, *side_b.warnings])
     document = audit_document(report, a, b)

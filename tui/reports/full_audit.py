@@ -5,7 +5,17 @@ from collections.abc import Iterator, Mapping
 from cfgtui.engine.analysis.report import Audit, Cost, Difference, Group, Slice
 from cfgtui.tui.documents import Bars, Block, Grid, Intervals, Mark, Scatter, Words
 from cfgtui.tui.reports.audit import axis_name, groups_grid, left_out, shares
-from cfgtui.tui.wording import amount, counted, figure, interval, p_value, percent, signed
+from cfgtui.tui.wording import (
+    amount,
+    counted,
+    duration,
+    figure,
+    interval,
+    money,
+    p_value,
+    percent,
+    signed,
+)
 
 _PAIRED = ("n", "A", "B", "B − A", "95%")
 _COSTED = ("n", "A", "B", "change", "95%")
@@ -84,6 +94,14 @@ def _costs(audit: Audit) -> Iterator[Block]:
             ]
     if rows:
         yield Grid("Mean costs, in all and within each group", ["", *_COSTED], rows)
+    for side, usage in audit.one_off.items():
+        known = [
+            usage.tokens and f"{figure(usage.tokens)} tokens",
+            usage.cost_usd and money(usage.cost_usd),
+            usage.seconds and duration(usage.seconds),
+        ]
+        spent = ", ".join(each for each in known if each) or "an unknown amount"
+        yield Words(f"Once, and in no mean: the synthesis of {side.upper()}'s tools took {spent}.")
     marks = [
         Mark(f"{side.upper()} {run}", 100 * each.accuracy, cost=each.cost)
         for side, noise in audit.repeats.items()

@@ -19,6 +19,7 @@ _ACTIVITY = {
     JobKind.DRAFT_QA: "drafting questions",
     JobKind.FILTER: "filtering",
     JobKind.JUDGE_PROBES: "judging for the filter",
+    JobKind.SYNTHESIZE: "making tools",
 }
 
 

@@ -48,7 +48,11 @@ def _step(place: Place, step: Step, unfolded: bool, selected: bool) -> Text:
     given = ", ".join(f"{k}={json.dumps(v, ensure_ascii=False)}" for k, v in step.arguments.items())
     lines = [Text.assemble(name, fold, (costs, "dim"))]
     outcome = f"{'!' if step.failed else '→'} {step.result}" * bool(step.result)
-    for text, style in ((given, "dim"), (outcome, "red" * step.failed)):
+    for text, style in (
+        (step.thought * selected, "italic"),
+        (given, "dim"),
+        (outcome, "red" * step.failed),
+    ):
         if text:
             lines.append(
                 plain(text if selected else shorten(text, _BRIEF, placeholder=" …"), style)

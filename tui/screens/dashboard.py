@@ -37,6 +37,7 @@ from cfgtui.tui.screens.comparing import NEEDS_TWO_RUNS, ComparingScreen
 from cfgtui.tui.screens.exam import ExamScreen
 from cfgtui.tui.screens.page import PageScreen
 from cfgtui.tui.screens.review import ReviewScreen
+from cfgtui.tui.screens.tools import ToolsScreen
 from cfgtui.tui.seat import Seat
 from cfgtui.tui.widgets.panel import Panel
 from cfgtui.tui.wording import counted, plain
@@ -69,6 +70,7 @@ class DashboardScreen(ComparingScreen):
         bind("dashboard.pair", "pair", "pair"),
         bind("dashboard.export", "export", "export"),
         bind("dashboard.report", "report"),
+        bind("dashboard.tools", "tools"),
         bind("dashboard.take", "take"),
         bind("dashboard.start", "start"),
         bind("dashboard.stop", "stop"),
@@ -152,6 +154,9 @@ class DashboardScreen(ComparingScreen):
         seat = self.seat
         exam = await seat.do(partial(Exam, seat.project, seat.person, USUAL_RUN, verified=False))
         await ExamScreen(seat, exam).replace(self)
+
+    async def action_tools(self) -> None:
+        await ToolsScreen(self.seat).replace(self)
 
     async def action_draft(self) -> None:
         await launch.ask_to_draft(self, None)

@@ -7,7 +7,7 @@ from cfgtui.engine import models, open_project
 from cfgtui.engine.formats.exports import FORMATS, export
 from cfgtui.engine.formats.exports.selection import Wanted, splits_from
 from cfgtui.engine.jobs import control
-from cfgtui.engine.jobs.plan import Plan, model_of, plan_judging, plan_run
+from cfgtui.engine.jobs.plan import Plan, agent_for, model_of, plan_judging, plan_run
 from cfgtui.engine.jobs.plan_drafts import plan_captions, plan_filtering, plan_questions
 from cfgtui.engine.jobs.settings import (
     USUAL_QUESTIONS,
@@ -45,7 +45,11 @@ async def ask_to_run(screen: BaseScreen) -> None:
         model = _model(
             project, values, None if values["model"].strip() else model_of(project, name)
         )
-        return [plan_run(project, name, model, {"frames": frames}, limit=limit)]
+        dynamic = values["agent"] == "dynamic"
+        agent = (
+            agent_for(project, name, dynamic=dynamic, max_turns=None) if values["agent"] else None
+        )
+        return [plan_run(project, name, model, {"frames": frames, "agent": agent}, limit=limit)]
 
     fields = [
         Field("name", "Run: a new name, or one to resume"),
@@ -53,6 +57,9 @@ async def ask_to_run(screen: BaseScreen) -> None:
         _URL,
         Field("frames", "Frames a video (empty: 4 a second)"),
         Field("limit", "Only the first N questions (empty: all)"),
+        Field(
+            "agent", "As an agent", {"": "no", "static": "static tools", "dynamic": "dynamic tools"}
+        ),
     ]
     await _ask_for_work(screen, "Run a model", fields, {}, plan)
 

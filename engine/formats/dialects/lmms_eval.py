@@ -17,6 +17,7 @@ _DROPPED = (
     "input_media",
 )
 _VERDICTS = ("exact_match", "acc", "accuracy", "correct", "is_correct")
+_RIGHT = dict.fromkeys(("1", "1.0", "True"), True) | dict.fromkeys(("0", "0.0", "False"), False)
 _INSIDE = {
     "question_key": ("question_key",),
     "video_name": ("video_name", "videoID", "video_id", "video"),
@@ -62,10 +63,10 @@ def _verdict(metrics: Mapping[str, Any]) -> bool | None:
     """A metric on another scale is left as a tag, for --map."""
     named = {name.rpartition(".")[2]: value for name, value in metrics.items()}
     for name in _VERDICTS:
-        if name in named and named[name] in (0, 1):
-            return bool(named[name])
-    if "pred_answer" in named and named.get("score") in (0, 1):
-        return bool(named["score"])
+        if str(named.get(name)) in _RIGHT:
+            return _RIGHT[str(named[name])]
+    if "pred_answer" in named and str(named.get("score")) in _RIGHT:
+        return _RIGHT[str(named["score"])]
     if "pred_answer" in named and "answer" in named:
         return str(named["pred_answer"]).casefold() == str(named["answer"]).casefold()
     return None

@@ -53,7 +53,7 @@ def test_public_questions_import_with_their_known_counts(
         ("harness/inspect/*qwen.json", "inspect", 1, 3),
         ("harness/inspect/*.eval", "inspect", 8, 10),
         ("harness/vlmevalkit/*result.xlsx", "vlmevalkit", 1014, 1145),
-        ("harness/vlmevalkit/*OKVQA.xlsx", "vlmevalkit", 1014, 1145),
+        ("harness/vlmevalkit/*OKVQA.xlsx", "vlmevalkit", 1015, 1145),  # by our own reading
         ("paired/tempcompass/auto*/gemini/*", "tempcompass", 1010, 1580),
         ("paired/tempcompass/predictions/video-llava/*", "table", 720, 1580),
     ],

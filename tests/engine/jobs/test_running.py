@@ -1,19 +1,16 @@
 """`run` and `judge`, through the real engine process."""
 
-import base64
-import io
 import os
 import signal
 from collections import Counter
 
 import pytest
-from PIL import Image
 
 from cfgtui.engine import read_results
 from cfgtui.engine.jobs import control
 from cfgtui.store.results import Status
 from cfgtui.store.verdicts import Decision
-from tests.support.clips import number_in
+from tests.support.clips import numbers_sent
 from tests.support.projects import FIRST, change_settings, decide, edit, result
 from tests.support.server import grades, refusal, usual_reply
 from tests.support.terminal import Terminal
@@ -38,9 +35,7 @@ def test_a_run_is_answered_judged_and_scored(project, server, run, cli):
     assert (score["closed"], score["open"]) == (1, pytest.approx(14 / 3))
 
     request = next(r for r in server.requests if "your goal" in r.text)
-    urls = [part["image_url"]["url"] for part in request.parts if "image_url" in part]
-    pictures = [Image.open(io.BytesIO(base64.b64decode(url.split(",")[1]))) for url in urls]
-    assert [number_in(picture) for picture in pictures] == [110, 130]
+    assert numbers_sent(request) == [110, 130]
     judged = next(r.text for r in server.requests if r.is_judging and "steady" in r.text)
     assert "I lift the jug" in judged
     assert "<false_premise>I hold the cup<" in judged

@@ -1,5 +1,6 @@
 import json
 
+from cfgtui import sample_data
 from cfgtui.engine.jobs import control
 from tests.support.pilot import running
 from tests.support.projects import FIRST, SECOND, answer, decide
@@ -65,3 +66,12 @@ async def test_jobs_are_paused_cancelled_and_their_log_read_here(project, server
         await user.sees("3 cancelled")
         await user.press("L")
         await user.sees("answer · a · pour.mp4: 1 done")
+
+
+async def test_a_tools_code_and_fate_are_read_and_it_is_switched_off(project, cli):
+    cli("tools", "add", sample_data.FOLDER / "look_closely.py.txt")
+    async with running(project, size=(80, 24)) as user:
+        await user.press("T")
+        await user.sees("Enabled.", "when = locate_event(event)", "No run has called it.")
+        await user.press("enter")
+        await user.sees("Disabled.")

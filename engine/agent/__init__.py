@@ -1,0 +1,1 @@
+"""An answerer that uses tools, and the making of composite tools from its primitives."""
