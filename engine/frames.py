@@ -26,7 +26,7 @@ _FLAGS = (
 _STORED = (
     dict.fromkeys(_TEXT, pl.String())
     | dict.fromkeys(_FLAGS, pl.Int8())
-    | dict.fromkeys((*SCALES, *COSTS), pl.Float64())
+    | dict.fromkeys((*SCALES, *COSTS, "reply_words"), pl.Float64())
     | {"answer_id": pl.Int64()}
 )
 SCHEMA: dict[str, pl.DataType] = {name: kind for name, kind in _STORED.items() if name != "tags"}

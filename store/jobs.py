@@ -21,6 +21,8 @@ class JobKind(StrEnum):
     FILTER = "filter"
     JUDGE_PROBES = "judge_probes"
     SYNTHESIZE = "synthesize"
+    DESCRIBE = "describe"
+    TRAIN = "train"
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ class Progress:
     running: bool
     per_minute: float | None
     seconds_left: float | None
+    note: str | None
 
 
 def forget_finished(db: Database, account: str, kind: JobKind, run_id: int | None) -> None:
@@ -172,6 +175,11 @@ def charge(db: Database, job: Job, seconds: float, usd: float | None, path: str 
     )
 
 
+def annotate(db: Database, work: Work, note: str) -> None:
+    sql = "UPDATE jobs SET note = ? WHERE kind = ? AND settings = ? AND state = 'running'"
+    db.execute(sql, note, work.kind, work.settings)
+
+
 def finish(db: Database, job: Job) -> None:
     db.execute(
         """UPDATE jobs SET state = CASE WHEN failed THEN 'failed' ELSE 'done' END,
@@ -269,7 +277,8 @@ def progress(db: Database) -> list[Progress]:
             sum({left} * (state = 'paused')), sum({left} * (state = 'cancelled')),
             max(error), group_concat(DISTINCT path), sum(seconds), sum(spent_usd),
             max(state = 'running'), 60 * nullif(sum(done), 0) / sum(seconds),
-            sum({left}) FILTER (WHERE {_OPEN}) * sum(seconds) / sum(done)
+            sum({left}) FILTER (WHERE {_OPEN}) * sum(seconds) / sum(done),
+            max(note) FILTER (WHERE state = 'running')
         FROM jobs LEFT JOIN runs ON runs.id = jobs.run_id
         GROUP BY kind, run_id, account ORDER BY min(jobs.id)"""
     )

@@ -17,6 +17,7 @@ PROMPTS_FOLDER = "prompts"
 LOGS_FOLDER = "logs"
 CACHE_FOLDER = "cache"
 RELEASES_FOLDER = "releases"
+MODELS_FOLDER = "models"
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ def own_paths(folder: Path) -> list[Path]:
         CACHE_FOLDER,
         BACKUPS_FOLDER,
         RELEASES_FOLDER,
+        MODELS_FOLDER,
         hosts.FOLDER,
     ):
         paths += [folder / name, *(folder / name).rglob("*")]

@@ -60,6 +60,8 @@ class ModelSpec(Strict):
     usd_per_million_tokens: tuple[NonNegativeFloat, NonNegativeFloat] | None = None
     """Read, and written."""
     usd_per_hour: NonNegativeFloat | None = None
+    finetuned: str | None = None
+    """For a served copy of a model that was tuned here, its name."""
 
     @property
     def label(self) -> str:

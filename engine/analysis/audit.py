@@ -28,6 +28,7 @@ from cfgtui.store.answers import Usage
 from cfgtui.store.preferences import Preference
 
 _ALL = "all"
+_OF_OPEN_ANSWERS = (*SCALES, "gate_passed", "reply_words")
 _POWER = (1.960 + 0.842) / 1.960  # from a 95% half-width to the difference found 4 times in 5
 _LEAST_MOVED = 6  # with fewer, no exact test reaches 5%
 _MEAN_FOR_THAT = 7.9  # the expected number at which that many move, 4 times in 5
@@ -64,7 +65,7 @@ def audit_pairs(
         detectable=_detectable(accuracy, pairing.count(pairs.height), clusters),
         outcomes=figures.outcomes(_ALL),
         over_tasks=figures.differences("over tasks", ("closed", "open")),
-        scores=figures.differences(_ALL, (*SCALES, "gate_passed")),
+        scores=figures.differences(_ALL, _OF_OPEN_ANSWERS),
         errors_as_wrong=_errors_as_wrong(pairing, cluster, drawing)
         or figures.difference(_ALL, "correct"),
         judge_only=figures.difference(_ALL, "judged_correct"),
@@ -111,7 +112,7 @@ class _Figures:
 
         wanted: list[tuple[object, str]] = [(subset, "correct") for subset in (_ALL, *sliced)]
         tested = set(wanted)
-        wanted += [(_ALL, column) for column in ("judged_correct", *SCALES, "gate_passed")]
+        wanted += [(_ALL, column) for column in ("judged_correct", *_OF_OPEN_ANSWERS)]
         wanted += [(subset, cost) for subset in (_ALL, *self._groups) for cost in self._costs]
         wanted += [(subset, axis) for subset in sliced if axis]
         measures = {key: self._ratio(self._rows[key[0]], key[1]) for key in wanted}

@@ -2,13 +2,13 @@
 
 import logging
 import threading
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Callable, Generator, Iterator, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from cfgtui.engine import models
 from cfgtui.engine.jobs.kinds import KINDS
-from cfgtui.engine.models.interface import Model, Prompt, Reply
+from cfgtui.engine.models.interface import HaltedError, Model, Prompt, Reply
 from cfgtui.engine.video.sampling import Frames
 from cfgtui.store.errors import UserError
 from cfgtui.store.jobs import JobKind
@@ -70,10 +70,17 @@ class OwnCrew:
         return len(wanted) < JOBS_A_MODEL or (served and sum(wanted) < 2 * self.spec.concurrency)
 
     def perform(self, kind: JobKind, inputs: Sized) -> Iterator[Step]:
-        meter = _Meter(self.load())
-        for result in KINDS[kind].perform(inputs, meter):
+        meter, alone = _Meter(self.load), KINDS[kind].alone
+        if not alone:
+            self.load()  # before any frames are decoded and held
+        results = KINDS[kind].perform(inputs, meter)
+        for result in results:
             replies, meter.replies = meter.replies, []
             yield Step(result, replies)
+            if alone and self._halted.is_set():
+                assert isinstance(results, Generator)
+                results.close()
+                raise HaltedError
 
     def halt(self, halted: bool) -> None:
         self._halted.set() if halted else self._halted.clear()
@@ -98,11 +105,11 @@ class OwnCrew:
 class _Meter:
     """Keeps a job's replies, so that every kind of job is charged alike."""
 
-    model: Model
+    model: Callable[[], Model]
     replies: list[Reply] = field(default_factory=list)
 
     def ask(self, prompts: Sequence[Prompt], frames: Frames | None) -> Iterator[tuple[int, Reply]]:
-        return map(self._keep, self.model.ask(prompts, frames))
+        return map(self._keep, self.model().ask(prompts, frames))
 
     def _keep(self, placed: tuple[int, Reply]) -> tuple[int, Reply]:
         self.replies.append(placed[1])

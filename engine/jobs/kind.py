@@ -22,3 +22,5 @@ class Kind(Generic[In, Out]):
     perform: Callable[[In, Model], Iterator[Out]]
     store: Callable[[Database, Work, Out], str | None]
     """Returns the error, if the result is one."""
+    alone: bool = False
+    """It has the engine's machine to itself, and is halted between its results."""

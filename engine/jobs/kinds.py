@@ -4,12 +4,14 @@ from typing import Any
 
 from cfgtui.engine.jobs import (
     answer,
+    describe,
     draft_captions,
     draft_qa,
     filter,
     judge,
     judge_probes,
     synthesize,
+    train,
 )
 from cfgtui.engine.jobs.kind import Kind
 from cfgtui.store.jobs import JobKind
@@ -22,4 +24,6 @@ KINDS: dict[JobKind, Kind[Any, Any]] = {
     JobKind.FILTER: filter.KIND,
     JobKind.JUDGE_PROBES: judge_probes.KIND,
     JobKind.SYNTHESIZE: synthesize.KIND,
+    JobKind.DESCRIBE: describe.KIND,
+    JobKind.TRAIN: train.KIND,
 }

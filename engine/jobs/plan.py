@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from cfgtui.engine import prompts
 from cfgtui.engine.jobs.settings import AgentSettings, AnswerSettings, JobSettings, JudgeSettings
+from cfgtui.engine.models import lineage
 from cfgtui.store import answers, items, jobs, results, runs, tools, videos
 from cfgtui.store.authors import unix_account
 from cfgtui.store.content import Question
@@ -93,6 +94,7 @@ def plan_run(
     system: str | None = None,
     limit: int | None = None,
     verified: bool = False,
+    video_ids: Collection[int] | None = None,
 ) -> Plan:
     """Start a run or resume it. On resuming, what is not given stays as it was."""
     db = project.db
@@ -100,6 +102,7 @@ def plan_run(
         item
         for item in items.questions(db)
         if (item.state is State.VERIFIED if verified else item.state.live)
+        and (video_ids is None or item.video_id in video_ids)
     ]
     if not questions:
         which = "verified " if verified else ""
@@ -116,7 +119,11 @@ def plan_run(
             answerable = _closed(answerable, notes)
         if settings.agent:
             read = tools.questions_read(db, settings.agent.syntheses)
-            runs.hold_out(db, run.id, "read by tool synthesis", keys=read)
+            runs.hold_out(db, run.id, "tool synthesis read them", keys=read)
+        if tuned := lineage.of(project, model):
+            prints = set(tuned.fingerprints)
+            trained = [video.id for video in videos.every(db) if video.fingerprint in prints]
+            runs.hold_out(db, run.id, "the model was trained on their videos", video_ids=trained)
         held_out = runs.held_out(db, run.id)
         notes += [
             f"Questions skipped, as {why}: {n:,}." for why, n in Counter(held_out.values()).items()

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sized
 from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
 
-from cfgtui.engine.jobs.crew import Crew, LostError, Step
+from cfgtui.engine.jobs.crew import Crew, LostError, OwnCrew, Step
 from cfgtui.engine.jobs.kinds import KINDS
 from cfgtui.engine.jobs.settings import model_in
 from cfgtui.engine.models.interface import HaltedError
@@ -120,7 +120,9 @@ class Worker:
     def _can_join(self, job: Job, in_hand: list[Job]) -> bool:
         # A last attempt is made alone, so that only the video that kills the process is failed.
         suspected = any(each.deaths + 1 >= jobs.MAX_ATTEMPTS for each in (job, *in_hand))
-        return not suspected and self._crew is not None and self._crew.spec == model_in(job.work)
+        if suspected or any(KINDS[each.work.kind].alone for each in (job, *in_hand)):
+            return False
+        return self._crew is not None and self._crew.spec == model_in(job.work)
 
     def _begin(self, job: Job) -> None:
         if not self._in_hand:
@@ -138,9 +140,10 @@ class Worker:
         if not held.wanted:
             self._end(held, None)
             return
-        if self._crew is None or self._crew.spec != model_in(job.work):
+        alone = KINDS[job.work.kind].alone
+        if alone or self._crew is None or self._crew.spec != model_in(job.work):
             self._dismiss_crew()
-            self._crew = self._hire(model_in(job.work))
+            self._crew = (OwnCrew if alone else self._hire)(model_in(job.work))
         threading.Thread(target=self._perform, args=(self._crew, held, inputs), daemon=True).start()
 
     def _perform(self, crew: Crew, held: _InHand, inputs: Sized) -> None:
@@ -181,6 +184,8 @@ class Worker:
     def _end(self, held: _InHand, error: Exception | None) -> None:
         db, job = self._db, held.job
         del self._in_hand[job.id]
+        if KINDS[job.work.kind].alone:
+            self._dismiss_crew()
         if error is None:
             jobs.finish(db, job)
             log.info("%s: %d done in %.1f s.", held.name, held.done, time.monotonic() - held.began)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
+from cfgtui.engine.models import lineage
 from cfgtui.store.errors import UserError, explain
 from cfgtui.store.project import Project
 from cfgtui.store.settings import ModelSpec
@@ -80,6 +81,8 @@ def _named(project: Project, name: str) -> dict[str, Any]:
         fields, base = project.settings.models[name].model_dump(), project.folder
     elif backend in _BACKENDS and model_id:
         fields, base = {"backend": backend, "id": model_id}, Path.cwd()
+    elif adapter := lineage.adapter_named(project, name):
+        return {"backend": "hf", "id": str(adapter)}
     else:
         named = "".join(f"{known}, " for known in project.settings.models)
         raise UserError(

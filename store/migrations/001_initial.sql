@@ -314,6 +314,20 @@ CREATE TABLE tools (
 );
 CREATE UNIQUE INDEX one_tool_a_name ON tools (name) WHERE enabled;
 
+-- A fine-tuning experiment, with its examples as they were when it began.
+CREATE TABLE tunings (
+    name   TEXT PRIMARY KEY,
+    design TEXT NOT NULL  -- JSON
+);
+
+-- What a model said of a video in general terms, for a tuning's control.
+CREATE TABLE descriptions (
+    tuning   TEXT NOT NULL REFERENCES tunings,
+    video_id INTEGER NOT NULL REFERENCES videos,
+    text     TEXT NOT NULL,
+    PRIMARY KEY (tuning, video_id)
+);
+
 -- What the jobs of one command may spend together.
 CREATE TABLE budgets (
     id       INTEGER PRIMARY KEY,
@@ -337,6 +351,7 @@ CREATE TABLE jobs (
     failed    INTEGER NOT NULL DEFAULT 0,
     error     TEXT,
     path      TEXT,
+    note      TEXT,  -- such as the latest loss
     seconds   REAL NOT NULL DEFAULT 0,  -- its part of the engine's time, as jobs overlap
     spent_usd REAL
 );

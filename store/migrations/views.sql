@@ -175,6 +175,8 @@ SELECT run, system, question_key, video_name, task_type, question, reference, cl
         judged_correct, forfeit, CASE WHEN closed THEN choice = reference END) END AS judged_correct,
     tool_calls, turns, primitive_ops, tokens, input_tokens, output_tokens, cost_usd, seconds,
     peak_memory_mb, tags,
+    CASE WHEN NOT closed THEN length(reply) - length(replace(reply, ' ', '')) + (reply <> '')
+        END AS reply_words,
     id AS answer_id, run_id, item_id, video_id, judgment_id, mark_id, stale AS answer_stale,
     judging_basis
 FROM classed;

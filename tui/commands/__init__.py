@@ -22,6 +22,7 @@ from cfgtui.tui.commands import (
     screens,
     team,
     tools,
+    training,
 )
 from cfgtui.tui.commands.context import Context, Globals
 from cfgtui.tui.commands.output import warn
@@ -35,7 +36,7 @@ cli = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (project, screens, team, drafts, jobs, reports, releases, frames, care):
+for group in (project, screens, team, drafts, jobs, training, reports, releases, frames, care):
     cli.add_typer(group.cli)
 cli.add_typer(imports.cli, name="import")
 cli.add_typer(engine.cli, name="engine")

@@ -40,6 +40,8 @@ _DONE = {
     JobKind.FILTER: "Trials: {done:,} made",
     JobKind.JUDGE_PROBES: "Open answers: {done:,} judged",
     JobKind.SYNTHESIZE: "Batches of questions: {done:,} read",
+    JobKind.DESCRIBE: "Videos: {done:,} described",
+    JobKind.TRAIN: "Training steps: {done:,} taken",
 }
 
 

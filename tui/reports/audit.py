@@ -87,3 +87,8 @@ def _change(accuracy: Accuracy) -> str:
 
 def shares(found: Accuracy | Difference) -> list[str]:
     return [percent(found.a), percent(found.b), signed(found.delta), interval(found.ci)]
+
+
+def points(found: Difference) -> list[str]:
+    bounds = "[{:+.2f}, {:+.2f}]".format(*found.ci) if found.ci else ""
+    return [amount(found.n), f"{found.a:.2f}", f"{found.b:.2f}", f"{found.delta:+.2f}", bounds]

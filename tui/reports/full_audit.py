@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from cfgtui.engine.analysis.report import Audit, Cost, Difference, Group, Slice
+from cfgtui.engine.analysis.report import Audit, Cost, Group, Slice
 from cfgtui.tui.documents import Bars, Block, Grid, Intervals, Mark, Scatter, Words
-from cfgtui.tui.reports.audit import axis_name, groups_grid, left_out, shares
+from cfgtui.tui.reports.audit import axis_name, groups_grid, left_out, points, shares
 from cfgtui.tui.wording import (
     amount,
     counted,
@@ -74,12 +74,12 @@ def _accuracy(audit: Audit) -> Iterator[Block]:
     elif audit.accuracy.ci_unclustered:
         yield Words("This sample is too small to detect any difference reliably.")
     scores = {"open, mean over tasks": audit.over_tasks.get("open")} | {
-        f"{name}, over questions": each
+        f"{name.replace('_', ' ')}, over questions": each
         for name, each in audit.scores.items()
         if name != "gate_passed"
     }
-    if rows := [[name, *_points(each)] for name, each in scores.items() if each]:
-        yield Grid("Scores of the open answers, from 0 to 10", ["", *_PAIRED], rows)
+    if rows := [[name, *points(each)] for name, each in scores.items() if each]:
+        yield Grid("The open answers: scores from 0 to 10, and length", ["", *_PAIRED], rows)
 
 
 def _costs(audit: Audit) -> Iterator[Block]:
@@ -169,8 +169,3 @@ def _parts(group: Group) -> dict[str, float]:
 def _cost_cells(cost: Cost) -> list[str]:
     change = (signed(cost.change, "%"), interval(cost.ci, "%"))
     return [amount(cost.n), figure(cost.a), figure(cost.b), *change]
-
-
-def _points(found: Difference) -> list[str]:
-    bounds = "[{:+.2f}, {:+.2f}]".format(*found.ci) if found.ci else ""
-    return [amount(found.n), f"{found.a:.2f}", f"{found.b:.2f}", f"{found.delta:+.2f}", bounds]

@@ -20,6 +20,8 @@ _ACTIVITY = {
     JobKind.FILTER: "filtering",
     JobKind.JUDGE_PROBES: "judging for the filter",
     JobKind.SYNTHESIZE: "making tools",
+    JobKind.DESCRIBE: "describing videos",
+    JobKind.TRAIN: "training",
 }
 
 
@@ -50,6 +52,7 @@ def activity(status: EngineStatus) -> str:
 
 def pace(progress: Progress) -> list[str]:
     spent = [] if progress.spent_usd is None else [money(progress.spent_usd)]
+    spent += [progress.note] if progress.note else []
     if progress.seconds_left is None:
         return spent
     return [f"{figure(progress.per_minute)}/min", f"{duration(progress.seconds_left)} left", *spent]

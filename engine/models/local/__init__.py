@@ -9,6 +9,7 @@ from queue import SimpleQueue
 import transformers
 
 from cfgtui.engine.models.interface import Prompt, Reply
+from cfgtui.engine.models.local.loading import weights_of
 from cfgtui.engine.models.local.runner import Runner
 from cfgtui.engine.video.sampling import Frames
 from cfgtui.store.errors import UserError
@@ -32,18 +33,18 @@ class LocalModel:
 
 def load(spec: ModelSpec, halted: threading.Event) -> LocalModel:
     transformers.logging.disable_progress_bar()
-    with _explained(spec):
+    with explained(spec):
         return LocalModel(spec, halted)
 
 
 def check(spec: ModelSpec) -> str:
-    with _explained(spec):
-        config = transformers.AutoConfig.from_pretrained(spec.id, trust_remote_code=False)
+    with explained(spec):
+        config = transformers.AutoConfig.from_pretrained(weights_of(spec), trust_remote_code=False)
     return f"{spec.id} is a {config.model_type} model."
 
 
 @contextmanager
-def _explained(spec: ModelSpec) -> Iterator[None]:
+def explained(spec: ModelSpec) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, RuntimeError, ImportError) as error:

@@ -26,7 +26,7 @@ class Chat:
     def __init__(self, processor: Any, model_type: str) -> None:
         self.tokenizer = getattr(processor, "tokenizer", processor)
         self.sees = self.tokenizer is not processor
-        self._processor = processor
+        self.processor = processor
         self._reads_times = model_type in _READ_TIMES
         controls = {
             token.content
@@ -38,7 +38,7 @@ class Chat:
     def encode(self, text: str, frames: Frames | None, **options: bool) -> Any:
         media = self._media(frames) if frames else {}
         chat = [self._chat(text, frames)]
-        return self._processor(
+        return self.processor(
             text=chat, add_special_tokens=False, return_tensors="pt", **media, **options
         )
 
@@ -57,14 +57,34 @@ class Chat:
         ids = self.tokenizer(whole, add_special_tokens=False)["input_ids"]
         return Encoded(ids, first) if ids[0] == first["input_ids"][0].tolist() else None
 
+    def reply_ids(self, reply: str, ends: Sequence[int]) -> list[int]:
+        """What the model should write, in its template's spacing, up to the token that ends it."""
+        reply = self._inert(reply)
+        turns = [
+            {"role": role, "content": [{"type": "text", "text": text}] if self.sees else text}
+            for role, text in (("user", "?"), ("assistant", reply))
+        ]
+        asked, whole = (
+            self._chat("?", None),
+            self.processor.apply_chat_template(turns, tokenize=False),
+        )
+        fits = whole.startswith(asked) and reply in whole[len(asked) :]
+        ids = self.tokenizer(whole[len(asked) :] if fits else reply, add_special_tokens=False)[
+            "input_ids"
+        ]
+        end = next((at for at, token in enumerate(ids) if token in ends), None)
+        return [*ids, ends[0]] if end is None else list(ids[: end + 1])
+
+    def _inert(self, text: str) -> str:
+        """Text that spells out a control token, such as <image>, must stay text."""
+        return self._controls.sub(lambda token: f"{token[0][0]} {token[0][1:]}", text)
+
     @property
     def _takes_video(self) -> bool:
-        return getattr(self._processor, "video_processor", None) is not None
+        return getattr(self.processor, "video_processor", None) is not None
 
     def _chat(self, text: str, frames: Frames | None) -> str:
-        # A question that spells out a control token, such as <image>, must stay text.
-        text = self._controls.sub(lambda token: f"{token[0][0]} {token[0][1:]}", text)
-        parts = []
+        text, parts = self._inert(text), []
         if frames and self._takes_video:
             parts.append({"type": "video"})
             if not self._reads_times:
@@ -74,7 +94,7 @@ class Chat:
             for seconds in frames.times:
                 parts += [{"type": "text", "text": f"Frame at {seconds:.2f} s:"}, {"type": "image"}]
         content = [*parts, {"type": "text", "text": text}] if self.sees else text
-        chat: str = self._processor.apply_chat_template(
+        chat: str = self.processor.apply_chat_template(
             [{"role": "user", "content": content}], add_generation_prompt=True, tokenize=False
         )
         return chat

@@ -15,7 +15,8 @@ from llguidance import LLTokenizer
 
 from cfgtui.engine.models.costs import usage_of
 from cfgtui.engine.models.interface import HaltedError, Path, Prompt, Reply
-from cfgtui.engine.models.local.chat import Chat, Encoded
+from cfgtui.engine.models.local import loading
+from cfgtui.engine.models.local.chat import Encoded
 from cfgtui.engine.models.local.memory import Memory, ran_out
 from cfgtui.engine.models.local.prefix import Prefix, can_share, common_length
 from cfgtui.engine.models.local.writing import Grammar, Writer
@@ -41,25 +42,9 @@ class _Share:
 class Runner:
     def __init__(self, spec: ModelSpec, halted: threading.Event) -> None:
         self._spec, self._halted = spec, halted
-        config = transformers.AutoConfig.from_pretrained(spec.id, trust_remote_code=False)
-        sees = type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
-        reader: Any = transformers.AutoProcessor if sees else transformers.AutoTokenizer
-        processor = reader.from_pretrained(spec.id, trust_remote_code=False)
-        if not processor.chat_template:
-            raise UserError(f"{spec.label} has no chat template. Use an instruction-tuned model.")
-        self._chat = Chat(processor, config.model_type)
-        loader: Any = (
-            transformers.AutoModelForImageTextToText if sees else transformers.AutoModelForCausalLM
-        )
-        device = spec.device or ("auto" if torch.cuda.is_available() else "cpu")
-        self._model = loader.from_pretrained(
-            spec.id, device_map=device, dtype=_precision_on(device), trust_remote_code=False
-        )
+        self._model, self._chat = loading.load(spec)
         self._memory = Memory(self._model)
-        usual = self._model.generation_config
-        ends = usual.eos_token_id if isinstance(usual.eos_token_id, list) else [usual.eos_token_id]
-        ends = [*ends, self._chat.tokenizer.eos_token_id]
-        self._ends = [end for end in dict.fromkeys(ends) if end is not None]
+        usual, self._ends = self._model.generation_config, loading.ends_of(self._model, self._chat)
         self._penalty = usual.repetition_penalty or 1
         # A model's own sampling defaults, such as Qwen's top_k of 1, would undo a run's settings.
         self._model.generation_config = transformers.GenerationConfig(
@@ -189,14 +174,6 @@ class Runner:
     @cached_property
     def _grammar_tokenizer(self) -> LLTokenizer:
         return llguidance.hf.from_tokenizer(self._chat.tokenizer, eos_token=self._ends)
-
-
-def _precision_on(device: str) -> torch.dtype | str:
-    if device == "cpu":
-        return torch.float32
-    if device.startswith(("auto", "cuda")) and torch.cuda.is_available():
-        return torch.bfloat16 if torch.cuda.is_bf16_supported() else torch.float16
-    return "auto"
 
 
 def _within_memory(work: Callable[..., None], *arguments: object) -> bool:

@@ -1,0 +1,1 @@
+"""Fine-tuning, and the control that shows whether the data helped."""

@@ -1,0 +1,183 @@
+"""Queue a whole experiment, and report on it. Asking again resumes it, or widens it."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from cfgtui.engine import models, prompts, results
+from cfgtui.engine.analysis.report import Audit
+from cfgtui.engine.formats.writing import write_whole
+from cfgtui.engine.jobs.describe import DescribeSettings
+from cfgtui.engine.jobs.plan import Plan, plan_judging, plan_run, queue
+from cfgtui.engine.jobs.settings import JudgeSettings, Watching
+from cfgtui.engine.jobs.train import TrainSettings, steps_left
+from cfgtui.engine.models import lineage
+from cfgtui.engine.models.lineage import Lineage
+from cfgtui.engine.training import control, design
+from cfgtui.engine.training.control import Makeup
+from cfgtui.engine.training.design import Design, Recipe
+from cfgtui.store import tunings, videos
+from cfgtui.store.errors import UserError
+from cfgtui.store.jobs import JobKind
+from cfgtui.store.project import Project
+from cfgtui.store.settings import ModelSpec
+
+
+@dataclass(frozen=True)
+class Scope:
+    seeds: int = 1
+    control: bool = False
+    judge: ModelSpec | None = None
+    """With it, or with a control, the test videos are answered, judged and audited."""
+    gpus: int = 1
+
+
+@dataclass(frozen=True)
+class Findings:
+    train_videos: int
+    test_videos: int
+    makeup: dict[str, Makeup]
+    """By arm."""
+    losses: dict[str, list[float]]
+    """By adapter, at each step."""
+    audits: dict[str, Audit]
+    """By the baseline that the tuned model is set against."""
+
+
+def plan_experiment(
+    project: Project,
+    name: str,
+    model: ModelSpec | None,
+    options: Mapping[str, object],
+    scope: Scope,
+) -> list[Plan]:
+    db = project.db
+    models.require("Fine-tuning", "train", "peft")
+    if not re.fullmatch(r"\w[\w.-]{0,99}", name) or name in project.settings.models:
+        raise UserError(
+            f"{name!r} cannot name a tuned model. Use a new name of letters and digits."
+        )
+    with db.write():
+        found = _settled(project, name, model, options, scope)
+        tunings.put(db, name, found.model_dump_json())
+        plans = [*_training(project, name, found, scope.gpus)]
+        if found.judge:
+            plans += _evaluation(project, name, found)
+    return plans
+
+
+def findings(project: Project, name: str) -> Findings:
+    found = design.find(project.db, name)
+    assert found
+    makeup = {"tuned": control.makeup(found.examples)}
+    described = tunings.descriptions(project.db, name)
+    if found.control and described.keys() >= set(found.train_videos):
+        like = control.examples_like(found.examples, described, prompts.template(project, "answer"))
+        makeup["control"] = control.makeup(like)
+    files = (lineage.adapter_folder(project, name, *arm) / lineage.LOSSES for arm in found.arms())
+    losses = {file.parent.name: json.loads(file.read_bytes()) for file in files if file.exists()}
+    baselines = ["base"] * bool(found.judge) + ["control"] * found.control
+    audits = {each: results.audit(project, f"{name}-{each}", f"{name}-tuned") for each in baselines}
+    return Findings(len(found.train_videos), len(found.test_videos), makeup, losses, audits)
+
+
+def _settled(
+    project: Project,
+    name: str,
+    model: ModelSpec | None,
+    options: Mapping[str, object],
+    scope: Scope,
+) -> Design:
+    before = design.find(project.db, name)
+    given = {k: v for k, v in {**options, "model": model}.items() if v is not None}
+    if before is None and model is None:
+        raise UserError(f"There is no experiment named {name!r} to resume. Give --model.")
+    recipe = Recipe.given((before.recipe.model_dump() if before else {}) | given)
+    parent = lineage.of(project, recipe.model)
+    if recipe.model.backend != "hf" or (parent and not parent.merged):
+        raise UserError(
+            "Fine-tuning needs a whole local model. Use hf:ID_OR_FOLDER, or `cfgtui merge`."
+        )
+    # An experiment that has trained nothing yet may be corrected, as after a misspelt model.
+    folder = lineage.adapter_folder(project, name).parent
+    begun = any(folder.glob("*/checkpoint-*")) or any(folder.glob(f"*/{lineage.LOSSES}"))
+    if before and _deciding(before.recipe) != _deciding(recipe):
+        if begun or before.judge:
+            was, now = _deciding(before.recipe), _deciding(recipe)
+            changes = "; ".join(f"{k} {was[k]}, not {now[k]}" for k in was if was[k] != now[k])
+            raise UserError(
+                f"{name!r} was begun with {changes}. Use a new name for other settings."
+            )
+        before = None
+    found = before or design.draw_up(project, recipe)
+    return found.model_copy(
+        update={
+            "recipe": recipe,
+            "seeds": max(found.seeds, scope.seeds),
+            "control": found.control or scope.control,
+            "judge": scope.judge or found.judge or (recipe.model if scope.control else None),
+        }
+    )
+
+
+def _deciding(recipe: Recipe) -> dict[str, object]:
+    return recipe.model_dump() | {"model": recipe.model.label}
+
+
+def _training(project: Project, name: str, found: Design, gpus: int) -> Iterator[Plan]:
+    db, model = project.db, found.recipe.model
+    if found.control:
+        watching = found.recipe.model_dump(include=set(Watching.model_fields))
+        missing = set(found.train_videos) - tunings.descriptions(db, name).keys()
+        keys = {video_id: ["description"] for video_id in sorted(missing)}
+        yield Plan(
+            None,
+            JobKind.DESCRIBE,
+            queue(db, JobKind.DESCRIBE, None, DescribeSettings(tuning=name, **watching), keys),
+        )
+    parent = lineage.of(project, model)
+    seen = {videos.get(db, id).fingerprint or "" for id in found.train_videos}
+    made = Lineage(
+        base=model.id, fingerprints=tuple(sorted(seen.union(parent.fingerprints if parent else ())))
+    )
+    queued = 0
+    for arm, seed in found.arms():
+        folder = lineage.adapter_folder(project, name, arm, seed)
+        if left := steps_left(folder, found.steps):
+            write_whole({folder / lineage.FILE: made.model_dump_json().encode()})
+            settings = TrainSettings(model=model, tuning=name, arm=arm, seed=seed, gpus=gpus)
+            queued += queue(db, JobKind.TRAIN, None, settings, {None: list(map(str, range(left)))})
+    split = f"{len(found.examples):,} examples on {len(found.train_videos):,} videos"
+    yield Plan(
+        None, JobKind.TRAIN, queued, [f"{split}; {len(found.test_videos):,} more are held out."]
+    )
+
+
+def _evaluation(project: Project, name: str, found: Design) -> list[Plan]:
+    assert found.judge
+    base = found.recipe.model
+    watching = found.recipe.model_dump(include=set(Watching.model_fields) - {"model"})
+    sides = {f"{name}-base": ("base", base)}
+    for arm, seed in found.arms():
+        folder = lineage.adapter_folder(project, name, arm, seed)
+        sides[f"{name}-{arm}" + f"-{seed}" * (seed > 1)] = (
+            arm,
+            base.model_copy(update={"id": str(folder)}),
+        )
+    plans = [
+        plan_run(
+            project,
+            run,
+            spec,
+            watching,
+            system=f"{name}-{arm}",
+            verified=True,
+            video_ids=found.test_videos,
+        )
+        for run, (arm, spec) in sides.items()
+    ]
+    # The notes on held-out questions are the same for every run, and are told with the training.
+    plans = [Plan(each.run, each.kind, each.queued) for each in plans]
+    judging = JudgeSettings(model=found.judge)
+    return plans + [plan_judging(project, run, judging) for run in sides]
