@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint model bench
+.PHONY: demo test lint model bench reference
 
 demo: $(INSTALLED)
 	$(BIN)/cfgtui demo
@@ -24,6 +24,9 @@ bench: model
 	$(BIN)/python -m benchmarks.transfer
 	$(BIN)/python -m benchmarks.served_model
 	$(BIN)/python -m benchmarks.local_model
+
+reference: $(INSTALLED)
+	$(BIN)/python -m cfgtui.tui.commands.reference > docs/reference.md
 
 # Tests never download. Those that need these models skip until they are here.
 model: $(INSTALLED)

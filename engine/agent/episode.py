@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from time import monotonic
 from typing import Any
 
@@ -29,6 +28,7 @@ class Kit:
     composites: Mapping[str, str]
     """Each one's code."""
     max_turns: int
+    min_calls: int
 
     def signatures(self) -> dict[str, Signature]:
         own = (rules.signature_of(rules.function_in(code)) for code in self.composites.values())
@@ -68,9 +68,12 @@ class Episode:
             seconds=self._overview.seconds,
             question=like.text,
             steps=self._steps,
+            may_answer=self._may_answer,
             turns_left=self._kit.max_turns - turn,
         )
-        schema = object_schema({"thought" if turn else CONTEXT: _NOTE, "call": self._calls_schema})
+        schema = object_schema(
+            {"thought" if turn else CONTEXT: _NOTE, "call": self._calls_schema()}
+        )
         return replace(like, text=text, seed=(like.seed + turn) % 2**31, schema=schema)
 
     def take(self, reply: Reply) -> Ending | None:
@@ -87,8 +90,10 @@ class Episode:
                 Step(tool=CONTEXT, result=notes, looked_at=seen).model_copy(update=costs)
             )
             step = step.model_copy(update=dict.fromkeys(costs, 0))
-        if step.tool == ANSWER and not step.failed:
-            return self._end(step, reply, str(step.arguments["text"]))
+        if step.tool == ANSWER:
+            if self._may_answer:
+                return self._end(step, reply, str(step.arguments["text"]))
+            step = step.model_copy(update={"result": "Call a tool first.", "failed": True})
         if len(self._usages) > self._kit.max_turns:
             unmet = step.model_copy(update={"result": "No turn was left.", "failed": True})
             return self._end(unmet, reply, "", Outcome.OUT_OF_TURNS)
@@ -98,11 +103,14 @@ class Episode:
             return Ending(Reply(error=str(error)), None, ())
         return None
 
-    @cached_property
+    @property
+    def _may_answer(self) -> bool:
+        return self._calls >= self._kit.min_calls
+
     def _calls_schema(self) -> dict[str, Any]:
         letters = list(LETTERS[: len(self._options)])
         said = {"enum": letters} if letters else {"type": "string", "maxLength": 600}
-        arguments = {ANSWER: object_schema({"text": said})}
+        arguments = {ANSWER: object_schema({"text": said})} if self._may_answer else {}
         arguments |= {name: _bounded(each.schema) for name, each in self._tools.items()}
         calls = (
             object_schema({"tool": {"const": n}, "arguments": a}) for n, a in arguments.items()

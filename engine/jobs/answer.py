@@ -102,7 +102,9 @@ def _kit(project: Project, agent: AgentSettings) -> Kit:
         *(prompts.template(project, f"agent_{name}") for name in ("look", "locate")),
     )
     pinned = {tool.name: tool.code for tool in tools.every(project.db) if tool.id in agent.tools}
-    return Kit(workshop, prompts.template(project, "agent_turn"), pinned, agent.max_turns)
+    return Kit(
+        workshop, prompts.template(project, "agent_turn"), pinned, agent.max_turns, agent.min_calls
+    )
 
 
 def _as_agents(

@@ -68,7 +68,7 @@ def model_of(project: Project, name: str) -> ModelSpec:
 
 
 def agent_for(
-    project: Project, name: str, *, dynamic: bool | None, max_turns: int | None
+    project: Project, name: str, *, dynamic: bool | None, **limits: int | None
 ) -> AgentSettings:
     """On resuming, what is not given stays as it was, and so do the pinned tools."""
     db, run, chosen = project.db, _resumable(project, name), project.settings.agent
@@ -80,9 +80,11 @@ def agent_for(
             raise UserError("No tool is enabled. Use `cfgtui tools synthesize` or `tools add`.")
         pins = {"tools": enabled, "syntheses": tools.syntheses(db)}
         fields |= {"dynamic": dynamic} | {key: ids if dynamic else () for key, ids in pins.items()}
-    if max_turns is not None:
-        fields["max_turns"] = max_turns
-    return AgentSettings.model_validate(fields | {"prompt_hash": prompts.agent_hash(project)})
+    fields |= {name: limit for name, limit in limits.items() if limit is not None}
+    found = AgentSettings.model_validate(fields | {"prompt_hash": prompts.agent_hash(project)})
+    if found.min_calls > found.max_turns:
+        raise UserError("--min-calls above --max-turns would leave no turn to answer in.")
+    return found
 
 
 def plan_run(

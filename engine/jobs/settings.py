@@ -47,6 +47,8 @@ class AgentSettings(Strict):
 
     max_turns: int = Field(default=10, ge=0)
     """After the context stage."""
+    min_calls: int = Field(default=0, ge=0)
+    """Before it may answer. Left to themselves, small models seldom call a tool."""
     dynamic: bool = False
     tools: tuple[int, ...] = ()
     syntheses: tuple[int, ...] = ()

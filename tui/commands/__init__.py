@@ -31,7 +31,6 @@ cli = typer.Typer(
     help="Build video question-answer benchmarks, and compare models on them. "
     "With no command, open the dashboard.",
     epilog="--project, --user and --debug also work after any command.",
-    add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},

@@ -32,18 +32,6 @@ ShortReply = Annotated[int | None, typer.Option(metavar="N", help="A reply (512)
 LongReply = Annotated[int | None, typer.Option(metavar="N", help="A reply (2048).")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="For sampling (0).")]
 
-_DONE = {
-    JobKind.ANSWER: "{run}: {done:,} answered",
-    JobKind.JUDGE: "{run}: {done:,} judged",
-    JobKind.DRAFT_CAPTIONS: "Captions: {done:,} drafted",
-    JobKind.DRAFT_QA: "Questions: {done:,} drafted",
-    JobKind.FILTER: "Trials: {done:,} made",
-    JobKind.JUDGE_PROBES: "Open answers: {done:,} judged",
-    JobKind.SYNTHESIZE: "Batches of questions: {done:,} read",
-    JobKind.DESCRIBE: "Videos: {done:,} described",
-    JobKind.TRAIN: "Training steps: {done:,} taken",
-}
-
 
 def resolve(
     project: Project,
@@ -129,9 +117,11 @@ def _estimate(project: Project, planner: "Planner", *, as_json: bool) -> None:
 
 
 def _summary(ended: Progress) -> str:
+    from cfgtui.tui.reports.jobs import job_done
+
     left = {"paused": ended.paused, "cancelled": ended.cancelled}
     parts = [
-        _DONE[ended.kind].format(run=ended.run, done=ended.done),
+        job_done(ended),
         f"{ended.failed:,} failed",
         *(f"{count:,} {word}" for word, count in left.items() if count),
     ]

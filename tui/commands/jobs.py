@@ -62,6 +62,9 @@ def run(
     max_turns: Annotated[
         int | None, typer.Option(metavar="N", min=0, help="An agent's, after its first look (10).")
     ] = None,
+    min_calls: Annotated[
+        int | None, typer.Option(metavar="N", min=0, help="Before an agent may answer (0).")
+    ] = None,
     system: Annotated[str | None, typer.Option(metavar="NAME", help="Else RUN.")] = None,
     repeats: Annotated[
         int, typer.Option(metavar="N", min=1, help="Also run RUN-2 to RUN-N, with the next seeds.")
@@ -89,9 +92,11 @@ def run(
         "seed": seed,
         "without_options": without_options or None,
     }
-    if agent or tools or max_turns is not None:
+    if agent or tools or (max_turns, min_calls) != (None, None):
         dynamic = None if tools is None else tools == "dynamic"
-        options["agent"] = agent_for(project, name, dynamic=dynamic, max_turns=max_turns)
+        options["agent"] = agent_for(
+            project, name, dynamic=dynamic, max_turns=max_turns, min_calls=min_calls
+        )
     planner = partial(
         plan_repeats,
         name=name,

@@ -12,21 +12,26 @@ from cfgtui.tui.wording import counted, duration, figure, money, plain
 if TYPE_CHECKING:
     from cfgtui.engine.jobs.spending import Estimate
 
-_ACTIVITY = {
-    JobKind.ANSWER: "answering",
-    JobKind.JUDGE: "judging",
-    JobKind.DRAFT_CAPTIONS: "drafting captions",
-    JobKind.DRAFT_QA: "drafting questions",
-    JobKind.FILTER: "filtering",
-    JobKind.JUDGE_PROBES: "judging for the filter",
-    JobKind.SYNTHESIZE: "making tools",
-    JobKind.DESCRIBE: "describing videos",
-    JobKind.TRAIN: "training",
+# What each kind is called while it works, and what it says once it has ended.
+_WORDS = {
+    JobKind.ANSWER: ("answering", "{run}: {done:,} answered"),
+    JobKind.JUDGE: ("judging", "{run}: {done:,} judged"),
+    JobKind.DRAFT_CAPTIONS: ("drafting captions", "Captions: {done:,} drafted"),
+    JobKind.DRAFT_QA: ("drafting questions", "Questions: {done:,} drafted"),
+    JobKind.FILTER: ("filtering", "Trials: {done:,} made"),
+    JobKind.JUDGE_PROBES: ("judging for the filter", "Open answers: {done:,} judged"),
+    JobKind.SYNTHESIZE: ("making tools", "Batches of questions: {done:,} read"),
+    JobKind.DESCRIBE: ("describing videos", "Videos: {done:,} described"),
+    JobKind.TRAIN: ("training", "Training steps: {done:,} taken"),
 }
 
 
 def job_name(kind: JobKind, run: str | None) -> str:
-    return f"{_ACTIVITY[kind]} {run or ''}".rstrip()
+    return f"{_WORDS[kind][0]} {run or ''}".rstrip()
+
+
+def job_done(ended: Progress) -> str:
+    return _WORDS[ended.kind][1].format(run=ended.run, done=ended.done)
 
 
 def jobs_text(status: EngineStatus) -> Text:
@@ -42,7 +47,7 @@ def activity(status: EngineStatus) -> str:
     """The engine in a few words, for a title line."""
     for progress in sorted(status.jobs, key=lambda each: not each.running):
         if progress.open_jobs and status.is_served(progress):
-            return f"{_ACTIVITY[progress.kind].split()[0]} {progress.done}/{progress.total}"
+            return f"{_WORDS[progress.kind][0].split()[0]} {progress.done}/{progress.total}"
     if any(progress.open_jobs for progress in status.jobs):
         return "stopped"
     if any(progress.paused for progress in status.jobs):

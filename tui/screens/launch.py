@@ -46,9 +46,7 @@ async def ask_to_run(screen: BaseScreen) -> None:
             project, values, None if values["model"].strip() else model_of(project, name)
         )
         dynamic = values["agent"] == "dynamic"
-        agent = (
-            agent_for(project, name, dynamic=dynamic, max_turns=None) if values["agent"] else None
-        )
+        agent = agent_for(project, name, dynamic=dynamic) if values["agent"] else None
         return [plan_run(project, name, model, {"frames": frames, "agent": agent}, limit=limit)]
 
     fields = [

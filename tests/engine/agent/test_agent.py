@@ -146,6 +146,15 @@ def test_bad_calls_are_observations_and_running_out_of_turns_is_an_outcome(proje
         assert told in server.requests[-1].text
 
 
+def test_an_agent_can_be_made_to_call_a_tool_before_it_answers(project, server, run):
+    early, late = (call("answer", text=letter) for letter in "BA")
+    server.script = script(lambda _: [early, call("extract_frames", start=0, end=1), late])
+    run("run", "a", "--min-calls", 1, "--limit", 1, "--frames", 1)
+    assert result(project, "a", "closed").reply == "A"
+    offered = ['"const": "answer"' in json.dumps(each.body) for each in server.requests]
+    assert offered == [False, False, True]
+
+
 def test_tools_stay_within_the_questions_clip(project, server, run):
     edit(project, "closed", clip=(0.8, 1.2))
     looking = call("reason_over_frames", times=[0, 30], query="What?", mode="answer")
