@@ -48,6 +48,15 @@ DEFAULTS = {
     **_section("pick", **{f"option_{n}": (str(n), f"choose option {n}") for n in range(1, 10)}),
     **_section("exam", answer=("enter e", "write your answer"), skip=("s", "skip")),
     **_section(
+        "work",
+        next=("j", "next question"),
+        previous=("k", "previous question"),
+        pane=("tab", "select the next pane"),
+        pane_back=("shift+tab", "select the previous pane"),
+        gate=("g", "mark the selected answer's gate"),
+        undo=("u", "undo"),
+    ),
+    **_section(
         "review",
         score=("enter", "override the scores"),
         left=("1", "prefer the left answer"),
@@ -71,15 +80,6 @@ DEFAULTS = {
         switch=("enter", "enable or disable the tool"),
     ),
     **_section("sample", mark=("enter", "mark the answer"), skip=("s", "skip")),
-    **_section(
-        "work",
-        next=("j", "next question"),
-        previous=("k", "previous question"),
-        pane=("tab", "select the next pane"),
-        pane_back=("shift+tab", "select the previous pane"),
-        gate=("g", "mark the selected answer's gate"),
-        undo=("u", "undo"),
-    ),
     **_section(
         "dashboard",
         annotate=("a", "annotate"),

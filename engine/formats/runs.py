@@ -69,7 +69,8 @@ def import_run(
             report.added += len(its)
     report.note(columns)
     report.first = entries[:_SHOWN]
-    report.unmatched = [key for entry in entries if (key := entry.answer.question_key) not in known]
+    keys = dict.fromkeys(entry.answer.question_key for entry in entries)
+    report.unmatched = [key for key in keys if key not in known]
     if hollow := [entry.answer.question_key for entry in entries if _is_hollow(entry)]:
         report.warnings.append(
             f"Rows with neither a reply nor a grade, which stay unscored: {len(hollow)}, "

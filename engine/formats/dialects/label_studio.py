@@ -29,7 +29,8 @@ def as_rows(table: Table) -> Table:
 
 
 def _results(task: Mapping[str, Any]) -> list[dict[str, Any]]:
-    given = task.get("annotations") or [task.get("annotation")]
+    listed = task.get("annotations")
+    given = listed if isinstance(listed, list) else [task.get("annotation")]
     kept = [a for a in given if isinstance(a, dict) and not a.get("was_cancelled")]
     latest = sorted(kept, key=lambda a: (bool(a.get("ground_truth")), str(a.get("updated_at"))))
     found = latest[-1].get("result") if latest else None

@@ -1,0 +1,58 @@
+"""A full disk, a read-only project and a damaged database: a clear message, and nothing lost."""
+
+import sqlite3
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from cfgtui.engine import UserError
+from cfgtui.engine.formats.questions import import_questions
+from cfgtui.store import items
+from tests.support.projects import edit, item, write_json
+
+
+def test_a_full_disk_refuses_a_save_and_an_import_and_keeps_what_was_saved(project, tmp_path):
+    edit(project, "open", answer="Saved.")
+    project.db.value("PRAGMA max_page_count = 1")  # which SQLite raises to the present size
+    with pytest.raises(UserError, match="Free some disk space"):
+        edit(project, "open", answer="long " * 100_000)
+    rows = [{"video": "v", "question": f"Why {n}?", "answer": "So."} for n in range(3000)]
+    with pytest.raises(UserError, match="Free some disk space"):
+        import_questions(project, [write_json(tmp_path / "q.json", rows)])
+    assert (item(project, "open").content.answer, len(items.questions(project.db))) == ("Saved.", 4)
+    assert project.db.damage() == []
+
+
+def test_an_export_onto_a_full_disk_leaves_the_last_one_whole(project, cli, monkeypatch):
+    cli("export", "cfg-bench", "out", "--all")
+    before = {path: path.read_bytes() for path in Path("out").iterdir()}
+    edit(project, "open", answer="Changed.")
+    write = Path.write_bytes
+
+    def filling(path, data):
+        if "caption" in path.name:
+            raise OSError(28, "No space left on device", str(path))
+        write(path, data)
+
+    monkeypatch.setattr(Path, "write_bytes", filling)
+    assert "No space left" in cli("export", "cfg-bench", "out", "--all", status=2).err
+    assert {path: path.read_bytes() for path in Path("out").iterdir()} == before
+
+
+def test_a_read_only_database_is_read_and_names_its_permissions(project, cli, monkeypatch):
+    connect = partial(sqlite3.connect, uri=True)  # permissions do not stop root, so ask SQLite
+    monkeypatch.setattr(
+        sqlite3, "connect", lambda path, **more: connect(f"file:{path}?mode=ro", **more)
+    )
+    assert cli("status", "--json").json["videos"] == 2
+    assert "Check the permissions" in cli("balance", status=2).err
+
+
+@pytest.mark.parametrize("start", [0, 8192])
+def test_a_damaged_database_is_named_and_left_as_it_is(project, cli, start):
+    project.close()
+    data = project.db.path.read_bytes()
+    project.db.path.write_bytes(damaged := data[:start] + b"\xff" * (len(data) - start))
+    assert "Restore it from a backup" in cli("status", status=2).err
+    assert project.db.path.read_bytes() == damaged
