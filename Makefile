@@ -22,6 +22,7 @@ bench: model
 	$(BIN)/python -m benchmarks.audit
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.transfer
+	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.served_model
 	$(BIN)/python -m benchmarks.local_model
 

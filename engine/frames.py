@@ -71,8 +71,9 @@ def _read(
     project: Project, run: Run, keys: Sequence[str] | None = None, *, text: bool = False
 ) -> pl.DataFrame:
     schema = _STORED | dict.fromkeys(_PROSE if text else (), pl.String())
-    rows = results.table(project.db, run.id, list(schema), keys)
-    return pl.DataFrame(rows, schema=schema, orient="row")
+    batches = results.table(project.db, run.id, list(schema), keys)
+    parts = [pl.DataFrame(rows, schema=schema, orient="row") for rows in batches]
+    return pl.concat([pl.DataFrame(schema=schema), *parts], rechunk=True)
 
 
 def _with_held_out(project: Project, run: Run, rows: pl.DataFrame) -> pl.DataFrame:

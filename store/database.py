@@ -12,6 +12,7 @@ from cfgtui.store.errors import UserError
 Row = sqlite3.Row
 
 BUSY_SECONDS = 120
+_BATCH = 2000
 
 _REMEDIES = {
     sqlite3.SQLITE_BUSY: "Another program holds it; close that program and try again.",
@@ -34,6 +35,14 @@ class Database:
     def rows(self, sql: str, /, *values: object, **named: object) -> list[Row]:
         with self._explained():
             return self._connection.execute(sql, named or values).fetchall()
+
+    def batches(self, sql: str, *values: object) -> Iterator[list[tuple[object, ...]]]:
+        """For more rows than are worth holding as Python objects."""
+        with self._explained(), closing(self._connection.cursor()) as cursor:
+            cursor.row_factory = None
+            cursor.execute(sql, values)
+            while rows := cursor.fetchmany(_BATCH):
+                yield rows
 
     def row(self, sql: str, /, *values: object, **named: object) -> Row | None:
         return next(iter(self.rows(sql, *values, **named)), None)

@@ -1,13 +1,14 @@
 """Read the `results` view: each answer with the one judgment that counts."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from enum import StrEnum
 
 from cfgtui.store import judgments
 from cfgtui.store.answers import COSTS, Outcome, Usage
 from cfgtui.store.database import Database, Row
+from cfgtui.store.items import LIVE
 from cfgtui.store.judgments import Judgment
 
 
@@ -71,11 +72,27 @@ class Moment:
 
 def table(
     db: Database, run_id: int, columns: Sequence[str], keys: Sequence[str] | None = None
-) -> list[tuple[object, ...]]:
-    """Some columns of a whole run, or of its answers to these questions, for statistics."""
+) -> Iterator[list[tuple[object, ...]]]:
+    """Some columns of a whole run, or of its answers to these questions, in batches."""
     scope, values = _among(keys)
     sql = f"SELECT {', '.join(columns)} FROM results WHERE run_id = ? {scope}"
-    return [tuple(row) for row in db.rows(sql, run_id, *values)]
+    return db.batches(sql, run_id, *values)
+
+
+def next_shared(db: Database, run_ids: Sequence[int], key: str | None, by: int) -> str | None:
+    """The next or previous live question that two runs both answered. It reads no others."""
+    after, order = (">", "ASC") if by > 0 else ("<", "DESC")
+    found: str | None = db.value(
+        f"""SELECT a.question_key FROM answers a
+        CROSS JOIN answers b ON b.run_id = ? AND b.question_key = a.question_key
+            AND NOT b.superseded
+        WHERE a.run_id = ? AND NOT a.superseded AND a.question_key {after} ? AND NOT EXISTS (
+            SELECT 1 FROM items i WHERE kind = 'question' AND key = a.question_key AND NOT {LIVE})
+        ORDER BY a.question_key {order} LIMIT 1""",
+        *run_ids,
+        key or "",
+    )
+    return found
 
 
 def count(db: Database, run_id: int) -> int:

@@ -70,6 +70,11 @@ class Reviewer:
             (left, right), "BA" if swapped else "AB", setting, item, preference, hidden, unseen
         )
 
+    def next_key(self, names: tuple[str, str], key: str | None, by: int) -> str | None:
+        """Among all the pairs, for while they are still being counted."""
+        ids = [runs.named(self._db, name).id for name in names]
+        return results.next_shared(self._db, ids, key, by)
+
     def toggle_gate(self, pair: Pair, answer: Result) -> str:
         self._undos.push(marks.toggle_gate(self._db, self._person, answer), pair.key)
         return f"Marked the gate of {answer.run} as {'failed' if answer.gate_passed else 'passed'}."

@@ -87,12 +87,15 @@ class ReviewScreen(VideoScreen, ComparingScreen):
     async def start(self) -> None:
         self._grid.pin(self._reviewer.blind)
         self._select("left")
+        self.bar.set(name=f"Review  {choice_name(await self.current_choice())}")
+        self._headline.update("Counting…")
+        await self._show(await self._neighbour(None, 1))
 
     async def reload_reports(self) -> None:
         before = self.comparison
         await self.recount()
         if now := self.comparison:
-            same = before and replace(before.choice, cost=now.choice.cost) == now.choice
+            same = not before or replace(before.choice, cost=now.choice.cost) == now.choice
             await (self._show(self._key) if same and self._key is not None else self._enter_cell())
 
     def show_audit(self, comparison: Comparison) -> None:
@@ -112,10 +115,9 @@ class ReviewScreen(VideoScreen, ComparingScreen):
             self._select("groups")
 
     async def action_move(self, by: int) -> None:
-        if self.comparison:
-            found = self.comparison.neighbour(self._grid.cell, self._key, by)
-            self.message.say("" if found else f"No {'later' if by > 0 else 'earlier'} pair here.")
-            await self._show(found or self._key)
+        found = await self._neighbour(self._key, by)
+        self.message.say("" if found else f"No {'later' if by > 0 else 'earlier'} pair here.")
+        await self._show(found or self._key)
 
     def action_pane(self, by: int) -> None:
         skipped = {"groups": self._reviewer.blind, "caption": not self._panels["caption"].display}
@@ -226,24 +228,31 @@ class ReviewScreen(VideoScreen, ComparingScreen):
         for name, panel in self._panels.items():
             panel.set_class(name == stop, "selected")
 
-    async def _enter_cell(self) -> None:
+    async def _neighbour(self, key: str | None, by: int) -> str | None:
         if self.comparison:
-            await self._show(self.comparison.neighbour(self._grid.cell, None, 1))
+            return self.comparison.neighbour(self._grid.cell, key, by)
+        return await self.seat.do(self._reviewer.next_key, await self._runs(), key, by)
+
+    async def _runs(self) -> tuple[str, str]:
+        return (self.comparison.choice if self.comparison else await self.current_choice()).runs
+
+    async def _enter_cell(self) -> None:
+        await self._show(await self._neighbour(None, 1))
 
     async def _show(self, question_key: str | None) -> None:
-        self._key, comparison, pair = question_key, self.comparison, None
-        if comparison and question_key is not None:
-            pair = await self.seat.do(self._reviewer.show, comparison.choice.runs, question_key)
+        self._key, pair = question_key, None
+        if question_key is not None:
+            pair = await self.seat.do(self._reviewer.show, await self._runs(), question_key)
         if self._key != question_key:
             return  # a key moved on while this was being read
         self.pair, cell = pair, self._grid.cell
-        if comparison is None or pair is None:
+        if pair is None:
             for panel in self._panels.values():
                 panel.show("", "")
             self._panels["asked"].show(plain(f"No pair is in this cell ({cell_name(cell)}) yet."))
             await self.show_video("")
             return
-        self._draw(pair, self._whereabouts(comparison, cell, pair))
+        self._draw(pair, self._whereabouts(self.comparison, cell, pair) if self.comparison else "")
         await self.show_setting(pair.setting)
 
     def _whereabouts(self, comparison: Comparison, cell: Cell, pair: Pair) -> str:
