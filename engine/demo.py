@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cfgtui import sample_data
 from cfgtui.engine import models
+from cfgtui.engine.agent import registry
 from cfgtui.engine.formats.captions import import_captions
 from cfgtui.engine.formats.questions import import_questions
 from cfgtui.engine.formats.runs import import_run
@@ -21,6 +22,7 @@ from cfgtui.store.errors import UserError
 from cfgtui.store.project import Project
 
 RECORDED_RUNS = ("smol-256m", "smol-500m")
+RECORDED_AGENTS = ("agent-static", "agent-dynamic")
 LIVE_RUN = "live"
 LIVE_MODEL = "hf:HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
 
@@ -62,5 +64,8 @@ def _fill(project: Project) -> None:
     import_questions(project, [sample_data.FOLDER / "qa_pairs.json"], by=drafter)
     import_captions(project, sample_data.FOLDER / "caption.json", by=drafter)
     import_videos(project, [project.folder / "videos"])
-    for name in RECORDED_RUNS:
+    for name in (*RECORDED_RUNS, *RECORDED_AGENTS):
         import_run(project, sample_data.FOLDER / "runs" / f"{name}.jsonl", name)
+    registry.add(project.db, sample_data.FOLDER / "look_closely.py.txt", drafter)
+    dynamic = runs.named(project.db, RECORDED_AGENTS[1])
+    runs.hold_out(project.db, dynamic.id, "tool synthesis read them", sample_data.HELD_OUT)

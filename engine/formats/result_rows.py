@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 from pydantic import ValidationError
 
@@ -33,7 +34,7 @@ ALIASES: Aliases = {
     "reply": ("prediction", "response", "pred", "answer"),
     "reference": ("correct_answer", "target", "label", "answer"),
     "correct": ("is_correct",),
-    **dict.fromkeys(("error", "cut_off", "repeat", "trace", "tags"), ()),
+    **dict.fromkeys(("error", "cut_off", "out_of_turns", "repeat", "trace", "tags"), ()),
     **dict.fromkeys(("score", "gate_passed", "correctness", "detailedness"), ()),
     **dict.fromkeys(("evidence", "judge_reason", "judge"), ()),
     **dict.fromkeys(COSTS, ()),
@@ -47,6 +48,7 @@ UNNAMED_JUDGE = "imported"
 
 _COUNTS = {"tool_calls", "turns", "primitive_ops", "tokens", "input_tokens", "output_tokens"}
 _GRADES = ("correct", "score", "correctness", "gate_passed")
+_UNFINISHED = (Outcome.CUT_OFF, Outcome.OUT_OF_TURNS)
 _NO_ERROR = {"", "false", "0", "no", "none", "null", "nan", "na", "n/a"}
 
 
@@ -73,14 +75,14 @@ def read_entries(
     judgments = _judgments(columns, warnings)
     given = map(Subject, *map(columns.texts, ("video_name", "task_type", "question", "reference")))
     subjects = [_subject(*row, settings) for row in zip(given, listed, judgments, strict=True)]
-    said = zip(
-        columns.texts("reply"), columns.texts("error"), columns.flags("cut_off"), strict=True
+    said = columns.each(
+        _said, *map(columns.texts, ("reply", "error")), *map(columns.flags, _UNFINISHED)
     )
     traces = columns.each(_trace, columns.cells("trace"), about="trace")
     rest = zip(_usages(columns), columns.tags(), traces, columns.texts("judge"), strict=True)
 
     entries = []
-    for key, repeat, judgment, (subject, options), (raw, error, cut_off), (
+    for key, repeat, judgment, (subject, options), (raw, error, ending), (
         usage,
         tags,
         trace,
@@ -102,15 +104,22 @@ def read_entries(
             tags=tags,
             trace=trace,
         )
-        if error.casefold() not in _NO_ERROR:
-            answer = replace(answer, outcome=Outcome.ERROR, error=error)
-        elif raw or cut_off:
+        if ending in (Outcome.ERROR, Outcome.OUT_OF_TURNS):
+            answer = replace(answer, outcome=ending, error=error)
+        elif raw or ending:
             # Its letters follow the row's own order of the options, where it gives one.
             seen = question.options if question and options in ((), tuple(LETTERS)) else options
-            outcome, reply, choice = read_reply(raw, seen, cut_off=bool(cut_off))
+            outcome, reply, choice = read_reply(raw, seen, cut_off=bool(ending))
             answer = replace(answer, outcome=outcome, reply=reply, choice=choice)
         entries.append(Entry(answer, judgment, judge or UNNAMED_JUDGE, judging_basis, repeat))
     return entries
+
+
+def _said(reply: str, error: str, *flags: bool | None) -> tuple[str, str | None, Outcome | None]:
+    """With the outcome, where the row states one."""
+    if error.casefold() not in _NO_ERROR:
+        return reply, error, Outcome.ERROR
+    return reply, None, next(compress(_UNFINISHED, flags), None)
 
 
 def _subject(

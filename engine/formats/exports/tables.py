@@ -30,6 +30,7 @@ _GRADES = {"correct": bool, "gate_passed": bool} | dict.fromkeys(
 )
 _RESULTS: Schema = {
     **{"run": str, **_ASKED, "reference": str, "reply": str, "error": str, "cut_off": bool},
+    "out_of_turns": bool,
     **_GRADES,
     **{"judge": str, **dict.fromkeys(COSTS, float), "tags": dict},
 }
@@ -63,7 +64,8 @@ def _results(part: Selection) -> tuple[Records, Schema]:
         part.record(item)
         | vars(result)
         | vars(result.usage)
-        | {"cut_off": result.outcome is Outcome.CUT_OFF, "judge": result.judged_by}
+        | {each.value: result.outcome is each for each in (Outcome.CUT_OFF, Outcome.OUT_OF_TURNS)}
+        | {"judge": result.judged_by}
         for run in part.wanted.runs
         for item, result in answers_of(part, run)
     ]

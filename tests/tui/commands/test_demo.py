@@ -12,6 +12,16 @@ def test_the_headless_demo_audits_the_recorded_runs(cli):
     assert "only show the workflow" in finished.err
 
 
+def test_the_recorded_agents_are_grouped_by_their_tool_calls(cli):
+    cli("demo", "--headless", "--no-engine")
+    report = cli("audit", "agent-static", "agent-dynamic", "--json", "--project=cfgtui-demo").json
+    assert (report["cost_axis"], report["n"], report["left_out"]["held_out"]) == (
+        "tool_calls",
+        12,
+        3,
+    )
+
+
 def test_opening_the_demo_again_keeps_what_was_done_in_it(cli):
     cli("demo", "--headless", "--no-engine")
     with open_project("cfgtui-demo") as project:
