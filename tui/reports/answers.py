@@ -32,7 +32,8 @@ def grade(result: Result) -> str:
 
 def costs(result: Result) -> str:
     usage = result.usage
-    known = {"calls": usage.tool_calls, "tokens": usage.tokens, "s": usage.seconds}
+    calls = "call" if usage.tool_calls == 1 else "calls"
+    known = {calls: usage.tool_calls, "tokens": usage.tokens, "s": usage.seconds}
     return " · ".join(f"{figure(n)} {unit}" for unit, n in known.items() if n is not None)
 
 

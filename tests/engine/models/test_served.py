@@ -5,7 +5,6 @@ import pytest
 from cfgtui.engine import UserError, models, read_results
 from cfgtui.engine.models.interface import Prompt
 from cfgtui.store.settings import ModelSpec
-from tests.support.projects import SMALL_MODEL
 from tests.support.server import Response, completion, refusal
 from tests.support.services import transformers_serve
 from tests.support.waiting import PATIENCE
@@ -103,10 +102,12 @@ def test_requests_wait_for_their_turn_under_a_rate_limit(server, limit):
     assert waits == pytest.approx([0, 30, 60], abs=10)
 
 
-def test_a_real_server_answers_a_run(project, small_model, cli):
-    with transformers_serve(SMALL_MODEL) as url:
-        served = ["--model", f"openai:{SMALL_MODEL}", "--base-url", url]
-        cli("run", "a", *served, "--frames", 1, "--limit", 1, "--max-tokens", 8)
-    (row,) = read_results(project, "a").iter_rows(named=True)
-    assert row["reply"]
-    assert row["input_tokens"] > 64  # the picture's alone
+def test_a_real_server_answers_a_run(project, cli, tmp_path):
+    tiny = pytest.importorskip("tests.support.tiny", reason="cfgtui[local] is not installed")
+    with transformers_serve(model := tiny.save(tmp_path / "model", "gemma3", "gemma3_text")) as url:
+        served = ["--model", f"openai:{model}", "--base-url", url, "--max-tokens", 8]
+        for frames in (1, 2):
+            cli("run", frames, *served, "--frames", frames, "--limit", 1)
+    one, two = (read_results(project, run).row(0, named=True) for run in "12")
+    assert (one["path"], one["output_tokens"] > 0) == ("served", True)
+    assert two["input_tokens"] > one["input_tokens"]
