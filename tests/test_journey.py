@@ -61,7 +61,7 @@ def test_from_the_demo_to_a_verified_export(cli, server, tmp_path, monkeypatch):
     cli("judge", "new", *server.options, "--concurrency", 1, "--detach")
     with Terminal() as terminal:
         terminal.sees("judging new  0/5")
-        terminal.type(f"rp{RIGHT}{ENTER}")
+        terminal.type(f"rpn{ENTER}")
         terminal.sees(r"(?s)smol-256m → new.*n 5 .*provisional.*stack_blocks-01")
         assert pairs_in_the_groups(terminal) == 5
         server.release(2)  # the first is of the corrected question, now stale in the recorded run

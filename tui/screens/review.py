@@ -67,7 +67,7 @@ class ReviewScreen(VideoScreen, ComparingScreen):
 
     def __init__(self, seat: Seat, choice: Choice, *, blind: bool = False) -> None:
         super().__init__(seat)
-        seat.choice = choice
+        seat.choice = self._walked = choice
         self.pair: Pair | None = None
         self._reviewer = Reviewer(seat.project.db, seat.person, blind=blind)
         self._headline = Static(id="headline")
@@ -92,10 +92,10 @@ class ReviewScreen(VideoScreen, ComparingScreen):
         await self._show(await self._neighbour(None, 1))
 
     async def reload_reports(self) -> None:
-        before = self.comparison
         await self.recount()
         if now := self.comparison:
-            same = not before or replace(before.choice, cost=now.choice.cost) == now.choice
+            before, self._walked = self._walked, now.choice
+            same = replace(before, cost=now.choice.cost) == now.choice
             await (self._show(self._key) if same and self._key is not None else self._enter_cell())
 
     def show_audit(self, comparison: Comparison) -> None:

@@ -34,7 +34,9 @@ def test_the_published_table_is_reproduced_from_items(empty, tmp_path, cli, name
         )
     ]
     cli("import", "run", write_json(tmp_path / "rows.json", rows), "--name", name)
-    table = dict(line.split() for line in cli("score", name).out.splitlines()[1:14])
+    table = dict(
+        line.split() for line in cli("score", name).out.partition("By task")[2].splitlines()[2:15]
+    )
     wanted = dict(zip([*TASKS, "closed", "open"], [*figures, closed, opened], strict=True))
     assert table == {task: f"{figure:.2f}" for task, figure in wanted.items()}
     score = cli("score", name, "--json").json["runs"][name]

@@ -8,7 +8,7 @@ import pytest
 from cfgtui.engine import read_results
 from cfgtui.engine.jobs import control
 from cfgtui.store import runs
-from tests.support.projects import change_settings
+from tests.support.projects import add_videos, change_settings
 from tests.support.server import completion
 from tests.support.waiting import until
 
@@ -39,7 +39,10 @@ def test_a_paused_run_keeps_what_was_on_its_way_and_repeats_nothing(project, ser
     begin(project, server, cli, priced)
     (progress,) = cli("engine", "status", "--json").json["jobs"]
     assert progress["seconds_left"] == pytest.approx(3 * progress["seconds"])
-    assert cli("engine", "pause", "a", "--json").json == {"paused": 2}
+    assert cli("engine", "pause", "a", "--json").json["paused"] in (
+        1,
+        2,
+    )  # as either video may be first
     assert "3 paused" in cli("engine", "status").out
     server.release()
     until(lambda: not control.running(project))
@@ -68,20 +71,21 @@ def test_every_answer_records_its_costs(project, cli, priced):
 
 
 def test_a_budget_pauses_the_run_and_a_new_one_goes_on(project, server, cli, priced):
-    cli("run", "a", *priced, "--limit", 1)
-    stopped = cli("run", "a", "--budget", 0.1, "--json", status=1)
+    add_videos(project, 6)
+    stopped = cli("run", "a", *priced, "--budget", 0.1, "--json", status=1)
     assert "budget of $0.1 is spent" in stopped.err
     until(lambda: not control.running(project))
     asked = len(server.requests)
     cli("engine", "resume")
     until(lambda: not control.running(project))
     assert len(server.requests) == asked == read_results(project, "a").height
-    cli("run", "a", "--budget", 5)
-    assert read_results(project, "a").height == len(server.requests) == 4
+    cli("run", "a", "--budget", 50)
+    assert read_results(project, "a").height == len(server.requests) == 28
 
 
 def test_a_budget_that_cannot_be_kept_says_why(project, server, cli, priced):
     assert "needs a price" in cli("run", "a", *server.options, "--budget", 1, status=2).err
+    add_videos(project, 6)
     server.script = lambda request: completion("A", usage=None)
     assert "reports no usage" in cli("run", "a", *priced, "--budget", 1, status=1).err
 
