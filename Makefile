@@ -37,5 +37,5 @@ model: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	@echo "Installing into .venv. With PyTorch, the first time takes some minutes and 6 GB."
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[train,ray,dev]'
+	$(BIN)/pip install $(PIP_OPTIONS) --quiet --constraint constraints.txt --editable '.[train,ray,dev]'
 	@touch $@

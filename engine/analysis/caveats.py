@@ -4,10 +4,13 @@ import polars as pl
 
 from cfgtui.engine.analysis.inference import FEW_CLUSTERS
 from cfgtui.engine.analysis.report import Audit
+from cfgtui.store.answers import Outcome
+
+_NOTABLE_SHARE = 0.05
 
 
 def warnings(pairs: pl.DataFrame) -> list[str]:
-    """The ways in which the two sides were not judged alike."""
+    """The ways in which the two sides were not treated alike."""
     found = []
     a, b = (_judges(pairs.filter(~pl.col("a.closed")), side) for side in "ab")
     if a and b and (a != b or ", " in a):
@@ -23,6 +26,15 @@ def warnings(pairs: pl.DataFrame) -> list[str]:
     elif a != b:
         a, b = (judge or "cfgtui's reading of the reply" for judge in (a, b))
         found.append(f"Closed answers were judged differently: {a} for A, and {b} for B.")
+    cut = [
+        (pairs[f"{side}.outcome"] == Outcome.CUT_OFF.value).sum() / max(1, pairs.height)
+        for side in "ab"
+    ]
+    if abs(cut[0] - cut[1]) > _NOTABLE_SHARE:
+        found.append(
+            f"The token limit cut off {cut[0]:.0%} of A's answers and {cut[1]:.0%} of B's, "
+            "and those count as wrong."
+        )
     marks = [pairs[f"{side}.marked_by"].count() for side in "ab"]
     if marks[0] != marks[1]:
         found.append(

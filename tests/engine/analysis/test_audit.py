@@ -259,6 +259,12 @@ def test_errors_can_be_counted_as_wrong(audit):
     assert (report["accuracy"]["delta"], report["errors_as_wrong"]["delta"]) == (0, -0.25)
 
 
+def test_a_side_that_the_token_limit_cuts_off_is_warned_of(audit):
+    whole = [{"reply": "A", "reference": "A"}] * 4
+    (warning,) = audit(whole, [*whole[:3], whole[0] | {"cut_off": True}])["warnings"]
+    assert "0% of A's answers and 25% of B's" in warning
+
+
 def test_different_judges_and_one_sided_marks_are_warned_of(project, cli):
     for run in "ab":
         answer(project, run, "open", name=f"judge {run}", correctness=2, detailedness=2)

@@ -79,7 +79,7 @@ def test_a_refused_key_stops_the_run_and_is_stored_nowhere(project, server, cli,
     change_settings(project, "# [models.smol]", named)
     server.script = lambda request: refusal(401, f"{secret} is wrong")
     assert "401" in cli("run", "a", "--model", "m", status=1).err
-    assert not any("your goal" in request.text for request in server.requests)
+    assert len(server.requests) == 1
     files = [path for path in project.folder.rglob("*") if path.is_file()]
     assert not [path for path in files if secret.encode() in path.read_bytes()]
 
