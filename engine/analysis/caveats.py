@@ -27,7 +27,7 @@ def warnings(pairs: pl.DataFrame) -> list[str]:
         a, b = (judge or "cfgtui's reading of the reply" for judge in (a, b))
         found.append(f"Closed answers were judged differently: {a} for A, and {b} for B.")
     cut = [
-        (pairs[f"{side}.outcome"] == Outcome.CUT_OFF.value).sum() / max(1, pairs.height)
+        int((pairs[f"{side}.outcome"] == Outcome.CUT_OFF.value).sum()) / max(1, pairs.height)
         for side in "ab"
     ]
     if abs(cut[0] - cut[1]) > _NOTABLE_SHARE:
