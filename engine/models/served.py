@@ -3,6 +3,7 @@
 import base64
 import io
 import os
+import re
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -25,6 +26,8 @@ _FATAL = {
     403: "Check that the key may use this model.",
     404: "Check the model's name and the base URL.",
 }
+# Gateways such as LiteLLM and OpenRouter refuse an unknown model with 400, and not 404.
+_UNKNOWN_MODEL = re.compile("(invalid|not a valid) model (name|id)", re.IGNORECASE)
 # Parameters that a server may refuse, the words by which it says so, and the name to try next.
 _OPTIONAL = {
     "max_tokens": (("max_tokens", "max_completion_tokens"), "max_completion_tokens"),
@@ -110,8 +113,9 @@ class ServedModel:
             raise UserError(f"Cannot reach {url}. Check that the server is running.") from error
         except openai.APIStatusError as error:
             said = f"{url} answered {error.status_code} for {self._spec.id}: {self._said(error)}"
-            if error.status_code in _FATAL:
-                raise UserError(f"{said} {_FATAL[error.status_code]}") from None
+            status = 404 if _UNKNOWN_MODEL.search(error.message) else error.status_code
+            if status in _FATAL:
+                raise UserError(f"{said} {_FATAL[status]}") from None
             return Reply(error=said)
         except ValueError:
             completion = None

@@ -1,4 +1,6 @@
 import threading
+import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -29,6 +31,30 @@ def test_a_passing_fault_is_retried(server, status):
     assert ask(server).text == "Done."
 
 
+@pytest.fixture
+def pauses(monkeypatch):
+    """The seconds that the client would have slept between its attempts."""
+    clock = SimpleNamespace(**vars(time) | {"sleep": (noted := []).append})
+    monkeypatch.setattr("openai._base_client.time", clock)
+    return noted
+
+
+def test_a_retry_waits_as_long_as_the_server_asks(server, pauses):
+    replies = iter([refusal(429, "busy", Retry_After="30"), "Done."])
+    server.script = lambda request: next(replies)
+    assert (ask(server).text, pauses) == ("Done.", [pytest.approx(30, abs=10)])
+
+
+@pytest.mark.parametrize("fault", ["500", "did not answer"])
+def test_a_fault_or_a_hang_is_retried_after_longer_and_longer_pauses(server, pauses, fault):
+    server.script = lambda request: refusal(500, "on fire")
+    if hangs := fault != "500":
+        server.hold()
+    assert fault in ask(server, retries=3, timeout=0.02 if hangs else PATIENCE).error
+    first, second, third = pauses
+    assert 0 < first < second < third
+
+
 def test_a_lasting_fault_or_a_hang_is_an_error_and_not_an_answer(server):
     server.script = lambda request: refusal(500, "on fire")
     assert "500" in ask(server, retries=0).error
@@ -46,6 +72,21 @@ def test_a_bad_key_or_model_stops_at_once_without_showing_the_key(
         ask(server, api_key_env="MY_KEY")
     assert SECRET not in str(raised.value)
     assert [r.headers["authorization"] for r in server.requests] == [f"Bearer {SECRET}"]
+
+
+@pytest.mark.parametrize(
+    ("status", "said"),
+    [
+        (404, "no such model"),
+        (400, "Invalid model name passed in model=scripted"),
+        (400, "scripted is not a valid model ID"),
+    ],
+)
+def test_an_unknown_model_costs_one_request_however_many_prompts_wait(server, status, said):
+    server.script = lambda request: refusal(status, said)
+    with pytest.raises(UserError, match=f"{said}. Check the model's name"):
+        list(models.load(spec(server)).ask([Prompt("Say it.", 16)] * 5, None))
+    assert len(server.requests) == 1
 
 
 def test_no_ambient_secret_goes_to_an_endpoint_that_does_not_name_it(server, monkeypatch):
@@ -69,6 +110,11 @@ def test_parameters_that_a_server_refuses_are_renamed_or_dropped(server):
     server.script = fussy
     assert ask(server, schema={"type": "object"}).text == "Done."
     assert server.requests[-1].body["max_completion_tokens"] == 16
+
+
+def test_a_server_that_knows_only_max_tokens_gets_its_limit(server):
+    server.script = lambda r: refusal(400, "No.") if "max_completion_tokens" in r.body else "Done."
+    assert (ask(server).text, server.requests[-1].body["max_tokens"]) == ("Done.", 16)
 
 
 def test_missing_usage_is_unknown_and_null_content_can_be_cut_off(server):
