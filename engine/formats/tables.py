@@ -92,7 +92,7 @@ def _records(path: Path, records: Iterable[tuple[str, Any]]) -> Table:
 
 def _json_values(path: Path, text: str) -> Iterator[tuple[str, Any]]:
     """The items of an array, or the values that follow one another as in JSON Lines."""
-    decoder, gap = json.JSONDecoder(), re.compile(r"\S")
+    decoder, gap = json.JSONDecoder(object_pairs_hook=_json_object), re.compile(r"\S")
     position, line = 0, 1
     while start := gap.search(text, position):
         line += text.count("\n", position, start.start())
@@ -101,6 +101,10 @@ def _json_values(path: Path, text: str) -> Iterator[tuple[str, Any]]:
         except json.JSONDecodeError as error:
             raise UserError(
                 f"{path}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg})."
+            ) from error
+        except KeyError as error:
+            raise UserError(
+                f"{path}, from line {line}: an object has the key {error} twice. Remove one."
             ) from error
         except RecursionError as error:
             raise UserError(f"{path}, line {line}: {limits.TOO_DEEP}.") from error
@@ -111,6 +115,16 @@ def _json_values(path: Path, text: str) -> Iterator[tuple[str, Any]]:
         else:
             yield f"line {line}", value
         line += text.count("\n", start.start(), position)
+
+
+def _json_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Left to itself, the parser keeps a repeated key's last value, and so can drop a row."""
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        for key, value in pairs:
+            if value is not found[key] and value != found[key]:
+                raise KeyError(key)
+    return found
 
 
 def _parquet(path: Path) -> Table:

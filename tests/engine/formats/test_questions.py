@@ -1,10 +1,11 @@
 import json
 
+import polars as pl
 import pytest
 
 from cfgtui.engine import open_project
-from cfgtui.store import items
-from cfgtui.store.content import Question
+from cfgtui.store import database, items
+from cfgtui.store.content import Caption, Question
 from cfgtui.store.staging import New, staged
 from tests.support.projects import (
     CAPTIONS,
@@ -51,6 +52,25 @@ def test_peoples_corrections_stand_when_a_file_is_imported_again(project, bring)
     assert item(project, "open").content.answer == "To fill the cup."
 
 
+def test_a_corrected_caption_stands_and_the_difference_is_told(project, cli):
+    items.revise(project.db, items.caption_of(project.db, 1).id, Caption("I pour."), FIRST)
+    said = cli("import", "captions", project.folder / "captions.json").out
+    assert "stay as people left them: pour.mp4." in said
+    assert items.caption_of(project.db, 1).content.text == "I pour."
+
+
+@pytest.mark.parametrize(
+    ("bad", "complaint"),
+    [({"caption": "Again."}, "already has a caption"), ({"caption": ""}, "it is empty")],
+)
+def test_a_bad_caption_is_named_and_none_is_imported(empty, cli, tmp_path, bad, complaint):
+    path = write_json(tmp_path / "in.json", [CAPTIONS[0], CAPTIONS[0] | bad, CAPTIONS[1]])
+    said = cli("import", "captions", path, status=2).err
+    assert "in.json, item 2" in said
+    assert complaint in said
+    assert (items.captions(empty.db), empty.db.value("SELECT count(*) FROM videos")) == ([], 0)
+
+
 @pytest.mark.parametrize(
     ("bad", "complaint"),
     [
@@ -69,6 +89,15 @@ def test_a_bad_row_is_named_and_nothing_is_half_imported(empty, bring, bad, comp
     assert empty.db.value("SELECT count(*) FROM videos") == 0
 
 
+def test_a_key_that_one_json_object_repeats_is_named_and_loses_no_row(empty, cli, tmp_path):
+    first, second = (json.dumps({"video": "v", "question": "Why?", "answer": a}) for a in "xy")
+    (tmp_path / "in.json").write_text(f'{{"q1": {first}, "q2": {first}, "q1": {second}}}')
+    assert "in.json, from line 1: an object has the key 'q1' twice" in (
+        cli("import", "qa", "in.json", status=2).err
+    )
+    assert items.questions(empty.db) == []
+
+
 @pytest.mark.parametrize("rights", [("x", "z"), ("A", "C"), (0, 2), (1, 3)])
 def test_the_right_answer_is_resolved_for_the_file_as_a_whole(empty, bring, rights):
     bring([closed(f"q{n}", ["x", "y", "z"], right) for n, right in enumerate(rights)])
@@ -85,6 +114,33 @@ def test_options_and_keys_that_look_like_other_things_stay_text(empty, tmp_path,
     )
     cli("import", "qa", "qa.csv")
     assert item(empty, "007").content.options == ("None", "NA", "null", "0")
+
+
+def test_a_long_number_as_a_key_and_a_zero_as_an_option_stay_as_written(empty, bring):
+    bring([closed(1234567890123456789, ["None", "NA", "null", 0], "null")])
+    found = item(empty, "1234567890123456789").content
+    assert (found.options, found.answer) == (("None", "NA", "null", "0"), "null")
+
+
+def test_a_spreadsheets_text_that_looks_like_other_things_stays_text(empty, tmp_path, cli):
+    keys, options = ["007", "1234567890123456789"], ("None", "NA", "null", "0")
+    row = {"video": "v", "question": "How?", "answer": "NA"} | dict(
+        zip("ABCD", options, strict=True)
+    )
+    pl.DataFrame([row | {"id": key} for key in keys]).write_excel(tmp_path / "qa.xlsx")
+    cli("import", "qa", "qa.xlsx")
+    assert [item(empty, key).content.options for key in keys] == [options] * 2
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_questions_and_captions_read_the_same_from_an_untidy_table(empty, tmp_path, cli, encoding):
+    text = "Set 1\n\nID;Video;QUESTION;Answer;Start;End;Caption\n\n007;v;Why?;Café;0,5;1,25;Thé\n"
+    (tmp_path / "qa.csv").write_text(text, encoding)
+    for kind in ("qa", "captions"):
+        cli("import", kind, "qa.csv")
+    found = item(empty, "007").content
+    assert (found.text, found.answer, found.clip) == ("Why?", "Café", (0.5, 1.25))
+    assert items.caption_of(empty.db, 1).content.text == "Thé"
 
 
 def test_a_dry_run_changes_nothing(empty, bring):
@@ -127,6 +183,15 @@ def test_an_export_comes_back_whole(project, tmp_path, cli):
     )
     assert [row | {"state": "draft"} for row in again] == first
     assert json.loads((tmp_path / "again/caption.json").read_text()) == CAPTIONS
+
+
+@pytest.mark.parametrize("kind", [["qa"], ["captions"], ["run", "--name", "a"]])
+def test_an_import_checks_its_rows_without_the_lock(project, cli, tmp_path, monkeypatch, kind):
+    monkeypatch.setattr(database, "BUSY_SECONDS", 0)
+    row = QUESTIONS[2] | CAPTIONS[0] | {"correct": True}
+    write_json(tmp_path / "in.json", [row, row | {"caption": [], "question": []}])
+    with project.db.write():
+        assert "in.json, item 2" in cli("import", *kind, "in.json", status=2).err
 
 
 @pytest.mark.parametrize("verified", [False, True])
