@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from cfgtui.engine.formats.numbers import UNKNOWN, decimal_mark, read_number, readings
@@ -181,8 +181,15 @@ class Columns:
         if proven := decimal_mark(cells):
             return proven
         if self.table.separator == ";":
-            return decimal_mark(cell for row in self.table.rows for cell in row.values.values())
-        return None if any(isinstance(cell, str) and "," in cell for cell in cells) else "."
+            return self._tables_mark
+        texts = "".join(cell for cell in cells if isinstance(cell, str))
+        # Among decimal commas, "1.200" may be a thousand as typed, or a sheet's own number.
+        in_doubt = "," in texts or ("." in texts and self._tables_mark == ",")
+        return None if in_doubt else "."
+
+    @cached_property
+    def _tables_mark(self) -> str | None:
+        return decimal_mark(cell for row in self.table.rows for cell in row.values.values())
 
     def _alternatives(self, found: list[str]) -> list[str]:
         """The best column, and those that only ever stand in rows without it."""

@@ -49,11 +49,23 @@ def test_every_kind_of_file_gives_the_same_rows(empty, tmp_path, name, writer):
     assert read(empty, tmp_path / name).select(COLUMNS).rows() == ROWS
 
 
+@pytest.mark.parametrize("name", ["rows.csv", "rows.json"])
+def test_each_spelling_of_correct_reads_alike_and_an_empty_one_is_unscored(empty, tmp_path, name):
+    cells = [True, "true", "TRUE", "yes", 1, 1.0, "", None]
+    rows = [{"id": n, "reply": "So.", "correct": cell} for n, cell in enumerate(cells)]
+    write_json(tmp_path / "rows.json", rows)
+    lines = (f"{n},So.,{'' if cell is None else cell}\n" for n, cell in enumerate(cells))
+    (tmp_path / "rows.csv").write_text("id,reply,correct\n" + "".join(lines))
+    found = read(empty, tmp_path / name).sort("question_key").select("status", "correct").rows()
+    assert found == [("scored", True)] * 6 + [("unscored", None)] * 2
+
+
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
         ("question_key,correct\nq,1\nq,0\n", "line 3.*repeats line 2"),
         ("question_key,correct\nq,maybe\n", "line 2.*neither true nor false"),
+        ("question_key,correct\np,1\nq,maybe\nr,0\n", "line 3.*neither true nor false"),
         ("question_key,score\nq,11\n", "line 2.*between 0 and 10"),
         ('question_key,correct,seconds\nq,1,"1,234"\n', "could be 1.234 or 1234"),
         ('question_key,correct\n"q,1\n', "quotation mark"),
@@ -66,6 +78,15 @@ def test_a_bad_table_is_refused_with_its_place(empty, tmp_path, text, complaint)
     with pytest.raises(UserError, match=complaint):
         read(empty, tmp_path / "rows.csv")
     assert empty.db.value("SELECT count(*) FROM runs") == 0
+
+
+@pytest.mark.parametrize("name", ["rows.tsv", "rows.xlsx"])
+def test_a_point_among_decimal_commas_is_not_taken_for_a_decimal_point(empty, tmp_path, name):
+    rows = pl.DataFrame([{"id": "q", "correct": "1", "cost_usd": "0,25", "seconds": "1.200"}])
+    rows.write_csv(tmp_path / "rows.tsv", separator="\t")
+    rows.write_excel(tmp_path / "rows.xlsx")
+    with pytest.raises(UserError, match=r"2: seconds: '1\.200' could be 1\.2 or 1200"):
+        read(empty, tmp_path / name)
 
 
 def test_beside_a_prediction_the_answer_is_the_reference(empty, tmp_path):
