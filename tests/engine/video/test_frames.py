@@ -1,6 +1,7 @@
 import base64
 import io
 import random
+import struct
 from contextlib import closing
 
 import pytest
@@ -9,10 +10,20 @@ from PIL import Image
 from cfgtui.engine.jobs.watching import frames_given
 from cfgtui.engine.video import decord_process, sampling
 from cfgtui.engine.video.index import build_index, decode, open_video
-from cfgtui.engine.video.library import import_videos, open_file
+from cfgtui.engine.video.library import CUT_OFF_TAG, import_videos, open_file
 from cfgtui.engine.video.reader import FrameReader, VideoFile
-from tests.support.clips import FRAMES, SIZE, number_in, write_clip
+from cfgtui.store import videos
+from tests.support.clips import FRAMES, KINDS, SIZE, number_in, write_clip
 from tests.support.projects import result
+
+SPINNING_DECORD = """
+import os, signal
+os.write(1, b"+a warning"), os.write(2, b"a warning")
+if signal.alarm(0):  # bring its deadline forward
+    open("spun", "w").close()
+    signal.setitimer(signal.ITIMER_REAL, 0.01)
+    sum(range(10**10))  # in native code, where no handler of Python's runs
+"""
 
 
 def opened(path):
@@ -26,11 +37,21 @@ def test_frame_n_is_the_same_picture_in_any_order_of_access(video):
         assert [number_in(reader.read(number)) for number in order] == order
 
 
+def test_stepping_meets_every_frame_at_its_own_time_from_the_first(video):
+    written = KINDS[video.path.name]
+    ticks = [tick for tick in written.get("ticks", range(FRAMES)) if tick >= 0]
+    times = [float((tick - ticks[0]) / written.get("rate", 25)) for tick in ticks]
+    assert [video.index.time_of(n) for n in range(FRAMES)] == pytest.approx(times, abs=1e-3)
+    with closing(FrameReader(video, SIZE)) as reader:
+        assert [number_in(reader.read(n)) for n in range(FRAMES)] == list(range(FRAMES))
+
+
 def test_a_model_gets_the_frames_that_the_index_names(video):
     frames = sampling.sample(video, None, 5, 10**6)
     numbers = sampling.choose(video.index, None, 5)
     assert [number_in(picture) for picture in frames.pictures] == numbers
     assert frames.times == tuple(video.index.time_of(number) for number in numbers)
+    assert frames.pictures[0].width / frames.pictures[0].height == pytest.approx(2, abs=0.03)
 
 
 def test_decord_reads_an_ordinary_file(tmp_path):
@@ -43,6 +64,18 @@ def test_decord_reads_an_ordinary_file(tmp_path):
 def test_decord_is_not_trusted_when_its_times_differ_from_the_index(tmp_path):
     video = opened(write_clip(tmp_path / "plain.mp4"))
     assert decord_process.read_frames(video.path, video.index.times[1:], [3], SIZE) is None
+
+
+def test_a_decord_that_warns_and_spins_is_ended_unheard_and_the_frames_still_come(
+    tmp_path, monkeypatch, capfd
+):
+    (tmp_path / "decord.py").write_text(SPINNING_DECORD)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setattr(decord_process, "_idle", [])
+    pictures = sampling.pictures_of(opened(write_clip(tmp_path / "a.mp4")), [3, 30], 10**6)
+    assert [number_in(picture) for picture in pictures] == [3, 30]
+    assert ((tmp_path / "spun").exists(), decord_process._idle) == (True, [])
+    assert capfd.readouterr() == ("", "")
 
 
 def test_times_come_from_real_timestamps(tmp_path):
@@ -103,6 +136,18 @@ def test_a_cut_off_file_is_flagged_and_only_its_real_frames_count(empty, capfd, 
     assert backwards[::-1] == plainly
     assert report.cut_off == [str(path)]
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_header_that_claims_more_frames_is_flagged_and_the_rest_go_on(empty, cli, tmp_path):
+    path = write_clip(tmp_path / "clips" / "boastful.avi", codec="mpeg4")
+    write_clip(tmp_path / "clips" / "sound.avi", codec="mpeg4")
+    data = bytearray(path.read_bytes())
+    for header, count_at in ((b"avih", 24), (b"strh", 40)):
+        struct.pack_into("<I", data, data.index(header) + count_at, 400)
+    path.write_bytes(data)
+    assert "boastful.avi ends early" in cli("import", "videos", "clips").err
+    assert [len(open_file(empty, video).index) for video in (1, 2)] == [40, 40]
+    assert [CUT_OFF_TAG in videos.facts(empty.db)[n].tags for n in (1, 2)] == [True, False]
 
 
 def test_no_whole_file_is_taken_for_cut_off(empty, kinds):

@@ -1,10 +1,14 @@
+import wave
+
 import pytest
 
 from cfgtui.engine import UserError
+from cfgtui.engine.video import sampling
 from cfgtui.engine.video.library import import_videos, open_file
 from cfgtui.store import videos
 from cfgtui.store.results import Status
-from tests.support.clips import write_clip
+from tests.support.clips import number_in, write_clip
+from tests.support.desks import sit
 from tests.support.projects import QUESTIONS, answer, item, result, write_json
 
 
@@ -24,6 +28,21 @@ def test_an_unreadable_file_is_named_and_the_rest_go_on(empty, tmp_path, cli):
     assert names(empty) == ["good.mp4"]
 
 
+@pytest.mark.parametrize("complaint", ["cannot be read as video", "has no video stream"])
+def test_an_empty_or_audio_only_file_is_named_and_its_questions_stay_usable(
+    empty, tmp_path, cli, complaint
+):
+    cli("import", "qa", write_json(tmp_path / "qa.json", QUESTIONS[:1]))
+    (tmp_path / "pour.mp4").touch()
+    if "stream" in complaint:
+        with wave.open("pour.mp4", "wb") as sound:
+            sound.setparams((1, 2, 8000, 0, "NONE", ""))
+            sound.writeframes(bytes(1600))
+    assert f"pour.mp4 {complaint}" in cli("import", "videos", "pour.mp4", status=2).err
+    sit(empty).approve()
+    assert item(empty, "closed").state == "awaiting"
+
+
 @pytest.mark.parametrize("name", ["-x.mp4", "a 'b' [c].mp4", "concat:a.mp4"])
 def test_an_awkward_name_is_just_a_name(empty, tmp_path, name):
     import_videos(empty, [write_clip(tmp_path / name)])
@@ -31,13 +50,17 @@ def test_an_awkward_name_is_just_a_name(empty, tmp_path, name):
 
 
 def test_the_same_base_name_in_two_folders_is_never_mixed_up(empty, tmp_path, cli):
-    import_videos(empty, [write_clip(tmp_path / side / "pour.mp4") for side in ("l", "r")])
+    sides = {"l": 0, "r": 100}
+    import_videos(empty, [write_clip(tmp_path / s / "pour.mp4", first=n) for s, n in sides.items()])
     assert names(empty) == ["l/pour.mp4", "r/pour.mp4"]
     refused = cli("import", "qa", write_json(tmp_path / "qa.json", QUESTIONS[:1]), status=2)
     assert "l/pour.mp4 or r/pour.mp4" in refused.err
     write_json(tmp_path / "qa.json", [QUESTIONS[0] | {"video_name": "r/pour.mp4"}])
     cli("import", "qa", "qa.json")
     assert item(empty, "closed").video_id == 2
+    files = [open_file(empty, video) for video in (1, 2)]
+    assert [number_in(*sampling.pictures_of(file, [0], 10**6)) for file in files] == [0, 100]
+    assert files[0].fingerprint != files[1].fingerprint  # which the cache goes by
 
 
 def test_a_moved_file_is_named_and_then_relinked(project, tmp_path):
