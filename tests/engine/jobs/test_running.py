@@ -3,16 +3,21 @@
 import os
 import signal
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
 from cfgtui.engine import read_results
 from cfgtui.engine.jobs import control
+from cfgtui.engine.jobs.process import serve
+from cfgtui.store import items
+from cfgtui.store.content import Caption
 from cfgtui.store.results import Status
 from cfgtui.store.verdicts import Decision
+from cfgtui.tui.reports.answers import in_full
 from tests.support.clips import numbers_sent
-from tests.support.projects import FIRST, change_settings, decide, edit, result
-from tests.support.server import grades, refusal, usual_reply
+from tests.support.projects import FIRST, answer, change_settings, decide, edit, result
+from tests.support.server import Response, completion, grades, refusal, usual_reply
 from tests.support.terminal import Terminal
 from tests.support.waiting import until
 
@@ -20,6 +25,17 @@ from tests.support.waiting import until
 @pytest.fixture
 def run(cli, server):
     return lambda *more, status=0: cli("run", "a", *server.options, "--json", *more, status=status)
+
+
+@pytest.fixture
+def work(project, cli, server):
+    """Queue a command's jobs and do them in this process, which is quicker."""
+
+    def do(command, *more):
+        cli(command, "a", *server.options, *more, "--no-engine")
+        serve(project.folder, None)
+
+    return do
 
 
 def answered(project):
@@ -48,6 +64,22 @@ def test_running_again_asks_only_what_is_missing_or_stale(project, server, run):
     assert run().json["done"] == 2
     assert run().json["queued"] == 0
     assert len(server.requests) == 4
+
+
+def test_judging_again_asks_only_about_the_video_whose_caption_changed(project, server, work):
+    for key in ("open", "other"):
+        answer(project, "a", key)
+    work("judge")
+    items.revise(project.db, items.caption_of(project.db, 2).id, Caption("I build."), FIRST)
+    work("judge")
+    assert ["I build." in request.text for request in server.requests] == [False, False, True]
+    assert result(project, "a", "other").status is Status.SCORED
+
+
+def test_a_reply_cut_off_before_any_text_is_counted_and_its_usage_unknown(project, server, work):
+    server.script = lambda request: completion(None, finish="length", usage=None)
+    work("run", "--frames", 1, "--limit", 1)
+    assert read_results(project, "a").select("outcome", "tokens").rows() == [("cut_off", None)]
 
 
 def test_settings_that_would_change_a_runs_answers_are_refused(project, run):
@@ -103,10 +135,12 @@ def test_an_interrupted_engine_resumes_without_repeating_work(project, server, r
     assert sorted(Counter(request.text for request in server.requests).values()) == [1, 1, 1, 2]
 
 
-def test_the_engine_outlives_the_terminal_that_started_it(project, server):
+def test_the_engine_leaves_its_terminals_input_alone_and_outlives_it(project, server):
     server.hold()
     with Terminal("run", "a", *server.options) as terminal:
         terminal.sees("answering a")
+        (engine,) = until(lambda: control.running(project))
+        assert Path(f"/proc/{engine.pid}/fd/0").samefile(os.devnull)
     server.release()
     until(lambda: answered(project) == 4)
 
@@ -129,6 +163,34 @@ def test_an_unusable_judgment_is_retried_then_unscored_and_never_zero(project, s
     assert score["missing_as_zero"]["open"] == pytest.approx(14 / 3)
     kept = "SELECT count(*) FROM judgments WHERE raw_reply = 'I cannot grade this.'"
     assert project.db.value(kept) == 3
+
+
+@pytest.mark.parametrize(
+    ("message", "kept"),
+    [
+        ({"content": None}, ""),
+        ({"content": None, "refusal": "I will not."}, "I will not."),
+        ({"content": '{"correctness": 8, "detai'}, '{"correctness": 8, "detai'),
+        ({"content": grades(correctness=11)}, grades(correctness=11)),
+    ],
+)
+def test_each_kind_of_unusable_judgment_is_kept_and_retried(project, server, work, message, kept):
+    answer(project, "a", "open")
+    server.script = lambda request: Response({"choices": [{"message": message}]})
+    work("judge")
+    assert [row[0] for row in project.db.rows("SELECT raw_reply FROM judgments")] == [kept] * 3
+    found = result(project, "a", "open")
+    assert (found.status, found.score) == (Status.UNSCORED, None)
+
+
+def test_invented_evidence_is_stored_and_shown_as_such(project, server, work):
+    answer(project, "a", "open")
+    server.script = lambda request: grades(evidence=["lift the jug", "I drop it"])
+    work("judge")
+    assert in_full(result(project, "a", "open")).plain.splitlines()[-2:] == [
+        "evidence: “lift the jug”",
+        "evidence (! not in the caption): “I drop it”",
+    ]
 
 
 def test_an_answer_cannot_break_out_of_its_place_in_the_judges_prompt(project, server, run, cli):

@@ -10,7 +10,7 @@ from cfgtui.tui.terminal import sixel
 from cfgtui.tui.terminal.abilities import Abilities
 from cfgtui.tui.terminal.blocks import Blocks
 from cfgtui.tui.terminal.kitty import SUPPORTED, Kitty
-from cfgtui.tui.terminal.tmux import Tmux
+from cfgtui.tui.terminal.tmux import Tmux, ask_tmux
 from tests.support.pictures import from_kitty, from_sixel
 
 BOX = Region(2, 1, 12, 4)
@@ -109,3 +109,10 @@ def test_which_renderer_a_terminal_gets(inside, replies, chosen, name):
     for reply in replies:
         abilities = abilities.hearing(reply)
     assert abilities.renderer(chosen).name == name
+
+
+def test_asking_tmux_takes_none_of_the_apps_input(greedy, unread_keys, monkeypatch):
+    greedy("tmux")
+    monkeypatch.setenv("TMUX", "unused")
+    ask_tmux()
+    assert unread_keys() == b"keys"

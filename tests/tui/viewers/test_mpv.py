@@ -6,9 +6,10 @@ import pytest
 from PIL import Image
 from python_mpv_jsonipc import MPV, MPVError
 
+from cfgtui.engine import UserError
 from cfgtui.engine.video.library import open_file
 from cfgtui.tui.screens.annotate import AnnotateScreen
-from cfgtui.tui.viewers.mpv import Mpv
+from cfgtui.tui.viewers.mpv import Mpv, terminal_output
 from cfgtui.tui.viewers.position import Position
 from tests.support.clips import FRAMES, number_in
 from tests.support.pilot import running
@@ -118,3 +119,11 @@ async def test_without_mpv_the_key_says_how_to_get_it(project, monkeypatch):
     async with running(project, AnnotateScreen) as user:
         await user.press("m")
         await user.sees("mpv is not installed", "apt install mpv")
+
+
+def test_mpv_beside_the_app_takes_none_of_its_input_and_prints_nothing(greedy, unread_keys, capfd):
+    greedy("mpv")
+    assert terminal_output("sixel") == "tct"
+    with pytest.raises(UserError, match="mpv"):
+        Mpv([])
+    assert (unread_keys(), *capfd.readouterr()) == (b"keys", "", "")
