@@ -82,3 +82,7 @@ def test_writers_wait_for_each_other_and_none_is_lost(project):
     for writer in writers:
         writer.join()
     assert item(project, "open").content.text.count("!") == 80
+
+
+def test_a_writer_waits_at_least_a_minute_for_the_lock(project):
+    assert project.db.value("PRAGMA busy_timeout") >= 60_000

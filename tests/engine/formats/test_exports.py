@@ -1,6 +1,7 @@
 import csv
 import json
 import runpy
+import zipfile
 from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -162,6 +163,17 @@ def test_results_go_out_in_the_benchmarks_form_and_come_back(reviewed, cli):
     cli("import", "run", "b.csv", "--name", "d")
     scores = cli("score", "--json").json["runs"]
     assert scores["b"] == scores["c"] == scores["d"]
+
+
+def test_text_that_looks_like_a_formula_stays_text_in_a_spreadsheet(project, cli):
+    edit(project, "open", text="=1+1", answer="@SUM(A1)")
+    for name in ("csv", "xlsx"):
+        cli("export", name, f"q.{name}", "--all", "--task", "FI")
+    (row,) = csv.DictReader(Path("q.csv").read_text().splitlines())
+    assert (row["question"], row["correct_answer"]) == ("'=1+1", "'@SUM(A1)")
+    with zipfile.ZipFile("q.xlsx") as book:
+        assert b"<f>" not in book.read("xl/worksheets/sheet1.xml")
+        assert b"<t>=1+1</t>" in book.read("xl/sharedStrings.xml")
 
 
 def test_the_dataset_loads_and_its_card_names_nobody(reviewed, cli, tmp_path):

@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from cfgtui.engine import open_project
+from cfgtui.engine.video.cache import FrameCache
 from cfgtui.engine.video.library import open_file
 from cfgtui.store import claims, items
 from cfgtui.store.project import own_paths
@@ -74,6 +75,17 @@ def test_all_that_a_shared_project_makes_is_open_to_its_group(project, cli, serv
     assert {"cfgtui.db-wal", "today", "logs"} <= {path.name for path in paths}
     assert modes(paths) == {(True, 0o2770), (False, 0o660)}
     assert len(items.questions(project.db)) == 4
+
+
+def test_a_new_shared_project_and_its_cache_are_open_to_the_group(cli, tmp_path, private_umask):
+    (folder := tmp_path / "new").mkdir()
+    folder.chmod(0o1777)
+    cli("init", folder, "--group", GROUP)
+    with open_project(folder) as project:
+        FrameCache.of(project).put("mark", 0, b"frame")
+        paths = own_paths(folder)
+        assert {"cfgtui.db-wal", "cfgtui.db-shm", "0.jpg"} <= {path.name for path in paths}
+        assert modes(paths) == {(True, 0o2770), (False, 0o660)}
 
 
 def test_an_unknown_group_makes_nothing(cli, tmp_path):

@@ -39,6 +39,7 @@ def test_the_project_option_works_after_any_command_and_beats_the_variable(proje
         (["run", "a", "--model", "gpt"], "Unknown model 'gpt'"),
         (["run", "a", "--model", "openai:m"], "--base-url"),
         (["import", "qa", "absent.json"], "absent.json does not exist"),
+        (["import", "qa", "[/b]\x1b[2J.json"], "[/b]␛[2J.json does not exist"),
         (["export", "nope", "out"], "no format 'nope'"),
         (["annotate"], "needs a terminal"),
     ],

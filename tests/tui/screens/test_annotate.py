@@ -1,13 +1,19 @@
+import asyncio
+import json
 from itertools import pairwise
 
 import pytest
 
+from cfgtui.engine import open_project
+from cfgtui.engine.formats.runs import import_run
+from cfgtui.engine.video.library import import_videos
 from cfgtui.store import items, unsaved, videos
 from cfgtui.store.content import Caption
 from cfgtui.store.items import State
 from cfgtui.tui.screens.annotate import AnnotateScreen, VerifyScreen
+from tests.support.clips import write_clip
 from tests.support.pilot import running
-from tests.support.projects import FIRST, SECOND, answer, decide, edit, item, result
+from tests.support.projects import FIRST, SECOND, answer, decide, edit, item, result, write_json
 
 HOSTILE = "[/bold][red]x \x1b]0;t\x07\x1b[2J"
 SHOWN = "[/bold][red]x ␛]0;t␇␛[2J"
@@ -63,6 +69,18 @@ async def test_a_loop_keeps_to_the_evidence_span(project):
 
         await user.until(has_gone_round)
         assert set(frames) <= set(range(10, 15))
+
+
+async def test_the_player_and_an_export_count_time_from_the_first_frame(project, cli, tmp_path):
+    import_videos(
+        project, [write_clip(project.folder / "videos" / "pour.mp4", ticks=range(50, 90))]
+    )
+    async with running(project, AnnotateScreen) as user:
+        await user.press(">", "i", ">", "o")
+        await user.sees("20/39 0.80 s", "Evidence from 0.40 to 0.80 s")
+    cli("export", "cfg-bench", "out", "--all")
+    row = json.loads((tmp_path / "out" / "qa_pairs.json").read_text())[0]
+    assert (row["evidence_start"], row["evidence_end"]) == pytest.approx((0.4, 0.8))
 
 
 async def test_the_filmstrip_steps_through_the_frames_that_each_run_saw(project, cli, server):
@@ -133,6 +151,34 @@ async def test_leaving_a_form_keeps_its_text_until_it_is_discarded(project):
     assert unsaved.of(project.db, "first") == []
 
 
+async def test_a_save_waits_for_another_writer_and_is_announced_only_once_committed(project):
+    async with running(project, AnnotateScreen) as user:
+        await user.press("e")
+        with open_project() as other, other.db.write():
+            await user.press("!")
+            await user.sees("jug?!", "keeping…")
+            saving = asyncio.create_task(user.press("ctrl+s"))
+            await user.pilot.pause()
+            assert not any(word in user.text for word in ("Saved", "saved ✓", "kept", "locked"))
+        await saving
+        await user.sees("Saved")
+        assert item(project, "closed").content.text.endswith("jug?!")
+
+
+async def test_a_failed_save_says_so_and_keeps_the_text(project):
+    async with running(project, AnnotateScreen) as user:
+        await user.press("e", "!")
+        await user.sees("text kept")
+        await user.app.seat.do(project.db.execute, "PRAGMA query_only = ON")
+        await user.press("!", "ctrl+s")
+        await user.sees("jug?!!", "readonly")
+        assert not any(word in user.text for word in ("Saved", "saved ✓", "text kept"))
+        await user.app.seat.do(project.db.execute, "PRAGMA query_only = OFF")
+        await user.press("ctrl+s")
+        await user.sees("Saved")
+    assert item(project, "closed").content.text.endswith("jug?!!")
+
+
 async def test_a_conflicting_save_shows_both_versions_and_asks(project):
     async with running(project, AnnotateScreen) as user:
         await user.press("j", "e", *" Mine")
@@ -182,6 +228,28 @@ async def test_markup_and_escape_codes_are_shown_as_text(project):
         assert "\x1b" not in user.text
         await user.press("ctrl+s")
         await user.sees("Nothing changed")
+
+
+async def test_markup_and_escape_codes_in_a_files_name_or_an_error_are_shown_as_text(
+    project, tmp_path
+):
+    videos.rename(project.db, 1, HOSTILE)
+    project.db.execute("UPDATE videos SET path = 'gone', found_at = '/gone'")
+    rows = [{"id": "closed", "error": f"No: {HOSTILE}"}]
+    import_run(project, write_json(tmp_path / "r.json", rows), "a")
+    async with running(project, AnnotateScreen) as user:
+        await user.sees(f"{SHOWN} · video 1/2", f"{SHOWN} is no longer", f"No: {SHOWN}")
+        user.app.screen.message.complain(f"Refused: {HOSTILE}")
+        await user.sees(f"Refused: {SHOWN}")
+        assert "\x1b" not in user.text
+
+
+async def test_a_replaced_video_is_named_and_its_questions_stay_usable(project):
+    write_clip(project.folder / "videos" / "pour.mp4", 5)
+    async with running(project, AnnotateScreen, size=(200, 36)) as user:
+        await user.sees("pour.mp4", "changed")
+        await user.press("space", "right", "a")
+    assert item(project, "closed").state is State.AWAITING
 
 
 async def test_a_missing_video_is_named_and_its_questions_stay_usable(project):

@@ -1,6 +1,7 @@
 import pytest
 
 from cfgtui.engine import read_results
+from cfgtui.engine.jobs.process import serve
 from cfgtui.engine.workflow.exam import Exam
 from cfgtui.store import claims, items
 from cfgtui.store.verdicts import Decision
@@ -11,7 +12,7 @@ from tests.support.desks import sit
 from tests.support.drafter import good_draft
 from tests.support.pilot import running
 from tests.support.projects import FIRST, SECOND, THIRD, answer, decide, edit, item
-from tests.support.server import usual_reply
+from tests.support.server import refusal, usual_reply
 
 SMALL = (80, 24)
 
@@ -101,6 +102,20 @@ async def test_the_dashboard_shows_the_mix_and_the_right_options_positions(proje
         await user.sees("6 to annotate")
         await user.press(*["down"] * 8)
         await user.sees("FAU 25/21 ", "TR 0/16↓", "GI 25/5↑", "1: 100  2: 0  3: 0")
+
+
+async def test_escape_codes_from_a_server_are_text_on_the_dashboard_and_in_the_review(
+    project, server, cli
+):
+    for run in "ab":
+        answer(project, run, "open", f"{run}[bold]\x1b[2J", correctness=8, detailedness=8)
+    server.script = lambda request: refusal(404, "[/]\x1b[2J")
+    cli("judge", "a", *server.options, "--no-engine")
+    serve(project.folder, None)
+    async with running(project, size=(200, 36)) as user:
+        await user.sees("[/]␛[2J")
+        await user.press("r")
+        await user.sees("a[bold]␛[2J", "b[bold]␛[2J")
 
 
 async def test_taking_the_benchmark_shows_no_reference_caption_or_answer(project):
