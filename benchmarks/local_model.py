@@ -1,11 +1,13 @@
 """The engine's local path against one `generate` a question. The goals are ratios of 10 and 1.15.
 
-Needs `make model`.
+It runs on CUDA if there is one, and by default on the model that `make model` fetches.
 """
 
+import argparse
 import json
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,18 +21,19 @@ from cfgtui.engine import models, open_project, prompts, read_results
 from cfgtui.engine.demo import LIVE_MODEL
 from cfgtui.engine.formats.questions import import_questions
 from cfgtui.engine.jobs import control
-from cfgtui.engine.jobs.plan import plan_run
+from cfgtui.engine.jobs.plan_runs import plan_run
 from cfgtui.engine.jobs.process import serve
 from cfgtui.engine.jobs.settings import USUAL_PIXELS
 from cfgtui.engine.jobs.watching import wording
 from cfgtui.engine.models.interface import Prompt
-from cfgtui.engine.models.local.chat import Chat
+from cfgtui.engine.models.local import loading
 from cfgtui.engine.models.local.prefix import Prefix
 from cfgtui.engine.video import sampling
 from cfgtui.engine.video.library import import_videos, open_file
 from cfgtui.store import items, videos
 from cfgtui.store import project as folders
 from cfgtui.store.project import Project
+from cfgtui.store.settings import ModelSpec
 
 T = TypeVar("T")
 
@@ -38,15 +41,30 @@ _FRAMES = 8
 _CLOSED = _OPEN = 7  # the benchmark's mix is 47% closed
 _LEAST_OPEN_TOKENS = 32
 _MAX_TOKENS = 48
+_CLOSED_TOKENS = 4
+_ON_GPU = torch.cuda.is_available()
 _VIDEOS = 3
-_COMPARED_VIDEOS = 1
+_COMPARED_VIDEOS = _VIDEOS if _ON_GPU else 1
 # With the usual prompt, so small a model ends most open answers within a few tokens.
 _AT_LENGTH = "Describe the whole video in detail, step by step, and then answer."
 
 
 def timed(work: Callable[[], T]) -> tuple[T, float]:
     started = time.perf_counter()
-    return work(), time.perf_counter() - started
+    result = work()
+    if _ON_GPU:
+        torch.cuda.synchronize()
+    return result, time.perf_counter() - started
+
+
+def with_random_weights(name: str, folder: Path) -> str:
+    """A model of the same shape, which costs the same time and needs no download of weights."""
+    config = transformers.AutoConfig.from_pretrained(name)
+    with torch.device("cuda" if _ON_GPU else "cpu"):
+        model = transformers.AutoModelForImageTextToText.from_config(config, dtype=torch.bfloat16)
+    model.save_pretrained(folder)
+    transformers.AutoProcessor.from_pretrained(name).save_pretrained(folder)
+    return str(folder)
 
 
 def make(folder: Path) -> Project:
@@ -74,14 +92,11 @@ def make(folder: Path) -> Project:
 class OneByOne:
     """The baseline. Its frames are decoded already, which is in its favour."""
 
-    def __init__(self, name: str) -> None:
-        self._model = transformers.AutoModelForImageTextToText.from_pretrained(
-            name, dtype=torch.float32
-        )
-        self._chat = Chat(transformers.AutoProcessor.from_pretrained(name), "smolvlm")
+    def __init__(self, spec: ModelSpec) -> None:
+        self._model, self._chat = loading.load(spec)
 
     def answer(self, prompt: Prompt, frames: sampling.Frames) -> str:
-        inputs = self._chat.encode(prompt.text, frames)
+        inputs = self._chat.encode(prompt.text, frames).to(self._model.device)
         output = self._model.generate(**inputs, max_new_tokens=prompt.max_tokens, do_sample=False)
         written = output[0, inputs["input_ids"].shape[1] :]
         return self._chat.tokenizer.decode(written, skip_special_tokens=True)
@@ -104,9 +119,11 @@ def profiled() -> dict[str, float]:
     return spent
 
 
-def main() -> None:
+def main(name: str, *, random_weights: bool) -> None:
     with TemporaryDirectory() as scratch, make(Path(scratch)) as project:
-        spec = models.resolve(project, LIVE_MODEL, device="cpu")
+        if random_weights:
+            name = with_random_weights(name, Path(scratch, "model"))
+        spec = models.resolve(project, f"hf:{name}")
         template, work = prompts.template(project, "answer"), []
         for video_id in videos.ids(project.db):
             asked = items.questions_of(project.db, video_id)
@@ -119,7 +136,9 @@ def main() -> None:
         def ask(some: Sequence[Prompt], frames: sampling.Frames) -> list:
             return [reply for _, reply in sorted(model.ask(some, frames), key=lambda r: r[0])]
 
-        ask(work[0][0][:1], work[0][1])
+        warming = work if _ON_GPU else [(work[0][0][:1], work[0][1])]
+        for each in warming:
+            ask(*each)
         spent = profiled()
         bare = [timed(partial(ask, *each)) for each in work]
         profile = dict(spent)
@@ -130,24 +149,33 @@ def main() -> None:
         stored = read_results(project, "run")["seconds"].sum()
 
         parts = {"closed": slice(_CLOSED), "open": slice(_CLOSED, None)}
-        ours = {"all 14": sum(seconds for _, seconds in bare[:_COMPARED_VIDEOS])}
-        for name, part in parts.items():
-            apart = (partial(ask, asked[part], frames) for asked, frames in work[:_COMPARED_VIDEOS])
-            ours[name] = sum(timed(each)[1] for each in apart)
-        baseline = OneByOne(spec.id)
+        compared, shared = work[:_COMPARED_VIDEOS], bare[:_COMPARED_VIDEOS]
+        if random_weights:  # these never end an answer by themselves
+            for asked, _ in compared:
+                asked[:_CLOSED] = [replace(p, max_tokens=_CLOSED_TOKENS) for p in asked[:_CLOSED]]
+            shared = [timed(partial(ask, *each)) for each in compared]
+        ours = {"all 14": sum(seconds for _, seconds in shared)}
+        for label, part in parts.items():
+            apart = (partial(ask, asked[part], frames) for asked, frames in compared)
+            ours[label] = sum(timed(each)[1] for each in apart)
+        baseline = OneByOne(spec)
+        if _ON_GPU:
+            for prompt in compared[0][0]:
+                baseline.answer(prompt, compared[0][1])
         theirs = [
             [timed(partial(baseline.answer, prompt, frames)) for prompt in asked]
-            for asked, frames in work[:_COMPARED_VIDEOS]
+            for asked, frames in compared
         ]
 
-    print(f"{torch.get_num_threads()} threads. Seconds a video: one by one, shared, ratio")
-    for name, part in {"all 14": slice(None), **parts}.items():
+    device = torch.cuda.get_device_name() if _ON_GPU else f"{torch.get_num_threads()} threads"
+    print(f"{device}. Seconds a video: one by one, shared, ratio")
+    for label, part in {"all 14": slice(None), **parts}.items():
         slow = sum(seconds for video in theirs for _, seconds in video[part])
-        figures = (slow / len(theirs), ours[name] / len(theirs), slow / ours[name])
-        print("{:8} {:7.1f} {:7.1f} {:6.1f}".format(name, *figures))
+        figures = (slow / len(theirs), ours[label] / len(theirs), slow / ours[label])
+        print("{:8} {:7.2f} {:7.2f} {:6.1f}".format(label, *figures))
     pairs = [
         (text, reply)
-        for video, (replies, _) in zip(theirs, bare, strict=False)
+        for video, (replies, _) in zip(theirs, shared, strict=True)
         for (text, _), reply in zip(video, replies, strict=True)
     ]
     print(f"Identical text: {sum(text == reply.text for text, reply in pairs)} of {len(pairs)}")
@@ -164,4 +192,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("name", nargs="?", default=LIVE_MODEL.removeprefix("hf:"), metavar="MODEL")
+    parser.add_argument("--random-weights", action="store_true")
+    main(**vars(parser.parse_args()))

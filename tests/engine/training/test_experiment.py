@@ -74,7 +74,8 @@ def test_the_loss_is_on_the_answer_only_after_the_prompt_of_a_run(
 ):
     cli("finetune", "t", *options, "--no-engine")
     (inputs,) = waiting_inputs(empty)
-    model, chat = loading.load(models.resolve(empty, f"hf:{tiny.save(tmp_path / 'm', *types)}"))
+    folder = tiny.save(tmp_path / "m", *types)
+    model, chat = loading.load(models.resolve(empty, f"hf:{folder}", device="cpu"))
     example = inputs.examples[1]
     given = Collator(inputs, chat, ends := loading.ends_of(model, chat))([example])
     labels = given["labels"][0]
