@@ -88,25 +88,27 @@ def put(db: Database, run_id: int, answer: Answer) -> int:
     """Store an answer, superseding the run's earlier one to that question."""
     with db.write():
         supersede(db, run_id, answer.question_key)
-        answer_id = db.insert(
-            "answers",
-            run_id=run_id,
-            question_key=answer.question_key,
-            basis=answer.basis,
-            outcome=answer.outcome,
-            raw_reply=answer.raw_reply,
-            reply=answer.reply,
-            choice=answer.choice,
-            error=answer.error,
-            path=answer.path,
-            tags=json.dumps(dict(answer.tags), ensure_ascii=False),
-            created_at=time.time(),
-            **vars(answer.usage),
-            **vars(answer.subject),
-        )
+        answer_id = db.insert("answers", run_id=run_id, **columns_of(answer))
         if answer.trace:
             traces.put(db, answer_id, answer.trace)
     return answer_id
+
+
+def columns_of(answer: Answer) -> dict[str, object]:
+    return {
+        "question_key": answer.question_key,
+        "basis": answer.basis,
+        "outcome": answer.outcome,
+        "raw_reply": answer.raw_reply,
+        "reply": answer.reply,
+        "choice": answer.choice,
+        "error": answer.error,
+        "path": answer.path,
+        "tags": json.dumps(dict(answer.tags), ensure_ascii=False),
+        "created_at": time.time(),
+        **vars(answer.usage),
+        **vars(answer.subject),
+    }
 
 
 def supersede(db: Database, run_id: int, key: str) -> None:
@@ -132,3 +134,10 @@ def finished_keys(db: Database, run_id: int, video_id: int | None = None) -> set
 
 # Through the keys, so that SQLite looks a video's answers up instead of scanning for them.
 _OF_VIDEO = "question_key IN (SELECT key FROM items WHERE video_id = ? AND kind = 'question')"
+
+
+def costs_known(db: Database, run_id: int) -> list[str]:
+    """Those that some answer of the run has."""
+    counts = ", ".join(f"count({cost})" for cost in COSTS)
+    (row,) = db.rows(f"SELECT {counts} FROM answers WHERE run_id = ? AND NOT superseded", run_id)
+    return [cost for cost, count in zip(COSTS, row, strict=True) if count]

@@ -37,10 +37,6 @@ def add(
     blind: bool = False,
 ) -> int:
     """Store a judgment. A run's first model to give a usable one becomes its judge of record."""
-    quotes = {
-        "evidence": json.dumps(judgment.evidence, ensure_ascii=False),
-        "invented": json.dumps(judgment.invented, ensure_ascii=False),
-    }
     with db.write():
         if by.source is Source.MODEL and judgment.failure is None and not repeat:
             db.execute(
@@ -49,16 +45,21 @@ def add(
                 by.name,
                 answer_id,
             )
-        return db.insert(
-            "judgments",
-            answer_id=answer_id,
-            basis=basis,
-            repeat=repeat,
-            blind=blind,
-            created_at=time.time(),
-            **(vars(judgment) | quotes),
-            **by.columns(),
-        )
+        columns = columns_of(judgment, by, basis) | {"repeat": repeat, "blind": blind}
+        return db.insert("judgments", answer_id=answer_id, **columns)
+
+
+def columns_of(judgment: Judgment, by: Author, basis: str) -> dict[str, object]:
+    return {
+        **vars(judgment),
+        "evidence": json.dumps(judgment.evidence, ensure_ascii=False),
+        "invented": json.dumps(judgment.invented, ensure_ascii=False),
+        "basis": basis,
+        "repeat": 0,
+        "blind": False,
+        "created_at": time.time(),
+        **by.columns(),
+    }
 
 
 def without_rubric(basis: str) -> str:

@@ -26,8 +26,11 @@ STEPS = TypeAdapter(tuple[Step, ...])
 
 
 def put(db: Database, answer_id: int, steps: tuple[Step, ...]) -> None:
-    text = STEPS.dump_json(steps, exclude_defaults=True).decode()
-    db.insert("traces", answer_id=answer_id, steps=text)
+    db.insert("traces", answer_id=answer_id, steps=as_text(steps))
+
+
+def as_text(steps: tuple[Step, ...]) -> str:
+    return STEPS.dump_json(steps, exclude_defaults=True).decode()
 
 
 def of(db: Database, answer_id: int) -> tuple[Step, ...]:

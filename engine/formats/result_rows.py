@@ -1,7 +1,7 @@
 """Read another tool's results as answers with their judgments."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import compress
 
 from pydantic import ValidationError
@@ -23,6 +23,7 @@ from cfgtui.store.content import Question
 from cfgtui.store.errors import explain
 from cfgtui.store.judgments import Judgment
 from cfgtui.store.settings import Form, Settings
+from cfgtui.store.staged_runs import Entry
 from cfgtui.store.traces import STEPS, Step
 
 ALIASES: Aliases = {
@@ -50,15 +51,6 @@ _COUNTS = {"tool_calls", "turns", "primitive_ops", "tokens", "input_tokens", "ou
 _GRADES = ("correct", "score", "correctness", "gate_passed")
 _UNFINISHED = (Outcome.CUT_OFF, Outcome.OUT_OF_TURNS)
 _NO_ERROR = {"", "false", "0", "no", "none", "null", "nan", "na", "n/a"}
-
-
-@dataclass(frozen=True)
-class Entry:
-    answer: Answer
-    judgment: Judgment | None
-    judge: str
-    judging_basis: str
-    repeat: str
 
 
 def read_entries(

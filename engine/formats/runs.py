@@ -8,15 +8,14 @@ from pathlib import Path
 from cfgtui.engine.formats import dialects
 from cfgtui.engine.formats.columns import parse_map
 from cfgtui.engine.formats.merging import Import
-from cfgtui.engine.formats.result_rows import ALIASES, Entry, read_entries
-from cfgtui.store import answers, items, judgments, runs
+from cfgtui.engine.formats.result_rows import ALIASES, read_entries
+from cfgtui.store import items, runs
 from cfgtui.store.answers import Outcome
-from cfgtui.store.authors import Author, Source
 from cfgtui.store.content import digest
-from cfgtui.store.database import Database
 from cfgtui.store.errors import UserError
 from cfgtui.store.project import Project
 from cfgtui.store.runs import Origin
+from cfgtui.store.staged_runs import Entry, staged_runs
 
 _SHOWN = 3
 
@@ -55,8 +54,9 @@ def import_run(
         by_repeat[entry.repeat].append(entry)
     report.runs = [name, *(f"{name}-{number + 1}" for number in range(1, len(by_repeat)))]
 
-    with db.write(commit=not dry_run):
-        for its_name, its in zip(report.runs, by_repeat.values(), strict=True):
+    parts = list(by_repeat.values())
+    with staged_runs(db, parts) as publish, db.write(commit=not dry_run):
+        for part, (its_name, its) in enumerate(zip(report.runs, parts, strict=True)):
             if run := runs.find(db, its_name):
                 if run.settings.get("contents") != contents:
                     raise UserError(
@@ -65,7 +65,7 @@ def import_run(
                 report.unchanged += len(its)
                 continue
             source = {"file": path.name, "contents": contents}
-            _store(db, runs.add(db, its_name, system or name, Origin.IMPORT, source).id, its)
+            publish(part, runs.add(db, its_name, system or name, Origin.IMPORT, source).id)
             report.added += len(its)
     report.note(columns)
     report.first = entries[:_SHOWN]
@@ -77,14 +77,6 @@ def import_run(
             f"the first being {hollow[0]!r}."
         )
     return report
-
-
-def _store(db: Database, run_id: int, entries: Sequence[Entry]) -> None:
-    for entry in entries:
-        answer_id = answers.put(db, run_id, entry.answer)
-        if entry.judgment:
-            judge = Author(Source.IMPORT, entry.judge)
-            judgments.add(db, answer_id, entry.judgment, judge, entry.judging_basis)
 
 
 def _is_hollow(entry: Entry) -> bool:
