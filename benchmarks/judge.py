@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from cfgtui.engine import models, open_project, read_results
 from cfgtui.engine.analysis import association
 from cfgtui.engine.formats.runs import import_run
-from cfgtui.engine.jobs.plan import plan_judging
+from cfgtui.engine.jobs.plan_runs import plan_judging
 from cfgtui.engine.jobs.process import serve
 from cfgtui.engine.jobs.settings import JudgeSettings
 from cfgtui.store import project as folders

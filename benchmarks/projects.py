@@ -21,6 +21,10 @@ USUAL = (1_368, 19_562)
 _RUNS = 4
 
 
+def key(number: int) -> str:
+    return f"key-{number}"
+
+
 def marker(number: int) -> str:
     """A word that only that question has, by which it is found in a terminal's output."""
     return f"Q{number}Q"
@@ -30,7 +34,7 @@ def questions(video_names: list[str], count: int) -> list[dict]:
     sample = json.loads((sample_data.FOLDER / "qa_pairs.json").read_text())
     return [
         row
-        | {"question_key": f"key-{n}", "question": f"{marker(n)} {row['question']}"}
+        | {"question_key": key(n), "question": f"{marker(n)} {row['question']}"}
         | {"video_name": video_names[n * len(video_names) // count]}
         for n, row in enumerate(islice(cycle(sample), count))
     ]
@@ -62,3 +66,20 @@ def make(folder: Path, video_count: int, question_count: int) -> None:
                 SELECT ?, question_key, '', 'answered', correct_answer, '{}', 0 FROM questions""",
                 runs.add(db, f"run-{number}", None, Origin.IMPORT, {}).id,
             )
+
+
+def judge(folder: Path) -> None:
+    """Give every answer the costs of a local run, and a choice or a judgment."""
+    with open_project(folder) as project, project.db.write():
+        project.db.script(
+            """UPDATE answers SET input_tokens = 700 + id % 97, output_tokens = 1 + id % 89,
+                tokens = 701 + id % 97 + id % 89, seconds = id % 101 / 50.0,
+                peak_memory_mb = 900 + id % 83,
+                choice = CASE WHEN id % 7 < 4 THEN reply ELSE '' END;
+            UPDATE runs SET judge = 'judge';
+            INSERT INTO judgments (answer_id, basis, gate_passed, correctness, detailedness,
+                evidence, invented, reason, repeat, blind, source, author, account, created_at)
+            SELECT id, '', id % 5 > 0, id % 11, id % 9, '[]', '[]', 'So it is.', 0, 0, 'model',
+                'judge', 'benchmark', 0 FROM current_answers WHERE NOT closed;
+            """
+        )

@@ -3,46 +3,92 @@
 The goals are a ratio of 2, and 300 MB.
 """
 
+import time
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks import projects
 from benchmarks.terminal import Timed
+from cfgtui.engine import open_project
 from cfgtui.engine.demo import RECORDED_RUNS, make_demo
+from cfgtui.store import answers, runs
+from cfgtui.store.answers import Answer, Outcome
+
+_STARTS = 3
+_NEW_RESULTS = 10
 
 
-def screens(runs: tuple[str, ...]) -> dict[str, tuple[list[str], str, str]]:
-    """Each one's command, what shows that it can be used, and what shows that it is complete."""
+@dataclass(frozen=True)
+class Screen:
+    command: list[str]
+    usable: str
+    """The text that shows that it can be used."""
+    complete: str = ""
+    """For a screen with live counts, the text that shows that all have come."""
+
+
+def screens(pair: tuple[str, ...]) -> dict[str, Screen]:
     return {
-        "dashboard": ([], "to annotate", "unscored"),
-        "annotate": (["annotate"], "FAU", ""),
-        "verify": (["verify"], "FAU", ""),
-        "review": (["review", *runs], "Reference", "pair 1/"),
+        "dashboard": Screen([], "to annotate", "unscored"),
+        "annotate": Screen(["annotate"], "FAU"),
+        "verify": Screen(["verify"], "FAU"),
+        "disputes": Screen(["disputes"], "Nothing"),
+        "take": Screen(["take"], "0 answered"),
+        "review": Screen(["review", *pair], "Reference", "pair 1/"),
+        "tools": Screen(["tools"], "Candidates"),
+        "blind sample": Screen(["calibration", *pair, "--mark"], "0 marked"),
     }
 
 
-def measure(folder: Path, command: list[str], usable: str, whole: str) -> tuple[float, float]:
-    """Seconds, and the peak megabytes."""
-    with closing(
-        Timed("-m", "cfgtui.tui", *command, "--project", str(folder), first=usable)
-    ) as app:
-        app.sees(whole)
-        app.rest(5)
-        return app.first_paint, app.peak_mb()
+def started(folder: Path, screen: Screen) -> closing[Timed]:
+    arguments = ("-m", "cfgtui.tui", *screen.command, "--project", str(folder))
+    return closing(Timed(*arguments, first=screen.usable))
 
 
-def main() -> None:
-    with TemporaryDirectory() as scratch:
-        make_demo(small := Path(scratch, "sample")).close()
-        projects.make(large := Path(scratch, "large"), *(10 * n for n in projects.USUAL))
-        for name, screen in screens(("run-0", "run-1")).items():
-            before, _ = measure(small, *screens(RECORDED_RUNS)[name])
-            after, memory = measure(large, *screen)
-            print(
-                f"{name:10} {before:5.2f} s {after:5.2f} s {after / before:5.1f}× {memory:5.0f} MB"
-            )
+def first_paint(folder: Path, screen: Screen) -> float:
+    times = []
+    for _ in range(_STARTS):
+        with started(folder, screen) as app:
+            times.append(app.first_paint)
+    return median(times)
+
+
+def peak_mb(folder: Path, screen: Screen) -> tuple[float, float]:
+    """With the seconds until the screen is complete. Results then arrive, as from an engine."""
+    began = time.perf_counter()
+    with started(folder, screen) as app, open_project(folder) as project:
+        app.sees(screen.complete)
+        complete = time.perf_counter() - began
+        run = runs.named(project.db, "run-1")
+        for number in range(_NEW_RESULTS if screen.complete else 1):
+            answers.put(project.db, run.id, Answer(projects.key(number), Outcome.CUT_OFF, ""))
+            app.rest(2)
+        return app.peak_mb(), complete
+
+
+def main(small: Path, large: Path) -> None:
+    print(f"{'':12} {'sample':>8} {'large':>8} {'ratio':>6} {'memory':>7}")
+    large_screens = screens(("run-0", "run-1"))
+    for name, screen in large_screens.items():
+        before, after = first_paint(small, screens(RECORDED_RUNS)[name]), first_paint(large, screen)
+        memory, complete = peak_mb(large, screen)
+        print(
+            f"{name:12} {before:6.2f} s {after:6.2f} s {after / before:6.1f} {memory:4.0f} MB"
+            + f"   all counts after {complete:.0f} s" * bool(screen.complete)
+        )
+    with started(large, large_screens["review"]) as app:
+        app.sees("pair 1/")
+        taken = app.key_to_paint("A", "Groups, by")
+        print(f"The whole audit, opened from the review: {taken:.0f} s, {app.peak_mb():.0f} MB")
 
 
 if __name__ == "__main__":
-    main()
+    with TemporaryDirectory() as scratch:
+        sample, tenfold = Path(scratch, "sample"), Path(scratch, "large")
+        make_demo(sample).close()
+        projects.make(tenfold, *(10 * count for count in projects.USUAL))
+        projects.judge(tenfold)
+        main(sample, tenfold)

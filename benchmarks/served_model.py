@@ -16,7 +16,7 @@ import psutil
 from benchmarks import projects
 from cfgtui.engine import open_project
 from cfgtui.engine.jobs import control
-from cfgtui.engine.jobs.plan import plan_run
+from cfgtui.engine.jobs.plan_runs import plan_run
 from cfgtui.store.settings import ModelSpec
 
 _CONCURRENCY = 64

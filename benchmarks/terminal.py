@@ -35,7 +35,7 @@ class Timed:
         """In seconds. A pause follows, as it does when a person reads."""
         began = time.perf_counter()
         self._child.send(key)
-        self._child.expect_exact(text)
+        self.sees(text)
         taken = time.perf_counter() - began
         self.rest(self._pauses.uniform(0.15, 0.25))
         return taken

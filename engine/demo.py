@@ -11,7 +11,7 @@ from cfgtui.engine.formats.captions import import_captions
 from cfgtui.engine.formats.questions import import_questions
 from cfgtui.engine.formats.runs import import_run
 from cfgtui.engine.jobs import control
-from cfgtui.engine.jobs.plan import plan_judging, plan_run
+from cfgtui.engine.jobs.plan_runs import plan_judging, plan_run
 from cfgtui.engine.jobs.settings import JudgeSettings
 from cfgtui.engine.projects import open_project
 from cfgtui.engine.video.library import import_videos

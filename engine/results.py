@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import polars as pl
 
 from cfgtui.engine.analysis.audit import audit_pairs
-from cfgtui.engine.analysis.pairs import pair_up
+from cfgtui.engine.analysis.background import Background
+from cfgtui.engine.analysis.pairs import Pairing, pair_up
 from cfgtui.engine.analysis.report import Audit
-from cfgtui.engine.analysis.scores import RunScore, score_run
+from cfgtui.engine.analysis.scores import RunScore, Standing, score_run, standing_of
 from cfgtui.engine.frames import LiveResults, read_runs
 from cfgtui.store import jobs, preferences, runs, tools
 from cfgtui.store.answers import Usage
@@ -15,6 +16,9 @@ from cfgtui.store.errors import UserError
 from cfgtui.store.project import Project
 from cfgtui.store.results import Status
 from cfgtui.store.runs import Run
+
+Sides = Sequence[Sequence[Run]]
+"""The runs of A, and those of B."""
 
 ONE_RUN = "run:"
 """Before a name, it means that run, and not the system of the same name."""
@@ -46,10 +50,9 @@ def scores(
     return {run.name: score(project, run.name, verified=verified, seed=seed) for run in chosen}
 
 
-def live_scores(live: LiveResults) -> dict[str, RunScore]:
-    """Of every run, without intervals."""
-    tasks = list(live.project.settings.tasks)
-    return {run.name: score_run(live.of(run), tasks, None) for run in runs.every(live.project.db)}
+def standings(live: LiveResults) -> dict[str, Standing]:
+    columns = ("closed", "correct", "score")
+    return {run.name: standing_of(live.of(run, columns)) for run in runs.every(live.project.db)}
 
 
 def audit(
@@ -66,20 +69,35 @@ def audit(
 ) -> Audit:
     """The paired audit of `b` against the baseline `a`. Each is a run, or a system's repeats."""
     with project.db.read():
-        sides = [runs_of(project, a, against=b), runs_of(project, b, against=a)]
-        rows_a, rows_b = (narrowed(read_runs(project, each), verified=verified) for each in sides)
-    return audit_pairs(
-        pair_up(rows_a, rows_b, cost, tolerance),
-        cluster=cluster,
-        by=by,
-        seed=seed,
-        provisional=in_progress(project, [*sides[0], *sides[1]]),
-        preferences=preferences.standing(project.db),
-        one_off=[one_off_cost(project, each) for each in sides],
+        chosen = (runs_of(project, a, against=b), runs_of(project, b, against=a))
+        pairing = pair_runs(project, chosen, cost, tolerance, verified=verified)
+        background = background_of(project, chosen)
+    return audit_pairs(pairing, background, cluster=cluster, by=by, seed=seed)
+
+
+def pair_runs(
+    project: Project,
+    sides: Sides,
+    cost: str | None = None,
+    tolerance: float | None = None,
+    *,
+    verified: bool = False,
+) -> Pairing:
+    a, b = (narrowed(read_runs(project, side, compact=True), verified=verified) for side in sides)
+    return pair_up(a, b, cost, tolerance)
+
+
+def background_of(project: Project, sides: Sides) -> Background:
+    """A side that is a file has no runs."""
+    names = {run.name for side in sides for run in side}
+    return Background(
+        provisional=any(job.open_jobs and job.run in names for job in jobs.progress(project.db)),
+        preferences=preferences.standing(project.db) if all(sides) else (),
+        one_off=[_one_off_cost(project, side) for side in sides],
     )
 
 
-def one_off_cost(project: Project, side: Sequence[Run]) -> Usage | None:
+def _one_off_cost(project: Project, side: Sequence[Run]) -> Usage | None:
     """Of the syntheses behind these runs' tools."""
     found = {id for run in side for id in (run.settings.get("agent") or {}).get("syntheses", ())}
     return tools.cost_of(project.db, sorted(found)) if found else None
@@ -88,11 +106,6 @@ def one_off_cost(project: Project, side: Sequence[Run]) -> Usage | None:
 def narrowed(frame: pl.DataFrame, *, verified: bool) -> pl.DataFrame:
     wanted = (pl.col("question_state") == "verified") | (pl.col("status") == Status.HELD_OUT.value)
     return frame.filter(wanted) if verified else frame
-
-
-def in_progress(project: Project, wanted: Sequence[Run]) -> bool:
-    names = {run.name for run in wanted}
-    return any(each.open_jobs and each.run in names for each in jobs.progress(project.db))
 
 
 def runs_of(project: Project, name: str, against: str = "") -> list[Run]:

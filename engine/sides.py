@@ -2,44 +2,41 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import file_digest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
 
+from cfgtui.engine.analysis.audit import audit_pairs
+from cfgtui.engine.analysis.background import NOTHING_KNOWN
+from cfgtui.engine.analysis.pairs import Pairing, pair_up
+from cfgtui.engine.analysis.report import Audit
 from cfgtui.engine.formats.merging import Import
 from cfgtui.engine.formats.runs import import_run
 from cfgtui.engine.frames import read_runs
 from cfgtui.engine.projects import open_project
-from cfgtui.engine.results import find_run, in_progress, narrowed, one_off_cost, runs_of
-from cfgtui.store import preferences, runs
+from cfgtui.engine.results import background_of, find_run, narrowed, runs_of
 from cfgtui.store import project as folders
-from cfgtui.store.answers import Usage
+from cfgtui.store import runs
 from cfgtui.store.content import digest
 from cfgtui.store.errors import UserError
-from cfgtui.store.preferences import Preference
 from cfgtui.store.project import Project
+from cfgtui.store.runs import Run
 
 
 @dataclass(frozen=True)
-class Side:
-    results: pl.DataFrame
-    in_progress: bool = False
-    preferences: Sequence[Preference] = ()
-    one_off: Usage | None = None
-    read: Import | None = None
-    """For a file."""
+class Audited:
+    audit: Audit
+    pairing: Pairing
+    files: dict[str, Import]
+    """How each side that is a file was read."""
 
     @property
-    def columns(self) -> dict[str, str]:
-        return next(iter(self.read.columns.values())) if self.read else {}
-
-    @property
-    def warnings(self) -> list[str]:
-        read = self.read or Import()
-        return [f"{file}: {warning}" for file in read.columns for warning in read.warnings]
+    def columns(self) -> dict[str, dict[str, str]]:
+        read = {side: next(iter(each.columns.values())) for side, each in self.files.items()}
+        return {"a": {}, "b": {}} | read
 
 
 def _is_file(project: Project | None, name: str) -> bool:
@@ -50,23 +47,41 @@ def _is_file(project: Project | None, name: str) -> bool:
     return not known and Path(name).exists()
 
 
-def load_sides(
-    project: Project | None, a: str, b: str, maps: Sequence[str], *, verified: bool = False
-) -> tuple[Side, Side]:
-    def load(name: str, other: str, side: str) -> Side:
-        if _is_file(project, name):
-            if verified:
-                raise UserError(
-                    f"--verified needs runs, and {name} is a file. Use `cfgtui import run`."
-                )
-            return _read_file(Path(name), _maps_of(side, maps))
-        assert project
-        chosen = runs_of(project, name, against=other)
-        rows = narrowed(read_runs(project, chosen), verified=verified)
-        stated = () if _is_file(project, other) else preferences.standing(project.db)
-        return Side(rows, in_progress(project, chosen), stated, one_off_cost(project, chosen))
+def audit_sides(
+    project: Project | None,
+    a: str,
+    b: str,
+    maps: Sequence[str],
+    *,
+    cost: str | None,
+    tolerance: float | None,
+    cluster: str | None,
+    by: Sequence[str],
+    seed: int,
+    verified: bool,
+) -> Audited:
+    files: dict[str, Import] = {}
+    chosen: dict[str, Sequence[Run]] = {"a": (), "b": ()}
 
-    return load(a, b, "a"), load(b, a, "b")
+    def results_of(name: str, other: str, side: str) -> pl.DataFrame:
+        if not _is_file(project, name):
+            assert project
+            chosen[side] = runs_of(project, name, against=other)
+            return narrowed(read_runs(project, chosen[side], compact=True), verified=verified)
+        if verified:
+            raise UserError(
+                f"--verified needs runs, and {name} is a file. Use `cfgtui import run`."
+            )
+        rows, files[side] = _read_file(Path(name), _maps_of(side, maps))
+        return rows
+
+    pairing = pair_up(results_of(a, b, "a"), results_of(b, a, "b"), cost, tolerance)
+    background = background_of(project, list(chosen.values())) if project else NOTHING_KNOWN
+    audit = audit_pairs(pairing, background, cluster=cluster, by=by, seed=seed)
+    warnings = (
+        f"{file}: {w}" for read in files.values() for file in read.columns for w in read.warnings
+    )
+    return Audited(replace(audit, notes=[*audit.notes, *warnings]), pairing, files)
 
 
 def reviewable(
@@ -108,11 +123,10 @@ def _maps_of(side: str, maps: Sequence[str]) -> list[str]:
     return shared + [each[2:] for each in maps if each[:2].lower() == f"{side}:"]
 
 
-def _read_file(path: Path, maps: Sequence[str]) -> Side:
+def _read_file(path: Path, maps: Sequence[str]) -> tuple[pl.DataFrame, Import]:
     """Through a scratch project, so that a file is scored by the very rules that score a run."""
     with TemporaryDirectory() as scratch:
         folders.create(Path(scratch))
         with open_project(scratch) as project:
             report = import_run(project, path, path.name or "file", maps=maps)
-            rows = read_runs(project, runs.every(project.db))
-    return Side(rows, read=report)
+            return read_runs(project, runs.every(project.db), compact=True), report

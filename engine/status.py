@@ -60,10 +60,10 @@ def engine_status(project: Project) -> EngineStatus:
 def project_status(project: Project) -> ProjectStatus:
     db = project.db
     with db.read():
-        known, by_task = videos.every(db), items.count_by_task(db)
+        (named, with_file), by_task = videos.count(db), items.count_by_task(db)
         return ProjectStatus(
-            videos=len(known),
-            missing_videos=sum(video.path is None for video in known),
+            videos=named,
+            missing_videos=named - with_file,
             questions=_counts(items.count_by_state(db, Kind.QUESTION)),
             captions=_counts(items.count_by_state(db, Kind.CAPTION)),
             tasks={task: _counts(by_task[task]) for task in project.settings.in_order(by_task)},

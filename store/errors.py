@@ -15,3 +15,8 @@ def explain(error: ValidationError) -> str:
         cause = problem["msg"].removeprefix("Value error, ")
         problems.append(f"{place}: {cause}" if place else cause)
     return "; ".join(problems)
+
+
+def in_brief(error: object, most: int = 200) -> str:
+    """Another program's error, as the start of one line."""
+    return " ".join(str(error).split())[:most]

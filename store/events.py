@@ -90,6 +90,10 @@ def span_in(note: str | None) -> Span | None:
     return None if seconds is None else (seconds[0], seconds[1])
 
 
+def span_of(history: Sequence[Happened]) -> Span | None:
+    return span_in(last_note(history, Event.SPANNED))
+
+
 def spans(db: Database) -> dict[int, Span]:
     """Every item's evidence span."""
     rows = db.rows(

@@ -9,6 +9,8 @@ from cfgtui.store.authors import Author, unix_account
 from cfgtui.store.database import Database, Row
 from cfgtui.store.judgments import Judgment
 
+NONE_JUDGED = "No open answer is judged yet. Run `cfgtui judge` first."
+
 
 @dataclass(frozen=True)
 class Grading:
@@ -52,12 +54,17 @@ def by_judges(db: Database, run_ids: Sequence[int]) -> list[Grading]:
     return _latest(db, run_ids, source)
 
 
-def markable(db: Database, run_ids: Sequence[int]) -> list[tuple[int, str, bool]]:
-    """Each judged open answer that a person could judge too, with its task and judge's verdict."""
+def markable(db: Database, run_ids: Sequence[int], one_in: int = 1) -> list[tuple[int, str, bool]]:
+    """Each judged open answer that a person could judge too, with its task and judge's verdict.
+
+    `one_in` thins them by Knuth's multiplicative hash, which follows no period in the ids.
+    """
     rows = db.rows(
         f"""SELECT a.id, coalesce(task_type, ''), coalesce({_RIGHT}, 0)
         FROM judged_answers a JOIN judgments g ON g.id = a.judgment_id
-        WHERE {_IN_SCOPE} AND question IS NOT NULL AND reference IS NOT NULL""",
+        WHERE a.id * 2654435761 % 4294967296 < 4294967296 / ?
+            AND {_IN_SCOPE} AND question IS NOT NULL AND reference IS NOT NULL""",
+        one_in,
         json.dumps(run_ids),
     )
     return [(row[0], row[1], bool(row[2])) for row in rows]

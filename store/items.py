@@ -76,10 +76,11 @@ def add_caption(db: Database, video_id: int, caption: Caption, by: Author) -> in
 def revise(db: Database, item_id: int, content: Content, by: Author) -> None:
     with db.write():
         _append_revision(db, item_id, content, by)
-        refresh_state(db, item_id)
-        if isinstance(content, Caption):  # it may flag the video's questions
+        if isinstance(content, Caption):  # it may flag the video's questions too
             sql = f"{_REFRESH} WHERE video_id = (SELECT video_id FROM items WHERE id = ?)"
             db.execute(sql, item_id)
+        else:
+            refresh_state(db, item_id)
 
 
 def get(db: Database, item_id: int) -> Item[Content]:
@@ -119,6 +120,12 @@ def captions(db: Database) -> list[Item[Caption]]:
 def caption_of(db: Database, video_id: int) -> Item[Caption] | None:
     row = db.row(f"{_SELECT} WHERE i.video_id = ? AND i.kind = 'caption'", video_id)
     return None if row is None else _item(row, Caption(row["text"]))
+
+
+def caption_text(db: Database, video_id: int) -> str | None:
+    """What answers are judged against, which a rejected caption is not."""
+    item = caption_of(db, video_id)
+    return item.content.text if item and item.state is not State.REJECTED else None
 
 
 def first_authors(db: Database) -> dict[int, Author]:

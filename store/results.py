@@ -66,8 +66,8 @@ class Moment:
     revision: int
     verdict: int
     event: int
-    rest: tuple[object, ...]
-    """What changes results without leaving a record."""
+    rest: int
+    """A hash of what changes results without leaving a record."""
 
 
 def table(
@@ -110,7 +110,7 @@ def now(db: Database) -> Moment:
             (SELECT group_concat(coalesce(fingerprint, '') || name || tags) FROM videos),
             (SELECT count(*) FROM held_out), * FROM policy"""
     )
-    return Moment(row[0], row[1], row[2], row[3], row[4], tuple(row[5:]))
+    return Moment(row[0], row[1], row[2], row[3], row[4], hash(tuple(row[5:])))
 
 
 def keys_touched(db: Database, since: Moment) -> list[str]:

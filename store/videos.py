@@ -99,6 +99,16 @@ def every(db: Database) -> list[Video]:
     return [_video(row) for row in db.rows("SELECT * FROM videos ORDER BY id")]
 
 
+def with_file(db: Database) -> dict[int, Video]:
+    return {video.id: video for video in every(db) if video.path is not None}
+
+
+def count(db: Database) -> tuple[int, int]:
+    """All of them, and those that have a file."""
+    (row,) = db.rows("SELECT count(*), count(path) FROM videos")
+    return row[0], row[1]
+
+
 def ids(db: Database) -> list[int]:
     return [row["id"] for row in db.rows("SELECT id FROM videos ORDER BY id")]
 

@@ -47,7 +47,7 @@ class Seat:
         return await asyncio.wrap_future(self._reports.submit(work, *arguments))
 
     async def resample(self, work: Callable[[], T]) -> T:
-        """Run statistics that need no database, and that counts should not wait for."""
+        """Run statistics, which counts should not wait for."""
         return await asyncio.wrap_future(self._statistics.submit(work))
 
     @cached_property

@@ -74,7 +74,7 @@ class Episode:
         schema = object_schema(
             {"thought" if turn else CONTEXT: _NOTE, "call": self._calls_schema()}
         )
-        return replace(like, text=text, seed=(like.seed + turn) % 2**31, schema=schema)
+        return replace(like.reseeded(turn), text=text, schema=schema)
 
     def take(self, reply: Reply) -> Ending | None:
         """Act on a turn's reply. None means that it goes on."""

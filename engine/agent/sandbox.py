@@ -8,6 +8,7 @@ from typing import Any
 from pydantic_monty import Monty, MontyError, ResourceLimits
 
 from cfgtui.engine.agent.signatures import PRIMITIVES, ToolError
+from cfgtui.store.errors import in_brief
 
 MOST_CALLS = 20
 MOST_OWN_SECONDS = 2.0
@@ -38,7 +39,7 @@ def run(code: str, name: str, arguments: Mapping[str, Any], call: Call) -> Any:
                 print_callback=lambda *_: None,
             )
     except MontyError as error:
-        raise host.stop or ToolError(" ".join(str(error).split())[:400]) from error
+        raise host.stop or ToolError(in_brief(error, 400)) from error
     if host.stop:  # which the tool has caught
         raise host.stop
     return result

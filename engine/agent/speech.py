@@ -16,7 +16,7 @@ from cfgtui.engine.formats.writing import as_json_file, write_whole
 from cfgtui.engine.video.index import open_video
 from cfgtui.engine.video.reader import VideoFile
 from cfgtui.store.content import digest
-from cfgtui.store.errors import UserError
+from cfgtui.store.errors import UserError, in_brief
 
 Segment = dict[str, Any]
 
@@ -73,7 +73,6 @@ def _pipeline(whisper: str) -> Any:
     try:
         return transformers.pipeline("automatic-speech-recognition", whisper)
     except (OSError, ValueError) as error:
-        cause = " ".join(str(error).split())[:200]
         raise UserError(
-            f"{whisper} could not be loaded. Check `whisper` under [agent]: {cause}"
+            f"{whisper} could not be loaded. Check `whisper` under [agent]: {in_brief(error)}"
         ) from error

@@ -124,7 +124,7 @@ class Synthesizer:
             code=last.code,
             error=last.reason,
         )
-        return replace(self.like, text=text, seed=(self.like.seed + last.attempts) % 2**31)
+        return replace(self.like.reseeded(last.attempts), text=text)
 
 
 def _proposals_in(reply: Reply) -> _Proposed:

@@ -1,6 +1,7 @@
 """Tests and intervals for paired differences."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -11,7 +12,8 @@ Floats = npt.NDArray[np.float64]
 
 RESAMPLES = 10_000
 FEW_CLUSTERS = 30
-_CELLS_AT_ONCE = 4_000_000
+_SIGNS_AT_ONCE = 4_000_000  # which signs a seed gives depends on this
+_CELLS_AS_FLOATS = 500_000
 _CELLS_IN_CACHE = 32_000
 
 
@@ -26,10 +28,11 @@ def sign_flip_p(differences: Floats, seed: int) -> Floats:
     """For each column, how often the rows, with random signs, add up to as much as they do."""
     clusters, random = len(differences), np.random.default_rng(seed)
     total, as_large = differences.sum(axis=0), np.zeros(differences.shape[1])
-    for draws in _chunks(clusters):
+    for draws in _chunks(clusters, _SIGNS_AT_ONCE):
         drawn = random.integers(0, 256, (draws, -(-clusters // 8)), np.uint8)
-        kept = np.unpackbits(drawn, axis=1, count=clusters).astype(float) @ differences
-        as_large += (np.abs(2 * kept - total) >= np.abs(total) - 1e-9).sum(axis=0)
+        for signs in _blocks(np.unpackbits(drawn, axis=1, count=clusters), _CELLS_AS_FLOATS):
+            kept = signs.astype(float) @ differences
+            as_large += (np.abs(2 * kept - total) >= np.abs(total) - 1e-9).sum(axis=0)
     return (as_large + 1) / (RESAMPLES + 1)
 
 
@@ -57,10 +60,10 @@ def question_interval(differences: Floats, pairings: Floats, seed: int) -> Inter
 def resampled_sums(by_cluster: Floats, seed: int) -> Floats:
     """The columns' sums, a row for each bootstrap draw of the clusters."""
     clusters, random, sums = len(by_cluster), np.random.default_rng(seed), []
-    for draws in _chunks(clusters):
+    for draws in _chunks(clusters, _CELLS_AS_FLOATS):
         weights = np.empty((draws, clusters))
         # A few rows at a time, so that the counting stays within the processor's cache.
-        for rows in np.array_split(weights, -(-weights.size // _CELLS_IN_CACHE)):
+        for rows in _blocks(weights, _CELLS_IN_CACHE):
             picks = random.integers(0, clusters, rows.shape)
             picks += clusters * np.arange(len(rows))[:, None]
             rows[:] = np.bincount(picks.ravel(), minlength=rows.size).reshape(rows.shape)
@@ -73,7 +76,11 @@ def middle(draws: Floats) -> Interval:
     return float(low), float(high)
 
 
-def _chunks(width: int) -> Iterator[int]:
-    size = max(1, _CELLS_AT_ONCE // max(1, width))
+def _blocks(rows: npt.NDArray[Any], cells: int) -> list[npt.NDArray[Any]]:
+    return np.array_split(rows, -(-rows.size // cells))
+
+
+def _chunks(width: int, cells: int) -> Iterator[int]:
+    size = max(1, cells // max(1, width))
     for start in range(0, RESAMPLES, size):
         yield min(size, RESAMPLES - start)

@@ -4,9 +4,10 @@ A side is one run or several. Every run of A meets every run of B, and each such
 its share of the question.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import TypeVar
 
 import polars as pl
 
@@ -14,6 +15,10 @@ from cfgtui.store.answers import COSTS
 from cfgtui.store.errors import UserError
 from cfgtui.store.results import Status
 
+K = TypeVar("K", bound=str)
+
+USUAL_AXES = ("tool_calls", "tokens", "cost_usd", "seconds")
+"""The groups' cost is the first of these that the runs have."""
 SCALES = ("score", "correctness", "detailedness")
 CONTINUOUS_TOLERANCE = 0.05
 _CONTINUOUS = ("tokens", "input_tokens", "output_tokens", "cost_usd", "seconds", "peak_memory_mb")
@@ -69,51 +74,58 @@ class Pairing:
         """A column that describes the question, from whichever side has it."""
         if f"a.{column}" not in self.pairs.columns:
             raise UserError(f"{option} {column}: neither side has that column.")
-        return pl.coalesce(
-            pl.col(f"{side}.{column}").cast(pl.String).str.replace(r"^(-?\d+)\.0$", "$1")
-            if self.pairs.schema[f"{side}.{column}"] != pl.String
-            else pl.col(f"{side}.{column}")
-            for side in "ab"
-        )
+        return pl.coalesce(self._as_text(f"{side}.{column}") for side in "ab")
 
     def cluster(self, column: str | None = None) -> pl.Expr:
-        """A question that names no video stands alone."""
-        label = self.shared(column or "video_name", "--cluster")
-        return pl.coalesce(pl.lit("in ") + label, pl.lit("is ") + pl.col("question_key"))
+        return cluster_of(self.shared(column or "video_name", "--cluster"))
+
+    def _as_text(self, column: str) -> pl.Expr:
+        text = pl.col(column).cast(pl.String)
+        is_number = self.pairs.schema[column].is_numeric()
+        return text.str.replace(r"^(-?\d+)\.0$", "$1") if is_number else text
+
+
+def cluster_of(video: pl.Expr) -> pl.Expr:
+    """A question that names no video stands alone."""
+    alone = pl.when(video.is_null()).then("question_key").cast(pl.String)
+    return pl.coalesce(pl.lit("in ") + video, pl.lit("is ") + alone)
 
 
 def pair_up(
     a: pl.DataFrame, b: pl.DataFrame, cost: str | None = None, tolerance: float | None = None
 ) -> Pairing:
     """`tolerance` is the share of the larger cost within which two count as the same."""
-    runs_a, runs_b = (side["run"].unique().sort().to_list() or [""] for side in (a, b))
-    joined = (
-        pl.concat([a["question_key"], b["question_key"]])
-        .unique()
-        .sort()
-        .to_frame()
-        .join(pl.DataFrame({"a.run": runs_a}), how="cross", maintain_order="left_right")
-        .join(pl.DataFrame({"b.run": runs_b}), how="cross", maintain_order="left_right")
-    )
-    for prefix, side, other in (("a", a, b), ("b", b, a)):
+    runs_a, runs_b = (sorted(side["run"].unique()) or [""] for side in (a, b))
+    grid = pl.concat([a["question_key"], b["question_key"]]).unique().sort().to_frame()
+    for prefix, side, names in (("a", a, runs_a), ("b", b, runs_b)):
+        column = pl.Series(f"{prefix}.run", names, side.schema["run"])
+        grid = grid.join(column.to_frame(), how="cross", maintain_order="left_right")
+    # Only row numbers are joined, so that each side's columns are copied once.
+    for prefix, side in (("a", a), ("b", b)):
+        rows = side.select("question_key", "run").with_row_index(prefix)
         on = ["question_key", f"{prefix}.run"]
-        joined = joined.join(_prefixed(side, other, prefix), on, "left", maintain_order="left")
-    joined = joined.filter(pl.any_horizontal(pl.col("a.status", "b.status").is_not_null()))
-    joined = joined.with_columns(why=_reason_to_leave_out())
-    pairs, rest = (joined.filter(pl.col("why").is_null() == paired) for paired in (True, False))
+        grid = grid.join(rows.rename({"run": on[1]}), on, "left", maintain_order="left")
+    grid = grid.filter(pl.any_horizontal(pl.col("a", "b").is_not_null()))
+    statuses = (
+        side["status"].gather(grid[p]).alias(f"{p}.status") for p, side in (("a", a), ("b", b))
+    )
+    grid = grid.with_columns(pl.DataFrame(list(statuses)).select(why=_reason_to_leave_out()))
+    pairs, rest = (
+        _side_by_side(grid.filter(pl.col("why").is_null() == paired), a, b)
+        for paired in (True, False)
+    )
 
     axis = _checked_axis(pairs, cost) if cost else _default_axis(pairs)
     if tolerance is None:
         tolerance = CONTINUOUS_TOLERANCE if axis and _is_continuous(pairs, axis) else 0.0
     right_a, right_b = pl.col("a.correct"), pl.col("b.correct")
-    outcome = (
-        pl.when(right_a & right_b)
-        .then(pl.lit(PairOutcome.BOTH_RIGHT.value))
-        .when(right_b)
-        .then(pl.lit(PairOutcome.FIXED.value))
-        .when(right_a)
-        .then(pl.lit(PairOutcome.BROKEN.value))
-        .otherwise(pl.lit(PairOutcome.BOTH_WRONG.value))
+    outcome = _first_of(
+        {
+            PairOutcome.BOTH_RIGHT: right_a & right_b,
+            PairOutcome.FIXED: right_b,
+            PairOutcome.BROKEN: right_a,
+            PairOutcome.BOTH_WRONG: pl.lit(True),
+        }
     )
     return Pairing(
         pairs.with_columns(pair_outcome=outcome, cost_change=_cost_change(axis, tolerance)),
@@ -126,30 +138,45 @@ def pair_up(
 
 def known_costs(pairs: pl.DataFrame) -> list[str]:
     """The standard costs that some pair has on both sides."""
-    return [cost for cost in COSTS if pairs.select(both_know(cost).any()).item()]
+    return [
+        cost
+        for cost in COSTS
+        if f"a.{cost}" in pairs and pairs.select(both_know(cost).any()).item()
+    ]
 
 
-def possible_costs(pairs: pl.DataFrame) -> list[str]:
-    """The standard costs, and then the numeric tags."""
-    numeric = (name[2:] for name, kind in pairs.schema.items() if kind == pl.Float64)
-    others = sorted(set(numeric) - {*COSTS, *SCALES})
-    return known_costs(pairs) + [name for name in others if _is_numeric(pairs, name)]
+def numeric_tags(pairs: pl.DataFrame) -> list[str]:
+    """Each can be a cost too."""
+    others = {name[2:] for name in pairs.columns} - {*COSTS, *SCALES}
+    return sorted(name for name in others if _is_numeric(pairs, name))
 
 
 def both_know(column: str) -> pl.Expr:
     return pl.col(f"a.{column}").is_not_null() & pl.col(f"b.{column}").is_not_null()
 
 
-def _prefixed(side: pl.DataFrame, other: pl.DataFrame, prefix: str) -> pl.DataFrame:
-    lacking = [
-        pl.repeat(None, side.height, dtype=kind, eager=True).alias(name)
-        for name, kind in other.schema.items()
-        if name not in side.columns
+def _side_by_side(grid: pl.DataFrame, a: pl.DataFrame, b: pl.DataFrame) -> pl.DataFrame:
+    """The rows that the grid numbers. A column that one side lacks is empty there."""
+    kinds = {**a.schema, **b.schema}
+    columns = [
+        (
+            side[name].gather(grid[prefix])
+            if name in side
+            else pl.repeat(None, grid.height, dtype=kind, eager=True)
+        ).alias(f"{prefix}.{name}")
+        for prefix, side in (("a", a), ("b", b))
+        for name, kind in kinds.items()
+        if name not in ("question_key", "run")
     ]
-    names = {
-        name: f"{prefix}.{name}" for name in {*side.columns, *other.columns} - {"question_key"}
-    }
-    return side.with_columns(lacking).rename(names)
+    return grid.drop("a", "b").with_columns(columns)
+
+
+def _first_of(cases: Mapping[K, pl.Expr]) -> pl.Expr:
+    """The name of the first case that applies, in a byte a row."""
+    kind = pl.Enum([str(name) for name in cases])
+    return pl.coalesce(
+        pl.when(applies).then(pl.lit(str(name), kind)) for name, applies in cases.items()
+    )
 
 
 def _reason_to_leave_out() -> pl.Expr:
@@ -165,15 +192,14 @@ def _reason_to_leave_out() -> pl.Expr:
         "stale": either(Status.STALE),
         "unscored": either(Status.UNSCORED),
     }
-    return pl.coalesce(pl.when(applies).then(pl.lit(name)) for name, applies in reasons.items())
+    return _first_of(reasons)
 
 
 def _default_axis(pairs: pl.DataFrame) -> str | None:
     known = known_costs(pairs)
-    calls = pairs.select((pl.col("a.tool_calls") + pl.col("b.tool_calls")).sum()).item()
-    if calls:
-        return "tool_calls"
-    return next((cost for cost in ("tokens", "cost_usd", "seconds") if cost in known), None)
+    if "tool_calls" in known and not (pairs["a.tool_calls"] + pairs["b.tool_calls"]).sum():
+        known.remove("tool_calls")
+    return next((cost for cost in USUAL_AXES if cost in known), None)
 
 
 def _checked_axis(pairs: pl.DataFrame, cost: str) -> str:
@@ -195,17 +221,14 @@ def _is_continuous(pairs: pl.DataFrame, axis: str) -> bool:
 
 
 def _cost_change(axis: str | None, tolerance: float) -> pl.Expr:
-    if axis is None:
-        return pl.lit(CostChange.UNKNOWN.value)
-    a, b = pl.col(f"a.{axis}"), pl.col(f"b.{axis}")
+    a, b = (pl.col(f"{side}.{axis}") if axis else pl.lit(None, pl.Float64) for side in "ab")
     # Of the larger cost, so that swapping A and B mirrors the groups.
     margin = pl.max_horizontal(a.abs(), b.abs()) * tolerance
-    return (
-        pl.when(~both_know(axis))
-        .then(pl.lit(CostChange.UNKNOWN.value))
-        .when((b - a).abs() <= margin)
-        .then(pl.lit(CostChange.SAME.value))
-        .when(b < a)
-        .then(pl.lit(CostChange.FEWER.value))
-        .otherwise(pl.lit(CostChange.MORE.value))
+    return _first_of(
+        {
+            CostChange.UNKNOWN: a.is_null() | b.is_null(),
+            CostChange.SAME: (b - a).abs() <= margin,
+            CostChange.FEWER: b < a,
+            CostChange.MORE: pl.lit(True),
+        }
     )

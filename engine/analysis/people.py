@@ -9,6 +9,9 @@ from cfgtui.engine.analysis.pairs import Pairing
 from cfgtui.engine.analysis.report import Overrides, Preferences
 from cfgtui.store.preferences import Preference
 
+Stated = list[tuple[str, Preference]]
+"""Preferences on some pairs, each with its video."""
+
 
 def overrides(pairs: pl.DataFrame, side: str) -> Overrides:
     marked = pairs.select(f"{side}.answer_id", f"{side}.marked_by", blind=f"{side}.marked_blind")
@@ -16,17 +19,20 @@ def overrides(pairs: pl.DataFrame, side: str) -> Overrides:
     return Overrides(sum(blind), len(blind) - sum(blind))
 
 
-def preferred(
-    pairing: Pairing, stated: Iterable[Preference], cluster: str | None, seed: int | None
-) -> Preferences:
+def stated_on(pairing: Pairing, every: Iterable[Preference], cluster: str | None = None) -> Stated:
     """A pair needs no judgment to be preferred, but its answers must be fresh."""
-    both_ways = [way for each in stated for way in (each, each.swapped())]
+    both_ways = [way for each in every for way in (each, each.swapped())]
+    concerned = pl.col("a.answer_id").is_in([each.a for each in both_ways])
     videos: dict[tuple[int, int], str] = {}
     for rows in (pairing.pairs, pairing.rest.filter(why="unscored")) if both_ways else ():
-        ids = rows.select("a.answer_id", "b.answer_id", pairing.cluster(cluster))
+        ids = rows.filter(concerned).select("a.answer_id", "b.answer_id", pairing.cluster(cluster))
         videos |= {(a, b): video for a, b, video in ids.iter_rows()}
-    ours = [each for each in both_ways if (each.a, each.b) in videos]
-    rated = [(videos[each.a, each.b], each.for_b or 0, 0.0) for each in ours]
+    return [(videos[each.a, each.b], each) for each in both_ways if (each.a, each.b) in videos]
+
+
+def preferred(stated: Stated, seed: int | None) -> Preferences:
+    ours = [each for _, each in stated]
+    rated = [(video, each.for_b or 0, 0.0) for video, each in stated]
     a, ties, b = (sum(each.for_b == value for each in ours) for value in (0, 0.5, 1))
     return Preferences(
         len(ours),

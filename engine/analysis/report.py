@@ -111,17 +111,30 @@ class Preferences:
 
 
 @dataclass(frozen=True)
-class Audit:
+class Overview:
+    """The part of an audit that is kept live on screen."""
+
+    n: float
+    left_out: LeftOut
+    accuracy: Accuracy
+    mcnemar: McNemar
+    preferences: Preferences
+    cost_axis: str | None
+    tolerance: float
+    groups: list[Group]
+    costs: dict[str, Cost]
+    provisional: bool
+    """Whether the engine is still adding to one of the runs."""
+
+
+@dataclass(frozen=True)
+class Audit(Overview):
     summary: list[str]
     """The finding, in plain sentences."""
-    n: float
     videos: int
     clusters: int
     seed: int
-    left_out: LeftOut
     unverified: float
-    accuracy: Accuracy
-    mcnemar: McNemar
     detectable: float | None
     """The least difference in accuracy that such a sample would find four times in five."""
     outcomes: Outcomes
@@ -135,16 +148,9 @@ class Audit:
     overrides: dict[str, Overrides]
     repeats: dict[str, Noise]
     """These two are by side."""
-    preferences: Preferences
-    cost_axis: str | None
-    tolerance: float
-    groups: list[Group]
-    costs: dict[str, Cost]
     one_off: dict[str, Usage]
     """By side, what the synthesis of its tools cost. It is in no other figure."""
     slices: dict[str, dict[str, Slice]]
-    provisional: bool
-    """Whether the engine is still adding to one of the runs."""
     warnings: list[str]
     """What could make the comparison unfair. The notes begin with these."""
     notes: list[str]

@@ -9,7 +9,7 @@ import polars as pl
 
 from cfgtui.engine.analysis.estimates import Ratio, Sample, estimate
 from cfgtui.engine.analysis.inference import Floats, Interval
-from cfgtui.engine.analysis.pairs import SCALES
+from cfgtui.engine.analysis.pairs import SCALES, cluster_of
 from cfgtui.store.answers import COSTS
 from cfgtui.store.results import Status
 
@@ -57,9 +57,23 @@ class RunScore:
     left_out_keys: dict[str, list[str]]
 
 
-def score_run(results: pl.DataFrame, task_order: Sequence[str], seed: int | None) -> RunScore:
-    """Without a seed there are no intervals."""
+@dataclass(frozen=True)
+class Standing:
+    """The part of a run's score that is kept live on screen."""
 
+    means: Means
+    counts: dict[Status, int]
+
+
+def standing_of(results: pl.DataFrame) -> Standing:
+    counts = dict(results["status"].value_counts().iter_rows())
+    scored = results.select("task_type", "closed", "correct", "score").filter(
+        results["status"] == Status.SCORED.value
+    )
+    return Standing(_means(scored), {status: counts.get(status, 0) for status in Status})
+
+
+def score_run(results: pl.DataFrame, task_order: Sequence[str], seed: int) -> RunScore:
     def having(*statuses: Status) -> pl.DataFrame:
         return results.filter(pl.col("status").is_in([status.value for status in statuses]))
 
@@ -77,7 +91,7 @@ def score_run(results: pl.DataFrame, task_order: Sequence[str], seed: int | None
         closed=means.closed,
         open=means.open,
         accuracy=scored.select(pl.col("correct").mean()).item(),
-        ci={} if seed is None else _intervals(scored, seed),
+        ci=_intervals(scored, seed),
         costs={cost: mean for cost, mean in costs.items() if mean is not None},
         videos=scored["video_name"].drop_nulls().n_unique(),
         n=scored.height,
@@ -119,20 +133,17 @@ def unscaled(prefix: str = "") -> pl.Expr:
 
 
 def _comparable(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.with_columns(pl.when(~unscaled()).then(pl.col(name)).alias(name) for name in SCALES)
+    return rows.with_columns(
+        pl.when(~unscaled()).then(name).alias(name) for name in SCALES if name in rows
+    )
 
 
 def _intervals(scored: pl.DataFrame, seed: int) -> dict[str, Interval | None]:
     """Each figure is estimated as its difference from nothing."""
     rows = _comparable(scored).with_row_index()
-    video = pl.coalesce(
-        pl.lit("in ") + pl.col("video_name"), pl.lit("is ") + pl.col("question_key")
-    )
-    one_run = pl.repeat(0, rows.height, eager=True)
-    sample, nothing = (
-        Sample(rows.select(video).to_series(), one_run, one_run),
-        np.zeros(rows.height),
-    )
+    videos = rows.select(cluster_of(pl.col("video_name"))).to_series()
+    one_run, nothing = pl.repeat(0, rows.height, eager=True), np.zeros(rows.height)
+    sample = Sample(videos, one_run, one_run)
     right, score = (rows[name].cast(pl.Float64).to_numpy() for name in ("correct", "score"))
 
     def over_tasks(values: Floats, some: pl.DataFrame) -> list[Ratio]:

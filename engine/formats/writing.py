@@ -62,3 +62,12 @@ def filled(record: Mapping[str, object]) -> dict[str, object]:
 
 def for_markdown(text: str) -> str:
     return re.sub(r"[\\`*_<>|&#~$]|\](?=[(\[:])", r"\\\g<0>", " ".join(text.split()))
+
+
+def markdown_table(
+    headings: Sequence[str], rows: Iterable[Sequence[object]], *, figures: bool = False
+) -> str:
+    """With `figures`, the columns after the first are aligned right."""
+    rule = ["---", *["---:" if figures else "---"] * (len(headings) - 1)]
+    lines = (headings, rule, *rows)
+    return "\n".join(f"| {' | '.join(for_markdown(str(c)) for c in line)} |" for line in lines)

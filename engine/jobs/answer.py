@@ -10,13 +10,13 @@ from cfgtui.engine.agent.primitives import Primitives, Workshop
 from cfgtui.engine.jobs.kind import Kind
 from cfgtui.engine.jobs.settings import AgentSettings, AnswerSettings
 from cfgtui.engine.jobs.watching import Footage, footage, wording
-from cfgtui.engine.models.interface import Model, Prompt, Reply
+from cfgtui.engine.models.interface import Model, Prompt, Reply, seed_for
 from cfgtui.engine.models.replies import read_reply
 from cfgtui.engine.prompts import Template
 from cfgtui.engine.video.sampling import Frames
 from cfgtui.store import answers, items, tools, videos
 from cfgtui.store.answers import Answer, Outcome
-from cfgtui.store.content import Question, digest
+from cfgtui.store.content import Question
 from cfgtui.store.database import Database
 from cfgtui.store.errors import UserError
 from cfgtui.store.jobs import Work
@@ -131,7 +131,7 @@ def _as_agents(
 
 def _prompt(template: Template, settings: AnswerSettings, key: str, question: Question) -> Prompt:
     # A seed for each question, so that a resumed run samples as an unbroken one would.
-    seed = int(digest(settings.seed, key), 16) % 2**31
+    seed = seed_for(settings.seed, key)
     return Prompt(wording(template, question), settings.max_tokens, settings.temperature, seed)
 
 

@@ -40,4 +40,4 @@ def until_usable(
 
 def _for_attempt(prompt: Prompt, attempt: int) -> Prompt:
     temperature = max(prompt.temperature, _RETRY_TEMPERATURE if attempt else 0)
-    return replace(prompt, temperature=temperature, seed=(prompt.seed + attempt) % 2**31)
+    return replace(prompt.reseeded(attempt), temperature=temperature)

@@ -83,7 +83,10 @@ class OwnCrew:
                 raise HaltedError
 
     def halt(self, halted: bool) -> None:
-        self._halted.set() if halted else self._halted.clear()
+        if halted:
+            self._halted.set()
+        else:
+            self._halted.clear()
 
     def close(self) -> None:
         self._model = None

@@ -10,12 +10,12 @@ from cfgtui.engine.jobs.asking import until_usable
 from cfgtui.engine.jobs.drafts import Draft
 from cfgtui.engine.jobs.kind import Kind
 from cfgtui.engine.jobs.settings import QuestionDrafting
-from cfgtui.engine.models.interface import Model, Prompt, Reply
+from cfgtui.engine.models.interface import Model, Prompt, Reply, seed_for
 from cfgtui.engine.prompts import Template
 from cfgtui.engine.workflow import editing
 from cfgtui.store import events, items
 from cfgtui.store.authors import Author, Source
-from cfgtui.store.content import Caption, Question, digest
+from cfgtui.store.content import Caption, Question
 from cfgtui.store.database import Database
 from cfgtui.store.events import Event
 from cfgtui.store.items import Item, State
@@ -142,7 +142,7 @@ def _prompt(inputs: QuestionInputs, slot: Slot, known: Sequence[Question]) -> Pr
         phase=slot.phase,
         wrong_options=drafts.WRONG_OPTIONS,
     )
-    seed = int(digest(settings.seed, text), 16) % 2**31
+    seed = seed_for(settings.seed, text)
     schema = drafts.schema_of(slot.task.form)
     return Prompt(text, settings.max_tokens, settings.temperature, seed, schema)
 

@@ -15,7 +15,6 @@ from cfgtui.store import items, judgments, results
 from cfgtui.store.authors import Author, Source
 from cfgtui.store.content import Question
 from cfgtui.store.database import Database
-from cfgtui.store.items import State
 from cfgtui.store.jobs import Work
 from cfgtui.store.judgments import Judgment
 from cfgtui.store.project import Project
@@ -78,8 +77,7 @@ def to_grade(
 ) -> JudgeInputs[S]:
     """What a judge is asked about some replies on one video."""
     settings = JudgeSettings.model_validate_json(work.settings)
-    item = None if work.video_id is None else items.caption_of(project.db, work.video_id)
-    caption = item.content.text if item and item.state is not State.REJECTED else None
+    caption = None if work.video_id is None else items.caption_text(project.db, work.video_id)
     template = cache(partial(prompts.template, project))
     seed = settings.repeat * ATTEMPTS  # as each attempt takes the next seed
     cases = []

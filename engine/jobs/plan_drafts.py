@@ -97,7 +97,7 @@ def plan_filtering(
     """Try the drafts that this model has not tried, except those that a person restored."""
     db = project.db
     restored = events.restored_items(db)
-    with_file = {video.id for video in videos.every(db) if video.path is not None}
+    with_file = videos.with_file(db)
     to_try: dict[int, list[str]] = defaultdict(list)
     to_judge: dict[int, list[str]] = defaultdict(list)
     unseen = 0

@@ -12,7 +12,7 @@ from ray.exceptions import RayError, RayTaskError
 
 from cfgtui.engine.jobs.crew import JOBS_A_MODEL, LostError, OwnCrew, Step
 from cfgtui.engine.models.interface import HaltedError
-from cfgtui.store.errors import UserError
+from cfgtui.store.errors import UserError, in_brief
 from cfgtui.store.jobs import JobKind
 from cfgtui.store.settings import ModelSpec
 
@@ -153,8 +153,7 @@ def _connect(address: str) -> None:
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **own)
     except (ConnectionError, ValueError, RuntimeError) as error:
-        cause = " ".join(str(error).split())[:200]
-        raise UserError(f"Cannot join the Ray cluster at {address!r}: {cause}") from error
+        raise UserError(f"Cannot join the Ray cluster at {address!r}: {in_brief(error)}") from error
 
 
 def leave() -> None:

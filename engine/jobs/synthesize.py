@@ -21,7 +21,7 @@ from cfgtui.store.jobs import JobKind, Work
 from cfgtui.store.project import Project
 from cfgtui.store.tools import Candidate, Fate
 
-USUAL_QUESTIONS = 50
+USUALLY_HELD_OUT = 50
 BATCH = 10
 
 
@@ -38,7 +38,7 @@ class SynthesisInputs:
 def plan_synthesis(project: Project, settings: SynthesisSettings, count: int | None = None) -> Plan:
     db = project.db
     live = [item for item in items.questions(db) if item.state.live]
-    count = count or min(USUAL_QUESTIONS, len(live) // 2)
+    count = count or min(USUALLY_HELD_OUT, len(live) // 2)
     if not 0 < count < len(live):
         raise UserError(
             f"Synthesis must leave questions to audit on, and there are {len(live)} in all."

@@ -1,12 +1,16 @@
 """What the engine asks of a model, whichever back end runs it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Protocol
 
 from cfgtui.engine.video.sampling import Frames
 from cfgtui.store.answers import Usage
+from cfgtui.store.content import digest
+
+SEEDS = 2**31
+"""How many there are. Servers take no more."""
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,13 @@ class Prompt:
     seed: int = 0
     schema: Mapping[str, Any] | None = None
     """A JSON schema that the reply is held to, where the back end can."""
+
+    def reseeded(self, by: int) -> "Prompt":
+        return replace(self, seed=(self.seed + by) % SEEDS)
+
+
+def seed_for(*parts: object) -> int:
+    return int(digest(*parts), 16) % SEEDS
 
 
 def object_schema(keys: Mapping[str, Any]) -> dict[str, Any]:

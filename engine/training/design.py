@@ -72,7 +72,7 @@ def find(db: Database, name: str) -> Design | None:
 
 def draw_up(project: Project, recipe: Recipe) -> Design:
     db = project.db
-    files = {video.id: video for video in videos.every(db) if video.path is not None}
+    files = videos.with_file(db)
     questions = [
         i for i in items.questions(db) if i.state is State.VERIFIED and i.video_id in files
     ]

@@ -9,7 +9,8 @@ from cfgtui.engine import models, prompts, results
 from cfgtui.engine.analysis.report import Audit
 from cfgtui.engine.formats.writing import write_whole
 from cfgtui.engine.jobs.describe import DescribeSettings
-from cfgtui.engine.jobs.plan import Plan, plan_judging, plan_run, queue
+from cfgtui.engine.jobs.plan import Plan, queue
+from cfgtui.engine.jobs.plan_runs import plan_judging, plan_run
 from cfgtui.engine.jobs.settings import JudgeSettings, Watching
 from cfgtui.engine.jobs.train import TrainSettings, steps_left
 from cfgtui.engine.models import lineage

@@ -7,7 +7,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cfgtui.engine.video.index import build_index, fingerprint, is_cut_off
-from cfgtui.engine.video.names import EXTENSIONS, bare_name, likeness, parts_of, shortest_names
+from cfgtui.engine.video.names import (
+    EXTENSIONS,
+    bare_name,
+    by_bare_name,
+    likeness,
+    parts_of,
+    shortest_names,
+)
 from cfgtui.engine.video.reader import VideoFile
 from cfgtui.store import videos
 from cfgtui.store.errors import UserError
@@ -77,9 +84,7 @@ def import_videos(
             report.unreadable.append(f"{path}: {error.strerror}.")
 
     with project.db.write():
-        namesakes: dict[str, list[Video]] = defaultdict(list)
-        for video in videos.every(project.db):
-            namesakes[bare_name(video.name)].append(video)
+        namesakes = by_bare_name(videos.every(project.db))
         groups: dict[str, list[_Probed]] = defaultdict(list)
         for file in probed:
             groups[bare_name(file.path.name)].append(file)

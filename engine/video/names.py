@@ -50,13 +50,18 @@ def shortest_names(paths: Iterable[str]) -> dict[str, str]:
     }
 
 
+def by_bare_name(known: Iterable[Video]) -> defaultdict[str, list[Video]]:
+    namesakes = defaultdict[str, list[Video]](list)
+    for video in known:
+        namesakes[bare_name(video.name)].append(video)
+    return namesakes
+
+
 def videos_named(db: Database, names: Iterable[str]) -> list[Video]:
     """Each name is a video's, with or without its folders and extension, or a pattern with `*`."""
     known = videos.every(db)
     found: dict[Video, None] = {}
-    by_base: dict[str, list[Video]] = defaultdict(list)
-    for video in known:
-        by_base[bare_name(video.name)].append(video)
+    by_base = by_bare_name(known)
     for name in names:
         scores = {v: likeness(name, v.found_at or v.name) for v in by_base[bare_name(name)]}
         fits = [video for video, score in scores.items() if score == max(1, *scores.values())]
@@ -76,9 +81,7 @@ class VideoNames:
         self._db = db
         self._short = shortest_names(names)
         self._resolved: dict[str, Video] = {}
-        self._known: dict[str, list[Video]] = defaultdict(list)
-        for video in videos.every(db):
-            self._known[bare_name(video.name)].append(video)
+        self._known = by_bare_name(videos.every(db))
 
     def resolve(self, name: str) -> Video:
         if name not in self._resolved:

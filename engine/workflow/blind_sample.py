@@ -17,6 +17,8 @@ from cfgtui.store.errors import UserError
 from cfgtui.store.judgments import Judgment
 from cfgtui.store.results import Result
 
+_ENOUGH = 2000
+
 
 @dataclass(frozen=True)
 class Drawn:
@@ -43,13 +45,21 @@ def in_sample_order(answers: Iterable[tuple[int, str, bool]]) -> list[int]:
     return sorted(places, key=places.__getitem__)
 
 
+def _pool(db: Database, run_ids: Sequence[int]) -> list[tuple[int, str, bool]]:
+    """The judged answers, or a random part of them that is more than anyone will mark."""
+    for one_in in (64, 8):
+        if len(found := gradings.markable(db, run_ids, one_in)) >= _ENOUGH:
+            return found
+    return gradings.markable(db, run_ids)
+
+
 class BlindSample:
     def __init__(self, db: Database, person: Author, names: Sequence[str]) -> None:
         self._db, self._person = db, person
         ids = [runs.named(db, name).id for name in names]
-        order = in_sample_order(gradings.markable(db, ids))
+        order = in_sample_order(_pool(db, ids))
         if not order:
-            raise UserError("No open answer is judged yet. Run `cfgtui judge` first.")
+            raise UserError(gradings.NONE_JUDGED)
         mine = {each.answer_id for each in gradings.by_people(db, ids) if each.by == person.name}
         self.marked = len(mine)
         self.drawn: Drawn | None = None

@@ -1,20 +1,28 @@
-"""Two runs at one moment: their audit, and which questions stand in each of its cells."""
+"""Two runs at one moment: their counts, and which questions stand in each of its cells."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import polars as pl
 
 from cfgtui.engine.analysis import slices
 from cfgtui.engine.analysis.audit import audit_pairs
-from cfgtui.engine.analysis.pairs import CostChange, Pairing, PairOutcome, pair_up, possible_costs
+from cfgtui.engine.analysis.overview import Count
+from cfgtui.engine.analysis.pairs import (
+    USUAL_AXES,
+    CostChange,
+    Pairing,
+    PairOutcome,
+    numeric_tags,
+    pair_up,
+)
 from cfgtui.engine.analysis.report import Audit
-from cfgtui.engine.frames import LiveResults, tag_names
-from cfgtui.engine.results import in_progress, one_off_cost
-from cfgtui.store import preferences, runs
+from cfgtui.engine.frames import SCHEMA, LiveResults, tag_names
+from cfgtui.engine.results import background_of, pair_runs
+from cfgtui.store import answers, runs
 from cfgtui.store.project import Project
+from cfgtui.store.runs import Run
 
 _NOT_IN_REVIEW = ("only_a", "only_b", "excluded", "held_out")
 
@@ -44,24 +52,9 @@ class Cell:
 @dataclass(frozen=True)
 class Comparison:
     choice: Choice
-    audit: Audit
-    pairing: Pairing
-    keys: Mapping[tuple[str | None, str | None], Sequence[str]]
+    counted: Count
+    keys: Mapping[tuple[str | None, str | None], pl.Series]
     """The questions that both runs answered, in order, by their outcome and change in cost."""
-    whole: Pairing
-    """Before it was narrowed to a slice."""
-    tags: Sequence[str]
-    audited: Callable[..., Audit]
-
-    def with_intervals(self) -> "Comparison":
-        return replace(self, audit=self.audited(resample=True))
-
-    def costs(self) -> list[str]:
-        return possible_costs(self.whole.pairs)
-
-    def slices(self) -> list[tuple[str, str]]:
-        found = {column: slices.names(self.whole, column) for column in (*slices.USUAL, *self.tags)}
-        return [(c, name) for c, names in found.items() for name in names if len(names) > 1]
 
     def count(self, cell: Cell) -> int:
         return sum(map(len, self._parts(cell)))
@@ -82,17 +75,14 @@ class Comparison:
         """The cell's next or previous key, also from one that has left the cell."""
         found: list[str] = []
         for keys in self._parts(cell):
-            at = (
-                0
-                if key is None
-                else bisect_right(keys, key)
-                if by > 0
-                else bisect_left(keys, key) - 1
-            )
-            found += keys[at : at + 1] if at >= 0 else ()
+            if key is None:
+                at = 0
+            else:
+                at = bisect_right(keys, key) if by > 0 else bisect_left(keys, key) - 1
+            found += [keys[at]] if 0 <= at < len(keys) else []
         return (min if by > 0 else max)(found, default=None)
 
-    def _parts(self, cell: Cell) -> list[Sequence[str]]:
+    def _parts(self, cell: Cell) -> list[pl.Series]:
         return [keys for place, keys in self.keys.items() if cell.holds(*place)]
 
 
@@ -105,18 +95,51 @@ def compare(live: LiveResults, choice: Choice) -> Comparison:
     """The counts alone, which are quick. Intervals can follow."""
     project = live.project
     with project.db.read():
-        chosen = [runs.named(project.db, name) for name in choice.runs]
-        side_a, side_b = map(live.of, chosen)
-        provisional, stated = in_progress(project, chosen), preferences.standing(project.db)
-        one_off = [one_off_cost(project, [run]) for run in chosen]
-    whole = pair_up(side_a, side_b, choice.cost)
-    pairing = slices.only(whole, *choice.within) if choice.within else whole
-    places = pairing.pairs.group_by("pair_outcome", "cost_change").agg("question_key")
-    keys = {(outcome, cost): its for outcome, cost, its in places.iter_rows()}
-    unscored = pairing.rest.filter(~pl.col("why").is_in(_NOT_IN_REVIEW))
-    keys[None, None] = unscored["question_key"].to_list()
-    audited = partial(
-        audit_pairs, pairing, provisional=provisional, preferences=stated, one_off=one_off
+        pairing = _within(pair_up(*_live_sides(live, choice), choice.cost), choice)
+        counted = Count(pairing, background_of(project, _sides(project, choice)))
+    places = pairing.pairs.select("question_key", "pair_outcome", "cost_change")
+    cells = places.partition_by("pair_outcome", "cost_change", as_dict=True)
+    keys = {(outcome, cost): its["question_key"] for (outcome, cost), its in cells.items()}
+    keys[None, None] = pairing.rest["question_key"].filter(
+        ~pairing.rest["why"].is_in(_NOT_IN_REVIEW)
     )
-    tags = sorted({*tag_names(side_a), *tag_names(side_b)})
-    return Comparison(choice, audited(resample=False), pairing, keys, whole, tags, audited)
+    return Comparison(choice, counted, keys)
+
+
+def whole_audit(project: Project, choice: Choice) -> Audit:
+    with project.db.read():
+        sides = _sides(project, choice)
+        pairing = _within(pair_runs(project, sides, choice.cost), choice)
+        background = background_of(project, sides)
+    return audit_pairs(pairing, background)
+
+
+def possible_costs(live: LiveResults, choice: Choice) -> list[str]:
+    """The standard costs that both runs have, and then the numeric tags."""
+    a, b = (answers.costs_known(live.project.db, run.id) for (run,) in _sides(live.project, choice))
+    return [cost for cost in a if cost in b] + numeric_tags(
+        pair_up(*_live_sides(live, choice)).pairs
+    )
+
+
+def possible_slices(live: LiveResults, choice: Choice) -> list[tuple[str, str]]:
+    a, b = _live_sides(live, choice)
+    whole, tags = pair_up(a, b), sorted({*tag_names(a), *tag_names(b)})
+    found = {column: slices.names(whole, column) for column in (*slices.USUAL, *tags)}
+    return [(column, name) for column, names in found.items() for name in names if len(names) > 1]
+
+
+def _sides(project: Project, choice: Choice) -> list[list[Run]]:
+    return [[runs.named(project.db, name)] for name in choice.runs]
+
+
+def _live_sides(live: LiveResults, choice: Choice) -> tuple[pl.DataFrame, pl.DataFrame]:
+    chosen = [name for name, kind in SCHEMA.items() if name == choice.cost and kind == pl.Float64]
+    axes = chosen or USUAL_AXES
+    columns = ["video_name", "correct", "answer_id", "tags", *axes]
+    a, b = (live.of(run, columns) for (run,) in _sides(live.project, choice))
+    return a, b
+
+
+def _within(pairing: Pairing, choice: Choice) -> Pairing:
+    return slices.only(pairing, *choice.within) if choice.within else pairing

@@ -197,7 +197,7 @@ class Desk:
         if answer is None:
             raise UserError("Select a model's answer first.")
         self._did(marks.toggle_gate(self._db, self._person, answer))
-        return f"Marked the gate of {answer.run} as {'failed' if answer.gate_passed else 'passed'}."
+        return marks.gate_toggled(answer)
 
     def undo(self) -> str:
         outcome, place = self._undos.pop()

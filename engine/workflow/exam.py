@@ -42,7 +42,7 @@ class Exam:
         if self.run.origin is not Origin.PEOPLE:
             raise UserError(f"The run {run!r} holds a system's answers. Use another name.")
         seen = sightings.videos_seen(db, person.name)
-        with_file = [video for video in videos.every(db) if video.path is not None]
+        with_file = videos.with_file(db).values()
         unseen = [video for video in with_file if video.id not in seen]
         self._videos = sorted(unseen, key=lambda video: lot(person.name, video.name))
         self._skipped: set[int] = set()

@@ -39,6 +39,10 @@ def toggle_gate(db: Database, by: Author, seen: Result) -> Undo | None:
     return mark(db, by, seen, replace(marks_on(db, seen), gate_passed=not seen.gate_passed))
 
 
+def gate_toggled(seen: Result) -> str:
+    return f"Marked the gate of {seen.run} as {'failed' if seen.gate_passed else 'passed'}."
+
+
 def mark(
     db: Database, by: Author, seen: Result, marks: Judgment, *, blind: bool = False
 ) -> Undo | None:

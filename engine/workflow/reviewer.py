@@ -77,7 +77,7 @@ class Reviewer:
 
     def toggle_gate(self, pair: Pair, answer: Result) -> str:
         self._undos.push(marks.toggle_gate(self._db, self._person, answer), pair.key)
-        return f"Marked the gate of {answer.run} as {'failed' if answer.gate_passed else 'passed'}."
+        return marks.gate_toggled(answer)
 
     def marks_on(self, pair: Pair, answer: Result) -> dict[str, str]:
         return {} if pair.hidden else marks.fields_of(marks.marks_on(self._db, answer))

@@ -6,8 +6,7 @@ from cfgtui.store import events, items, sightings, videos
 from cfgtui.store.authors import Author
 from cfgtui.store.content import Question
 from cfgtui.store.database import Database
-from cfgtui.store.events import Event, Span
-from cfgtui.store.items import State
+from cfgtui.store.events import Span
 from cfgtui.store.results import Result
 from cfgtui.store.videos import Video
 
@@ -29,7 +28,5 @@ def setting_of(db: Database, shown_to: Author, result: Result) -> Setting:
     item = items.get(db, result.item_id)
     assert isinstance(item.content, Question)
     sightings.note(db, shown_to.name, item.video_id, in_full=True)
-    span = events.span_in(events.last_note(events.every(db, item.id), Event.SPANNED))
-    caption = items.caption_of(db, item.video_id)
-    text = caption.content.text if caption and caption.state is not State.REJECTED else None
-    return Setting(item.content, videos.get(db, item.video_id), span, text)
+    span, caption = events.span_of(events.every(db, item.id)), items.caption_text(db, item.video_id)
+    return Setting(item.content, videos.get(db, item.video_id), span, caption)

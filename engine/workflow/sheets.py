@@ -114,7 +114,7 @@ def _anyones(db: Database, sitting: Sitting) -> Search:
 
 def _card(db: Database, card: Card[C]) -> Card[C]:
     item, happened = card.item, events.every(db, card.item.id)
-    card = replace(card, span=events.span_in(events.last_note(happened, Event.SPANNED)))
+    card = replace(card, span=events.span_of(happened))
     if card.state is None:
         return card
     standing = verdicts.standing(db, item.id)

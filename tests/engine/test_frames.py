@@ -9,7 +9,8 @@ from tests.support.projects import FIRST, answer, decide, edit, judge
 def test_results_that_are_kept_up_to_date_equal_those_read_anew(project):
     answer(project, "a", "open", correctness=7, detailedness=7)
     db, live, run = project.db, LiveResults(project), runs.named(project.db, "a")
-    before = live.of(run)
+    columns = ["correct", "score", "question_state", "tags"]
+    before = live.of(run, columns).sort("question_key")
     for change in (
         lambda: answer(project, "a", "other"),
         lambda: judge(project, "a", "other", correctness=1, detailedness=1),
@@ -21,7 +22,8 @@ def test_results_that_are_kept_up_to_date_equal_those_read_anew(project):
         lambda: answers.supersede(db, run.id, "other"),
     ):
         change()
-        now = live.of(run)
-        assert now.equals(read_results(project, "a", text=False))
-        assert not now.equals(before)
+        live.of(run, ["closed"])
+        now = live.of(run, columns).sort("question_key")
+        assert now.rows() == read_results(project, "a").select(now.columns).rows()
+        assert now.rows() != before.rows()
         before = now

@@ -2,6 +2,7 @@ import pytest
 
 from cfgtui.tui import keys
 from cfgtui.tui.screens.annotate import AnnotateScreen
+from cfgtui.tui.screens.tools import ToolsScreen
 from tests.support.pilot import running
 from tests.support.projects import item
 
@@ -43,3 +44,9 @@ async def test_the_palette_runs_a_command_by_its_name(project):
         await user.sees("Show the history")
         await user.press("enter")
         await user.sees("Revision 1")
+
+
+async def test_the_help_lists_the_keys_of_a_small_screen_too(project):
+    async with running(project, ToolsScreen, size=(80, 24)) as user:
+        await user.press("?")
+        await user.sees("enable or disable the tool")

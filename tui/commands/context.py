@@ -23,6 +23,7 @@ At = Annotated[str | None, typer.Option(metavar="NAME", help="As `freeze NAME` l
 CostAxis = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="The groups' axis (tool calls or tokens).")
 ]
+ResamplingSeed = Annotated[int, typer.Option(metavar="N", min=0, help="For the resampling.")]
 OnlyVerified = Annotated[bool, typer.Option("--verified", help="Verified questions only.")]
 Task = Annotated[str, typer.Option(metavar="CODE", help="Only this task, or `caption`.")]
 InState = Annotated[str, typer.Option(metavar="NAME", help="Only this state, or `flagged`.")]

@@ -10,7 +10,8 @@ from cfgtui.store.items import Kind, State
 from cfgtui.store.probes import Handicap
 from cfgtui.store.project import Project
 from cfgtui.tui.commands.context import Context, Json, project_of
-from cfgtui.tui.commands.following import (
+from cfgtui.tui.commands.following import Manner, carry_out
+from cfgtui.tui.commands.job_options import (
     MODEL,
     BaseUrl,
     Budget,
@@ -22,12 +23,10 @@ from cfgtui.tui.commands.following import (
     Frames,
     KeyEnv,
     LongReply,
-    Manner,
     MaxPixels,
     NoEngine,
     Seed,
     ShortReply,
-    carry_out,
     resolve,
 )
 

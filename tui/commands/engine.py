@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from cfgtui.tui.commands.context import Context, Json, project_of
-from cfgtui.tui.commands.output import print_json, say, show
+from cfgtui.tui.commands.output import print_json, say, show, tell
 from cfgtui.tui.wording import counted
 
 cli = typer.Typer(help="Control the background worker.", no_args_is_help=True)
@@ -35,7 +35,7 @@ def start(
     if not foreground:
         running = control.start(project, address)
         message = "The engine is running." if running else "No jobs of yours are waiting."
-        print_json({"running": running}) if as_json else say(message)
+        tell(as_json, {"running": running}, message)
         return
 
     from cfgtui.engine.jobs.process import serve
@@ -61,7 +61,7 @@ def stop(
 
     count = control.stop(project_of(context), everyones=everyones)
     message = f"Stopped {counted(count, 'engine')}." if count else "No engine was running."
-    print_json({"stopped": count}) if as_json else say(message)
+    tell(as_json, {"stopped": count}, message)
 
 
 @cli.command()
@@ -110,9 +110,7 @@ def _add_change(name: str, done: str, about: str, none: str) -> None:
 
         count = getattr(control, name)(project_of(context), run)
         message = f"{done.capitalize()} {counted(count, 'job')}."
-        print_json({done: count}) if as_json else say(
-            message if count else f"No job of yours {none}."
-        )
+        tell(as_json, {done: count}, message if count else f"No job of yours {none}.")
 
 
 _add_change("pause", "paused", "Hold your jobs back until you resume them.", "is under way")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cfgtui.tui.commands.context import Context, Json, Maps, project_of
-from cfgtui.tui.commands.output import print_json, say, warn
+from cfgtui.tui.commands.output import tell, warn
 from cfgtui.tui.wording import tally
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def videos(
 
     report = import_videos(project_of(context), paths, tracked, dict(map(tag_from, tags or ())))
     counts = vars(report) | {"unreadable": len(report.unreadable), "cut_off": 0}
-    print_json(report) if as_json else say(f"Videos: {tally(counts)}.")
+    tell(as_json, report, f"Videos: {tally(counts)}.")
     for path in report.cut_off:
         warn(f"{path} ends early. It is added with the frames it has, and tagged {CUT_OFF_TAG}.")
     for problem in report.unreadable:
@@ -127,6 +127,6 @@ def run(
 
 
 def _tell(report: "Import", lines: Iterable[str], *, as_json: bool) -> None:
-    print_json(report) if as_json else say("\n".join(lines))
+    tell(as_json, report, "\n".join(lines))
     for warning in report.warnings:
         warn(warning)

@@ -8,7 +8,8 @@ import typer
 from cfgtui.store import runs
 from cfgtui.store.project import Project
 from cfgtui.tui.commands.context import Context, Json, OnlyVerified, project_of
-from cfgtui.tui.commands.following import (
+from cfgtui.tui.commands.following import Manner, carry_out
+from cfgtui.tui.commands.job_options import (
     MODEL,
     BaseUrl,
     Budget,
@@ -20,12 +21,10 @@ from cfgtui.tui.commands.following import (
     Frames,
     KeyEnv,
     LongReply,
-    Manner,
     MaxPixels,
     NoEngine,
     Seed,
     ShortReply,
-    carry_out,
     resolve,
 )
 
@@ -78,7 +77,7 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Answer the questions with a model, or resume: only what is missing, failed or stale."""
-    from cfgtui.engine.jobs.plan import agent_for, model_of, plan_repeats
+    from cfgtui.engine.jobs.plan_runs import agent_for, model_of, plan_repeats
 
     project = project_of(context)
     chosen = model or model_of(project, name)
@@ -134,7 +133,8 @@ def judge(
     as_json: Json = False,
 ) -> None:
     """Judge the open answers that this model has not judged yet."""
-    from cfgtui.engine.jobs.plan import Plan, plan_judging
+    from cfgtui.engine.jobs.plan import Plan
+    from cfgtui.engine.jobs.plan_runs import plan_judging
     from cfgtui.engine.jobs.settings import JudgeSettings
 
     project = project_of(context)

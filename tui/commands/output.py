@@ -2,12 +2,9 @@
 
 import json
 import sys
-from collections.abc import Sequence
 
 from rich.console import Console, RenderableType
 
-from cfgtui.tui.documents import Block
-from cfgtui.tui.documents.terminal import Drawn
 from cfgtui.tui.wording import harmless
 
 _PIPED_WIDTH = 200
@@ -25,9 +22,15 @@ def show(report: RenderableType) -> None:
     Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH).print(report)
 
 
-def show_document(blocks: Sequence[Block]) -> None:
-    show(Drawn(blocks))
-
-
 def print_json(value: object) -> None:
     print(json.dumps(value, default=vars, indent=2, allow_nan=False))
+
+
+def tell(as_json: bool, value: object, shown: RenderableType) -> None:
+    """A command's result: as JSON, or else for a person."""
+    if as_json:
+        print_json(value)
+    elif isinstance(shown, str):
+        say(shown)
+    else:
+        show(shown)

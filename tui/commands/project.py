@@ -8,8 +8,9 @@ import typer
 from cfgtui.store.errors import UserError
 from cfgtui.store.project import DATABASE_FILE, create, share
 from cfgtui.tui.commands.context import Context, Json, globals_of, project_of
-from cfgtui.tui.commands.output import print_json, say, show, show_document, warn
+from cfgtui.tui.commands.output import print_json, say, show, tell, warn
 from cfgtui.tui.commands.screens import need_terminal, open_app
+from cfgtui.tui.documents.terminal import Drawn
 from cfgtui.tui.wording import counted
 
 cli = typer.Typer()
@@ -55,7 +56,7 @@ def demo(
     warn(f"The sample project is in {folder}; `cfgtui status --project {folder}` shows its jobs.")
     warn(notice)
     report = audit(project, *RECORDED_RUNS)
-    print_json(report) if as_json else show_document(audit_document(report, *RECORDED_RUNS))
+    tell(as_json, report, Drawn(audit_document(report, *RECORDED_RUNS)))
 
 
 @cli.command()
@@ -77,7 +78,7 @@ def init(
     else:
         create(folder, solo=solo, group=group)
         said = f"Made a project in {folder}. Next, in that folder: cfgtui import videos PATH"
-    print_json({"project": str(folder)}) if as_json else say(said)
+    tell(as_json, {"project": str(folder)}, said)
 
 
 @cli.command()

@@ -20,7 +20,7 @@ from cfgtui.tui.commands.context import (
     WithText,
     project_of,
 )
-from cfgtui.tui.commands.output import print_json, say, warn
+from cfgtui.tui.commands.output import print_json, say, tell, warn
 from cfgtui.tui.wording import counted, some
 
 cli = typer.Typer()
@@ -65,7 +65,7 @@ def freeze(
         releases.freeze(project, name, prompts.sources(project))
     names = releases.names(project)
     said = f"Froze {name}. Use it with --at {name}." if name else "\n".join(names) or "None yet."
-    print_json({"releases": names}) if as_json else say(said)
+    tell(as_json, {"releases": names}, said)
 
 
 @cli.command()
@@ -100,4 +100,4 @@ def export(
     narrowing = checked(project, Narrowing(task, state, tag, by, video, text))
     wanted = Wanted(everything or bool(state), narrowing, splits_from(split), seed, runs or ())
     report = exports.export(project, format_name, out, wanted)
-    print_json(report) if as_json else say(export_summary(report))
+    tell(as_json, report, export_summary(report))

@@ -1,14 +1,12 @@
 """Commands that score runs, compare them, and measure their judges."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from cfgtui.store import gradings, runs
-from cfgtui.store.errors import UserError
+from cfgtui.store import runs
 from cfgtui.tui.commands.context import (
     At,
     Context,
@@ -16,18 +14,19 @@ from cfgtui.tui.commands.context import (
     Json,
     Maps,
     OnlyVerified,
+    ResamplingSeed,
     person_of,
     project_if_any,
     project_of,
 )
-from cfgtui.tui.commands.output import print_json, say, show, show_document, warn
+from cfgtui.tui.commands.output import print_json, say, show, tell, warn
 from cfgtui.tui.commands.screens import open_app
 from cfgtui.tui.documents import Block
+from cfgtui.tui.documents.terminal import Drawn
 
 cli = typer.Typer()
 
 Runs = Annotated[list[str] | None, typer.Argument(metavar="[RUN]...", help="Else every run.")]
-Seed = Annotated[int, typer.Option(metavar="N", min=0, help="For the resampling.")]
 Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page with plots.")]
 Markdown = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write Markdown tables.")]
 Latex = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write LaTeX tables.")]
@@ -38,7 +37,7 @@ def score(
     context: Context,
     names: Runs = None,
     verified: OnlyVerified = False,
-    seed: Seed = 0,
+    seed: ResamplingSeed = 0,
     at: At = None,
     html: Html = None,
     markdown: Markdown = None,
@@ -53,7 +52,7 @@ def score(
     scores = results.scores(project, names or (), verified=verified, seed=seed)
     document = score_document(scores, project.settings)
     _write(document, html, markdown, latex)
-    print_json({"runs": scores}) if as_json else show_document(document)
+    tell(as_json, {"runs": scores}, Drawn(document))
 
 
 @cli.command()
@@ -70,7 +69,7 @@ def audit(
         str | None, typer.Option(metavar="COLUMN", help="What to resample (video_name).")
     ] = None,
     by: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Slice by it.")] = None,
-    seed: Seed = 0,
+    seed: ResamplingSeed = 0,
     maps: Maps = None,
     verified: OnlyVerified = False,
     at: At = None,
@@ -83,34 +82,31 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """Compare two systems on the same questions. With two files it needs no project."""
-    from cfgtui.engine.analysis.audit import audit_pairs
-    from cfgtui.engine.analysis.pairs import pair_up
     from cfgtui.engine.formats.pair_rows import pairs_csv
-    from cfgtui.engine.sides import load_sides
+    from cfgtui.engine.sides import audit_sides
     from cfgtui.tui.reports.full_audit import audit_document
     from cfgtui.tui.reports.imports import how_read
 
-    side_a, side_b = load_sides(project_if_any(context, at), a, b, maps or (), verified=verified)
-    pairing = pair_up(side_a.results, side_b.results, cost, tolerance)
-    report = audit_pairs(
-        pairing,
+    found = audit_sides(
+        project_if_any(context, at),
+        a,
+        b,
+        maps or (),
+        cost=cost,
+        tolerance=tolerance,
         cluster=cluster,
         by=by or (),
         seed=seed,
-        provisional=side_a.in_progress or side_b.in_progress,
-        preferences=side_a.preferences,
-        one_off=[side_a.one_off, side_b.one_off],
+        verified=verified,
     )
-    report = replace(report, notes=[*report.notes, *side_a.warnings, *side_b.warnings])
-    document = audit_document(report, a, b)
-    _write(document, html, markdown, latex, {pairs: pairs_csv(pairing)} if pairs else {})
+    document = audit_document(found.audit, a, b)
+    _write(document, html, markdown, latex, {pairs: pairs_csv(found.pairing)} if pairs else {})
     if as_json:
-        print_json(vars(report) | {"columns": {"a": side_a.columns, "b": side_b.columns}})
+        print_json(vars(found.audit) | {"columns": found.columns})
         return
-    show_document(document)
-    for side in (side_a, side_b):
-        if side.read:
-            say(how_read(side.read))
+    show(Drawn(document))
+    for read in found.files.values():
+        say(how_read(read))
 
 
 def _write(
@@ -135,26 +131,21 @@ def calibration(
     context: Context,
     names: Runs = None,
     mark: Annotated[bool, typer.Option("--mark", help="Open the blind sample to mark it.")] = False,
-    seed: Seed = 0,
+    seed: ResamplingSeed = 0,
     as_json: Json = False,
 ) -> None:
     """Measure each judge against people's blind marks, against itself, and against length."""
     project = project_of(context)
-    db = project.db
-    chosen = [runs.named(db, name) for name in names] if names else runs.every(db)
+    names = names or [run.name for run in runs.every(project.db)]
     if mark:
         from cfgtui.engine.workflow.blind_sample import BlindSample
         from cfgtui.tui.screens.sample import SampleScreen
 
-        sample = BlindSample(db, person_of(context), [run.name for run in chosen])
+        sample = BlindSample(project.db, person_of(context), names)
         open_app(context, project, lambda seat: SampleScreen(seat, sample))
 
-    from cfgtui.engine.analysis.calibration import calibrate
+    from cfgtui.engine import quality
     from cfgtui.tui.reports.calibration import calibration_report
 
-    ids = [run.id for run in chosen]
-    with db.read():
-        report = calibrate(gradings.by_judges(db, ids), gradings.by_people(db, ids), seed)
-    if not report.judges:
-        raise UserError("No open answer is judged yet. Run `cfgtui judge` first.")
-    print_json(report) if as_json else show(calibration_report(report))
+    report = quality.calibration(project, names, seed)
+    tell(as_json, report, calibration_report(report))

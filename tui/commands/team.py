@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from cfgtui.store import verdicts
 from cfgtui.store.assignments import Queue
 from cfgtui.store.authors import person
 from cfgtui.store.narrowing import Narrowing
@@ -14,13 +13,14 @@ from cfgtui.tui.commands.context import (
     InState,
     InVideo,
     Json,
+    ResamplingSeed,
     Tag,
     Task,
     WithText,
     person_of,
     project_of,
 )
-from cfgtui.tui.commands.output import print_json, say, show
+from cfgtui.tui.commands.output import print_json, say, show, tell
 from cfgtui.tui.wording import counted, one_line, some
 
 cli = typer.Typer()
@@ -69,7 +69,7 @@ def release(
         holder = person_of(context).name
     freed = team.release(project_of(context).db, videos or (), holder)
     said = f"Freed {counted(freed.claims, 'claim')} and {counted(freed.assignments, 'assignment')}."
-    print_json(freed) if as_json else say(said)
+    tell(as_json, freed, said)
 
 
 @cli.command("items")
@@ -123,16 +123,12 @@ def agreement(
     sample: Annotated[
         bool, typer.Option("--sample", help="Only the items in the overlap sample.")
     ] = False,
-    seed: Annotated[int, typer.Option(metavar="N", min=0, help="For the resampling.")] = 0,
+    seed: ResamplingSeed = 0,
     as_json: Json = False,
 ) -> None:
     """Measure how far people's blind passes agree, and each person's pace."""
-    from cfgtui.engine.analysis.agreement import measure_agreement
+    from cfgtui.engine import quality
     from cfgtui.tui.reports.agreement import agreement_report
 
-    project = project_of(context)
-    with project.db.read():
-        passes, seconds = verdicts.blind_passes(project.db), verdicts.times_taken(project.db)
-    chosen = [each for each in passes if each.sampled or not sample]
-    report = measure_agreement(chosen, seconds, list(project.settings.tasks), seed)
-    print_json(report) if as_json else show(agreement_report(report))
+    report = quality.agreement(project_of(context), seed, only_the_sample=sample)
+    tell(as_json, report, agreement_report(report))

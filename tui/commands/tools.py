@@ -10,7 +10,8 @@ from cfgtui.store import tools
 from cfgtui.store.errors import UserError
 from cfgtui.store.tools import Fate
 from cfgtui.tui.commands.context import Context, Json, person_of, project_of
-from cfgtui.tui.commands.following import (
+from cfgtui.tui.commands.following import Manner, carry_out
+from cfgtui.tui.commands.job_options import (
     MODEL,
     BaseUrl,
     Budget,
@@ -19,13 +20,11 @@ from cfgtui.tui.commands.following import (
     DryRun,
     KeyEnv,
     LongReply,
-    Manner,
     NoEngine,
     Seed,
-    carry_out,
     resolve,
 )
-from cfgtui.tui.commands.output import print_json, say, show
+from cfgtui.tui.commands.output import tell
 from cfgtui.tui.commands.screens import open_app
 
 cli = typer.Typer(help="Make and keep an agent's composite tools. Alone, open their screen.")
@@ -90,7 +89,7 @@ def add(
     found = registry.add(project_of(context).db, file, person_of(context))
     if found.fate is not Fate.ACCEPTED:
         raise UserError(f"{file} is not registered. {found.reason}")
-    print_json(found) if as_json else say(f"Registered {found.name}. Use it with --tools dynamic.")
+    tell(as_json, found, f"Registered {found.name}. Use it with --tools dynamic.")
 
 
 @cli.command("list")
@@ -100,7 +99,7 @@ def list_tools(context: Context, as_json: Json = False) -> None:
     from cfgtui.tui.reports.tools import tools_table
 
     found = registry.entries(project_of(context).db)
-    print_json({"tools": found}) if as_json else show(tools_table(found))
+    tell(as_json, {"tools": found}, tools_table(found))
 
 
 @cli.command("show")
@@ -110,7 +109,7 @@ def show_tool(context: Context, name: Name, as_json: Json = False) -> None:
     from cfgtui.tui.reports.tools import tool_text
 
     found = registry.find(project_of(context).db, name)
-    print_json(found) if as_json else show(tool_text(found))
+    tell(as_json, found, tool_text(found))
 
 
 def _add_switch(verb: str, about: str) -> None:
@@ -120,9 +119,7 @@ def _add_switch(verb: str, about: str) -> None:
 
         db, enabled = project_of(context).db, verb == "enable"
         registry.switch(db, tool := registry.find(db, name), enabled=enabled)
-        print_json({"name": tool.name, "enabled": enabled}) if as_json else say(
-            f"{tool.name} is {verb}d."
-        )
+        tell(as_json, {"name": tool.name, "enabled": enabled}, f"{tool.name} is {verb}d.")
 
 
 _add_switch("enable", "Offer a tool to new runs.")

@@ -6,19 +6,19 @@ from typing import Annotated, Any
 import typer
 
 from cfgtui.tui.commands.context import Context, Json, project_of
-from cfgtui.tui.commands.following import (
+from cfgtui.tui.commands.following import Manner, carry_out
+from cfgtui.tui.commands.job_options import (
     MODEL,
     Detach,
     Device,
     Fps,
     Frames,
-    Manner,
     MaxPixels,
     NoEngine,
     ShortReply,
-    carry_out,
 )
-from cfgtui.tui.commands.output import print_json, say, show_document
+from cfgtui.tui.commands.output import show, tell
+from cfgtui.tui.documents.terminal import Drawn
 
 cli = typer.Typer()
 
@@ -79,7 +79,7 @@ def finetune(
         (lambda: vars(findings(project, name))) if as_json else dict,
     )
     if not (as_json or detach or no_engine):
-        show_document(list(experiment_document(name, findings(project, name))))
+        show(Drawn(list(experiment_document(name, findings(project, name)))))
 
 
 @cli.command()
@@ -97,6 +97,4 @@ def merge(
     from cfgtui.engine.training import merging
 
     merging.merge(spec, out)
-    print_json({"folder": str(out)}) if as_json else say(
-        f"Wrote {out}. Serve it with: vllm serve {out}"
-    )
+    tell(as_json, {"folder": str(out)}, f"Wrote {out}. Serve it with: vllm serve {out}")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from cfgtui.engine.formats.writing import for_markdown
+from cfgtui.engine.formats.writing import for_markdown, markdown_table
 from cfgtui.tui.documents import Block, Grid, Words
 from cfgtui.tui.wording import harmless, one_line
 
@@ -21,17 +21,14 @@ _LATEX = {
 
 
 def markdown(blocks: Sequence[Block]) -> str:
-    def row(cells: Sequence[str]) -> str:
-        return f"| {' | '.join(map(_for_markdown, cells))} |"
-
     parts = []
     for block in blocks:
         if isinstance(block, Words):
             parts.append("## " * (block.tone == "title") + _for_markdown(block.text))
         elif isinstance(block, Grid):
-            rule = row(["---", *["---:"] * (len(block.headings) - 1)])
+            headings, *rows = ([*map(harmless, row)] for row in (block.headings, *block.rows))
             parts.append(f"**{_for_markdown(block.title)}**")
-            parts.append("\n".join([row(block.headings), rule, *map(row, block.rows)]))
+            parts.append(markdown_table(headings, rows, figures=True))
     return "\n\n".join(parts) + "\n"
 
 

@@ -3,7 +3,7 @@
 from rich.console import RenderableType
 
 from cfgtui.engine.analysis.pairs import CostChange, PairOutcome
-from cfgtui.engine.analysis.report import Accuracy, Audit, Difference
+from cfgtui.engine.analysis.report import Accuracy, Difference, Overview
 from cfgtui.engine.workflow.comparison import Choice
 from cfgtui.tui.documents import Grid
 from cfgtui.tui.reports.tables import table
@@ -23,11 +23,11 @@ def choice_name(choice: Choice) -> str:
     return " → ".join(choice.runs) + within
 
 
-def group_columns(audit: Audit) -> list[CostChange]:
+def group_columns(audit: Overview) -> list[CostChange]:
     return list(dict.fromkeys(group.cost for group in audit.groups))
 
 
-def group_count(audit: Audit, outcomes: tuple[PairOutcome, ...], cost: CostChange) -> float:
+def group_count(audit: Overview, outcomes: tuple[PairOutcome, ...], cost: CostChange) -> float:
     counts = {}
     for group in (group for group in audit.groups if group.cost is cost):
         if group.both_right:
@@ -39,11 +39,11 @@ def group_count(audit: Audit, outcomes: tuple[PairOutcome, ...], cost: CostChang
     return sum(counts[outcome] for outcome in outcomes)
 
 
-def axis_name(audit: Audit) -> str:
+def axis_name(audit: Overview) -> str:
     return (audit.cost_axis or "cost").replace("_", " ")
 
 
-def groups_grid(audit: Audit) -> Grid:
+def groups_grid(audit: Overview) -> Grid:
     columns = group_columns(audit)
     rows = [
         [label, *(amount(group_count(audit, outcomes, cost)) for cost in columns)]
@@ -53,12 +53,12 @@ def groups_grid(audit: Audit) -> Grid:
     return Grid(f"Groups, by B's {axis_name(audit)}{margin}", [axis_name(audit), *columns], rows)
 
 
-def groups_table(audit: Audit) -> RenderableType:
+def groups_table(audit: Overview) -> RenderableType:
     grid = groups_grid(audit)
     return table(grid.headings, grid.rows)
 
 
-def headline(audit: Audit) -> str:
+def headline(audit: Overview) -> str:
     if not audit.n:
         return "n 0   no question is scored on both sides"
     parts = [
@@ -75,7 +75,7 @@ def headline(audit: Audit) -> str:
     return "   ".join(parts + ["provisional"] * audit.provisional)
 
 
-def left_out(audit: Audit) -> str:
+def left_out(audit: Overview) -> str:
     names = {"only_a": "only in A", "only_b": "only in B", "excluded": "rejected or filtered"}
     counts = {names.get(reason, reason): n for reason, n in vars(audit.left_out).items()}
     return f"Left out: {tally(counts) or 'none'}"

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Mapping
 from rich.console import RenderableType
 
 from cfgtui.engine.analysis.inference import FEW_CLUSTERS, Interval
-from cfgtui.engine.analysis.scores import RunScore, TaskScore
+from cfgtui.engine.analysis.scores import RunScore, Standing, TaskScore
+from cfgtui.store.results import Status
 from cfgtui.store.settings import Settings
 from cfgtui.tui.documents import Block, Grid, Mark, Scatter, Words
 from cfgtui.tui.reports.tables import table
@@ -98,12 +99,13 @@ def _by_task(scores: Mapping[str, RunScore], settings: Settings) -> Grid:
     return Grid("By task: accuracy in percent, and scores from 0 to 10", ["", *scores], rows)
 
 
-def score_summary(scores: Mapping[str, RunScore]) -> RenderableType:
+def standings_table(standings: Mapping[str, Standing]) -> RenderableType:
+    counted = (Status.SCORED, Status.UNSCORED, Status.STALE, Status.FAILED)
     rows = (
-        [name, percent(run.closed), _points(run.open), run.n, run.unscored, run.stale, run.failed]
-        for name, run in scores.items()
+        [name, percent(run.means.closed), _points(run.means.open), *map(run.counts.get, counted)]
+        for name, run in standings.items()
     )
-    drawn = table(["run", "closed", "open", "scored", "unscored", "stale", "failed"], rows)
+    drawn = table(["run", "closed", "open", *counted], rows)
     drawn.collapse_padding = True
     return drawn
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from cfgtui.engine.workflow.comparison import Choice, Comparison, compare, first_pair
+from cfgtui.engine.analysis.report import Overview
+from cfgtui.engine.workflow.comparison import Choice, Comparison, compare, first_pair, whole_audit
 from cfgtui.engine.workflow.forms import Fields
 from cfgtui.store import runs
 from cfgtui.store.errors import UserError
@@ -13,6 +15,7 @@ from cfgtui.tui.reports.full_audit import audit_document
 from cfgtui.tui.screens.base import BaseScreen
 from cfgtui.tui.screens.form import Field, FormScreen
 from cfgtui.tui.screens.page import PageScreen
+from cfgtui.tui.wording import plain
 
 NEEDS_TWO_RUNS = "A comparison needs two runs. Make them with `cfgtui run` or `cfgtui import run`."
 
@@ -23,8 +26,9 @@ class ComparingScreen(BaseScreen):
     HAS_REPORTS = True
     comparison: Comparison | None = None
     _resampling = False
+    _resampled: tuple[Comparison, Overview] | None = None
 
-    def show_audit(self, comparison: Comparison) -> None:
+    def show_audit(self, comparison: Comparison, audit: Overview) -> None:
         raise NotImplementedError
 
     async def current_choice(self) -> Choice:
@@ -45,7 +49,7 @@ class ComparingScreen(BaseScreen):
             counted = await seat.compute(compare, seat.results, choice)
         if seat.choice == choice:
             self.comparison = counted
-            self.show_audit(counted)
+            self._show_latest()
             if not self._resampling:
                 self._resampling = True
                 self.run_worker(self._resample())
@@ -77,23 +81,34 @@ class ComparingScreen(BaseScreen):
         await FormScreen(self, title, [Field(field, title, labels)], chosen, submit).open()
 
     async def action_report(self) -> None:
-        await self.current_choice()
-        if counted := self.comparison:
-            page = PageScreen("Audit")
-            page.panel.show("Resampling…")
-            await self.app.push_screen(page)
+        choice, page = await self.current_choice(), PageScreen("Audit")
+        page.panel.show("Resampling…")
+        await self.app.push_screen(page)
 
-            async def fill() -> None:
-                whole = await self.seat.resample(counted.with_intervals)
-                page.panel.show(Drawn(audit_document(whole.audit, *counted.choice.runs)))
+        async def fill() -> None:
+            try:
+                audit = await self.seat.resample(partial(whole_audit, self.seat.project, choice))
+            except UserError as error:
+                page.panel.show(plain(error))
+            else:
+                page.panel.show(Drawn(audit_document(audit, *choice.runs)))
 
-            page.run_worker(fill())
+        page.run_worker(fill())
 
     async def _resample(self) -> None:
-        counted = whole = None
-        while self.comparison is not counted and self.comparison:
-            counted = self.comparison
-            whole = await self.seat.resample(counted.with_intervals)
+        while (now := self.comparison) and not (self._resampled and self._resampled[0] is now):
+            self._resampled = (now, await self.seat.resample(now.counted.with_intervals))
+            self._show_latest()
         self._resampling = False
-        if whole:
-            self.show_audit(whole)
+
+    def _show_latest(self) -> None:
+        """While a run grows, the newest counts stand beside the intervals of a moment before."""
+        assert self.comparison
+        audit = self.comparison.counted.overview
+        if self._resampled:
+            then, whole = self._resampled
+            if then is self.comparison:
+                audit = whole
+            elif then.choice == self.comparison.choice and audit.provisional:
+                audit = replace(audit, accuracy=replace(audit.accuracy, ci=whole.accuracy.ci))
+        self.show_audit(self.comparison, audit)

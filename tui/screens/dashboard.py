@@ -1,4 +1,4 @@
-"""The dashboard: items, queues, the engine, scores and a live audit. Everything starts here."""
+"""The dashboard: items, queues, the engine, scores and a live audit."""
 
 import sys
 from functools import partial
@@ -12,6 +12,7 @@ from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
 from cfgtui.engine import results
+from cfgtui.engine.analysis.report import Overview
 from cfgtui.engine.jobs import control
 from cfgtui.engine.projects import network_warning
 from cfgtui.engine.status import EngineStatus, project_status
@@ -23,7 +24,7 @@ from cfgtui.store.assignments import Queue
 from cfgtui.tui.keys import bind, shown
 from cfgtui.tui.reports.audit import choice_name, groups_table, headline, left_out
 from cfgtui.tui.reports.jobs import jobs_text
-from cfgtui.tui.reports.scores import score_summary
+from cfgtui.tui.reports.scores import standings_table
 from cfgtui.tui.reports.status import (
     items_table,
     mix_text,
@@ -56,7 +57,9 @@ _PANELS = {
 
 
 class DashboardScreen(ComparingScreen):
-    ABOUT = "Where the project stands. Every screen and every job of the engine starts here."
+    ABOUT = (
+        "Where the project stands. The other screens, and drafting, runs and judging, start here."
+    )
     CSS_PATH = "dashboard.tcss"
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (116, "wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -127,15 +130,14 @@ class DashboardScreen(ComparingScreen):
             self._panels["audit"].show(Text(NEEDS_TWO_RUNS))
         elif not counted_first:
             await self.recount()
-        scores = await compute(results.live_scores, self.seat.results)
+        scores = await compute(results.standings, self.seat.results)
         self._panels["runs"].show(
-            score_summary(scores)
+            standings_table(scores)
             if scores
             else plain(f"None yet. {shown('dashboard.run')} starts one.")
         )
 
-    def show_audit(self, comparison: Comparison) -> None:
-        audit = comparison.audit
+    def show_audit(self, comparison: Comparison, audit: Overview) -> None:
         body = Group(plain(headline(audit), "bold"), groups_table(audit))
         self._panels["audit"].show(
             body, f"Audit · {choice_name(comparison.choice)}", left_out(audit)

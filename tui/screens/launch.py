@@ -7,8 +7,9 @@ from cfgtui.engine import models, open_project
 from cfgtui.engine.formats.exports import FORMATS, export
 from cfgtui.engine.formats.exports.selection import Wanted, splits_from
 from cfgtui.engine.jobs import control
-from cfgtui.engine.jobs.plan import Plan, agent_for, model_of, plan_judging, plan_run
+from cfgtui.engine.jobs.plan import Plan
 from cfgtui.engine.jobs.plan_drafts import plan_captions, plan_filtering, plan_questions
+from cfgtui.engine.jobs.plan_runs import agent_for, model_of, plan_judging, plan_run
 from cfgtui.engine.jobs.settings import (
     USUAL_QUESTIONS,
     FilterSettings,

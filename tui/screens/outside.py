@@ -28,7 +28,8 @@ async def toggle_mpv(screen: BaseScreen, player: Player) -> None:
         def ended(problem: str) -> None:
             audience.viewers.pop("mpv", None)
             if isinstance(app.screen, BaseScreen):
-                app.screen.message.complain(problem) if problem else app.screen.message.say("")
+                message = app.screen.message
+                (message.complain if problem else message.say)(problem)
 
         def from_its_thread(problem: str) -> None:
             with suppress(RuntimeError):  # the app has ended

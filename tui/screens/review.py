@@ -10,8 +10,15 @@ from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.widgets import Static
 
+from cfgtui.engine.analysis.report import Overview
 from cfgtui.engine.workflow.blind_sample import BlindSample
-from cfgtui.engine.workflow.comparison import Cell, Choice, Comparison
+from cfgtui.engine.workflow.comparison import (
+    Cell,
+    Choice,
+    Comparison,
+    possible_costs,
+    possible_slices,
+)
 from cfgtui.engine.workflow.forms import Fields
 from cfgtui.engine.workflow.reviewer import Pair, Reviewer
 from cfgtui.store.errors import UserError
@@ -98,9 +105,9 @@ class ReviewScreen(VideoScreen, ComparingScreen):
             same = replace(before, cost=now.choice.cost) == now.choice
             await (self._show(self._key) if same and self._key is not None else self._enter_cell())
 
-    def show_audit(self, comparison: Comparison) -> None:
+    def show_audit(self, comparison: Comparison, audit: Overview) -> None:
         self.bar.set(name=f"Review  {choice_name(comparison.choice)}")
-        self._headline.update(plain(headline(comparison.audit), "bold"))
+        self._headline.update(plain(headline(audit), "bold"))
         self._grid.show(comparison)
 
     def answers_in_view(self) -> Sequence[Result]:
@@ -135,18 +142,17 @@ class ReviewScreen(VideoScreen, ComparingScreen):
         await self._show(self._key)
 
     async def action_slice(self) -> None:
-        if comparison := self.comparison:
-            found = await self.seat.compute(comparison.slices)
-            options = {None: "every pair"} | {each: "{}: {}".format(*each) for each in found}
-            await self.choose("within", "Slice", options)
+        seat = self.seat
+        found = await seat.compute(possible_slices, seat.results, await self.current_choice())
+        options = {None: "every pair"} | {each: "{}: {}".format(*each) for each in found}
+        await self.choose("within", "Slice", options)
 
     async def action_cost(self) -> None:
-        if comparison := self.comparison:
-            if not (costs := await self.seat.compute(comparison.costs)):
-                raise UserError("These runs share no cost.")
-            await self.choose(
-                "cost", "The groups' cost", {None: "the usual"} | {c: c for c in costs}
-            )
+        seat = self.seat
+        costs = await seat.compute(possible_costs, seat.results, await self.current_choice())
+        if not costs:
+            raise UserError("These runs share no cost.")
+        await self.choose("cost", "The groups' cost", {None: "the usual"} | {c: c for c in costs})
 
     async def action_sample(self) -> None:
         seat, choice, blind = self.seat, await self.current_choice(), self._reviewer.blind

@@ -42,7 +42,7 @@ class ToolsScreen(BaseScreen):
         await self.reload()
 
     async def reload(self) -> None:
-        self._tools = await self.seat.compute(registry.entries, self.seat.project.db)
+        self._tools = await self.seat.do(registry.entries, self.seat.project.db)
         self.action_move(0)
 
     def action_move(self, by: int) -> None:

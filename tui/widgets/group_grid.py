@@ -41,12 +41,12 @@ class GroupGrid(Widget, can_focus=True):
         self._counts: dict[Cell, int] = {}
 
     def show(self, comparison: Comparison) -> None:
-        self._columns = [*group_columns(comparison.audit), None]
+        self._columns = [*group_columns(comparison.counted.overview), None]
         if self.cell.cost not in self._columns:
             self.cell = Cell(self.cell.outcomes)
         cells = (Cell(outcomes, cost) for outcomes in _ROWS.values() for cost in self._columns)
         self._counts = {cell: comparison.count(cell) for cell in cells}
-        audit = comparison.audit
+        audit = comparison.counted.overview
         margin = f" (same: ±{audit.tolerance:.0%})" if audit.tolerance else ""
         self.border_title = title_of(f"B's {axis_name(audit)}{margin}")
         self.border_subtitle = title_of(left_out(audit))

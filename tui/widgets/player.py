@@ -142,7 +142,10 @@ class Player(Widget):
 
     def toggle(self) -> None:
         playback = self.projector.playback
-        self.pause() if playback.playing else playback.play()
+        if playback.playing:
+            self.pause()
+        else:
+            playback.play()
         self._due.set()
 
     def toggle_loop(self) -> None:
@@ -167,7 +170,9 @@ class Player(Widget):
     def show_filmstrip(self, frames: Sequence[int]) -> None:
         if self._projector and frames != self._projector.playback.stops:
             self._projector.playback.stops = frames
-            self.seek(frames[0]) if frames else self._due.set()
+            if frames:
+                self.seek(frames[0])
+            self._due.set()
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         """On the timeline it seeks, and on the picture it zooms to that place."""

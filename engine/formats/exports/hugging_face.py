@@ -2,12 +2,12 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path, PurePath
 
 from cfgtui.engine.formats.exports import tables
 from cfgtui.engine.formats.exports.selection import Selection
-from cfgtui.engine.formats.writing import as_csv, for_markdown
+from cfgtui.engine.formats.writing import as_csv, for_markdown, markdown_table
 from cfgtui.store import items, verdicts
 from cfgtui.store.authors import Author, Source
 from cfgtui.store.errors import UserError
@@ -56,14 +56,14 @@ def _card(whole: Selection, parts: dict[str, Selection]) -> Iterator[str]:
         f"Licence: {for_markdown(settings.license or 'not stated')}. A question with `options` is "
         "closed, and a `gated` one rests on a false premise that an answer must not accept."
     )
-    yield _table(
+    yield markdown_table(
         ["split", "videos", "questions"],
         ([n, len({i.video_id for i in p.questions}), len(p.questions)] for n, p in parts.items()),
     )
     yield "## Tasks"
     counts = Counter(item.content.task for item in questions)
     names = {code: task.name for code, task in settings.tasks.items()}
-    yield _table(
+    yield markdown_table(
         ["task", "name", "questions", "share"],
         (
             [t, names.get(t, ""), counts[t], f"{counts[t] / len(questions):.1%}"]
@@ -106,7 +106,9 @@ def _provenance(whole: Selection) -> Iterator[str]:
         work.update((who, "approved") for who in people + ["an import"] * vouched)
     deeds = ("wrote", "revised", "approved")
     everyone = dict.fromkeys(who for who, _ in work)
-    yield _table(["", *deeds], ([who, *(work[who, deed] for deed in deeds)] for who in everyone))
+    yield markdown_table(
+        ["", *deeds], ([who, *(work[who, deed] for deed in deeds)] for who in everyone)
+    )
     yield (
         f"People are under pseudonyms. A question is verified by {whole.project.settings.approvals}"
         " of them, or was imported as verified elsewhere. A model's approval never counts."
@@ -114,9 +116,9 @@ def _provenance(whole: Selection) -> Iterator[str]:
 
 
 def _agreement(whole: Selection) -> str:
-    from cfgtui.engine.analysis.agreement import measure_agreement
+    from cfgtui.engine import quality
 
-    found = measure_agreement(verdicts.blind_passes(whole.project.db), {})
+    found = quality.agreement(whole.project)
     rows = [
         [
             name,
@@ -132,9 +134,4 @@ def _agreement(whole: Selection) -> str:
     heading = (
         "Krippendorff's alpha over all of the project's blind passes, rejected items included."
     )
-    return f"{heading}\n\n{_table(['', 'items', 'alpha', '95%'], rows)}"
-
-
-def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = (headings, ["---"] * len(headings), *rows)
-    return "\n".join(f"| {' | '.join(for_markdown(str(c)) for c in line)} |" for line in lines)
+    return f"{heading}\n\n{markdown_table(['', 'items', 'alpha', '95%'], rows)}"

@@ -12,7 +12,7 @@ from cfgtui.engine.models.interface import Prompt, Reply
 from cfgtui.engine.models.local.loading import weights_of
 from cfgtui.engine.models.local.runner import Runner
 from cfgtui.engine.video.sampling import Frames
-from cfgtui.store.errors import UserError
+from cfgtui.store.errors import UserError, in_brief
 from cfgtui.store.settings import ModelSpec
 
 
@@ -48,8 +48,7 @@ def explained(spec: ModelSpec) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, RuntimeError, ImportError) as error:
-        cause = " ".join(str(error).split())[:200]
         raise UserError(
             f"{spec.label} could not be downloaded or loaded. Check its name, the network and the "
-            f"device, then run `cfgtui engine retry`. The cause: {cause}"
+            f"device, then run `cfgtui engine retry`. The cause: {in_brief(error)}"
         ) from error

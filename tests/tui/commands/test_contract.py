@@ -63,8 +63,9 @@ def test_a_runs_name_is_printed_as_text(project, cli):
         assert "[/b]␛[2J" in cli(command).out
 
 
-def test_status_loads_no_heavy_library(project):
-    command = [sys.executable, "-X", "importtime", "-m", "cfgtui.tui", "status"]
+@pytest.mark.parametrize("word", ["status", "--help"])
+def test_status_and_help_load_no_heavy_library(project, word):
+    command = [sys.executable, "-X", "importtime", "-m", "cfgtui.tui", word]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "sqlite3" in loaded
