@@ -35,7 +35,7 @@ model: $(INSTALLED)
 	$(BIN)/hf download openai/whisper-tiny --include '*.json' --include '*.txt' --include '*.safetensors'
 
 $(INSTALLED): pyproject.toml constraints.txt
-	@echo "Installing into .venv. With PyTorch, the first time takes some minutes and 6 GB."
+	@echo "Installing into .venv. With PyTorch, the first time takes about 5 minutes and 7 GB."
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install $(PIP_OPTIONS) --quiet --constraint constraints.txt --editable '.[train,ray,dev]'
+	$(BIN)/pip install $(PIP_OPTIONS) --constraint constraints.txt --editable '.[train,ray,dev]'
 	@touch $@

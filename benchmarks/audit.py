@@ -94,7 +94,7 @@ def main() -> None:
     pairs = pair_up(*agents(*projects.USUAL)).pairs
     theirs = timeit(lambda: with_scipy(pairs), number=1)
     print(f"{usual:.2f} s in {peak:.0f} MB against scipy's {theirs:.1f} s: {theirs / usual:.0f}×")
-    print(f"Ten times the size: {large:.2f} s, {large / usual:.1f} times as long")
+    print(f"Ten times the size: {large:.2f} s against {usual:.2f} s, {large / usual:.1f}×")
     with TemporaryDirectory() as scratch:
         live(Path(scratch))
 

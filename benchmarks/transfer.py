@@ -73,7 +73,9 @@ def main() -> None:
     for scale in (1, 10):
         with TemporaryDirectory() as scratch:
             found.append(times := measure(Path(scratch), scale))
-        print(f"At {scale}×, the import takes {times['import'] / times['bare insert']:.2f} inserts")
+        ours, bare = times["import"], times["bare insert"]
+        print(f"At {scale}×, the import: {ours:.1f} s against {bare:.1f} s, {ours / bare:.2f}×")
+    print(f"{'':18} {'usual':>8} {'tenfold':>8} {'ratio':>6}")
     for name, small in found[0].items():
         print(f"{name:18} {small:6.2f} s {found[1][name]:6.2f} s {found[1][name] / small:5.1f}×")
 

@@ -104,7 +104,7 @@ def _reachable(path: Path, gid: int) -> bool:
 
 
 def _videos(project: Project) -> Check:
-    ids, problems = videos.ids(project.db), []
+    ids, problems = videos.ids_in_use(project.db), []
     for video_id in ids:
         try:
             open_file(project, video_id)

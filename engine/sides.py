@@ -25,6 +25,8 @@ from cfgtui.store.errors import UserError
 from cfgtui.store.project import Project
 from cfgtui.store.runs import Run
 
+_RESULT_FILES = (".jsonl", ".json", ".csv", ".parquet", ".xlsx", ".eval")
+
 
 @dataclass(frozen=True)
 class Audited:
@@ -44,6 +46,8 @@ def _is_file(project: Project | None, name: str) -> bool:
     known = project and any(name in (run.name, run.system) for run in runs.every(project.db))
     if project is None and not Path(name).exists():
         raise UserError(f"{name} is not a file, and there is no project here to hold such a run.")
+    if not known and Path(name).suffix in _RESULT_FILES and not Path(name).exists():
+        raise UserError(f"{name} does not exist, and no run has that name.")
     return not known and Path(name).exists()
 
 
@@ -81,7 +85,8 @@ def audit_sides(
     warnings = (
         f"{file}: {w}" for read in files.values() for file in read.columns for w in read.warnings
     )
-    return Audited(replace(audit, notes=[*audit.notes, *warnings]), pairing, files)
+    same = ["A and B are one and the same."] * (a == b and not maps)
+    return Audited(replace(audit, notes=[*audit.notes, *warnings, *same]), pairing, files)
 
 
 def reviewable(

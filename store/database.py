@@ -17,7 +17,10 @@ _BATCH = 2000
 _REMEDIES = {
     sqlite3.SQLITE_BUSY: "Another program holds it; close that program and try again.",
     sqlite3.SQLITE_CANTOPEN: "Check the permissions of the file and its folder.",
-    sqlite3.SQLITE_READONLY: "Check the permissions of the file and its folder.",
+    sqlite3.SQLITE_READONLY: (
+        "Check the permissions of the file and its folder. Its owner can share it with "
+        "`cfgtui init --group NAME`."
+    ),
     sqlite3.SQLITE_FULL: "Free some disk space and try again.",
     sqlite3.SQLITE_IOERR: "Check the disk and its free space.",
     sqlite3.SQLITE_CORRUPT: "Restore it from a backup.",

@@ -2,6 +2,8 @@
 
 from pydantic import ValidationError
 
+_PLAINER = {"missing": "it is missing", "extra_forbidden": "there is no such key"}
+
 
 class UserError(Exception):
     """Bad input or set-up. The message names the cause and the remedy."""
@@ -12,11 +14,13 @@ def explain(error: ValidationError) -> str:
     problems = []
     for problem in error.errors():
         place = ".".join(str(part) for part in problem["loc"])
-        cause = problem["msg"].removeprefix("Value error, ")
+        cause = _PLAINER.get(problem["type"]) or problem["msg"].removeprefix("Value error, ")
+        cause = cause.replace("Input should", "it should")
         problems.append(f"{place}: {cause}" if place else cause)
     return "; ".join(problems)
 
 
 def in_brief(error: object, most: int = 200) -> str:
     """Another program's error, as the start of one line."""
-    return " ".join(str(error).split())[:most]
+    line = " ".join(str(error).split())
+    return line if len(line) <= most else f"{line[:most].rsplit(' ', 1)[0]} …"

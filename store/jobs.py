@@ -175,7 +175,7 @@ def charge(db: Database, job: Job, seconds: float, usd: float | None, path: str 
     )
 
 
-def annotate(db: Database, work: Work, note: str) -> None:
+def annotate(db: Database, work: Work, note: str | None) -> None:
     sql = "UPDATE jobs SET note = ? WHERE kind = ? AND settings = ? AND state = 'running'"
     db.execute(sql, note, work.kind, work.settings)
 
@@ -244,7 +244,8 @@ def resume(db: Database, account: str, run_id: int | None = None) -> int:
 
 
 def cancel(db: Database, account: str, run_id: int | None = None) -> int:
-    return _move(db, account, run_id, "state = 'cancelled'", f"({_OPEN} OR state = 'paused')")
+    change = "state = 'cancelled', failed = 0, error = NULL"
+    return _move(db, account, run_id, change, f"({_OPEN} OR state IN ('paused', 'failed'))")
 
 
 def keys_to_be_answered(db: Database, run_id: int) -> set[str]:

@@ -4,15 +4,17 @@ from dataclasses import dataclass
 
 from cfgtui.store.database import Database
 from cfgtui.store.items import LIVE
+from cfgtui.store.videos import IN_USE
 
 FLAGGED = "flagged"
 """Narrows like a state, although a flagged item has one of those too."""
 
-UNWRITTEN_CAPTIONS = """(
+UNWRITTEN_CAPTIONS = f"""(
     SELECT NULL AS id, id AS video_id, NULL AS revision_id, '' AS key, 'draft' AS state,
         '' AS deciders, 0 AS flagged
     FROM videos
-    WHERE NOT EXISTS (SELECT 1 FROM items WHERE video_id = videos.id AND kind = 'caption'))"""
+    WHERE NOT EXISTS (SELECT 1 FROM items WHERE video_id = videos.id AND kind = 'caption')
+        AND {IN_USE})"""
 """Stands in for `items`, so that a caption that is still to be written is found like one."""
 
 _IN_REVISION = "EXISTS (SELECT 1 FROM revisions r WHERE r.id = i.revision_id AND {})"

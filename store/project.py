@@ -65,6 +65,8 @@ def create(folder: Path, *, solo: bool = False, group: str | None = None) -> Non
 
 def share(folder: Path, group: str) -> None:
     gid = sharing.group_id(group)
+    if os.geteuid() not in (0, folder.stat().st_uid):
+        raise UserError(f"Only the owner of {folder}, {folder.owner()}, can share it.")
     for path in own_paths(folder):
         sharing.give(path, gid)
 

@@ -15,6 +15,10 @@ def note(db: Database, person: str, video_id: int, *, in_full: bool) -> None:
     )
 
 
+def has_worked_here(db: Database, person: str) -> bool:
+    return db.row("SELECT 1 FROM sightings WHERE person = ?", person) is not None
+
+
 def videos_seen(db: Database, person: str) -> set[int]:
     rows = db.rows("SELECT video_id FROM sightings WHERE person = ?", person)
     return {row["video_id"] for row in rows}

@@ -8,6 +8,10 @@ from dataclasses import dataclass
 
 from cfgtui.store.database import Database, Row
 
+IN_USE = """(videos.path IS NOT NULL
+    OR EXISTS (SELECT 1 FROM items WHERE video_id = videos.id AND state <> 'rejected'))"""
+"""A name with no file, as a slip in an import leaves, drops out once its items are rejected."""
+
 
 @dataclass(frozen=True)
 class Video:
@@ -104,13 +108,17 @@ def with_file(db: Database) -> dict[int, Video]:
 
 
 def count(db: Database) -> tuple[int, int]:
-    """All of them, and those that have a file."""
-    (row,) = db.rows("SELECT count(*), count(path) FROM videos")
+    """Those in use, and those that have a file."""
+    (row,) = db.rows(f"SELECT count(*), count(path) FROM videos WHERE {IN_USE}")
     return row[0], row[1]
 
 
 def ids(db: Database) -> list[int]:
     return [row["id"] for row in db.rows("SELECT id FROM videos ORDER BY id")]
+
+
+def ids_in_use(db: Database) -> list[int]:
+    return [row["id"] for row in db.rows(f"SELECT id FROM videos WHERE {IN_USE} ORDER BY id")]
 
 
 def last_id(db: Database) -> int | None:

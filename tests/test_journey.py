@@ -64,9 +64,9 @@ def test_from_the_demo_to_a_verified_export(cli, server, tmp_path, monkeypatch):
         terminal.type(f"rpn{ENTER}")
         terminal.sees(r"(?s)smol-256m → new.*n 5 .*provisional.*stack_blocks-01")
         assert pairs_in_the_groups(terminal) == 5
-        server.release(2)  # the first is of the corrected question, now stale in the recorded run
-        terminal.sees(r"(?s)n 6 .*1 stale.*stack_blocks-01")
-        assert pairs_in_the_groups(terminal) == 6
+        server.release()  # one is of the corrected question, now stale in the recorded run
+        terminal.sees(r"(?s)n 9 .*1 stale.*stack_blocks-01")
+        assert pairs_in_the_groups(terminal) == 9
         terminal.quit()
 
     assert exported(cli, tmp_path) == [("stack_blocks-03", True)]

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import signal
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any, ClassVar
 
@@ -14,7 +15,7 @@ from textual.dom import DOMNode
 from textual.screen import Screen
 
 from cfgtui.store.errors import UserError
-from cfgtui.tui import keys
+from cfgtui.tui import keys, theme
 from cfgtui.tui.screens.base import BaseScreen
 from cfgtui.tui.seat import Seat
 from cfgtui.tui.terminal.picturing import PicturingApp
@@ -33,6 +34,9 @@ class CfgApp(PicturingApp):
         super().__init__()
         self.seat = seat
         self._first = first or _dashboard
+        self.ansi_theme_light = theme.LIGHT_COLOURS
+        if (chosen := theme.remembered()) and chosen in self.available_themes:
+            self.theme = chosen
 
     async def on_mount(self) -> None:
         self.set_keymap(self._chosen_keys)
@@ -42,6 +46,11 @@ class CfgApp(PicturingApp):
         await self.push_screen(screen)
         await screen.begin()
         gc.freeze()  # or a full collection would now and then walk every module, between two keys
+
+    def watch_theme(self, name: str) -> None:
+        if self.is_running:
+            with suppress(OSError):  # it still holds for this sitting
+                theme.remember(name)
 
     def after_keystroke(self) -> None:
         self.seat.renew_claim()

@@ -24,6 +24,8 @@ class TaskScore:
     correctness: float | None
     detailedness: float | None
     gate_pass_rate: float | None
+    closed_accuracy: float | None
+    """Over its closed questions alone, which is what the closed mean takes."""
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,8 @@ def score_run(results: pl.DataFrame, task_order: Sequence[str], seed: int) -> Ru
 def _task_score(rows: pl.DataFrame) -> TaskScore:
     names = ("correct", "score", "correctness", "detailedness", "gate_passed")
     figures = _comparable(rows).select(pl.col(name).mean() for name in names)
-    return TaskScore(rows.height, *figures.row(0))
+    closed = rows.select(closed=pl.col("correct").filter("closed").mean())
+    return TaskScore(rows.height, *figures.hstack(closed).row(0))
 
 
 def _means(rows: pl.DataFrame) -> Means:

@@ -59,9 +59,10 @@ def _price(audit: Audit) -> str:
         else:
             higher.append(f"{_share(cost.change)} more {noun}")
     moved = ", but ".join(filter(None, map(_listed, (lower, higher))))
+    unchanged = f"no clear change in {_listed(alike, 'or')}"
     if moved:
-        return f"B uses {moved}{f', with no clear change in {_listed(alike)}' * bool(alike)}."
-    return f"There is no clear change in {_listed(alike)}." if alike else "No cost is known."
+        return f"B uses {moved}, with {unchanged}." if alike else f"B uses {moved}."
+    return f"There is {unchanged}." if alike else "No cost is known."
 
 
 def _regressions(audit: Audit) -> str:
@@ -102,5 +103,5 @@ def _share(share: float) -> str:
     return f"{share:,.0%}" if share >= 0.02 else f"{100 * share:.2g}%"
 
 
-def _listed(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+def _listed(words: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -10,7 +10,7 @@ from cfgtui.engine.jobs.settings import USUAL_QUESTIONS, FilterSettings, Questio
 from cfgtui.engine.workflow import editing, filtering
 from cfgtui.store import events, items, probes, videos
 from cfgtui.store.errors import UserError
-from cfgtui.store.items import State
+from cfgtui.store.items import Kind, State
 from cfgtui.store.jobs import JobKind
 from cfgtui.store.probes import Handicap
 from cfgtui.store.project import Project
@@ -117,6 +117,8 @@ def plan_filtering(
         tried = queue(db, JobKind.FILTER, None, settings, to_try)
         judged = queue(db, JobKind.JUDGE_PROBES, None, settings.judge, to_judge)
     notes = _counted({"Questions not tried on a frame, as their video has no file": unseen})
+    if not items.count_by_state(db, Kind.QUESTION)[State.DRAFT]:
+        notes.append("No question is a draft, and only drafts are filtered.")
     return [Plan(None, JobKind.FILTER, tried, notes), Plan(None, JobKind.JUDGE_PROBES, judged)]
 
 

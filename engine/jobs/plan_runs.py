@@ -10,6 +10,7 @@ from cfgtui.engine import prompts
 from cfgtui.engine.jobs.plan import Plan, queue
 from cfgtui.engine.jobs.settings import AgentSettings, AnswerSettings, JudgeSettings
 from cfgtui.engine.models import lineage
+from cfgtui.engine.workflow import editing
 from cfgtui.store import answers, items, jobs, results, runs, tools, videos
 from cfgtui.store.content import Question
 from cfgtui.store.errors import UserError
@@ -79,6 +80,7 @@ def plan_run(
     skipped = len(questions) - len(answerable)
     notes = [f"Questions skipped, as their video has no file: {skipped:,}."] * bool(skipped)
     with db.write():
+        notes += _kept_from_a_false_start(project, name, options)
         run, settings = _settle_run(project, name, model, options, system)
         if settings.without_options:
             answerable = _closed(answerable, notes)
@@ -152,6 +154,10 @@ def plan_judging(
     others = {run.judge, *(result.judged_by for result in unjudged[0])} - {judge}
     outranking = "" if record else ", ".join(sorted(filter(None, others)))
     notes = [f"In {name}, judgments by {outranking} still count. See --record."] * bool(outranking)
+    concerned = {result.video_id for result in unjudged[0]} | set(later.values())
+    captions = (items.caption_of(db, video_id) for video_id in concerned if video_id)
+    if unread := sum(editing.is_untouched_draft(db, each) for each in captions if each):
+        notes.append(f"Captions that the judge goes by, and are uncorrected drafts: {unread:,}.")
     return Plan(name, JobKind.JUDGE, queued, notes)
 
 
@@ -162,6 +168,22 @@ def _closed(questions: list[Item[Question]], notes: list[str]) -> list[Item[Ques
     if leaning := sum(bool(_POINTS_AT_OPTIONS.search(item.content.text)) for item in closed):
         notes.append(f"Questions that point at their options, and will be unfair: {leaning:,}.")
     return closed
+
+
+def _kept_from_a_false_start(
+    project: Project, name: str, options: Mapping[str, object]
+) -> list[str]:
+    """A person who starts again after a failure may not expect the run to go on."""
+    run = _resumable(project, name)
+    if run is None or runs.has_answers(project.db, run.id):
+        return []
+    kept = [
+        f"{option.replace('_', ' ')} {run.settings[option]}"
+        for option in ("max_tokens", "max_pixels", "temperature")
+        if options.get(option) is None
+        and run.settings[option] != AnswerSettings.model_fields[option].default
+    ]
+    return [f"The run {name!r} was begun before, and keeps {', '.join(kept)}."] * bool(kept)
 
 
 def _resumable(project: Project, name: str) -> Run | None:

@@ -35,6 +35,8 @@ class _InHand:
     name: str
     wanted: int = 0
     done: int = 0
+    loads: bool = False
+    """Whether its first result waits for a local model to be fetched and loaded."""
     fault: Exception | None = None
     """Of storing, which makes its later results worthless."""
     began: float = field(default_factory=time.monotonic)
@@ -144,6 +146,9 @@ class Worker:
         if alone or self._crew is None or self._crew.spec != model_in(job.work):
             self._dismiss_crew()
             self._crew = (OwnCrew if alone else self._hire)(model_in(job.work))
+            if self._crew.spec.backend == "hf":
+                jobs.annotate(self._db, job.work, "loading the model")
+                held.loads = True
         threading.Thread(target=self._perform, args=(self._crew, held, inputs), daemon=True).start()
 
     def _perform(self, crew: Crew, held: _InHand, inputs: Sized) -> None:
@@ -172,6 +177,9 @@ class Worker:
     def _store(self, held: _InHand, step: Step) -> None:
         db, job, now = self._db, held.job, time.monotonic()
         with db.write():
+            if held.loads:
+                jobs.annotate(db, job.work, None)
+                held.loads = False
             error = KINDS[job.work.kind].store(db, job.work, step.result)
             jobs.count(db, job, error)
             jobs.charge(db, job, now - self._clock, step.usd if step.path else None, step.path)

@@ -86,7 +86,8 @@ def _named(project: Project, name: str) -> dict[str, Any]:
     else:
         named = "".join(f"{known}, " for known in project.settings.models)
         raise UserError(
-            f"Unknown model {name!r}. Use {named}hf:ID_OR_FOLDER, or openai:MODEL with --base-url."
+            f"Unknown model {name!r}. Use {named}hf:ID_OR_FOLDER, or openai:MODEL with --base-url, "
+            f"or name it in cfgtui.toml under [models.{name}]."
         )
     if fields["backend"] == "hf" and (folder := base / Path(fields["id"]).expanduser()).is_dir():
         fields["id"] = str(folder.resolve())

@@ -47,7 +47,8 @@ def open_file(project: Project, video_id: int) -> VideoFile:
     video = videos.get(project.db, video_id)
     remedy = "Run `cfgtui import videos` on it."
     if video.path is None:
-        raise UserError(f"The file of {video.name} is not imported. {remedy}")
+        slip = "If the name is a slip, reject its questions."
+        raise UserError(f"The file of {video.name} is not imported. {remedy} {slip}")
     path = location(project, video)
     if path is None:
         raise UserError(f"{video.name} is no longer at {video.found_at}. {remedy}")

@@ -69,7 +69,9 @@ def videos_named(db: Database, names: Iterable[str]) -> list[Video]:
             raise UserError(f"{name!r} could be {' or '.join(v.name for v in fits)}. Say which.")
         fits = fits or [video for video in known if fnmatchcase(video.name, name)]
         if not fits:
-            raise UserError(f"The project has no video named {name!r}.")
+            inside = any(name in video.name for video in known)
+            hint = f" For those with that in their name, give '*{name}*'." * inside
+            raise UserError(f"The project has no video named {name!r}.{hint}")
         found |= dict.fromkeys(fits)
     return list(found)
 

@@ -58,8 +58,8 @@ def balance(project: Project, seed: int | None = None, *, force: bool = False) -
     stale = sum(at_stake.get(key, 0) for key in changed)
     if stale and not force:
         raise UserError(
-            f"Reordering would make {stale:,} answers stale, as their models saw another order. "
-            "Freeze first to keep them, and add --force."
+            f"Answers that reordering would make stale, as they saw another order: {stale:,}. "
+            "Add --force to go on. A release made with `cfgtui freeze` keeps them."
         )
     for start in range(0, len(moves), _AT_ONCE):
         with db.write():

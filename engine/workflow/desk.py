@@ -28,6 +28,7 @@ from cfgtui.store.settings import Form
 from cfgtui.store.verdicts import Decision, Verdict
 
 _MOST_HOLDERS_NAMED = 2
+_LONGEST_KEY_NAMED = 24  # a key that a file did not give is the question's whole text
 
 
 class Desk:
@@ -226,11 +227,13 @@ class Desk:
         item = card.item
         self.sitting.touched.add(item.id)
         self._undos.push(undo, self.cursor.here.place)
-        name = "the caption" if isinstance(item.content, Caption) else item.key
+        name = "the question" if len(item.key) > _LONGEST_KEY_NAMED else item.key
+        name = "the caption" if isinstance(item.content, Caption) else name
         state = items.get(self._db, item.id).state
         outcome = f"{done} {name}." if done.lower() == state else f"{done} {name}: it is {state}."
         if self.cursor.advance():
             return outcome
+        self.hold.release()  # a dispute stays in this queue, but now waits for someone else
         self.cursor.reload()
         return f"{outcome} {self.why_idle('Nothing else waits for you here.')}"
 

@@ -37,9 +37,8 @@ class Exam:
         self._db = db = project.db
         self._person = person
         self._verified = verified
-        with db.write():
-            self.run = runs.find(db, run) or runs.add(db, run, None, Origin.PEOPLE, {})
-        if self.run.origin is not Origin.PEOPLE:
+        self.name = run
+        if (found := runs.find(db, run)) and found.origin is not Origin.PEOPLE:
             raise UserError(f"The run {run!r} holds a system's answers. Use another name.")
         seen = sightings.videos_seen(db, person.name)
         with_file = videos.with_file(db).values()
@@ -107,9 +106,9 @@ class Exam:
             tags={"person": self._person.name},
         )
         with db.write():
-            first = asked.item.key not in answers.finished_keys(db, self.run.id, asked.video.id)
+            first = asked.item.key not in answers.finished_keys(db, self._run_id(), asked.video.id)
             if first:
-                answers.put(db, self.run.id, answer)
+                answers.put(db, self._run_id(), answer)
             unsaved.drop(db, self._person.name, asked.video.id, self._slot(asked))
         if first:
             self.answered += 1
@@ -118,14 +117,15 @@ class Exam:
         return "Answered." if first else "Someone else has just answered that, and theirs stands."
 
     def _retract(self, asked: Asked) -> None:
-        answers.supersede(self._db, self.run.id, asked.item.key)
+        answers.supersede(self._db, self._run_id(), asked.item.key)
         self.answered -= 1
 
     def _advance(self) -> None:
         self.asked, self._since = None, time.monotonic()
         while self._videos:
             video = self._videos[0]
-            done = answers.finished_keys(self._db, self.run.id, video.id)
+            run = runs.find(self._db, self.name)
+            done = answers.finished_keys(self._db, run.id, video.id) if run else set()
             for item in items.questions_of(self._db, video.id):
                 wanted = item.state is State.VERIFIED if self._verified else item.state.live
                 if wanted and item.key not in done and item.id not in self._skipped:
@@ -133,10 +133,16 @@ class Exam:
                     return
             self._videos.pop(0)
 
+    def _run_id(self) -> int:
+        """The run is made by the first answer, so that a look at this screen leaves none."""
+        db, name = self._db, self.name
+        with db.write():
+            return (runs.find(db, name) or runs.add(db, name, None, Origin.PEOPLE, {})).id
+
     def _here(self) -> Asked:
         if self.asked is None:
             raise UserError("No question is left for you.")
         return self.asked
 
     def _slot(self, asked: Asked) -> str:
-        return f"{editing.EXAM_SLOTS}:{self.run.id}:{asked.item.id}"
+        return f"{editing.EXAM_SLOTS}:{self._run_id()}:{asked.item.id}"

@@ -1,11 +1,12 @@
 """Give videos to people, and take them back."""
 
+import pwd
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cfgtui.engine.video.names import videos_named
 from cfgtui.engine.workflow import queues
-from cfgtui.store import assignments, claims, videos
+from cfgtui.store import assignments, claims, sightings, videos
 from cfgtui.store.assignments import Assignment, Queue
 from cfgtui.store.authors import Author
 from cfgtui.store.database import Database
@@ -40,6 +41,15 @@ def assign(
         for video_id in chosen[:count]:
             assignments.put(db, Assignment(video_id, queue, to.name))
         return [videos.get(db, video_id).name for video_id in chosen[:count]]
+
+
+def is_stranger(db: Database, person: Author) -> bool:
+    """As a misspelt name is."""
+    try:
+        pwd.getpwnam(person.name)
+    except KeyError:
+        return not sightings.has_worked_here(db, person.name)
+    return False
 
 
 def release(db: Database, names: Sequence[str], person: str | None) -> Released:

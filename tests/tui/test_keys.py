@@ -17,7 +17,7 @@ async def test_keys_are_remapped_and_named_as_chosen(project):
     async with running(project, AnnotateScreen) as user:
         await user.sees("e approve  a edit")
         await user.press("e", ";", "a", "x", "f2")
-        await user.sees("Unsaved edit (a goes on)")
+        await user.sees("Unsaved edit (a resumes it)")
     assert [item(project, key).state for key in ("closed", "gated")] == ["awaiting"] * 2
 
 
@@ -50,3 +50,10 @@ async def test_the_help_lists_the_keys_of_a_small_screen_too(project):
     async with running(project, ToolsScreen, size=(80, 24)) as user:
         await user.press("?")
         await user.sees("enable or disable the tool")
+
+
+async def test_a_chosen_theme_lasts(project):
+    async with running(project, AnnotateScreen) as user:
+        user.app.theme = "textual-light"
+    async with running(project, AnnotateScreen) as user:
+        assert user.app.theme == "textual-light"

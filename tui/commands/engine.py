@@ -59,8 +59,11 @@ def stop(
     """Stop your engine. Finished results stay, and the rest stays queued."""
     from cfgtui.engine.jobs import control
 
-    count = control.stop(project_of(context), everyones=everyones)
-    message = f"Stopped {counted(count, 'engine')}." if count else "No engine was running."
+    project = project_of(context)
+    count = control.stop(project, everyones=everyones)
+    message = f"Stopped {counted(count, 'engine')}." if count else "No engine of yours was running."
+    if others := [engine.account for engine in control.running(project)]:
+        message += f" That of {', '.join(others)} goes on; --all stops it."
     tell(as_json, {"stopped": count}, message)
 
 
@@ -115,5 +118,7 @@ def _add_change(name: str, done: str, about: str, none: str) -> None:
 
 _add_change("pause", "paused", "Hold your jobs back until you resume them.", "is under way")
 _add_change("resume", "resumed", "Go on with your paused jobs.", "is paused")
-_add_change("cancel", "cancelled", "Drop your jobs. Finished results stay.", "is left")
+_add_change(
+    "cancel", "cancelled", "Drop your jobs, failed ones too. Finished results stay.", "is left"
+)
 _add_change("retry", "retried", "Queue your failed jobs again.", "has failed")

@@ -11,7 +11,7 @@ from cfgtui.store.jobs import JobKind, Progress
 from cfgtui.store.project import Project
 from cfgtui.store.settings import ModelSpec
 from cfgtui.tui.commands.output import print_json, say, warn
-from cfgtui.tui.wording import duration, harmless, money
+from cfgtui.tui.wording import counted, duration, harmless, money
 
 if TYPE_CHECKING:
     from cfgtui.engine.jobs.plan import Planner
@@ -61,7 +61,7 @@ def carry_out(
         say("Nothing to do: every result is there and up to date.")
     elif not waits:
         command = "start" if manner.no_engine else "status"
-        say(f"Queued {queued:,} for the engine. Next: `cfgtui engine {command}`.")
+        say(f"Queued {counted(queued, 'request')}. Next: `cfgtui engine {command}`.")
     else:
         for each in ended:
             say(_summary(each))

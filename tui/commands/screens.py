@@ -1,8 +1,11 @@
 """Commands that open the app."""
 
+import shlex
+import shutil
 import sys
 from collections.abc import Callable
 from contextlib import closing
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -61,7 +64,19 @@ def open_app(
         app = CfgApp(seat, screen)
         with leaving_on_hangup(leave):
             app.run()
+    _tell_of_the_engine(project)
     raise typer.Exit(app.return_code or 0)
+
+
+def _tell_of_the_engine(project: Project) -> None:
+    from cfgtui.engine.jobs import control
+
+    if control.mine(project):
+        program = (
+            "cfgtui" if shutil.which("cfgtui") else str(Path(sys.executable).with_name("cfgtui"))
+        )
+        command = shlex.join([program, "engine", "stop", "--project", str(project.folder)])
+        warn(f"Your engine goes on in the background. To stop it:\n  {command}")
 
 
 def dashboard(context: Context) -> None:

@@ -20,7 +20,7 @@ from cfgtui.tui.commands.context import (
     person_of,
     project_of,
 )
-from cfgtui.tui.commands.output import print_json, say, show, tell
+from cfgtui.tui.commands.output import print_json, say, show, tell, warn
 from cfgtui.tui.wording import counted, one_line, some
 
 cli = typer.Typer()
@@ -44,8 +44,13 @@ def assign(
     """Keep videos for a person, who meets them before all others."""
     from cfgtui.engine.workflow import team
 
-    to = person(name)
-    given = team.assign(project_of(context).db, to, queue, videos or (), count)
+    to, db = person(name), project_of(context).db
+    given = team.assign(db, to, queue, videos or (), count)
+    if team.is_stranger(db, to):
+        warn(
+            f"{to.name} is no account, and has not worked here. If that is a slip, undo it with "
+            f"`cfgtui release --person {to.name}`."
+        )
     if as_json:
         print_json({"person": to.name, "queue": queue, "videos": given})
     else:

@@ -13,18 +13,18 @@ _BRIEF = 110
 
 
 def grade(result: Result) -> str:
-    """Such as "right · gate ✓ · 8/7"."""
+    """Such as "right · gate ✓ · C8 D7", for correctness and detailedness."""
     scored = result.status is Status.SCORED
     parts = [
         ("right" if result.correct else "wrong") if scored else result.status.replace("_", " ")
     ]
+    if result.gated and (result.outcome is Outcome.ANSWERED or result.gate_passed is not None):
+        parts.append(f"gate {({True: '✓', False: '✗', None: '?'})[result.gate_passed]}")
     if result.outcome not in (Outcome.ANSWERED, Outcome.ERROR):
         parts.append(result.outcome.replace("_", " "))
-    if result.gated:
-        parts.append(f"gate {({True: '✓', False: '✗', None: '?'})[result.gate_passed]}")
     scores = (result.correctness, result.detailedness)
     if scores != (None, None):
-        parts.append("/".join(UNKNOWN if score is None else f"{score:g}" for score in scores))
+        parts.append("C{} D{}".format(*(UNKNOWN if n is None else f"{n:g}" for n in scores)))
     elif result.score is not None:
         parts.append(f"{result.score:g}")
     return " · ".join(parts + ["marked"] * bool(result.marked_by))
@@ -44,7 +44,10 @@ def in_full(result: Result, reply: Text | None = None) -> Text:
     if result.marked_by:
         lines.append(plain(f"marked by {result.marked_by}", "yellow"))
     if (judgment := result.judgment) and (judgment.reason or judgment.evidence):
-        lines.append(plain(f"judge: {judgment.reason}", "dim"))
+        reasons, labels = [judgment.reason], ["judge"]
+        if judgment.correctness is not None and judgment.reason.count("\n") == 1:
+            reasons, labels = judgment.reason.split("\n"), ["correctness", "detailedness"]
+        lines += [plain(f"{a}: {b}", "dim") for a, b in zip(labels, reasons, strict=True)]
         for quote in judgment.evidence:
             flag = " (! not in the caption)" if quote in judgment.invented else ""
             lines.append(plain(f"evidence{flag}: “{quote}”", "dim italic"))

@@ -8,6 +8,7 @@ from cfgtui.engine.formats.runs import RunImport
 from cfgtui.tui.wording import some, tally
 
 _BRIEF = 150
+_WOULD = "Dry run. "
 _DRY_RUN = "This was a dry run; nothing was changed."
 
 
@@ -22,7 +23,7 @@ def how_read(report: Import) -> str:
 
 def items_summary(noun: str, report: ItemImport, *, dry_run: bool) -> Iterator[str]:
     counts = {"added": report.added, "updated": report.updated, "unchanged": report.unchanged}
-    yield f"{noun}: {tally(counts | {'kept': len(report.kept)})}."
+    yield f"{_WOULD * dry_run}{noun}: {tally(counts | {'kept': len(report.kept)})}."
     yield how_read(report)
     if report.kept:
         yield f"These differ from the file, and stay as people left them: {some(report.kept)}."
@@ -41,7 +42,7 @@ def items_summary(noun: str, report: ItemImport, *, dry_run: bool) -> Iterator[s
 
 def run_summary(report: RunImport, *, dry_run: bool) -> Iterator[str]:
     counts = tally({"added": report.added, "unchanged": report.unchanged})
-    yield f"Answers of {some(report.runs)}: {counts}."
+    yield f"{_WOULD * dry_run}Answers of {some(report.runs)}: {counts}."
     yield how_read(report)
     if report.unmatched:
         yield f"These are kept, but match no question of the project: {some(report.unmatched)}."

@@ -48,7 +48,8 @@ def state_of(card: Card[Content]) -> str:
 
 def origin(card: Card[Content]) -> str:
     author = card.item.author
-    return "" if card.state is None else f"{_WRITTEN[author.source]} {author.name}"
+    name = author.name.rpartition("/")[2] if author.source is Source.MODEL else author.name
+    return "" if card.state is None else f"{_WRITTEN[author.source]} {name}"
 
 
 def question_title(card: Card[Question], settings: Settings) -> str:
@@ -73,7 +74,7 @@ def _reference(question: Question, picked: str | None = None) -> RenderableType:
     if question.closed:
         return _options(question.options, question.answer, picked)
     rows = [("False premise", question.false_premise), ("Really", question.really)]
-    rows = [*(row for row in rows if question.gated and row[1]), ("Answer", question.answer)]
+    rows = [*(row for row in rows if question.gated and row[1]), ("Reference", question.answer)]
     return labelled([(label, plain(text)) for label, text in rows])
 
 
@@ -83,7 +84,7 @@ def as_asked(question: Question) -> RenderableType:
         return plain(question.text, "bold")
     first, last = (shown(f"pick.option_{n}") for n in (1, min(9, len(question.options))))
     prompt = plain(f"Which is right? Press {first} to {last}.", "bold yellow")
-    return Group(plain(question.text, "bold"), _options(question.options, None, None), prompt)
+    return Group(plain(question.text, "bold"), prompt, _options(question.options, None, None))
 
 
 def in_dispute(card: Card[Content]) -> RenderableType:
@@ -131,7 +132,7 @@ def _card_parts(card: Card[Content], unsaved: Mapping[str, Fields]) -> Iterator[
     content = card.item.content
     if typed := unsaved.get(editing.slot_of(card.item)):
         yield unsaved_text(
-            f"Unsaved edit ({shown('item.edit')} goes on):", typed, forms.fields_of(content)
+            f"Unsaved edit ({shown('item.edit')} resumes it):", typed, forms.fields_of(content)
         )
         yield ""
     if isinstance(content, Question) and card.asks_for_pick:
@@ -155,7 +156,7 @@ def _card_parts(card: Card[Content], unsaved: Mapping[str, Fields]) -> Iterator[
     yield from (plain(f"{each.by.name}: {each.note}", "cyan") for each in card.comments)
     for note, id in _NOTE_KEYS.items():
         if typed := unsaved.get(editing.note_slot(note, card.item)):
-            heading = f"Unsent {note} ({shown(id)} goes on):"
+            heading = f"Unsent {note} ({shown(id)} resumes it):"
             yield unsaved_text(heading, {"reason": typed["reason"]}, {})
 
 

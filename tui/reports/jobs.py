@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from cfgtui.engine.status import EngineStatus
+from cfgtui.store.authors import unix_account
 from cfgtui.store.jobs import JobKind, Progress
 from cfgtui.tui.wording import counted, duration, figure, money, plain
 
@@ -18,7 +19,7 @@ _WORDS = {
     JobKind.JUDGE: ("judging", "{run}: {done:,} judged"),
     JobKind.DRAFT_CAPTIONS: ("drafting captions", "Captions: {done:,} drafted"),
     JobKind.DRAFT_QA: ("drafting questions", "Questions: {done:,} drafted"),
-    JobKind.FILTER: ("filtering", "Trials: {done:,} made"),
+    JobKind.FILTER: ("filtering", "Questions tried blind or on one frame: {done:,}"),
     JobKind.JUDGE_PROBES: ("judging for the filter", "Open answers: {done:,} judged"),
     JobKind.SYNTHESIZE: ("making tools", "Batches of questions: {done:,} read"),
     JobKind.DESCRIBE: ("describing videos", "Videos: {done:,} described"),
@@ -35,9 +36,10 @@ def job_done(ended: Progress) -> str:
 
 
 def jobs_text(status: EngineStatus) -> Text:
-    lines = []
+    lines, mine = [], unix_account()
     for progress in status.jobs:
-        lines.append(plain(_job_line(progress, served=status.is_served(progress))))
+        owner = "" if progress.account == mine else f"{progress.account}: "
+        lines.append(plain(owner + _job_line(progress, served=status.is_served(progress))))
         if progress.error:
             lines.append(plain(f"  ! {progress.error}", "red"))
     return Text("\n").join(lines) if lines else Text("No jobs.")
@@ -52,7 +54,7 @@ def activity(status: EngineStatus) -> str:
         return "stopped"
     if any(progress.paused for progress in status.jobs):
         return "paused"
-    return "idle, with failures" if any(progress.failed for progress in status.jobs) else "idle"
+    return "failures" if any(progress.failed for progress in status.jobs) else "idle"
 
 
 def pace(progress: Progress) -> list[str]:

@@ -1,6 +1,6 @@
 """The benchmark's table, with a column for each run, under a leaderboard."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 from rich.console import RenderableType
 
@@ -71,15 +71,27 @@ def _by_task(scores: Mapping[str, RunScore], settings: Settings) -> Grid:
     tasks = settings.in_order(task for run in runs for task in run.tasks)
     scaled = {t for run in runs for t, each in run.tasks.items() if each.score is not None}
 
-    def task_row(task: str) -> list[str]:
-        return [task, *(_cell(run.tasks.get(task), scaled=task in scaled) for run in runs)]
+    closed = {
+        t for run in runs for t, each in run.tasks.items() if each.closed_accuracy is not None
+    }
+
+    def rows_of(some: Collection[str], cell: Callable[[TaskScore], str]) -> list[list[str]]:
+        return [
+            [task, *(cell(run.tasks[task]) if task in run.tasks else UNKNOWN for run in runs)]
+            for task in tasks
+            if task in some
+        ]
 
     rows = [
-        *(task_row(task) for task in tasks if task not in scaled),
+        *rows_of(closed, lambda task: percent(task.closed_accuracy, 2)),
         ["closed", *(percent(run.closed, 2) for run in runs)],
-        *(task_row(task) for task in tasks if task in scaled),
+        *rows_of(scaled, lambda task: _points(task.score)),
         ["open", *(_points(run.open) for run in runs)],
     ]
+    if only_matched := rows_of(
+        set(tasks) - closed - scaled, lambda task: percent(task.accuracy, 2)
+    ):
+        rows += [[f"{task}, % right", *cells] for task, *cells in only_matched]
     for label, counts in {
         "scored": [run.n for run in runs],
         "  of them unverified": [run.unverified for run in runs],
@@ -96,7 +108,9 @@ def _by_task(scores: Mapping[str, RunScore], settings: Settings) -> Grid:
             ["closed, missing as 0", *(percent(run.missing_as_zero.closed, 2) for run in runs)],
             ["open, missing as 0", *(_points(run.missing_as_zero.open) for run in runs)],
         ]
-    return Grid("By task: accuracy in percent, and scores from 0 to 10", ["", *scores], rows)
+    return Grid(
+        "By task: closed questions in percent, then open ones from 0 to 10", ["", *scores], rows
+    )
 
 
 def standings_table(standings: Mapping[str, Standing]) -> RenderableType:
@@ -108,12 +122,6 @@ def standings_table(standings: Mapping[str, Standing]) -> RenderableType:
     drawn = table(["run", "closed", "open", *counted], rows)
     drawn.collapse_padding = True
     return drawn
-
-
-def _cell(task: TaskScore | None, *, scaled: bool) -> str:
-    if task is None:
-        return UNKNOWN
-    return _points(task.score) if scaled else percent(task.accuracy, 2)
 
 
 def _points(score: float | None) -> str:

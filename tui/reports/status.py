@@ -43,8 +43,8 @@ def mix_text(status: ProjectStatus) -> RenderableType:
     ]
     for options, counts in sorted(status.positions.items()):
         shares = (f"{n}: {percent(count / sum(counts), 0)}" for n, count in enumerate(counts, 1))
-        even = f"even is {percent(1 / options, 0)}, n {sum(counts):,}"
-        parts += [Text(f"Right option of {options}, % ({even})", "dim"), Text("  ".join(shares))]
+        some = f"{counted(sum(counts), 'question')} with {options} options"
+        parts += [Text(f"Where the right option is, % of {some}", "dim"), Text("  ".join(shares))]
     if status.flagged:
         parts.append(Text(f"! Flagged, as their caption changed: {status.flagged:,}", "yellow"))
     return Group(*parts)

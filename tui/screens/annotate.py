@@ -207,6 +207,8 @@ class AnnotateScreen(WorkScreen):
             self.bar.set(name=self.QUEUE.capitalize(), place=str(self.desk.sitting.narrowing))
             await self.show_video(view)
         else:
+            if self.view is None:  # what was said of the empty queue no longer holds
+                self.message.say("")
             if view != self.view:
                 await self._draw(view)
             self.bar.set(saved="text kept" if view.sheet.unsaved else "saved ✓")

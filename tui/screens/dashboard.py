@@ -70,7 +70,7 @@ class DashboardScreen(ComparingScreen):
         bind("dashboard.draft", "draft", "draft"),
         bind("dashboard.run", "run", "run"),
         bind("dashboard.judge", "judge", "judge"),
-        bind("dashboard.pair", "pair", "pair"),
+        bind("dashboard.pair", "pair", "runs"),
         bind("dashboard.export", "export", "export"),
         bind("dashboard.report", "report"),
         bind("dashboard.tools", "tools"),

@@ -31,8 +31,9 @@ class ItemForm(KeptForm):
     ) -> None:
         self._settings = over.seat.project.settings
         self._others = [item.content for item in sheet.live if editing.slot_of(item) != edit.slot]
+        self._warned: list[str] = []
         if edit.slot == CAPTION_SLOT:
-            title, fields = "Caption", [Field("text", "What do I do, with what, how and when?")]
+            title, fields = "Caption", [Field("text", "Who does what, with what, how and when?")]
         else:
             title = "New question" if edit.slot == NEW_SLOT else "Question"
             fields = _question_fields(self._settings, edit)
@@ -46,8 +47,10 @@ class ItemForm(KeptForm):
         for name, field in self.inputs.items():
             field.display = self.labels[name].display = forms.applies(name, values)
         found = checks.warnings(forms.as_typed(values), self._others)
-        self.warnings.update(plain("\n".join(f"! {warning}" for warning in found)))
-        self.warnings.display = bool(found)
+        if found != self._warned:  # an update lays the screen out anew
+            self._warned = found
+            self.warnings.update(plain("\n".join(f"! {warning}" for warning in found)))
+            self.warnings.display = bool(found)
 
     async def action_submit(self) -> None:
         try:
@@ -79,6 +82,6 @@ def _question_fields(settings: Settings, edit: Edit) -> list[Field]:
         Field("right", "Right option", {"": "none yet"} | {str(n): str(n) for n, _ in options}),
         Field("false_premise", "False premise"),
         Field("really", "What really happens"),
-        Field("answer", "Answer"),
+        Field("answer", "Reference answer"),
         Field("tags", "Tags: NAME=VALUE, with commas between"),
     ]

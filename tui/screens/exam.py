@@ -59,7 +59,7 @@ class ExamScreen(WorkScreen):
 
     async def draw_after(self, work: Callable[[], object]) -> object:
         outcome, exam = await self.seat.do(work), self.exam
-        self.bar.set(name=exam.run.name, place=f"{exam.answered} answered", saved="saved ✓")
+        self.bar.set(name=exam.name, place=f"{exam.answered} answered", saved="saved ✓")
         if asked := exam.asked:
             question = asked.item.content
             hint = "" if question.closed else f"{shown('exam.answer')} answers it."

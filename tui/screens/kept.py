@@ -69,6 +69,7 @@ class KeptForm(FormScreen):
     @on(TextArea.Changed)
     @on(ChoiceField.Changed)
     def _changed(self) -> None:
+        self.message.say("")
         self.typed()
         if not self._keeping:
             self._keeping = True

@@ -36,6 +36,7 @@ _STEPS = {
     "questions": "questions, from the caption",
     "filter": "filter the easy questions",
 }
+_TOKENS = Field("max_tokens", "Most tokens in a reply (empty: the usual)")
 _URL = Field("base_url", "Base URL, for openai:MODEL")
 
 
@@ -48,7 +49,8 @@ async def ask_to_run(screen: BaseScreen) -> None:
         )
         dynamic = values["agent"] == "dynamic"
         agent = agent_for(project, name, dynamic=dynamic) if values["agent"] else None
-        return [plan_run(project, name, model, {"frames": frames, "agent": agent}, limit=limit)]
+        options = {"frames": frames, "agent": agent, **_token_limit(values)}
+        return [plan_run(project, name, model, options, limit=limit)]
 
     fields = [
         Field("name", "Run: a new name, or one to resume"),
@@ -59,6 +61,7 @@ async def ask_to_run(screen: BaseScreen) -> None:
         Field(
             "agent", "As an agent", {"": "no", "static": "static tools", "dynamic": "dynamic tools"}
         ),
+        _TOKENS,
     ]
     await _ask_for_work(screen, "Run a model", fields, {}, plan)
 
@@ -70,21 +73,26 @@ async def ask_to_judge(screen: BaseScreen) -> None:
         raise UserError("There is no run to judge yet.")
 
     def plan(project: Project, values: Fields) -> Sequence[Plan]:
-        model, record = _model(project, values), bool(values["record"])
-        return [plan_judging(project, values["run"], JudgeSettings(model=model), record=record)]
+        settings = JudgeSettings.given({"model": _model(project, values), **_token_limit(values)})
+        return [plan_judging(project, values["run"], settings, record=bool(values["record"]))]
 
     fields = [
         Field("run", "Run", {name: name for name in names}),
         _model_field(screen),
         _URL,
         Field("record", "Replace the run's judge of record", _NO_YES),
+        _TOKENS,
     ]
     await _ask_for_work(screen, "Judge", fields, {"run": names[-1]}, plan)
 
 
 async def ask_to_cancel(screen: BaseScreen) -> None:
     seat = screen.seat
-    left = [p for p in await seat.do(control.my_progress, seat.project) if p.open_jobs or p.paused]
+    left = [
+        p
+        for p in await seat.do(control.my_progress, seat.project)
+        if p.open_jobs or p.paused or p.failed
+    ]
     if not left:
         raise UserError("No job of yours is left to cancel.")
 
@@ -130,13 +138,14 @@ async def ask_to_draft(screen: BaseScreen, video: Video | None) -> None:
         model, redo = _model(project, values), bool(values["redo"])
         number = whole_number(values["number"], "The number", 1)
         screen.seat.drafter = {name: values[name] for name in ("model", "base_url")}
+        given = {"model": model, **_token_limit(values)}
         if values["step"] == "captions":
-            watching = Watching.given({"model": model, "frames": number})
+            watching = Watching.given(given | {"frames": number})
             return [plan_captions(project, watching, scope, redo=redo)]
         if values["step"] == "questions":
-            drafting, count = QuestionDrafting(model=model), number or USUAL_QUESTIONS
+            drafting, count = QuestionDrafting.given(given), number or USUAL_QUESTIONS
             return [plan_questions(project, drafting, scope, per_video=count, redo=redo)]
-        settings = FilterSettings(model=model, judge=JudgeSettings(model=model))
+        settings = FilterSettings.given(given | {"judge": JudgeSettings(model=model)})
         return plan_filtering(project, settings, scope)
 
     fields = [
@@ -147,6 +156,7 @@ async def ask_to_draft(screen: BaseScreen, video: Video | None) -> None:
             "number", f"Frames for a caption (4 a second), or questions a video ({USUAL_QUESTIONS})"
         ),
         Field("redo", "Redo the drafts that nobody has touched", _NO_YES),
+        _TOKENS,
     ]
     title = f"Draft for {video.name if video else 'every video'}"
     await _ask_for_work(screen, title, fields, {"step": "captions", **screen.seat.drafter}, plan)
@@ -166,10 +176,14 @@ async def _ask_for_work(
             plans = plan(project, typed)
             control.start(project)
         queued = sum(each.queued for each in plans)
-        said = f"Queued {queued:,} for the engine." if queued else "Nothing to do."
+        said = f"Queued {counted(queued, 'request')}." if queued else "Nothing to do."
         return " ".join([said, *(note for each in plans for note in each.notes)])
 
     await FormScreen(screen, title, fields, values, lambda typed: seat.do(start, typed)).open()
+
+
+def _token_limit(values: Fields) -> dict[str, object]:
+    return {"max_tokens": whole_number(values["max_tokens"], "The most tokens", 1)}
 
 
 def _model_field(screen: BaseScreen) -> Field:
@@ -179,4 +193,6 @@ def _model_field(screen: BaseScreen) -> Field:
 
 def _model(project: Project, values: Fields, otherwise: ModelSpec | None = None) -> ModelSpec:
     base_url = values["base_url"].strip() or None
+    if not (otherwise or values["model"].strip()):
+        raise UserError("Name a model.")
     return models.resolve(project, otherwise or values["model"].strip(), base_url=base_url)

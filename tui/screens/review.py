@@ -56,7 +56,7 @@ class ReviewScreen(VideoScreen, ComparingScreen):
         bind("work.pane", "pane(1)", "pane"),
         bind("work.pane_back", "pane(-1)"),
         bind("work.gate", "gate", "gate"),
-        bind("review.score", "score", "score"),
+        bind("review.score", "score", "mark"),
         bind("review.left", "prefer(0)", "left"),
         bind("review.right", "prefer(1)", "right"),
         bind("review.tie", "prefer(0.5)", "tie"),
@@ -286,7 +286,9 @@ class ReviewScreen(VideoScreen, ComparingScreen):
 
 def _mark_fields(result: Result) -> list[Field]:
     if result.closed:
-        return [Field("correct", "The answer is", {"": "as read", "1": "right", "0": "wrong"})]
+        return [
+            Field("correct", "The answer is", {"": "as cfgtui read it", "1": "right", "0": "wrong"})
+        ]
     gate = Field("gate_passed", "Gate", {"": "as judged", "1": "passed", "0": "failed"})
     return [
         Field("correctness", "Correctness, 0 to 10 (empty: as judged)"),

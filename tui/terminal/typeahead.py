@@ -5,11 +5,33 @@ backspace or tab up to the app first, so later letters would overtake it.
 """
 
 import asyncio
+from collections import deque
+from typing import TypeGuard
 
 from textual import events
 from textual.app import App
 from textual.binding import ActiveBinding
 from textual.message_pump import MessagePump
+from textual.widgets import TextArea
+
+_Input = events.Key | events.Paste
+
+
+def _is_letter(event: _Input) -> TypeGuard[events.Key]:
+    return isinstance(event, events.Key) and event.is_printable
+
+
+class _Typed(asyncio.Queue[_Input]):
+    _queue: deque[_Input]
+
+    def with_following_letters(self, first: events.Key) -> _Input:
+        """Text that arrived in a burst goes in as one edit, which is drawn once."""
+        text = first.character or ""
+        while self._queue and _is_letter(following := self._queue[0]):
+            text += following.character or ""
+            self.get_nowait()
+            self.task_done()
+        return events.Paste(text) if len(text) > 1 else first
 
 
 class TypeaheadApp(App[None]):
@@ -17,7 +39,7 @@ class TypeaheadApp(App[None]):
 
     def __init__(self) -> None:
         super().__init__()
-        self.typed: asyncio.Queue[events.Key | events.Paste] = asyncio.Queue()
+        self.typed = _Typed()
         self._bindings_of: tuple[object, dict[str, ActiveBinding]] = (None, {})
         self._released: events.Event | None = None
 
@@ -37,6 +59,8 @@ class TypeaheadApp(App[None]):
     async def _release_in_order(self) -> None:
         while True:
             event = await self.typed.get()
+            if isinstance(self.focused, TextArea) and _is_letter(event):
+                event = self.typed.with_following_letters(event)
             if bound := self._bound_on_the_screen(event):
                 await self.run_action(bound.binding.action, bound.node)
             else:

@@ -58,10 +58,14 @@ class TitleBar(Line):
             self.refresh()
 
     def text_within(self, width: int) -> Text:
-        """Where there is too little room, the name gives way."""
-        name, place, *others = (one_line(part) for part in self._parts.values())
-        left, right = plain(name), plain(" · ".join(filter(None, others)))
-        after = plain(f" · {place}" if name and place else place)
+        """Where there is too little room, what says least gives way, and then the name."""
+        name, place, person, saved, engine = (one_line(part) for part in self._parts.values())
+        left, after = plain(name), plain(f" · {place}" if name and place else place)
+        busy = "" if engine == "engine: idle" else engine
+        for others in ((person, saved, engine), (person, saved, busy), (saved, busy)):
+            right = plain(" · ".join(filter(None, others)))
+            if left.cell_len + after.cell_len + right.cell_len + 2 <= width:
+                break
         left.truncate(max(8, width - right.cell_len - after.cell_len - 2), overflow="ellipsis")
         gap = " " * max(2, width - left.cell_len - after.cell_len - right.cell_len)
         line = Text.assemble(left, after, gap, right)

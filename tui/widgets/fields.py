@@ -49,7 +49,9 @@ class ChoiceField(Widget, can_focus=True):
         self._labels = labels if value in labels else {value: value, **labels}
 
     def render(self) -> Text:
-        return plain(f"‹ {one_line(self._labels[self.value])} ›")
+        label = plain(one_line(self._labels[self.value]))
+        label.truncate(max(8, (self.size.width or 80) - 4), overflow="ellipsis")
+        return Text.assemble("‹ ", label, " ›")
 
     def choose(self, value: str) -> None:
         if value != self.value:

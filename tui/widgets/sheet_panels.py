@@ -74,10 +74,15 @@ class SheetPanels:
             parts.append(plain(f"! {held_by(claim)}, so you can only look.", "bold yellow"))
         if typed := view.sheet.unsaved.get(NEW_SLOT):
             prose = {name: text for name, text in typed.items() if name not in ("task", "form")}
-            parts += [items.unsaved_text(f"Unsaved new question ({new} goes on):", prose, {}), ""]
+            parts += [
+                items.unsaved_text(f"Unsaved new question ({new} resumes it):", prose, {}),
+                "",
+            ]
         if card := view.question:
             parts.append(items.card_body(card, view.sheet.unsaved))
             title, origin = items.question_title(card, self._settings), items.origin(card)
+        elif view.sheet.live:
+            parts.append(plain("This video's questions need nothing from you here."))
         else:
             parts.append(plain(f"No question here. {new} adds one; {shown('item.draft')} drafts."))
         return Page(Group(*parts), title, origin, view.question_id)
@@ -89,7 +94,9 @@ def _caption_page(view: View) -> Page:
         body, title = items.card_body(card, sheet.unsaved), f"Caption · {items.state_of(card)}"
         return Page(body, title, items.origin(card), sheet.video.id)
     if typed := sheet.unsaved.get(CAPTION_SLOT):
-        return Page(items.unsaved_text(f"Unsaved caption ({edit} goes on):", typed, {}), "Caption")
+        return Page(
+            items.unsaved_text(f"Unsaved caption ({edit} resumes it):", typed, {}), "Caption"
+        )
     advice = f"With this selected, {edit} writes one. {shown('item.draft')} drafts one."
     return Page(plain(f"No caption yet. {advice}"), "Caption")
 

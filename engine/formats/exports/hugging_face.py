@@ -17,7 +17,10 @@ from cfgtui.store.items import State
 def files(whole: Selection, out: Path) -> dict[Path, bytes]:
     parts = {name or "test": part for name, part in whole.splits() if part.questions}
     if not parts:
-        raise UserError("No question is left to export, and a dataset cannot be empty. See --all.")
+        remedy = (
+            "See --all." if whole.left_out["questions"] else "Add some with `cfgtui import qa`."
+        )
+        raise UserError(f"There is no question to export, and a dataset cannot be empty. {remedy}")
     asked = {item.video_id for item in whole.questions}
     whole.left_out["captions"].update(
         "on a video with no question" for c in whole.captions if c.video_id not in asked

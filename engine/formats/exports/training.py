@@ -74,7 +74,9 @@ def _preferred(whole: Selection) -> dict[str, list[tuple[Result, Result]]]:
         a, b = (results.get(db, answer_id) for answer_id in ids)
         if a is None or b is None or a.answer_stale or b.answer_stale:
             skipped["stale"] += 1
-        elif fmean(given) == 0.5 or a.reply == b.reply:
+        elif a.reply == b.reply:
+            skipped["between identical replies"] += 1
+        elif fmean(given) == 0.5:
             skipped["tied"] += 1
         else:
             found[a.question_key].append((b, a) if fmean(given) > 0.5 else (a, b))

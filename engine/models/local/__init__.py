@@ -49,6 +49,6 @@ def explained(spec: ModelSpec) -> Iterator[None]:
         yield
     except (OSError, ValueError, RuntimeError, ImportError) as error:
         raise UserError(
-            f"{spec.label} could not be downloaded or loaded. Check its name, the network and the "
-            f"device, then run `cfgtui engine retry`. The cause: {in_brief(error)}"
+            f"{spec.label} could not be downloaded or loaded. Give the command again with the "
+            f"right name, or check the network and the device. The cause: {in_brief(error, 120)}"
         ) from error

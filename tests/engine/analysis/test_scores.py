@@ -51,3 +51,11 @@ def test_failed_and_unscored_answers_are_listed_and_left_out(empty, tmp_path, cl
     score = cli("score", "--json").json["runs"]["a"]
     assert (score["closed"], score["missing_as_zero"]["closed"]) == (0.5, 0.25)
     assert score["left_out_keys"] == {"failed": ["q1"], "unscored": ["q2"], "stale": []}
+
+
+def test_a_task_with_closed_and_open_questions_has_a_row_for_each(empty, tmp_path, cli):
+    rows = [{"correct": True}, {"correct": False}, {"correctness": 9, "detailedness": 7}]
+    rows = [row | {"question_key": f"q{n}"} for n, row in enumerate(rows)]
+    cli("import", "run", write_json(tmp_path / "rows.json", rows), "--name", "a")
+    table = cli("score").out.partition("By task")[2].splitlines()[2:6]
+    assert " ".join(" ".join(table).split()) == "other 50.00 closed 50.00 other 8.00 open 8.00"

@@ -241,7 +241,7 @@ def test_balancing_evens_the_positions_and_undoes_no_verification(project, cli, 
     assert asked <= {
         row["messages"][0]["content"].removeprefix("<video>") for row in lines("out/train.jsonl")
     }
-    assert "answers stale" in cli("balance", "--seed", 1, status=2).err
+    assert "would make stale" in cli("balance", "--seed", 1, status=2).err
     assert (
         cli("balance", "--seed", 1, "--force", "--json").json["stale_answers"]
         == cli("score", "--json").json["runs"]["a"]["stale"]

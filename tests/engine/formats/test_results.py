@@ -1,9 +1,15 @@
+from contextlib import ExitStack
+
 import polars as pl
 import pytest
 
-from cfgtui.engine import UserError, read_results
+from cfgtui.engine import UserError, open_project, read_results
 from cfgtui.engine.formats.runs import import_run
+from cfgtui.store import database, runs
+from cfgtui.store.answers import Answer, Outcome
+from cfgtui.store.judgments import Judgment
 from cfgtui.store.results import Status
+from cfgtui.store.staged_runs import Entry, staged_runs
 from tests.support.projects import QUESTIONS, edit, result, write_json
 
 CLEAN = "question_key,correct,seconds,reply\n007,true,1.5,café\n1234567890123456789,false,20.25,x\n"
@@ -140,3 +146,13 @@ def test_a_row_of_totals_is_named_and_stays_unscored(empty, cli, tmp_path):
     (tmp_path / "a.csv").write_text("question_key,correct,tokens\nq1,yes,5\nTotal,,5\n")
     assert "the first being 'Total'" in cli("import", "run", "a.csv", "--name", "a").err
     assert cli("score", "--json").json["runs"]["a"]["unscored"] == 1
+
+
+def test_a_run_is_staged_while_someone_else_holds_the_lock(project, monkeypatch):
+    monkeypatch.setattr(database, "BUSY_SECONDS", 0)
+    entry = Entry(Answer("open", Outcome.ANSWERED, reply="So."), Judgment(score=7), "them", "", "")
+    with open_project() as importer, ExitStack() as importing:
+        with project.db.write():
+            publish = importing.enter_context(staged_runs(importer.db, [[entry]]))
+        publish(0, runs.add(importer.db, "a", None, runs.Origin.IMPORT, {}).id)
+    assert read_results(project, "a").select("score", "judged_by").rows() == [(7, "them")]

@@ -7,9 +7,11 @@ import pytest
 
 from cfgtui.engine import read_results
 from cfgtui.engine.jobs import control
-from cfgtui.store import runs
-from tests.support.projects import add_videos, change_settings
-from tests.support.server import completion
+from cfgtui.store import items, runs
+from cfgtui.store.authors import Author, Source
+from cfgtui.store.content import Caption
+from tests.support.projects import add_videos, answer, change_settings
+from tests.support.server import completion, refusal
 from tests.support.waiting import until
 
 
@@ -116,3 +118,21 @@ def test_a_videos_requests_are_adjacent_and_begin_alike(project, server, cli, pr
     shown = [request.parts[:-1] for request in server.requests]
     changes = sum(before != after for before, after in pairwise(shown))
     assert (len(shown), changes) == (4, 1)
+
+
+def test_a_false_start_is_dismissed_and_what_its_run_keeps_is_told(project, server, cli):
+    server.script = lambda request: refusal(404, "no such model")
+    cli("run", "a", *server.options, "--limit", 1, "--max-tokens", 16, status=1)
+    assert "1 failed" in cli("engine", "status").out
+    cli("engine", "cancel")
+    assert "failed" not in cli("engine", "status").out
+    assert "keeps max tokens 16" in cli("run", "a", "--no-engine").err
+
+
+def test_judging_by_an_uncorrected_draft_of_a_caption_is_warned_of(project, server, cli):
+    answer(project, "a", "open")
+    judging = ("judge", "a", *server.options, "--no-engine")
+    assert cli(*judging).err == ""
+    caption = items.caption_of(project.db, 1)
+    items.revise(project.db, caption.id, Caption("I cut."), Author(Source.MODEL, "drafter"))
+    assert "uncorrected drafts: 1" in cli(*judging).err

@@ -59,5 +59,10 @@ def test_people_and_models_never_share_a_run(project, cli, server):
     answer(project, "base", "open")
     with pytest.raises(UserError, match="a system's answers"):
         begin(project, run="base")
-    begin(project)
+    reply(begin(project))
     assert "answered by people" in cli("run", "human", *server.options, status=2).err
+
+
+def test_a_look_at_the_exam_leaves_no_run(project, cli):
+    begin(project).skip()
+    assert cli("status", "--json").json["runs"] == []

@@ -215,3 +215,15 @@ def test_a_narrowed_queue_and_browsing_keep_to_what_matches(project):
         desk.narrow(Narrowing(text="spoon"))
     desk.narrow(Narrowing())
     assert where(desk) == "closed"
+
+
+def test_a_side_that_is_done_leaves_the_dispute_free_for_a_third_person(project):
+    decide(project, "open", SECOND, Decision.DISPUTE)
+    assert "Nothing else waits" in sit(project, FIRST, Queue.DISPUTES).approve()
+    assert where(sit(project, THIRD, Queue.DISPUTES)) == "open"
+
+
+def test_assigning_to_a_name_that_nobody_has_is_warned_of(project, cli):
+    sit(project).hold.release()
+    assert "frist is no account" in cli("assign", "frist", "pour.mp4").err
+    assert cli("assign", "first", "pour.mp4").err == ""

@@ -8,10 +8,13 @@ import pytest
 from cfgtui.engine import open_project
 from cfgtui.engine.video.cache import FrameCache
 from cfgtui.engine.video.library import open_file
+from cfgtui.engine.workflow import queues
 from cfgtui.store import claims, items
+from cfgtui.store.assignments import Queue
 from cfgtui.store.project import own_paths
+from cfgtui.store.verdicts import Decision
 from tests.support.desks import sit
-from tests.support.projects import change_settings, edit, item
+from tests.support.projects import FIRST, SECOND, change_settings, decide, edit, item, write_json
 
 GROUP = grp.getgrgid(os.getgid()).gr_name
 
@@ -112,3 +115,16 @@ def test_doctor_names_each_fault(project, doctor, cli):
     assert "pour.mp4" in failed.pop("videos")
     assert "differs from their history: 1" in failed.pop("database")
     assert not failed
+
+
+def test_a_video_named_by_a_slip_drops_out_once_its_question_is_rejected(
+    project, cli, doctor, tmp_path
+):
+    slip = {"question_key": "slip", "video_name": "puor.mp4", "question": "Why?", "answer": "So."}
+    cli("import", "qa", write_json(tmp_path / "slip.json", [slip]))
+    waiting = queues.sizes(project.db, SECOND)[Queue.ANNOTATE]
+    assert "reject its questions" in doctor(1)["videos"]["detail"]
+    decide(project, "slip", FIRST, Decision.REJECT)
+    status = cli("status", "--json").json
+    assert (status["videos"], status["missing_videos"], doctor()["videos"]["level"]) == (2, 0, "ok")
+    assert queues.sizes(project.db, SECOND)[Queue.ANNOTATE] == waiting - 2

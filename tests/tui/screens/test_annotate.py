@@ -205,7 +205,7 @@ async def test_an_answers_gate_is_marked_beside_the_draft(project):
         await user.press("j", "g")
         await user.sees("Select a model's answer first")
         await user.press("tab", "tab", "g")
-        await user.sees("gate ✗ · 0/0 · marked")
+        await user.sees("gate ✗ · C0 D0 · marked")
     assert result(project, "base", "gated").score == 0
 
 
