@@ -28,6 +28,7 @@ _ENGINE_SECONDS = 3  # an engine can die without any commit to notice
 
 class BaseScreen(Screen[None], Pictured):
     AUTO_FOCUS = ""
+    VERTICAL_BREAKPOINTS = [(0, "short"), (30, "tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("app.help", "help", "help"),
         bind("app.quit", "app.quit", "quit"),

@@ -127,7 +127,10 @@ class ReviewScreen(VideoScreen, ComparingScreen):
         await self._show(found or self._key)
 
     def action_pane(self, by: int) -> None:
-        skipped = {"groups": self._reviewer.blind, "caption": not self._panels["caption"].display}
+        skipped = {
+            "groups": self._reviewer.blind,
+            "caption": self._panels["caption"].has_class("absent"),
+        }
         stops = [stop for stop in _STOPS if stop == self._selected or not skipped.get(stop)]
         self._select(stops[(stops.index(self._selected) + by) % len(stops)])
 
@@ -278,7 +281,7 @@ class ReviewScreen(VideoScreen, ComparingScreen):
         )
         self._panels["asked"].show(body, title, where, subject=key)
         caption, legend = pairs.caption_of(pair)
-        self._panels["caption"].display = bool(caption)
+        self._panels["caption"].set_class(not caption, "absent")
         self._panels["caption"].turn_to(Page(caption, "Caption", legend, key, spotlit=True))
         for side, name in enumerate(_SIDES):
             self._panels[name].show(*pairs.side_of(pair, side, diff=self._diff), subject=key)

@@ -50,13 +50,13 @@ class ChoiceField(Widget, can_focus=True):
 
     def render(self) -> Text:
         label = plain(one_line(self._labels[self.value]))
-        label.truncate(max(8, (self.size.width or 80) - 4), overflow="ellipsis")
+        label.truncate(max(1, self.size.width - 4), overflow="ellipsis")
         return Text.assemble("‹ ", label, " ›")
 
     def choose(self, value: str) -> None:
         if value != self.value:
             self.value = value
-            self.refresh(layout=True)
+            self.refresh()
             self.post_message(self.Changed(self))
 
     def action_turn(self, by: int) -> None:

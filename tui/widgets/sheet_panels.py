@@ -44,6 +44,8 @@ class SheetPanels:
         self.strip.view = view
         self.strip.refresh()
         pages = self._pages_of(view) if view else {}
+        for panel in (self.question, self.answers):
+            panel.set_class(not (view and view.question and view.question.answers), "unanswered")
         for panel in (self.caption, self.question, self.answers):
             panel.set_class(view is not None and panel.id == view.pane, "selected")
             panel.turn_to(pages.get(panel) or Page())
