@@ -71,10 +71,11 @@ def markable(db: Database, run_ids: Sequence[int], one_in: int = 1) -> list[tupl
 
 
 def _latest(db: Database, run_ids: Sequence[int], source: str) -> list[Grading]:
+    # CROSS JOIN reads the gradings first. People's are few, and the answers are many.
     rows = db.rows(
         f"""SELECT max(g.id), g.*, coalesce(video_name, question_key) AS video, reply, gated,
             {_RIGHT} AS is_right
-        FROM current_answers a JOIN ({source}) g ON g.answer_id = a.id
+        FROM ({source}) g CROSS JOIN current_answers a ON a.id = g.answer_id
         WHERE {_IN_SCOPE} AND instr(a.judging_basis, g.basis) = 1
         GROUP BY a.id, g.author, g.repeat ORDER BY a.id""",
         json.dumps(run_ids),

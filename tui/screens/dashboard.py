@@ -88,7 +88,8 @@ class DashboardScreen(ComparingScreen):
         self._panels = {name: Panel(name, title) for name, title in _PANELS.items()}
         self._jobs: Text | None = None
         self._team: list[Text] = []
-        self._work: tuple[dict[Queue, int], list[team.Workload]] | None = None
+        self._sizes: dict[Queue, int] = {}
+        self._assigned: list[team.Workload] = []
 
     def compose_body(self) -> ComposeResult:
         panels = self._panels
@@ -112,6 +113,9 @@ class DashboardScreen(ComparingScreen):
         project, compute = self.seat.project, self.seat.compute
         if counted_first := self.comparison is not None:
             await self.recount()
+        self._sizes = await compute(queues.sizes, project.db, self.seat.person)
+        await self._show_team()
+
         status = await compute(project_status, project)
         notice = " ".join(
             filter(None, [self.seat.notice, network_warning(project), next_step(status)])
@@ -122,8 +126,7 @@ class DashboardScreen(ComparingScreen):
             items_table(status), f"Items · {counted(status.videos, 'video')}"
         )
         self._panels["mix"].show(mix_text(status))
-        sizes = await compute(queues.sizes, project.db, self.seat.person)
-        self._work = (sizes, status.assignments)
+        self._assigned = status.assignments
         await self._show_team()
 
         if len(status.runs) < 2:
@@ -208,9 +211,8 @@ class DashboardScreen(ComparingScreen):
 
     async def _show_team(self) -> None:
         held = await self.seat.do(claims.every, self.seat.project.db)
-        if self._work:
-            sizes, assigned = self._work
-            lines = [queues_text(sizes), *team_text(held, assigned)]
+        if self._sizes:
+            lines = [queues_text(self._sizes), *team_text(held, self._assigned)]
             if lines != self._team:
                 self._team = lines
                 self._panels["queue"].show(Group(*lines))
