@@ -3,6 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Literal
@@ -34,6 +35,7 @@ class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._local = threading.local()
+        self._cancellations = 0
 
     def rows(self, sql: str, /, *values: object, **named: object) -> list[Row]:
         with self._explained():
@@ -41,11 +43,18 @@ class Database:
 
     def batches(self, sql: str, *values: object) -> Iterator[list[tuple[object, ...]]]:
         """For more rows than are worth holding as Python objects."""
+        before = self._cancellations
         with self._explained(), closing(self._connection.cursor()) as cursor:
             cursor.row_factory = None
             cursor.execute(sql, values)
             while rows := cursor.fetchmany(_BATCH):
+                if self._cancellations != before:
+                    raise CancelledError
                 yield rows
+
+    def cancel_batches(self) -> None:
+        """End the long reads that are under way, in any thread."""
+        self._cancellations += 1
 
     def row(self, sql: str, /, *values: object, **named: object) -> Row | None:
         return next(iter(self.rows(sql, *values, **named)), None)

@@ -79,6 +79,7 @@ class Seat:
 
     def close(self) -> None:
         self.leave()
+        self.project.db.cancel_batches()  # or quitting would wait for a report that nobody reads
         self._reports.submit(self.project.db.close)
         self._reports.shutdown()
         self._statistics.shutdown(wait=False, cancel_futures=True)
