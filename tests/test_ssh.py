@@ -53,7 +53,7 @@ def test_two_accounts_annotate_and_verify_and_a_cut_line_loses_nothing(sshd, ser
 
         for account in (A, B):
             with sshd.terminal(account, "verify") as verifier:
-                verifier.sees("Hidden until")
+                verifier.sees("· blind ·")
                 verifier.type("a")
                 verifier.sees("it is verified")
                 verifier.quit()
