@@ -39,11 +39,12 @@ SCHEMA |= dict.fromkeys(_FLAGS, pl.Boolean()) | {"tier": pl.String()}
 def read_runs(
     project: Project, chosen: Sequence[Run], *, text: bool = False, compact: bool = False
 ) -> pl.DataFrame:
-    """`compact` gives categories in place of strings, in half the memory."""
+    """`compact` gives categories in place of strings, in half the memory, and in no order."""
     schema = (_COMPACT if compact else _STORED) | dict.fromkeys(_PROSE if text else (), pl.String())
     with project.db.read():
         parts = [_with_held_out(project, run, _read(project, run, schema)) for run in chosen]
-    return _finished(project, pl.concat(parts).sort("question_key", "run"))
+    rows = pl.concat(parts, rechunk=False)
+    return _finished(project, rows if compact else rows.sort("question_key", "run"))
 
 
 def tag_names(frame: pl.DataFrame) -> list[str]:
@@ -67,6 +68,10 @@ class LiveResults:
             rows = _with_held_out(self.project, run, self._current(run, wanted).select(wanted))
         return _finished(self.project, rows).with_columns(run=pl.lit(run.name, pl.Categorical))
 
+    def forget(self) -> None:
+        """Make room for something large. The next to ask waits for a whole read."""
+        self._known.clear()
+
     def _current(self, run: Run, wanted: Sequence[str]) -> pl.DataFrame:
         db, now = self.project.db, results.now(self.project.db)
         then, rows = self._known.pop(run.id, (None, None))
@@ -79,7 +84,7 @@ class LiveResults:
             rows = pl.concat([kept, _read(self.project, run, schema, keys)], rechunk=True)
         # An answer that is taken back leaves no new record.
         if rows is None or rows.height != results.count(db, run.id):
-            rows = _read(self.project, run, schema)
+            rows = _read(self.project, run, schema).rechunk()
         self._known[run.id] = (now, rows)
         return rows
 
@@ -89,7 +94,7 @@ def _read(
 ) -> pl.DataFrame:
     batches = results.table(project.db, run.id, list(schema), keys)
     parts = [pl.DataFrame(rows, schema=schema, orient="row") for rows in batches]
-    return pl.concat([pl.DataFrame(schema=schema), *parts], rechunk=True)
+    return pl.concat([pl.DataFrame(schema=schema), *parts], rechunk=False)
 
 
 def _with_held_out(project: Project, run: Run, rows: pl.DataFrame) -> pl.DataFrame:

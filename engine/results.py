@@ -83,8 +83,8 @@ def pair_runs(
     *,
     verified: bool = False,
 ) -> Pairing:
-    a, b = (narrowed(read_runs(project, side, compact=True), verified=verified) for side in sides)
-    return pair_up(a, b, cost, tolerance)
+    read = (narrowed(read_runs(project, side, compact=True), verified=verified) for side in sides)
+    return pair_up(next(read), next(read), cost, tolerance)  # unnamed, so that it can free them
 
 
 def background_of(project: Project, sides: Sides) -> Background:

@@ -12,11 +12,11 @@ _NOTABLE_SHARE = 0.05
 def warnings(pairs: pl.DataFrame) -> list[str]:
     """The ways in which the two sides were not treated alike."""
     found = []
-    a, b = (_judges(pairs.filter(~pl.col("a.closed")), side) for side in "ab")
+    a, b = (_judges(pairs, side, closed=False) for side in "ab")
     if a and b and (a != b or ", " in a):
         found.append(f"The runs had different judges: {a} for A, and {b} for B.")
     bare = [pairs[f"{side}.without_options"].any() for side in "ab"]
-    a, b = (_judges(pairs.filter("a.closed"), side) for side in "ab")
+    a, b = (_judges(pairs, side, closed=True) for side in "ab")
     if bare[0] != bare[1]:
         side, judge = ("A", a) if bare[0] else ("B", b)
         found.append(
@@ -77,5 +77,6 @@ def notes(report: Audit, cluster: str | None) -> list[str]:
     return found
 
 
-def _judges(pairs: pl.DataFrame, side: str) -> str:
-    return ", ".join(pairs[f"{side}.judged_by"].drop_nulls().unique().sort())
+def _judges(pairs: pl.DataFrame, side: str, *, closed: bool) -> str:
+    judges = pairs[f"{side}.judged_by"].filter(pairs["a.closed"] == closed)
+    return ", ".join(judges.drop_nulls().unique().sort())

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import numpy.typing as npt
-from scipy.special import bdtr
 
 Interval = tuple[float, float]
 Floats = npt.NDArray[np.float64]
@@ -18,10 +17,15 @@ _CELLS_IN_CACHE = 32_000
 
 
 def mcnemar_p(fixed: int, broken: int) -> float:
-    """The exact two-sided test on the discordant pairs."""
-    if fixed == broken:
+    """The exact two-sided test on the discordant pairs. SciPy's would cost every screen 17 MB."""
+    moved, gap = fixed + broken, abs(fixed - broken)
+    if gap < 2:
         return 1.0
-    return min(1.0, 2 * float(bdtr(min(fixed, broken), fixed + broken, 0.5)))
+    counts = np.arange(moved // 2, 0, -1)
+    # The chance of each split, from the evenest outwards, as a share of the evenest's.
+    chances = np.cumprod(np.r_[1, counts / (moved - counts + 1)])
+    one_side = chances.sum() - (0 if moved % 2 else 0.5)  # both sides share an even split
+    return float(chances[gap // 2 :].sum() / one_side)
 
 
 def sign_flip_p(differences: Floats, seed: int) -> Floats:

@@ -7,6 +7,7 @@ its share of the question.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import product
 from typing import TypeVar
 
 import polars as pl
@@ -95,25 +96,10 @@ def pair_up(
     a: pl.DataFrame, b: pl.DataFrame, cost: str | None = None, tolerance: float | None = None
 ) -> Pairing:
     """`tolerance` is the share of the larger cost within which two count as the same."""
-    runs_a, runs_b = (sorted(side["run"].unique()) or [""] for side in (a, b))
-    grid = pl.concat([a["question_key"], b["question_key"]]).unique().sort().to_frame()
-    for prefix, side, names in (("a", a, runs_a), ("b", b, runs_b)):
-        column = pl.Series(f"{prefix}.run", names, side.schema["run"])
-        grid = grid.join(column.to_frame(), how="cross", maintain_order="left_right")
-    # Only row numbers are joined, so that each side's columns are copied once.
-    for prefix, side in (("a", a), ("b", b)):
-        rows = side.select("question_key", "run").with_row_index(prefix)
-        on = ["question_key", f"{prefix}.run"]
-        grid = grid.join(rows.rename({"run": on[1]}), on, "left", maintain_order="left")
-    grid = grid.filter(pl.any_horizontal(pl.col("a", "b").is_not_null()))
-    statuses = (
-        side["status"].gather(grid[p]).alias(f"{p}.status") for p, side in (("a", a), ("b", b))
-    )
-    grid = grid.with_columns(pl.DataFrame(list(statuses)).select(why=_reason_to_leave_out()))
-    pairs, rest = (
-        _side_by_side(grid.filter(pl.col("why").is_null() == paired), a, b)
-        for paired in (True, False)
-    )
+    grid, columns = _grid(a, b), {"a": a.to_dict(), "b": b.to_dict()}
+    runs = (_runs_of(a), _runs_of(b))
+    del a, b  # so that, unless the caller keeps them, each column is freed once it is copied
+    pairs, rest = _side_by_side(grid, columns)
 
     axis = _checked_axis(pairs, cost) if cost else _default_axis(pairs)
     if tolerance is None:
@@ -130,7 +116,7 @@ def pair_up(
     return Pairing(
         pairs.with_columns(pair_outcome=outcome, cost_change=_cost_change(axis, tolerance)),
         rest,
-        (runs_a, runs_b),
+        runs,
         axis,
         tolerance,
     )
@@ -155,20 +141,43 @@ def both_know(column: str) -> pl.Expr:
     return pl.col(f"a.{column}").is_not_null() & pl.col(f"b.{column}").is_not_null()
 
 
-def _side_by_side(grid: pl.DataFrame, a: pl.DataFrame, b: pl.DataFrame) -> pl.DataFrame:
-    """The rows that the grid numbers. A column that one side lacks is empty there."""
-    kinds = {**a.schema, **b.schema}
-    columns = [
-        (
-            side[name].gather(grid[prefix])
-            if name in side
-            else pl.repeat(None, grid.height, dtype=kind, eager=True)
-        ).alias(f"{prefix}.{name}")
-        for prefix, side in (("a", a), ("b", b))
-        for name, kind in kinds.items()
-        if name not in ("question_key", "run")
-    ]
-    return grid.drop("a", "b").with_columns(columns)
+def _runs_of(side: pl.DataFrame) -> list[str]:
+    return sorted(side["run"].unique()) or [""]
+
+
+def _grid(a: pl.DataFrame, b: pl.DataFrame) -> pl.DataFrame:
+    """Each question in each pairing of runs: its row on either side, and why it is left out."""
+    sides = {"a": a, "b": b}
+    grid = pl.concat([a["question_key"], b["question_key"]]).unique().sort().to_frame()
+    for prefix, side in sides.items():
+        column = pl.Series(f"{prefix}.run", _runs_of(side), side.schema["run"])
+        grid = grid.join(column.to_frame(), how="cross", maintain_order="left_right")
+    for prefix, side in sides.items():
+        rows = side.select("question_key", "run").with_row_index(prefix)
+        on = ["question_key", f"{prefix}.run"]
+        grid = grid.join(rows.rename({"run": on[1]}), on, "left", maintain_order="left")
+    grid = grid.filter(pl.any_horizontal(pl.col("a", "b").is_not_null()))
+    statuses = {f"{p}.status": side["status"].gather(grid[p]) for p, side in sides.items()}
+    return grid.with_columns(pl.DataFrame(statuses).select(why=_reason_to_leave_out()))
+
+
+def _side_by_side(
+    grid: pl.DataFrame, sides: Mapping[str, dict[str, pl.Series]]
+) -> list[pl.DataFrame]:
+    """The pairs and the rest. It empties `sides`. A column that one side lacks is empty there."""
+    kinds = {name: column.dtype for side in sides.values() for name, column in side.items()}
+    del kinds["question_key"], kinds["run"]
+    parts = [grid.filter(pl.col("why").is_null() == paired) for paired in (True, False)]
+    for (prefix, side), (name, kind) in product(sides.items(), kinds.items()):
+        column = side.pop(name, pl.Series(dtype=kind)).alias(f"{prefix}.{name}")
+        for part in parts:
+            part.hstack([_gathered(column, part[prefix])], in_place=True)
+    return [part.drop("a", "b") for part in parts]
+
+
+def _gathered(column: pl.Series, rows: pl.Series) -> pl.Series:
+    """A column with no values is made anew, because then it takes no memory."""
+    return column.gather(rows) if column.count() else column.clear(len(rows))
 
 
 def _first_of(cases: Mapping[K, pl.Expr]) -> pl.Expr:

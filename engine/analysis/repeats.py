@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from math import hypot, sqrt
 from typing import Self
 
-from scipy.special import stdtrit
-
 from cfgtui.engine.analysis.inference import Floats
 
 _LEAST_P = 1e-12
@@ -46,6 +44,8 @@ class Spread:
         return cls(sqrt(of_videos), sqrt(max(0, between - residual)), count, sum(runs) - 2)
 
     def half_width(self, p: float = 0.05) -> float:
+        from scipy.special import stdtrit  # only repeats need it, and it takes 17 MB
+
         return hypot(
             stdtrit(self.videos - 1, p / 2) * self.by_video,
             stdtrit(self.spare_runs, p / 2) * self.by_run,

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.stats import bootstrap, t
 from statsmodels.stats.contingency_tables import mcnemar
@@ -12,7 +12,7 @@ from statsmodels.stats.multitest import multipletests
 
 from benchmarks import coverage
 from benchmarks.simulated import agents, equal_systems, side
-from cfgtui.engine.analysis import inference
+from cfgtui.engine.analysis import estimates, inference
 from cfgtui.engine.analysis.audit import audit_pairs
 from cfgtui.engine.analysis.pairs import pair_up
 from cfgtui.engine.workflow import marks
@@ -55,9 +55,11 @@ def test_the_published_counts_give_the_published_figures(audit, cli):
 
 
 @given(st.integers(0, 400), st.integers(0, 400))
+@example(30_000, 30_700)
+@example(0, 5_000)
 def test_mcnemar_agrees_with_statsmodels(fixed, broken):
     theirs = mcnemar([[0, fixed], [broken, 0]], exact=True).pvalue
-    assert inference.mcnemar_p(fixed, broken) == pytest.approx(theirs)
+    assert inference.mcnemar_p(fixed, broken) == pytest.approx(theirs, rel=1e-9, abs=1e-300)
 
 
 def test_the_interval_resamples_whole_videos_as_scipy_does(audit):
@@ -84,6 +86,16 @@ def test_the_interval_resamples_whole_videos_as_scipy_does(audit):
     assert report["mcnemar"]["p_clustered"] > 100 * report["mcnemar"]["p"]
     assert audit(a, b) == report
     assert audit(a, b, "--seed", 1)["accuracy"]["ci"] != accuracy["ci"]
+
+
+def test_measures_that_are_resampled_in_batches_share_their_draws(audit, monkeypatch):
+    a, b = (
+        [row | {"video_name": f"v{n % 7}", "task_type": f"t{n % 3}"} for n, row in enumerate(rows)]
+        for rows in sides(9, 14, 8, 11)
+    )
+    whole = audit(a, b)
+    monkeypatch.setattr(estimates, "_SUMS_AT_ONCE", 1)
+    assert audit(a, b) == whole
 
 
 def test_the_six_groups_split_by_outcome_and_tool_calls(audit):
