@@ -106,7 +106,10 @@ def compare(live: LiveResults, choice: Choice) -> Comparison:
     return Comparison(choice, counted, keys)
 
 
-def whole_audit(project: Project, choice: Choice) -> Audit:
+def whole_audit(live: LiveResults, choice: Choice) -> Audit:
+    """It reads every column afresh, in the memory that the live results give up."""
+    project = live.project
+    live.forget()
     with project.db.read():
         sides = _sides(project, choice)
         pairing = _within(pair_runs(project, sides, choice.cost), choice)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from cfgtui.engine.analysis.report import Audit, Cost, Group, Slice
+from cfgtui.engine.analysis.report import Audit, Cost, Group, Overview, Slice
 from cfgtui.tui.documents import Bars, Block, Grid, Intervals, Mark, Scatter, Words
-from cfgtui.tui.reports.audit import axis_name, groups_grid, left_out, points, shares
+from cfgtui.tui.reports.audit import axis_name, groups_grid, headline, left_out, points, shares
 from cfgtui.tui.wording import (
     amount,
     counted,
@@ -25,13 +25,26 @@ def audit_document(audit: Audit, a: str, b: str) -> list[Block]:
     videos = f" on {counted(audit.videos, 'video')}" if audit.videos else ""
     unverified = f", {amount(audit.unverified)} of them unverified" if audit.unverified else ""
     return [
-        Words(f"A {a} → B {b}", "title"),
+        _title(a, b),
         *map(Words, audit.summary),
         *(Words(warning, "warning") for warning in audit.warnings),
         Words(f"{counted(audit.n, 'pair')}{videos}{unverified}. {left_out(audit)}.", "aside"),
         *(_findings(audit) if audit.n else ()),
         *(Words(note, "aside") for note in audit.notes if note not in audit.warnings),
     ]
+
+
+def audit_preview(counts: Overview | None, a: str, b: str) -> list[Block]:
+    """What the live counts already tell, to read while the rest is worked out."""
+    known: list[Block] = []
+    if counts:
+        known = [Words(headline(counts)), Words(f"{left_out(counts)}.", "aside")]
+        known += [groups_grid(counts)] if counts.n else []
+    return [_title(a, b), *known, Words("Resampling for the whole audit…", "aside")]
+
+
+def _title(a: str, b: str) -> Words:
+    return Words(f"A {a} → B {b}", "title")
 
 
 def _findings(audit: Audit) -> Iterator[Block]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from cfgtui.engine.analysis.report import Overview
@@ -11,7 +10,7 @@ from cfgtui.engine.workflow.forms import Fields
 from cfgtui.store import runs
 from cfgtui.store.errors import UserError
 from cfgtui.tui.documents.terminal import Drawn
-from cfgtui.tui.reports.full_audit import audit_document
+from cfgtui.tui.reports.full_audit import audit_document, audit_preview
 from cfgtui.tui.screens.base import BaseScreen
 from cfgtui.tui.screens.form import Field, FormScreen
 from cfgtui.tui.screens.page import PageScreen
@@ -82,12 +81,14 @@ class ComparingScreen(BaseScreen):
 
     async def action_report(self) -> None:
         choice, page = await self.current_choice(), PageScreen("Audit")
-        page.panel.show("Resampling…")
+        counted = self.comparison and self.comparison.choice == choice
+        so_far = self._latest() if counted else None
+        page.panel.show(Drawn(audit_preview(so_far, *choice.runs)))
         await self.app.push_screen(page)
 
         async def fill() -> None:
             try:
-                audit = await self.seat.resample(partial(whole_audit, self.seat.project, choice))
+                audit = await self.seat.compute(whole_audit, self.seat.results, choice)
             except UserError as error:
                 page.panel.show(plain(error))
             else:
@@ -102,6 +103,10 @@ class ComparingScreen(BaseScreen):
         self._resampling = False
 
     def _show_latest(self) -> None:
+        assert self.comparison
+        self.show_audit(self.comparison, self._latest())
+
+    def _latest(self) -> Overview:
         """While a run grows, the newest counts stand beside the intervals of a moment before."""
         assert self.comparison
         audit = self.comparison.counted.overview
@@ -111,4 +116,4 @@ class ComparingScreen(BaseScreen):
                 audit = whole
             elif then.choice == self.comparison.choice and audit.provisional:
                 audit = replace(audit, accuracy=replace(audit.accuracy, ci=whole.accuracy.ci))
-        self.show_audit(self.comparison, audit)
+        return audit

@@ -30,7 +30,7 @@ def test_the_live_overview_gives_the_figures_of_the_whole_audit(two_runs, cost):
     choice = Choice(("a", "b"), cost)
     live = compare(LiveResults(two_runs), choice).counted.with_intervals()
     whole = audit(two_runs, "a", "b", cost=cost)
-    assert whole_audit(two_runs, choice) == whole
+    assert whole_audit(LiveResults(two_runs), choice) == whole
     assert (live.cost_axis, live.mcnemar.p) == (cost or "tokens", whole.mcnemar.p)
     assert live.accuracy.ci == pytest.approx(whole.accuracy.ci)
     assert [(g.n, g.fixed) for g in live.groups] == [(g.n, g.fixed) for g in whole.groups]

@@ -1,11 +1,13 @@
 import re
+from threading import Event
 
 import pytest
 
 from cfgtui.engine import audit
 from cfgtui.engine.formats.runs import import_run
-from cfgtui.engine.workflow.comparison import Choice
+from cfgtui.engine.workflow.comparison import Choice, whole_audit
 from cfgtui.store import gradings
+from cfgtui.tui.screens import comparing
 from cfgtui.tui.screens.review import ReviewScreen
 from tests.support.pilot import running
 from tests.support.projects import answer, item, judge, result, write_json
@@ -158,6 +160,22 @@ async def test_the_slice_and_the_cost_change_in_place_and_the_whole_audit_opens(
         await user.sees("task_type: CIA", "pair 1/1", "n 1 ")
         await user.press("x", "right", "enter", "A")
         await user.sees("exactly the same questions")
+
+
+async def test_the_audit_shows_its_counts_first_and_the_review_stays_live_after(
+    project, monkeypatch
+):
+    allowed = Event()
+    monkeypatch.setattr(comparing, "whole_audit", lambda *a: allowed.wait(60) and whole_audit(*a))
+    async with running(project, review) as user:
+        await user.sees("n 2", "pair 1/3")
+        await user.press("A")
+        await user.sees("Groups, by", "Resampling for the whole audit")
+        allowed.set()
+        await user.sees("Accuracy in percent")
+        await user.press("escape")
+        judge(project, "b", "open", correctness=1, detailedness=1)
+        await user.until(lambda: counts(user, "broken") == [0, 0, 1])
 
 
 async def test_traces_stand_side_by_side_and_the_video_follows_a_step(project, tmp_path):
