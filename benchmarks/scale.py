@@ -69,6 +69,27 @@ def peak_mb(folder: Path, screen: Screen) -> tuple[float, float]:
         return app.peak_mb(), complete
 
 
+def audit_page(folder: Path, review: Screen) -> tuple[float, float, float]:
+    """The seconds from its key to its counts and to the whole of it, and the peak memory."""
+    trials = []
+    for _ in range(_STARTS):
+        with started(folder, review) as app:
+            app.sees(review.complete)
+            app.rest(2)
+            began = time.perf_counter()
+            app.send("A")
+            app.sees("Groups, by")
+            counts = time.perf_counter() - began
+            app.sees("Accuracy in percent")
+            trials.append((counts, time.perf_counter() - began, app.peak_mb()))
+    to_counts, to_whole, peaks = zip(*trials, strict=True)
+    return median(to_counts), median(to_whole), max(peaks)
+
+
+def row(name: str, before: float, after: float, memory: float) -> str:
+    return f"{name:12} {before:6.2f} s {after:6.2f} s {after / before:6.1f} {memory:4.0f} MB"
+
+
 def main(small: Path, large: Path) -> None:
     print(f"{'':12} {'sample':>8} {'large':>8} {'ratio':>6} {'memory':>7}")
     large_screens = screens(("run-0", "run-1"))
@@ -76,13 +97,12 @@ def main(small: Path, large: Path) -> None:
         before, after = first_paint(small, screens(RECORDED_RUNS)[name]), first_paint(large, screen)
         memory, complete = peak_mb(large, screen)
         print(
-            f"{name:12} {before:6.2f} s {after:6.2f} s {after / before:6.1f} {memory:4.0f} MB"
+            row(name, before, after, memory)
             + f"   all counts after {complete:.0f} s" * bool(screen.complete)
         )
-    with started(large, large_screens["review"]) as app:
-        app.sees("pair 1/")
-        taken = app.key_to_paint("A", "Groups, by")
-        print(f"The whole audit, opened from the review: {taken:.0f} s, {app.peak_mb():.0f} MB")
+    before = audit_page(small, screens(RECORDED_RUNS)["review"])[0]
+    after, complete, memory = audit_page(large, large_screens["review"])
+    print(row("audit page", before, after, memory) + f"   all intervals after {complete:.0f} s")
 
 
 if __name__ == "__main__":

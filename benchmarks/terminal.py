@@ -23,6 +23,9 @@ class Timed:
         self.first_paint = time.perf_counter() - began
         self.rest(2)
 
+    def send(self, key: str) -> None:
+        self._child.send(key)
+
     def sees(self, text: str) -> None:
         if text:
             self._child.expect_exact(text, timeout=300)
@@ -34,7 +37,7 @@ class Timed:
     def key_to_paint(self, key: str, text: str) -> float:
         """In seconds. A pause follows, as it does when a person reads."""
         began = time.perf_counter()
-        self._child.send(key)
+        self.send(key)
         self.sees(text)
         taken = time.perf_counter() - began
         self.rest(self._pauses.uniform(0.15, 0.25))
