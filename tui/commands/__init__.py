@@ -1,7 +1,6 @@
 """The command line. Commands import what they need when they run, so that start-up is quick."""
 
 import io
-import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Annotated
 import typer
 
 from cfgtui.store.errors import UserError
+from cfgtui.tui import allocators
 from cfgtui.tui.commands import (
     care,
     drafts,
@@ -77,8 +77,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     leading, rest = _split_global_options(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a locale that is not UTF-8
-    # Or polars keeps freed memory for a second, in which a live recount takes as much again.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:0,muzzy_decay_ms:0")
+    allocators.tune_polars()
     try:
         cli(leading + rest, prog_name="cfgtui")
     except Exception as error:

@@ -14,6 +14,7 @@ from cfgtui.store.assignments import Queue
 from cfgtui.store.errors import UserError
 from cfgtui.store.narrowing import Narrowing
 from cfgtui.store.project import Project
+from cfgtui.tui import allocators
 from cfgtui.tui.commands.context import (
     By,
     Context,
@@ -55,6 +56,7 @@ def open_app(
     from cfgtui.tui.seat import Seat
     from cfgtui.tui.terminal.hangup import leaving_on_hangup
 
+    allocators.tune_glibc()
     with closing(Seat(project, person_of(context), notice)) as seat:
 
         def leave() -> None:
