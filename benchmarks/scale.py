@@ -16,9 +16,11 @@ from cfgtui.engine import open_project
 from cfgtui.engine.demo import RECORDED_RUNS, make_demo
 from cfgtui.store import answers, runs
 from cfgtui.store.answers import Answer, Outcome
+from cfgtui.store.project import Project
 
 _STARTS = 3
 _NEW_RESULTS = 10
+_SECONDS_TO_RECOUNT = 8
 
 
 @dataclass(frozen=True)
@@ -56,34 +58,44 @@ def first_paint(folder: Path, screen: Screen) -> float:
     return median(times)
 
 
+def new_result(project: Project, number: int) -> None:
+    """In the large project. The sample has no such run, and stays as it is."""
+    if run := runs.find(project.db, "run-1"):
+        answers.put(project.db, run.id, Answer(projects.key(number), Outcome.CUT_OFF, ""))
+
+
 def peak_mb(folder: Path, screen: Screen) -> tuple[float, float]:
     """With the seconds until the screen is complete. Results then arrive, as from an engine."""
     began = time.perf_counter()
     with started(folder, screen) as app, open_project(folder) as project:
         app.sees(screen.complete)
         complete = time.perf_counter() - began
-        run = runs.named(project.db, "run-1")
         for number in range(_NEW_RESULTS if screen.complete else 1):
-            answers.put(project.db, run.id, Answer(projects.key(number), Outcome.CUT_OFF, ""))
+            new_result(project, number)
             app.rest(2)
         return app.peak_mb(), complete
 
 
 def audit_page(folder: Path, review: Screen) -> tuple[float, float, float]:
-    """The seconds from its key to its counts and to the whole of it, and the peak memory."""
-    trials = []
-    for _ in range(_STARTS):
-        with started(folder, review) as app:
-            app.sees(review.complete)
-            app.rest(2)
-            began = time.perf_counter()
-            app.send("A")
+    """The seconds from its key to its counts and to the whole of it, and the peak memory.
+
+    One app opens it again and again, and a result arrives each time while it is worked out.
+    """
+    times = []
+    with started(folder, review) as app, open_project(folder) as project:
+        app.sees(review.complete)
+        for number in range(_STARTS):
+            app.rest(_SECONDS_TO_RECOUNT)
+            began = app.press("A")
             app.sees("Groups, by")
             counts = time.perf_counter() - began
+            new_result(project, _NEW_RESULTS + number)
             app.sees("Accuracy in percent")
-            trials.append((counts, time.perf_counter() - began, app.peak_mb()))
-    to_counts, to_whole, peaks = zip(*trials, strict=True)
-    return median(to_counts), median(to_whole), max(peaks)
+            times.append((counts, time.perf_counter() - began))
+            app.press("\x1b")
+        app.rest(_SECONDS_TO_RECOUNT)
+        to_counts, to_whole = map(median, zip(*times, strict=True))
+        return to_counts, to_whole, app.peak_mb()
 
 
 def row(name: str, before: float, after: float, memory: float) -> str:

@@ -23,8 +23,12 @@ class Timed:
         self.first_paint = time.perf_counter() - began
         self.rest(2)
 
-    def send(self, key: str) -> None:
+    def press(self, key: str) -> float:
+        """Gives the moment of the press. What was painted before it no longer counts as seen."""
+        self._child.expect(["(?s).+", pexpect.TIMEOUT], timeout=0)
+        pressed = time.perf_counter()
         self._child.send(key)
+        return pressed
 
     def sees(self, text: str) -> None:
         if text:
@@ -36,8 +40,7 @@ class Timed:
 
     def key_to_paint(self, key: str, text: str) -> float:
         """In seconds. A pause follows, as it does when a person reads."""
-        began = time.perf_counter()
-        self.send(key)
+        began = self.press(key)
         self.sees(text)
         taken = time.perf_counter() - began
         self.rest(self._pauses.uniform(0.15, 0.25))
