@@ -21,8 +21,6 @@ from cfgtui.engine.analysis.repeats import Spread
 K = TypeVar("K")
 Rows = npt.NDArray[np.intp]
 
-_SUMS_AT_ONCE = 400_000
-
 
 @dataclass(frozen=True)
 class Ratio:
@@ -105,11 +103,8 @@ def _from_draws(
     measures: Mapping[K, Sequence[Ratio]], seed: int, tested: Collection[K]
 ) -> dict[K, tuple[Interval, float | None]]:
     ratios = list({id(r): r for m in measures.values() for r in m}.values())
-    draws: dict[int, Floats] = {}
-    at_once = max(1, _SUMS_AT_ONCE // ratios[0].above.size)
-    for start in range(0, len(ratios), at_once):  # the seed gives each batch the same draws
-        batch = ratios[start : start + at_once]
-        draws |= zip(map(id, batch), _drawn(batch, seed), strict=True)
+    above, below = [r.above.ravel() for r in ratios], [r.below.ravel() for r in ratios]
+    draws = dict(zip(map(id, ratios), inference.resampled_ratios(above, below, seed), strict=True))
     p_values = {}
     if keys := [key for key in measures if key in tested]:
         differences = np.array([measures[key][0].above.ravel() for key in keys]).T
@@ -118,14 +113,6 @@ def _from_draws(
         key: (inference.middle(_mean_of_known([draws[id(r)] for r in its])), p_values.get(key))
         for key, its in measures.items()
     }
-
-
-def _drawn(ratios: Sequence[Ratio], seed: int) -> Floats:
-    """A row for each ratio, with its value in every draw."""
-    columns = [r.above.ravel() for r in ratios] + [r.below.ravel() for r in ratios]
-    above, below = np.split(inference.resampled_sums(np.array(columns).T, seed).T, 2)
-    drawn: Floats = np.divide(above, below, out=np.full(above.shape, np.nan), where=below != 0)
-    return drawn
 
 
 def _mean_of_known(draws: Sequence[Floats]) -> Floats:

@@ -63,7 +63,27 @@ def question_interval(differences: Floats, pairings: Floats, seed: int) -> Inter
 
 def resampled_sums(by_cluster: Floats, seed: int) -> Floats:
     """The columns' sums, a row for each bootstrap draw of the clusters."""
-    clusters, random, sums = len(by_cluster), np.random.default_rng(seed), []
+    return np.concatenate([weights @ by_cluster for weights in _weights(len(by_cluster), seed)])
+
+
+def resampled_ratios(above: Sequence[Floats], below: Sequence[Floats], seed: int) -> Floats:
+    """A row for each pair of columns: the ratio of their sums in every draw, or NaN."""
+    ratios, done = np.full((len(above), RESAMPLES), np.nan), 0
+    for weights in _weights(len(above[0]), seed):
+        tops, bottoms = _weighted(above, weights), _weighted(below, weights)
+        np.divide(tops, bottoms, out=ratios[:, done : done + len(weights)], where=bottoms != 0)
+        done += len(weights)
+    return ratios
+
+
+def middle(draws: Floats) -> Interval:
+    low, high = np.percentile(draws[np.isfinite(draws)], [2.5, 97.5])
+    return float(low), float(high)
+
+
+def _weights(clusters: int, seed: int) -> Iterator[Floats]:
+    """How often each cluster is picked, a row for each draw, some draws at a time."""
+    random = np.random.default_rng(seed)
     for draws in _chunks(clusters, _CELLS_AS_FLOATS):
         weights = np.empty((draws, clusters))
         # A few rows at a time, so that the counting stays within the processor's cache.
@@ -71,13 +91,14 @@ def resampled_sums(by_cluster: Floats, seed: int) -> Floats:
             picks = random.integers(0, clusters, rows.shape)
             picks += clusters * np.arange(len(rows))[:, None]
             rows[:] = np.bincount(picks.ravel(), minlength=rows.size).reshape(rows.shape)
-        sums.append(weights @ by_cluster)
-    return np.concatenate(sums)
+        yield weights
 
 
-def middle(draws: Floats) -> Interval:
-    low, high = np.percentile(draws[np.isfinite(draws)], [2.5, 97.5])
-    return float(low), float(high)
+def _weighted(columns: Sequence[Floats], weights: Floats) -> Floats:
+    """A few columns are stacked at a time, because all of them would be a second copy."""
+    at_once = max(1, _CELLS_AS_FLOATS // len(columns[0]))
+    starts = range(0, len(columns), at_once)
+    return np.concatenate([np.array(columns[at : at + at_once]) @ weights.T for at in starts])
 
 
 def _blocks(rows: npt.NDArray[Any], cells: int) -> list[npt.NDArray[Any]]:

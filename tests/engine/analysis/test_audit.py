@@ -12,7 +12,7 @@ from statsmodels.stats.multitest import multipletests
 
 from benchmarks import coverage
 from benchmarks.simulated import agents, equal_systems, side
-from cfgtui.engine.analysis import estimates, inference
+from cfgtui.engine.analysis import inference
 from cfgtui.engine.analysis.audit import audit_pairs
 from cfgtui.engine.analysis.pairs import pair_up
 from cfgtui.engine.workflow import marks
@@ -94,7 +94,7 @@ def test_measures_that_are_resampled_in_batches_share_their_draws(audit, monkeyp
         for rows in sides(9, 14, 8, 11)
     )
     whole = audit(a, b)
-    monkeypatch.setattr(estimates, "_SUMS_AT_ONCE", 1)
+    monkeypatch.setattr(inference, "_CELLS_AS_FLOATS", 70)
     assert audit(a, b) == whole
 
 
