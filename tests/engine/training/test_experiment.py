@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import sys
 
 import pytest
 
@@ -14,6 +15,7 @@ from cfgtui.engine.training import design
 from cfgtui.engine.video.library import import_videos
 from cfgtui.store import jobs, tunings, videos
 from cfgtui.store.authors import unix_account
+from cfgtui.store.errors import UserError
 from cfgtui.store.jobs import JobKind
 from tests.support.clips import write_clip
 from tests.support.projects import write_json
@@ -145,6 +147,23 @@ def test_a_killed_experiment_resumes_and_ends_in_two_audits(empty, cli, options,
         "trained on their videos: 24" in cli("run", "r", "--model", "hf:whole", "--no-engine").err
     )
     assert cli("score", "r", "--json").json["runs"]["r"]["held_out"] == 24
+
+
+def test_the_trainer_does_not_hear_the_terminal(empty, cli, options, tmp_path, monkeypatch):
+    cli("finetune", "t", *options, "--no-engine")
+    (inputs,) = waiting_inputs(empty)
+    (python := tmp_path / "python").write_text('#!/bin/sh\ncat > "$0.heard"\nexit 1\n')
+    python.chmod(0o755)
+    monkeypatch.setattr(sys, "executable", str(python))
+    (keys := tmp_path / "keys").write_text("q")
+    with keys.open() as typed, os.fdopen(os.dup(0)) as own:
+        os.dup2(typed.fileno(), 0)
+        try:
+            with pytest.raises(UserError, match="tuned-1 died"):
+                list(train.perform(inputs, None))
+        finally:
+            os.dup2(own.fileno(), 0)
+    assert python.with_suffix(".heard").read_text() == ""
 
 
 def test_too_little_verified_data_is_refused(project, cli):
