@@ -96,8 +96,8 @@ def pair_up(
     a: pl.DataFrame, b: pl.DataFrame, cost: str | None = None, tolerance: float | None = None
 ) -> Pairing:
     """`tolerance` is the share of the larger cost within which two count as the same."""
-    grid, columns = _grid(a, b), {"a": a.to_dict(), "b": b.to_dict()}
     runs = (_runs_of(a), _runs_of(b))
+    grid, columns = _grid(a, b, runs), {"a": a.to_dict(), "b": b.to_dict()}
     del a, b  # so that, unless the caller keeps them, each column is freed once it is copied
     pairs, rest = _side_by_side(grid, columns)
 
@@ -145,12 +145,12 @@ def _runs_of(side: pl.DataFrame) -> list[str]:
     return sorted(side["run"].unique()) or [""]
 
 
-def _grid(a: pl.DataFrame, b: pl.DataFrame) -> pl.DataFrame:
+def _grid(a: pl.DataFrame, b: pl.DataFrame, runs: Sequence[list[str]]) -> pl.DataFrame:
     """Each question in each pairing of runs: its row on either side, and why it is left out."""
     sides = {"a": a, "b": b}
     grid = pl.concat([a["question_key"], b["question_key"]]).unique().sort().to_frame()
-    for prefix, side in sides.items():
-        column = pl.Series(f"{prefix}.run", _runs_of(side), side.schema["run"])
+    for (prefix, side), names in zip(sides.items(), runs, strict=True):
+        column = pl.Series(f"{prefix}.run", names, side.schema["run"])
         grid = grid.join(column.to_frame(), how="cross", maintain_order="left_right")
     for prefix, side in sides.items():
         rows = side.select("question_key", "run").with_row_index(prefix)
