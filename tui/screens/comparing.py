@@ -81,8 +81,8 @@ class ComparingScreen(BaseScreen):
 
     async def action_report(self) -> None:
         choice, page = await self.current_choice(), PageScreen("Audit")
-        counted = self.comparison and self.comparison.choice == choice
-        so_far = self._latest() if counted else None
+        now = self.comparison
+        so_far = self._latest(now) if now and now.choice == choice else None
         page.panel.show(Drawn(audit_preview(so_far, *choice.runs)))
         await self.app.push_screen(page)
 
@@ -104,16 +104,15 @@ class ComparingScreen(BaseScreen):
 
     def _show_latest(self) -> None:
         assert self.comparison
-        self.show_audit(self.comparison, self._latest())
+        self.show_audit(self.comparison, self._latest(self.comparison))
 
-    def _latest(self) -> Overview:
+    def _latest(self, now: Comparison) -> Overview:
         """While a run grows, the newest counts stand beside the intervals of a moment before."""
-        assert self.comparison
-        audit = self.comparison.counted.overview
+        audit = now.counted.overview
         if self._resampled:
             then, whole = self._resampled
-            if then is self.comparison:
+            if then is now:
                 audit = whole
-            elif then.choice == self.comparison.choice and audit.provisional:
+            elif then.choice == now.choice and audit.provisional:
                 audit = replace(audit, accuracy=replace(audit.accuracy, ci=whole.accuracy.ci))
         return audit
