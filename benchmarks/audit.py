@@ -20,23 +20,24 @@ from benchmarks.simulated import agents
 from benchmarks.terminal import Timed
 from cfgtui.engine import audit, open_project
 from cfgtui.engine.analysis.audit import audit_pairs
-from cfgtui.engine.analysis.inference import RESAMPLES
-from cfgtui.engine.analysis.pairs import pair_up
-from cfgtui.store import items, judgments, results, runs
-from cfgtui.store.answers import COSTS
+from cfgtui.engine.analysis.pairs import pair_results
+from cfgtui.engine.analysis.resampling import RESAMPLES
 from cfgtui.store.authors import Author, Source
-from cfgtui.store.judgments import Judgment
+from cfgtui.store.dataset import items
+from cfgtui.store.evaluation import judgments, results, runs
+from cfgtui.store.evaluation.answers import COST_FIELDS
+from cfgtui.store.evaluation.judgments import Judgment
 
 
 def ours(scale: int) -> float:
     sides = agents(*(scale * count for count in projects.USUAL))
-    return median(repeat(lambda: audit_pairs(pair_up(*sides)), number=1, repeat=5))
+    return median(repeat(lambda: audit_pairs(pair_results(*sides)), number=1, repeat=5))
 
 
 def subsets(pairs: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, list[str]]]:
-    yield pairs, ["correct", "score", *COSTS]
+    yield pairs, ["correct", "score", *COST_FIELDS]
     for _, rows in pairs.group_by(pl.col("pair_outcome") == "both_right", "cost_change"):
-        yield rows, list(COSTS)
+        yield rows, list(COST_FIELDS)
     for column in ("a.task_type", "a.tier"):
         yield from ((rows, ["correct", "tool_calls"]) for _, rows in pairs.group_by(column))
 
@@ -64,7 +65,7 @@ def live(folder: Path) -> None:
         db, keys = project.db, [item.key for item in items.questions(project.db)]
 
         def grade(run: str, key: str) -> None:
-            found = results.of_question(db, runs.named(db, run).id, key)
+            found = results.of_question(db, runs.get(db, run).id, key)
             judgments.add(db, found.answer_id, good, judge, found.judging_basis)
 
         with db.write():
@@ -91,7 +92,7 @@ def live(folder: Path) -> None:
 def main() -> None:
     usual, peak = ours(1), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     large = ours(10)
-    pairs = pair_up(*agents(*projects.USUAL)).pairs
+    pairs = pair_results(*agents(*projects.USUAL)).pairs
     theirs = timeit(lambda: with_scipy(pairs), number=1)
     print(f"{usual:.2f} s in {peak:.0f} MB against scipy's {theirs:.1f} s: {theirs / usual:.0f}×")
     print(f"Ten times the size: {large:.2f} s against {usual:.2f} s, {large / usual:.1f}×")

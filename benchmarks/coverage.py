@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.simulated import equal_systems
 from cfgtui.engine.analysis.audit import audit_pairs
-from cfgtui.engine.analysis.pairs import pair_up
+from cfgtui.engine.analysis.pairs import pair_results
 
 VIDEOS = 120
 RUN_EFFECT = 0.2
@@ -16,7 +16,7 @@ def simulate(trials: int, repeats: int) -> dict[str, float]:
     random, counts = np.random.default_rng(repeats), Counter[str]()
     for trial in range(trials):
         sides = equal_systems(random, VIDEOS, repeats, RUN_EFFECT * (repeats > 1))
-        report = audit_pairs(pair_up(*sides), seed=trial)
+        report = audit_pairs(pair_results(*sides), seed=trial)
         accuracy, tests = report.accuracy, report.mcnemar
         counts["clustered interval covers"] += accuracy.ci[0] <= 0 <= accuracy.ci[1]
         counts["unclustered covers"] += (

@@ -12,12 +12,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from cfgtui.engine import models, open_project, read_results
-from cfgtui.engine.analysis import association
-from cfgtui.engine.formats.runs import import_run
-from cfgtui.engine.jobs.plan_runs import plan_judging
-from cfgtui.engine.jobs.process import serve
+from cfgtui.engine.analysis import rater_statistics
+from cfgtui.engine.formats.imports.runs import import_run
+from cfgtui.engine.jobs.planning.runs import plan_judging
+from cfgtui.engine.jobs.runtime.process import run_engine
 from cfgtui.engine.jobs.settings import JudgeSettings
-from cfgtui.store import project as folders
+from cfgtui.store.folder import project as folders
 
 
 @dataclass(frozen=True)
@@ -61,16 +61,20 @@ def main() -> None:
         (folder / "rows.json").write_text(json.dumps(rows))
         with open_project(folder) as project:
             import_run(project, folder / "rows.json", "run")
-            plan_judging(project, "run", JudgeSettings(model=models.resolve(project, sys.argv[2])))
-            serve(folder, None)
+            plan_judging(
+                project, "run", JudgeSettings(model=models.resolve_model(project, sys.argv[2]))
+            )
+            run_engine(folder, None)
             judged = read_results(project, "run").filter(status="scored")
     ours = [(sample[int(key)], right) for key, right in judged["question_key", "correct"].rows()]
     print(f"Judged {len(ours)} of {count}. People accepted {sum(c.people for c, _ in ours)}.")
     for name, said in {sys.argv[2]: ours, "GPT-4": [(c, c.gpt_4) for c, _ in ours]}.items():
         rated = [(case.question, right, case.people) for case, right in said]
         print(f"{name} accepted {sum(right for _, right in said)}")
-        for statistic in (association.agreed, association.kappa):
-            print(f"  {statistic.__name__}", association.measure(statistic, rated, 0))
+        for statistic in (rater_statistics.share_agreed, rater_statistics.kappa):
+            print(
+                f"  {statistic.__name__}", rater_statistics.estimate_statistic(statistic, rated, 0)
+            )
 
 
 if __name__ == "__main__":

@@ -18,22 +18,22 @@ import transformers
 
 from cfgtui import sample_data
 from cfgtui.engine import models, open_project, prompts, read_results
-from cfgtui.engine.demo import LIVE_MODEL
-from cfgtui.engine.formats.questions import import_questions
-from cfgtui.engine.jobs import control
-from cfgtui.engine.jobs.plan_runs import plan_run
-from cfgtui.engine.jobs.process import serve
-from cfgtui.engine.jobs.settings import USUAL_PIXELS
-from cfgtui.engine.jobs.watching import wording
+from cfgtui.engine.formats.imports.questions import import_questions
+from cfgtui.engine.jobs.planning.runs import plan_run
+from cfgtui.engine.jobs.runtime import control
+from cfgtui.engine.jobs.runtime.process import run_engine
 from cfgtui.engine.models.interface import Prompt
 from cfgtui.engine.models.local import loading
-from cfgtui.engine.models.local.prefix import Prefix
+from cfgtui.engine.models.local.prefix import SharedPrefix
+from cfgtui.engine.models.settings import DEFAULT_MAX_PIXELS
+from cfgtui.engine.prompts.questions import render_question
+from cfgtui.engine.services.demo import LIVE_MODEL
 from cfgtui.engine.video import sampling
 from cfgtui.engine.video.library import import_videos, open_file
-from cfgtui.store import items, videos
-from cfgtui.store import project as folders
-from cfgtui.store.project import Project
-from cfgtui.store.settings import ModelSpec
+from cfgtui.store.dataset import items, videos
+from cfgtui.store.folder import project as folders
+from cfgtui.store.folder.project import Project
+from cfgtui.store.folder.settings import ModelSpec
 
 T = TypeVar("T")
 
@@ -74,14 +74,14 @@ def make(folder: Path) -> Project:
     chosen = closed + [row for row in sample if not row.get("options")][:_OPEN]
     folders.create(folder)
     project = open_project(folder)
-    usual = prompts.template(project, "answer").source
+    usual = prompts.load_template(project, "answer").source
     (folder / "prompts").mkdir()
     briefly = "Answer from what the video shows, in one to three sentences."
     (folder / "prompts" / "answer.jinja").write_text(usual.replace(briefly, _AT_LENGTH))
     import_videos(project, sorted((sample_data.FOLDER / "clips").glob("*.mp4"))[:_VIDEOS])
     rows = [
         row | {"question_key": f"{video.name} {number}", "video_name": video.name}
-        for video in videos.every(project.db)
+        for video in videos.list_all(project.db)
         for number, row in enumerate(chosen)
     ]
     (folder / "qa.json").write_text(json.dumps(rows))
@@ -105,7 +105,7 @@ class OneByOne:
 def profiled() -> dict[str, float]:
     """From now on, add up the time of the shared path's forward passes."""
     spent = dict.fromkeys(["frames and prefix", "questions", "writing"], 0.0)
-    begin, extend = Prefix.__init__, Prefix.extend
+    begin, extend = SharedPrefix.__init__, SharedPrefix.extend
 
     def timed_begin(*arguments):
         spent["frames and prefix"] += timed(partial(begin, *arguments))[1]
@@ -115,7 +115,7 @@ def profiled() -> dict[str, float]:
         spent["questions" if max(map(len, tokens.values())) > 1 else "writing"] += seconds
         return logits
 
-    Prefix.__init__, Prefix.extend = timed_begin, timed_extend
+    SharedPrefix.__init__, SharedPrefix.extend = timed_begin, timed_extend
     return spent
 
 
@@ -123,15 +123,17 @@ def main(name: str, *, random_weights: bool) -> None:
     with TemporaryDirectory() as scratch, make(Path(scratch)) as project:
         if random_weights:
             name = with_random_weights(name, Path(scratch, "model"))
-        spec = models.resolve(project, f"hf:{name}")
-        template, work = prompts.template(project, "answer"), []
-        for video_id in videos.ids(project.db):
+        spec = models.resolve_model(project, f"hf:{name}")
+        template, work = prompts.load_template(project, "answer"), []
+        for video_id in videos.all_ids(project.db):
             asked = items.questions_of(project.db, video_id)
-            frames = sampling.sample(open_file(project, video_id), None, _FRAMES, USUAL_PIXELS)
-            work.append(
-                ([Prompt(wording(template, q.content), _MAX_TOKENS) for q in asked], frames)
+            frames = sampling.sample_frames(
+                open_file(project, video_id), None, _FRAMES, DEFAULT_MAX_PIXELS
             )
-        model = models.load(spec)
+            work.append(
+                ([Prompt(render_question(template, q.content), _MAX_TOKENS) for q in asked], frames)
+            )
+        model = models.load_model(spec)
 
         def ask(some: Sequence[Prompt], frames: sampling.Frames) -> list:
             return [reply for _, reply in sorted(model.ask(some, frames), key=lambda r: r[0])]
@@ -144,7 +146,7 @@ def main(name: str, *, random_weights: bool) -> None:
         profile = dict(spent)
 
         plan_run(project, "run", spec, {"frames": _FRAMES, "max_tokens": _MAX_TOKENS})
-        _, whole = timed(partial(serve, project.folder, None))
+        _, whole = timed(partial(run_engine, project.folder, None))
         assert control.my_progress(project)[0].done == len(work) * (_CLOSED + _OPEN)
         stored = read_results(project, "run")["seconds"].sum()
 

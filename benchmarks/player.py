@@ -15,8 +15,8 @@ from benchmarks.remote import Remote
 from cfgtui.engine import open_project
 from cfgtui.engine.video.library import import_videos, open_file
 from cfgtui.engine.video.reader import VideoFile
-from cfgtui.store import project as folders
-from cfgtui.tui.terminal.abilities import RENDERERS
+from cfgtui.store.folder import project as folders
+from cfgtui.tui.terminal.capabilities import RENDERERS
 from cfgtui.tui.viewers.mpv import Mpv
 from cfgtui.tui.viewers.position import Position
 

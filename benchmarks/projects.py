@@ -7,13 +7,14 @@ from pathlib import Path
 
 from cfgtui import sample_data
 from cfgtui.engine import open_project
-from cfgtui.engine.formats.questions import import_questions
+from cfgtui.engine.formats.imports.questions import import_questions
 from cfgtui.engine.video.library import import_videos
-from cfgtui.store import items, runs, videos
-from cfgtui.store import project as folders
 from cfgtui.store.authors import Author, Source
-from cfgtui.store.content import Caption
-from cfgtui.store.runs import Origin
+from cfgtui.store.dataset import items, videos
+from cfgtui.store.dataset.content import Caption
+from cfgtui.store.evaluation import runs
+from cfgtui.store.evaluation.runs import RunOrigin
+from cfgtui.store.folder import project as folders
 
 USUAL = (1_368, 19_562)
 """CFG-Bench's videos and questions."""
@@ -47,15 +48,15 @@ def make(folder: Path, video_count: int, question_count: int) -> None:
     with open_project(folder) as project:
         db = project.db
         import_videos(project, [sample_data.FOLDER / "clips"])
-        clips = [(video, videos.frame_index(db, video.id)) for video in videos.every(db)]
+        clips = [(video, videos.frame_index(db, video.id)) for video in videos.list_all(db)]
         with db.write():
             for number in range(len(clips), video_count):
                 clip, index = clips[number % len(clips)]
                 added = videos.add(db, f"{number}.mp4")
-                videos.link(db, replace(clip, id=added.id, name=added.name), index)
-            for video_id in videos.ids(db):
+                videos.link_file(db, replace(clip, id=added.id, name=added.name), index)
+            for video_id in videos.all_ids(db):
                 items.add_caption(db, video_id, caption, Author(Source.IMPORT, "benchmark"))
-        names = [video.name for video in videos.every(db)]
+        names = [video.name for video in videos.list_all(db)]
         rows = questions(names, question_count)
         (folder / "qa.json").write_text(json.dumps(rows))
         import_questions(project, [folder / "qa.json"])
@@ -64,7 +65,7 @@ def make(folder: Path, video_count: int, question_count: int) -> None:
                 """INSERT INTO answers
                     (run_id, question_key, basis, outcome, reply, tags, created_at)
                 SELECT ?, question_key, '', 'answered', correct_answer, '{}', 0 FROM questions""",
-                runs.add(db, f"run-{number}", None, Origin.IMPORT, {}).id,
+                runs.add(db, f"run-{number}", None, RunOrigin.IMPORT, {}).id,
             )
 
 

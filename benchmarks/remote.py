@@ -14,7 +14,7 @@ from pathlib import Path
 import pexpect
 import psutil
 
-from cfgtui.tui.terminal.link import REPLY, REQUEST
+from cfgtui.tui.terminal.flow_control import REPLY, REQUEST
 
 _TOKEN = re.compile(rb"\x1b\[5n|( |\xe2\x96\xb6) +(\d+)/\d+ +[\d.]+ s")
 _PACKET = 1400

@@ -13,10 +13,10 @@ from tempfile import TemporaryDirectory
 from benchmarks import projects
 from benchmarks.terminal import Timed
 from cfgtui.engine import open_project
-from cfgtui.engine.demo import RECORDED_RUNS, make_demo
-from cfgtui.store import answers, runs
-from cfgtui.store.answers import Answer, Outcome
-from cfgtui.store.project import Project
+from cfgtui.engine.services.demo import RECORDED_RUNS, make_demo
+from cfgtui.store.evaluation import answers, runs
+from cfgtui.store.evaluation.answers import Answer, Outcome
+from cfgtui.store.folder.project import Project
 
 _STARTS = 3
 _NEW_RESULTS = 10
@@ -61,7 +61,7 @@ def first_paint(folder: Path, screen: Screen) -> float:
 def new_result(project: Project, number: int) -> None:
     """In the large project. The sample has no such run, and stays as it is."""
     if run := runs.find(project.db, "run-1"):
-        answers.put(project.db, run.id, Answer(projects.key(number), Outcome.CUT_OFF, ""))
+        answers.save(project.db, run.id, Answer(projects.key(number), Outcome.CUT_OFF, ""))
 
 
 def peak_mb(folder: Path, screen: Screen) -> tuple[float, float]:

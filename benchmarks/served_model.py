@@ -15,9 +15,9 @@ import psutil
 
 from benchmarks import projects
 from cfgtui.engine import open_project
-from cfgtui.engine.jobs import control
-from cfgtui.engine.jobs.plan_runs import plan_run
-from cfgtui.store.settings import ModelSpec
+from cfgtui.engine.jobs.planning.runs import plan_run
+from cfgtui.engine.jobs.runtime import control
+from cfgtui.store.folder.settings import ModelSpec
 
 _CONCURRENCY = 64
 _FRAMES = 8
@@ -54,8 +54,8 @@ async def run(videos: int, questions: int, delay: float) -> tuple[float, list[tu
         with open_project(scratch) as project:
             plan_run(project, "run", spec, {"frames": _FRAMES})
             control.start(project)
-            engine = psutil.Process(control.mine(project)[0].pid)
-            while len(server.replied) < questions and control.mine(project):
+            engine = psutil.Process(control.my_engines(project)[0].pid)
+            while len(server.replied) < questions and control.my_engines(project):
                 memory.append((len(server.replied), engine.memory_info().rss / 2**20))
                 await asyncio.sleep(0.5)
             control.stop(project)

@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from cfgtui.engine.frames import SCHEMA
-from cfgtui.store.answers import COSTS
-from cfgtui.store.settings import Settings
+from cfgtui.engine.results.tables import SCHEMA
+from cfgtui.store.evaluation.answers import COST_FIELDS
+from cfgtui.store.folder.settings import Settings
 
 
 def side(videos: np.ndarray, run: str, **columns: object) -> pl.DataFrame:
@@ -44,13 +44,13 @@ def agents(video_count: int, question_count: int) -> list[pl.DataFrame]:
     """With every cost, on the default taxonomy."""
     random, settings = np.random.default_rng(0), Settings()
     videos = np.sort(random.integers(0, video_count, question_count))
-    tasks = random.choice(list(settings.mix), question_count, p=list(settings.mix.values()))
+    tasks = random.choice(list(settings.task_mix), question_count, p=list(settings.mix.values()))
     tiers = {code: tier for tier, codes in settings.tiers.items() for code in codes}
     closed = np.isin(tasks, [code for code in tiers if settings.form_of(code) == "closed"])
     sides = []
     for name, accuracy in (("a", 0.60), ("b", 0.68)):
         score = pl.Series(np.where(closed, np.nan, random.integers(0, 11, question_count)))
-        columns = {cost: 1.0 + random.poisson(4, question_count) for cost in COSTS}
+        columns = {cost: 1.0 + random.poisson(4, question_count) for cost in COST_FIELDS}
         right = random.random(question_count) < accuracy
         found = side(videos, name, **columns, correct=right, closed=closed, task_type=tasks)
         sides.append(

@@ -17,12 +17,12 @@ import sqlite_utils
 from benchmarks import projects
 from cfgtui.engine import open_project
 from cfgtui.engine.formats.exports import export
-from cfgtui.engine.formats.exports.selection import Wanted
-from cfgtui.engine.formats.questions import import_questions
-from cfgtui.store import items, videos
-from cfgtui.store import project as folders
-from cfgtui.store.authors import person
-from cfgtui.store.content import Caption
+from cfgtui.engine.formats.exports.selection import ExportOptions
+from cfgtui.engine.formats.imports.questions import import_questions
+from cfgtui.store.authors import make_person
+from cfgtui.store.dataset import items, videos
+from cfgtui.store.dataset.content import Caption
+from cfgtui.store.folder import project as folders
 
 _FORMATS = ("cfg-bench", "csv", "parquet")
 
@@ -30,10 +30,10 @@ _FORMATS = ("cfg-bench", "csv", "parquet")
 def keep_saving(folder: Path, begun: Event, done: Event) -> None:
     with open_project(folder) as project:
         db, waits = project.db, []
-        item = items.add_caption(db, videos.add(db, "mine").id, Caption("I pour."), person())
+        item = items.add_caption(db, videos.add(db, "mine").id, Caption("I pour."), make_person())
         begun.set()
         while not done.wait(0.1):
-            save = partial(items.revise, db, item, Caption(str(time.time())), person())
+            save = partial(items.revise, db, item, Caption(str(time.time())), make_person())
             waits.append(timeit(save, number=1))
     print(f"  {len(waits)} saves meanwhile; the longest took {max(waits):.2f} s")
 
@@ -58,7 +58,7 @@ def measure(folder: Path, scale: int) -> dict[str, float]:
         importing = partial(import_questions, project, [file], verified=True)
         times["import"] = timeit(importing, "gc.enable()", number=1)
         for name in _FORMATS:
-            exporting = partial(export, project, name, folder / name, Wanted())
+            exporting = partial(export, project, name, folder / name, ExportOptions())
             times[f"export {name}"] = timeit(exporting, "gc.enable()", number=1)
     done.set()
     saver.join()

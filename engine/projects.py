@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from cfgtui.engine import prompts
-from cfgtui.store import project as folders
-from cfgtui.store import settings
 from cfgtui.store.errors import UserError
-from cfgtui.store.project import Project
+from cfgtui.store.folder import project as folders
+from cfgtui.store.folder import settings
+from cfgtui.store.folder.project import Project
 
 
 def open_project(folder: str | Path | None = None) -> Project:
@@ -27,7 +27,7 @@ def open_project(folder: str | Path | None = None) -> Project:
     return project
 
 
-def reread(project: Project) -> Project:
+def reload_settings(project: Project) -> Project:
     """The same open project, with its settings as they are now."""
     fresh = replace(project, settings=settings.read(project.folder / folders.SETTINGS_FILE))
     folders.apply_policy(fresh, prompts.rubric_hash(fresh))

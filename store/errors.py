@@ -9,7 +9,7 @@ class UserError(Exception):
     """Bad input or set-up. The message names the cause and the remedy."""
 
 
-def explain(error: ValidationError) -> str:
+def describe_validation_error(error: ValidationError) -> str:
     """Say in one line which fields failed validation, and why."""
     problems = []
     for problem in error.errors():
@@ -20,7 +20,7 @@ def explain(error: ValidationError) -> str:
     return "; ".join(problems)
 
 
-def in_brief(error: object, most: int = 200) -> str:
+def shorten_error(error: object, most: int = 200) -> str:
     """Another program's error, as the start of one line."""
     line = " ".join(str(error).split())
     return line if len(line) <= most else f"{line[:most].rsplit(' ', 1)[0]} …"

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import settings
 
 from cfgtui.engine import open_project
-from cfgtui.engine.jobs import control
+from cfgtui.engine.jobs.runtime import control
 from cfgtui.engine.video.index import build_index
 from cfgtui.engine.video.reader import VideoFile
-from cfgtui.store import project as folders
+from cfgtui.store.folder import project as folders
 from cfgtui.tui.commands import main
 from tests.support.clips import FRAMES, KINDS, write_clip
 from tests.support.projects import SMALL_MODEL, make_project

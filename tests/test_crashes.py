@@ -15,11 +15,11 @@ from contextlib import suppress
 from itertools import pairwise
 
 from cfgtui.engine import open_project
-from cfgtui.engine.jobs import control
-from cfgtui.engine.workflow.desk import Desk
-from cfgtui.store import items
-from cfgtui.store.assignments import Queue
-from cfgtui.store.authors import person
+from cfgtui.engine.annotation.session import AnnotationSession
+from cfgtui.engine.jobs.runtime import control
+from cfgtui.store.authors import make_person
+from cfgtui.store.dataset import items
+from cfgtui.store.review.assignments import Queue
 from tests.support.projects import add_videos
 from tests.support.waiting import until
 
@@ -35,20 +35,20 @@ def annotate(folder, name, journal):
         os.write(file, f"{json.dumps([name, *what])}\n".encode())
 
     try:
-        desk = Desk(open_project(folder), person(name), Queue.ANNOTATE)
-        desk.start()
+        session = AnnotationSession(open_project(folder), make_person(name), Queue.ANNOTATE)
+        session.start()
         while True:
-            video, arrived = desk.cursor.here.sheet.video.id, time.monotonic()
-            form = desk.begin_edit()
-            form = form.typed({**form.fields, "text": secrets.token_hex(8)})
-            desk.keep(form)
+            video, arrived = session.cursor.current.video_view.video.id, time.monotonic()
+            form = session.begin_edit()
+            form = form.with_fields({**form.fields, "text": secrets.token_hex(8)})
+            session.keep(form)
             note("kept", form.fields["text"], video)
             time.sleep(random.random() / 5)
-            desk.save(form)
+            session.save(form)
             note("saved", form.fields["text"])
-            revision = desk.cursor.here.card.item.revision_id
+            revision = session.cursor.current.item_view.item.revision_id
             note("held", video, arrived, time.monotonic())
-            desk.approve()
+            session.approve()
             note("approved", revision)
     except Exception as error:  # noqa: BLE001
         note("error", repr(error))
@@ -86,11 +86,11 @@ def test_no_acknowledged_work_is_lost_and_no_video_is_held_twice(
             people[victim].join()
             people[victim] = start(victim)
             if kill % 25 == 10:
-                for engine in control.running(project):
+                for engine in control.running_engines(project):
                     with suppress(ProcessLookupError):
                         os.kill(engine.pid, signal.SIGKILL)
                         engine_kills += 1
-                until(lambda: not control.running(project))
+                until(lambda: not control.running_engines(project))
                 control.start(project)
     finally:
         for child in people:
@@ -116,7 +116,7 @@ def test_no_acknowledged_work_is_lost_and_no_video_is_held_twice(
     spells = sorted((video, begun, ended, name) for name, video, begun, ended in noted["held"])
     assert not [(a, b) for a, b in pairwise(spells) if a[0] == b[0] and b[1] < a[2]]
     assert len({(video, name) for video, _, _, name in spells}) == len({s[0] for s in spells})
-    assert (db.damage(), items.count_out_of_step(db)) == ([], 0)
+    assert (db.integrity_problems(), items.count_inconsistent_states(db)) == ([], 0)
     counts = {what: len(each) for what, each in noted.items()}
     print(f"{kills} kills of people, {engine_kills} of the engine, {answers()} answers, {counts}")
 
@@ -128,13 +128,13 @@ def test_a_killed_engine_redoes_only_what_was_in_flight(project, server, cli, re
     stored_at = {}
     for _ in range(kills):
         stored = db.value("SELECT count(*) FROM answers")
-        server.hold()
+        server.video_claim()
         control.start(project)
         server.release(chance.randint(2, 12))
         until(lambda least=stored: db.value("SELECT count(*) FROM answers") > least)
         time.sleep(chance.random() / 50)
-        os.kill(control.running(project)[0].pid, signal.SIGKILL)
-        until(lambda: not control.running(project))
+        os.kill(control.running_engines(project)[0].pid, signal.SIGKILL)
+        until(lambda: not control.running_engines(project))
         server.release()
         asked = len(server.requests)
         for (question,) in db.rows("SELECT question FROM results"):
@@ -147,5 +147,5 @@ def test_a_killed_engine_redoes_only_what_was_in_flight(project, server, cli, re
     )
     for question, asked in stored_at.items():
         assert not any(question in later.text for later in server.requests[asked:])
-    assert db.damage() == []
+    assert db.integrity_problems() == []
     print(f"{kills} kills, {total} questions, {len(server.requests) - total} requests redone")

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from cfgtui.engine import UserError
-from cfgtui.engine.formats.questions import import_questions
-from cfgtui.store import items
+from cfgtui.engine.formats.imports.questions import import_questions
+from cfgtui.store.dataset import items
 from tests.support.projects import edit, item, write_json
 
 
@@ -21,7 +21,7 @@ def test_a_full_disk_refuses_a_save_and_an_import_and_keeps_what_was_saved(proje
     with pytest.raises(UserError, match="Free some disk space"):
         import_questions(project, [write_json(tmp_path / "q.json", rows)])
     assert (item(project, "open").content.answer, len(items.questions(project.db))) == ("Saved.", 4)
-    assert project.db.damage() == []
+    assert project.db.integrity_problems() == []
 
 
 def test_an_export_onto_a_full_disk_leaves_the_last_one_whole(project, cli, monkeypatch):

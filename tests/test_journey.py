@@ -57,7 +57,7 @@ def test_from_the_demo_to_a_verified_export(cli, server, tmp_path, monkeypatch):
     verify_as_a_second_user()
 
     cli("run", "new", *server.options, "--frames", 1, "--limit", 10)
-    server.hold()
+    server.video_claim()
     cli("judge", "new", *server.options, "--concurrency", 1, "--detach")
     with Terminal() as terminal:
         terminal.sees("judging new  0/5")

@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from cfgtui.engine import open_project
-from cfgtui.store import claims, unsaved
+from cfgtui.store.review import claims, unsaved_edits
 from tests.support.clips import write_clip
 from tests.support.projects import QUESTIONS, item, write_json
 from tests.support.sshd import ACCOUNTS, GROUP, Sshd, why_unavailable
@@ -38,8 +38,10 @@ def test_two_accounts_annotate_and_verify_and_a_cut_line_loses_nothing(sshd, ser
             second.type("e And wh")
             second.sees(r"(?s)text kept.*And wh")
             second.child.kill(signal.SIGKILL)
-        until(lambda: [claim.person for claim in claims.every(project.db)] == [A])
-        assert unsaved.of(project.db, B)[0].fields["text"] == "What is your goal? And wh"
+        until(lambda: [claim.person for claim in claims.list_all(project.db)] == [A])
+        assert (
+            unsaved_edits.of_person(project.db, B)[0].fields["text"] == "What is your goal? And wh"
+        )
 
         first.type("a")
         first.sees("it is awaiting")

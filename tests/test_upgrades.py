@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from cfgtui.engine import open_project
-from cfgtui.store import items
-from cfgtui.store.migrations import STEPS
+from cfgtui.store.database.migrations import STEPS
+from cfgtui.store.dataset import items
 
 KEPT = Path(__file__).with_name("formats")
 
@@ -37,6 +37,9 @@ def test_a_project_of_every_released_format_opens_whole(cli, tmp_path, number):
 
     with open_project("old") as project:
         assert counts == {t: project.db.value(f"SELECT count(*) FROM {t}") for t in tables}
-        assert (project.db.damage(), items.count_out_of_step(project.db)) == ([], 0)
+        assert (project.db.integrity_problems(), items.count_inconsistent_states(project.db)) == (
+            [],
+            0,
+        )
     for command, then in json.loads((kept / "reports.json").read_text()).items():
         assert holds(cli(*command.split(), "--json", "--project", "old").json, then), command

@@ -16,33 +16,35 @@ from textual.screen import Screen
 
 from cfgtui.store.errors import UserError
 from cfgtui.tui import keys, theme
+from cfgtui.tui.app_context import AppContext
 from cfgtui.tui.screens.base import BaseScreen
-from cfgtui.tui.seat import Seat
-from cfgtui.tui.terminal.picturing import PicturingApp
-from cfgtui.tui.widgets.bars import MessageLine, keys_in_force
+from cfgtui.tui.terminal.canvas_app import CanvasApp
+from cfgtui.tui.widgets.bars import MessageLine, active_keys
 
 
-class CfgApp(PicturingApp):
+class CfgApp(CanvasApp):
     TITLE = "cfgtui"
     CSS_PATH = "app.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [
         keys.bind("app.palette", "command_palette", priority=True)
     ]
 
-    def __init__(self, seat: Seat, first: Callable[[Seat], BaseScreen] | None = None) -> None:
+    def __init__(
+        self, app_context: AppContext, first: Callable[[AppContext], BaseScreen] | None = None
+    ) -> None:
         self._chosen_keys = keys.load()
         super().__init__()
-        self.seat = seat
+        self.app_context = app_context
         self._first = first or _dashboard
         self.ansi_theme_light = theme.LIGHT_COLOURS
-        if (chosen := theme.remembered()) and chosen in self.available_themes:
+        if (chosen := theme.load_theme()) and chosen in self.available_themes:
             self.theme = chosen
 
     async def on_mount(self) -> None:
         self.set_keymap(self._chosen_keys)
         if not self.is_headless:
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
-        screen = self._first(self.seat)
+        screen = self._first(self.app_context)
         await self.push_screen(screen)
         await screen.begin()
         gc.freeze()  # or a full collection would now and then walk every module, between two keys
@@ -50,17 +52,17 @@ class CfgApp(PicturingApp):
     def watch_theme(self, name: str) -> None:
         if self.is_running:
             with suppress(OSError):  # it still holds for this sitting
-                theme.remember(name)
+                theme.save_theme(name)
 
     def after_keystroke(self) -> None:
-        self.seat.renew_claim()
+        self.app_context.renew_claim()
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterator[SystemCommand]:
-        for id, active in keys_in_force(screen).items():
+        for id, active in active_keys(screen).items():
             if id != "app.palette" and not id.startswith("pick."):
-                does = keys.DEFAULTS[id].does
+                does = keys.DEFAULT_KEYS[id].does
                 run = partial(self.run_action, active.binding.action, active.node)
-                yield SystemCommand(does[0].upper() + does[1:], keys.shown(id, every=True), run)
+                yield SystemCommand(does[0].upper() + does[1:], keys.key_label(id, every=True), run)
         yield SystemCommand("Theme", "Choose a light or a dark one", self.action_change_theme)
 
     async def run_action(
@@ -72,17 +74,17 @@ class CfgApp(PicturingApp):
         try:
             return await super().run_action(action, default_namespace, namespaces)
         except UserError as error:
-            self.screen.query_one(MessageLine).complain(str(error))
+            self.screen.query_one(MessageLine).show_error(str(error))
         except OSError as error:
-            self.screen.query_one(MessageLine).complain(f"{error.filename}: {error.strerror}.")
+            self.screen.query_one(MessageLine).show_error(f"{error.filename}: {error.strerror}.")
         return True
 
     async def action_dashboard(self) -> None:
-        await _dashboard(self.seat).replace(self.screen)
+        await _dashboard(self.app_context).replace(self.screen)
 
 
-def _dashboard(seat: Seat) -> BaseScreen:
+def _dashboard(app_context: AppContext) -> BaseScreen:
     # Its reports load polars, which annotators need not wait for.
     from cfgtui.tui.screens.dashboard import DashboardScreen
 
-    return DashboardScreen(seat)
+    return DashboardScreen(app_context)

@@ -22,7 +22,7 @@ def _section(name: str, **keys: tuple[str, str]) -> dict[str, Key]:
     return {f"{name}.{id}": Key(tuple(given.split()), does) for id, (given, does) in keys.items()}
 
 
-DEFAULTS = {
+DEFAULT_KEYS = {
     **_section(
         "item",
         approve=("a", "approve"),
@@ -183,10 +183,10 @@ def load() -> dict[str, str]:
 
 
 def keys_of(id: str) -> tuple[str, ...]:
-    return _chosen.get(id) or DEFAULTS[id].keys
+    return _chosen.get(id) or DEFAULT_KEYS[id].keys
 
 
-def shown(id: str, *, every: bool = False) -> str:
+def key_label(id: str, *, every: bool = False) -> str:
     """The key as the screens name it."""
     names = (_display(key) for key in keys_of(id)[: None if every else 1])
     return " ".join(names)
@@ -194,9 +194,9 @@ def shown(id: str, *, every: bool = False) -> str:
 
 def bind(id: str, action: str, footer: str = "", *, priority: bool = False) -> Binding:
     """With `footer`, the key line shows it under that word."""
-    keys = _for_textual(DEFAULTS[id].keys)
+    keys = _for_textual(DEFAULT_KEYS[id].keys)
     return Binding(
-        keys, action, footer or DEFAULTS[id].does, bool(footer), priority=priority, id=id
+        keys, action, footer or DEFAULT_KEYS[id].does, bool(footer), priority=priority, id=id
     )
 
 
@@ -217,15 +217,15 @@ def _checked(found: Mapping[str, object]) -> dict[str, tuple[str, ...]]:
     chosen = {id: _keys_in(id, value) for id, value in flat.items()}
     for sections in _TOGETHER:
         taken: dict[str, str] = {}
-        for id in (id for id in DEFAULTS if id.partition(".")[0] in sections):
-            for key in chosen.get(id, DEFAULTS[id].keys):
+        for id in (id for id in DEFAULT_KEYS if id.partition(".")[0] in sections):
+            for key in chosen.get(id, DEFAULT_KEYS[id].keys):
                 if taken.setdefault(key, id) != id:
                     raise ValueError(f"{key!r} is the key of both {taken[key]} and {id}")
     return chosen
 
 
 def _keys_in(id: str, value: object) -> tuple[str, ...]:
-    if id not in DEFAULTS:
+    if id not in DEFAULT_KEYS:
         raise ValueError(f"there is no key with the id {id!r}")
     given = value if isinstance(value, list) and value else [value]
     keys = tuple("space" if key == " " else key for key in given)

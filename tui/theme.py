@@ -15,14 +15,14 @@ LIGHT_COLOURS = TerminalTheme((240, 240, 240), (0, 0, 0), _INKS, _INKS)
 """What "yellow", "green" and the rest mean there."""
 
 
-def remembered() -> str | None:
+def load_theme() -> str | None:
     """$TEXTUAL_THEME comes first."""
     with suppress(OSError, ValueError):
         return os.environ.get("TEXTUAL_THEME") or keys_path().with_name("theme").read_text().strip()
     return None
 
 
-def remember(name: str) -> None:
+def save_theme(name: str) -> None:
     path = keys_path().with_name("theme")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f"{name}\n")

@@ -5,25 +5,32 @@ from dataclasses import dataclass, replace
 from time import monotonic
 from typing import Any
 
-from cfgtui.engine.agent import rules, sandbox
-from cfgtui.engine.agent.primitives import ModelError, Primitives, Workshop, as_observation
-from cfgtui.engine.agent.signatures import ANSWER, CONTEXT, Signature, ToolError, offered
-from cfgtui.engine.formats.rows import as_json
+from cfgtui.engine.agent import sandbox, static_checks
+from cfgtui.engine.agent.primitives import ModelError, Primitives, PrimitivesConfig, as_observation
+from cfgtui.engine.agent.signatures import (
+    ANSWER,
+    CONTEXT,
+    Signature,
+    ToolError,
+    available_primitives,
+)
+from cfgtui.engine.formats.readers.rows import to_json_value
 from cfgtui.engine.models.interface import Prompt, Reply, object_schema
-from cfgtui.engine.models.replies import LETTERS, json_object
+from cfgtui.engine.models.replies import parse_json_object
 from cfgtui.engine.prompts import Template
 from cfgtui.engine.video.sampling import Frames
-from cfgtui.store.answers import Outcome, Usage, added_up
-from cfgtui.store.traces import Step
+from cfgtui.store.dataset.content import OPTION_LETTERS
+from cfgtui.store.evaluation.answers import Outcome, Usage, sum_usage
+from cfgtui.store.evaluation.traces import TraceStep
 
 _NOTE = {"type": "string", "maxLength": 300}
 
 
 @dataclass(frozen=True)
-class Kit:
+class AgentConfig:
     """All that an agent needs besides its model. It can be sent to another process."""
 
-    workshop: Workshop
+    workshop: PrimitivesConfig
     template: Template
     composites: Mapping[str, str]
     """Each one's code."""
@@ -31,22 +38,28 @@ class Kit:
     min_calls: int
 
     def signatures(self) -> dict[str, Signature]:
-        own = (rules.signature_of(rules.function_in(code)) for code in self.composites.values())
-        return {each.name: each for each in (*offered(web=self.workshop.settings.web), *own)}
+        own = (
+            static_checks.signature_of(static_checks.parse_tool(code))
+            for code in self.composites.values()
+        )
+        return {
+            each.name: each
+            for each in (*available_primitives(web=self.workshop.settings.web), *own)
+        }
 
 
 @dataclass(frozen=True)
-class Ending:
+class EpisodeResult:
     reply: Reply
     outcome: Outcome | None
     """None where it follows from the reply."""
-    trace: tuple[Step, ...]
+    trace: tuple[TraceStep, ...]
 
 
 class Episode:
     def __init__(
         self,
-        kit: Kit,
+        kit: AgentConfig,
         tools: Mapping[str, Signature],
         question: Prompt,
         options: Sequence[str],
@@ -55,7 +68,7 @@ class Episode:
     ) -> None:
         self._kit, self._tools, self._question, self._options = kit, tools, question, options
         self._overview, self._primitives = overview, primitives
-        self._steps: list[Step] = []
+        self._steps: list[TraceStep] = []
         self._usages: list[Usage] = []
         """Of its turns. Those of its tools are with the primitives."""
         self._calls = 0
@@ -76,18 +89,18 @@ class Episode:
         )
         return replace(like.reseeded(turn), text=text, schema=schema)
 
-    def take(self, reply: Reply) -> Ending | None:
+    def take(self, reply: Reply) -> EpisodeResult | None:
         """Act on a turn's reply. None means that it goes on."""
         if reply.error:
-            return Ending(reply, None, ())
+            return EpisodeResult(reply, None, ())
         first = not self._usages
         self._usages.append(reply.usage)
         step, notes = _step_in(reply)
         if first:  # the context bears the cost of the turn that wrote it
             costs = {"tokens": step.tokens, "seconds": step.seconds}
-            seen = self._overview.in_video
+            seen = self._overview.times_in_video
             self._steps.append(
-                Step(tool=CONTEXT, result=notes, looked_at=seen).model_copy(update=costs)
+                TraceStep(tool=CONTEXT, result=notes, looked_at=seen).model_copy(update=costs)
             )
             step = step.model_copy(update=dict.fromkeys(costs, 0))
         if step.tool == ANSWER:
@@ -100,7 +113,7 @@ class Episode:
         try:
             self._steps.append(step if step.failed else self._carry_out(step))
         except ModelError as error:
-            return Ending(Reply(error=str(error)), None, ())
+            return EpisodeResult(Reply(error=str(error)), None, ())
         return None
 
     @property
@@ -108,7 +121,7 @@ class Episode:
         return self._calls >= self._kit.min_calls
 
     def _calls_schema(self) -> dict[str, Any]:
-        letters = list(LETTERS[: len(self._options)])
+        letters = list(OPTION_LETTERS[: len(self._options)])
         said = {"enum": letters} if letters else {"type": "string", "maxLength": 600}
         arguments = {ANSWER: object_schema({"text": said})} if self._may_answer else {}
         arguments |= {name: _bounded(each.schema) for name, each in self._tools.items()}
@@ -117,7 +130,7 @@ class Episode:
         )
         return {"anyOf": list(calls)}
 
-    def _carry_out(self, step: Step) -> Step:
+    def _carry_out(self, step: TraceStep) -> TraceStep:
         primitives, name, began = self._primitives, step.tool, monotonic()
         done, spent = len(primitives.steps), len(primitives.usages)
         self._calls += 1
@@ -128,7 +141,7 @@ class Episode:
                 )
             arguments = self._tools[name].checked(step.arguments)
             if code := self._kit.composites.get(name):
-                found = sandbox.run(code, name, arguments, primitives.call)
+                found = sandbox.run_tool(code, name, arguments, primitives.call)
             else:
                 found = primitives.call(name, arguments)
             result, failed = as_observation(found), False
@@ -141,15 +154,17 @@ class Episode:
             update={
                 "result": result,
                 "failed": failed,
-                "tokens": added_up([Usage(tokens=step.tokens), *primitives.usages[spent:]]).tokens,
+                "tokens": sum_usage([Usage(tokens=step.tokens), *primitives.usages[spent:]]).tokens,
                 "seconds": (step.seconds or 0) + seconds,
                 "looked_at": tuple(sorted({time for each in inner for time in each.looked_at})),
                 "inner": tuple(inner) if name in self._kit.composites else (),
             }
         )
 
-    def _end(self, step: Step, last: Reply, text: str, outcome: Outcome | None = None) -> Ending:
-        usage = added_up([*self._usages, *self._primitives.usages])
+    def _end(
+        self, step: TraceStep, last: Reply, text: str, outcome: Outcome | None = None
+    ) -> EpisodeResult:
+        usage = sum_usage([*self._usages, *self._primitives.usages])
         usage = replace(
             usage,
             turns=len(self._usages),
@@ -157,16 +172,18 @@ class Episode:
             primitive_ops=len(self._primitives.steps),
             seconds=usage.seconds and usage.seconds + self._tool_seconds,
         )
-        return Ending(Reply(text, usage=usage, path=last.path), outcome, (*self._steps, step))
+        return EpisodeResult(
+            Reply(text, usage=usage, path=last.path), outcome, (*self._steps, step)
+        )
 
 
-def _step_in(reply: Reply) -> tuple[Step, str]:
+def _step_in(reply: Reply) -> tuple[TraceStep, str]:
     """The call that a reply makes, and the context that it writes down."""
-    step = Step(tool="(unreadable)", tokens=reply.usage.tokens, seconds=reply.usage.seconds)
+    step = TraceStep(tool="(unreadable)", tokens=reply.usage.tokens, seconds=reply.usage.seconds)
     try:
         if reply.cut_off:
             raise ValueError("it was cut off")
-        said = as_json(json_object(reply.text))
+        said = to_json_value(parse_json_object(reply.text))
         call = said.get("call")
         if not isinstance(call, dict) or not isinstance(given := call.get("arguments", {}), dict):
             raise ValueError('it has no "call" with "tool" and "arguments"')

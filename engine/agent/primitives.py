@@ -9,16 +9,16 @@ from typing import Any
 
 from cfgtui.engine.agent import speech, web
 from cfgtui.engine.agent.signatures import PRIMITIVES, WEB, ToolError
-from cfgtui.engine.jobs.watching import Footage
 from cfgtui.engine.models.interface import Model, Prompt, Reply, object_schema
-from cfgtui.engine.models.replies import json_object, without_reasoning
+from cfgtui.engine.models.replies import parse_json_object, without_reasoning
+from cfgtui.engine.models.video_input import VideoInput
 from cfgtui.engine.prompts import Template
 from cfgtui.engine.video import sampling
 from cfgtui.engine.video.reader import VideoFile
 from cfgtui.engine.video.sampling import Frames
-from cfgtui.store.answers import Usage, added_up
-from cfgtui.store.settings import AgentTools
-from cfgtui.store.traces import Step
+from cfgtui.store.evaluation.answers import Usage, sum_usage
+from cfgtui.store.evaluation.traces import TraceStep
+from cfgtui.store.folder.settings import AgentToolSettings
 
 _LONGEST_RESULT = 4000
 _TIME = {"type": "number", "minimum": 0, "maximum": 100_000, "multipleOf": 0.01}
@@ -30,10 +30,10 @@ class ModelError(Exception):
 
 
 @dataclass(frozen=True)
-class Workshop:
+class PrimitivesConfig:
     """What the primitives need of the project."""
 
-    settings: AgentTools
+    settings: AgentToolSettings
     cache: Path
     look: Template
     locate: Template
@@ -43,14 +43,19 @@ class Primitives:
     """Their times are seconds from the start of the question's clip, and stay within it."""
 
     def __init__(
-        self, workshop: Workshop, footage: Footage, overview: Frames, model: Model, like: Prompt
+        self,
+        workshop: PrimitivesConfig,
+        video_input: VideoInput,
+        overview: Frames,
+        model: Model,
+        like: Prompt,
     ) -> None:
         """Its own prompts take the temperature and the seed of `like`."""
-        assert isinstance(footage.video, VideoFile)
-        self.steps: list[Step] = []
+        assert isinstance(video_input.video, VideoFile)
+        self.steps: list[TraceStep] = []
         self.usages: list[Usage] = []
         self._workshop, self._model, self._like = workshop, model, like
-        self._video, self._pixels = footage.video, footage.settings.max_pixels
+        self._video, self._pixels = video_input.video, video_input.settings.max_pixels
         self._overview = overview
         self._looked_at: tuple[float, ...] = ()
 
@@ -59,9 +64,9 @@ class Primitives:
         began, before, self._looked_at = monotonic(), len(self.usages), ()
 
         def note(result: str, *, failed: bool) -> None:
-            tokens = added_up(self.usages[before:]).tokens
+            tokens = sum_usage(self.usages[before:]).tokens
             self.steps.append(
-                Step(
+                TraceStep(
                     tool=name,
                     arguments=dict(arguments),
                     result=result,
@@ -86,7 +91,7 @@ class Primitives:
     def _extract_frames(self, start: float, end: float, count: int) -> list[float]:
         offset, index = self._overview.start, self._video.index
         start, end = self._within(start, end)
-        numbers = sampling.choose(index, (offset + start, offset + end), count)
+        numbers = sampling.choose_frames(index, (offset + start, offset + end), count)
         self._looked_at = tuple(map(index.time_of, numbers))
         # Rounded up, so that each time names its own frame and not the one before.
         return [max(0, round(seconds - offset + 0.0005, 3)) for seconds in self._looked_at]
@@ -95,7 +100,7 @@ class Primitives:
         offset, seconds, index = self._overview.start, self._overview.seconds, self._video.index
         self._within(min(times), max(times))
         numbers = sorted({index.frame_at(offset + min(time, seconds)) for time in times})
-        pictures = sampling.pictures_of(self._video, numbers, self._pixels)
+        pictures = sampling.decode_frames(self._video, numbers, self._pixels)
         frames = Frames(
             pictures, tuple(max(0, index.time_of(n) - offset) for n in numbers), seconds, offset
         )
@@ -107,7 +112,7 @@ class Primitives:
         seconds = self._overview.seconds
         text = self._workshop.locate.render(event=event, seconds=seconds)
         try:
-            said = json_object(self._ask(text, self._overview, _LOCATED).text)
+            said = parse_json_object(self._ask(text, self._overview, _LOCATED).text)
             found = bool(said["found"])
             start, end = sorted(min(seconds, max(0, float(said[n]))) for n in ("start", "end"))
         except (ValueError, LookupError, TypeError) as error:
@@ -145,7 +150,7 @@ class Primitives:
 
     def _ask(self, text: str, frames: Frames, schema: Mapping[str, Any] | None = None) -> Reply:
         like = self._like
-        self._looked_at = frames.in_video
+        self._looked_at = frames.times_in_video
         prompt = Prompt(text, like.max_tokens, like.temperature, like.seed, schema)
         ((_, reply),) = self._model.ask([prompt], frames)
         if reply.error:

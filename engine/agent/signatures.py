@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
-from cfgtui.store.errors import explain
+from cfgtui.store.errors import describe_validation_error
 
-MOST_FRAMES = 8
-LONGEST_TEXT = 300
+MAX_FRAMES = 8
+MAX_TEXT_LENGTH = 300
 
 Seconds = Annotated[float, Field(ge=0, le=100_000)]
-Words = Annotated[str, Field(min_length=1, max_length=LONGEST_TEXT)]
+ShortText = Annotated[str, Field(min_length=1, max_length=MAX_TEXT_LENGTH)]
 
 
 class ToolError(Exception):
@@ -61,7 +61,9 @@ class Signature:
                 dict(zip(names, unnamed, strict=False)) | dict(named)
             )
         except ValidationError as error:
-            raise ToolError(f"Bad arguments for {self.heading}: {explain(error)}.") from error
+            raise ToolError(
+                f"Bad arguments for {self.heading}: {describe_validation_error(error)}."
+            ) from error
         return given.model_dump(by_alias=True)
 
 
@@ -83,7 +85,7 @@ PRIMITIVES = {
             {
                 "start": Seconds,
                 "end": Seconds,
-                "count": (Annotated[int, Field(ge=1, le=MOST_FRAMES)], 4),
+                "count": (Annotated[int, Field(ge=1, le=MAX_FRAMES)], 4),
             },
         ),
         Signature.of(
@@ -91,8 +93,8 @@ PRIMITIVES = {
             "Look at the frames at these times, to observe what the query is about or answer it.",
             "str",
             {
-                "times": Annotated[list[Seconds], Field(min_length=1, max_length=MOST_FRAMES)],
-                "query": Words,
+                "times": Annotated[list[Seconds], Field(min_length=1, max_length=MAX_FRAMES)],
+                "query": ShortText,
                 "mode": (Literal["observe", "answer"], "observe"),
             },
         ),
@@ -100,7 +102,7 @@ PRIMITIVES = {
             "locate_event",
             "Find when something happens.",
             '{"found": bool, "start": float, "end": float}',
-            {"event": Words},
+            {"event": ShortText},
         ),
         Signature.of(
             "transcribe",
@@ -112,7 +114,7 @@ PRIMITIVES = {
             "search_web",
             "Search the web.",
             'list[{"title": str, "url": str, "text": str}]',
-            {"query": Words},
+            {"query": ShortText},
         ),
         Signature.of(
             "read_page",
@@ -127,5 +129,5 @@ ANSWER = "answer"
 CONTEXT = "context"
 
 
-def offered(*, web: bool) -> list[Signature]:
+def available_primitives(*, web: bool) -> list[Signature]:
     return [each for name, each in PRIMITIVES.items() if web or name not in WEB]

@@ -12,11 +12,11 @@ import numpy as np
 import numpy.typing as npt
 
 from cfgtui.engine import models
-from cfgtui.engine.formats.writing import as_json_file, write_whole
+from cfgtui.engine.formats.writing import to_json_file, write_atomically
 from cfgtui.engine.video.index import open_video
 from cfgtui.engine.video.reader import VideoFile
-from cfgtui.store.content import digest
-from cfgtui.store.errors import UserError, in_brief
+from cfgtui.store.errors import UserError, shorten_error
+from cfgtui.store.hashing import digest
 
 Segment = dict[str, Any]
 
@@ -34,7 +34,7 @@ def transcript(video: VideoFile, whisper: str, cache: Path) -> list[Segment]:
             return known
         segments = _transcribe(video, whisper)
         with suppress(OSError):  # it is only a cache
-            write_whole({path: as_json_file(segments)})
+            write_atomically({path: to_json_file(segments)})
     return segments
 
 
@@ -67,12 +67,12 @@ def _sound(video: VideoFile) -> tuple[npt.NDArray[np.float32], float]:
 
 @lru_cache(1)
 def _pipeline(whisper: str) -> Any:
-    models.require("Transcribing speech", "local", "torch", "transformers")
+    models.require_extra("Transcribing speech", "local", "torch", "transformers")
     import transformers
 
     try:
         return transformers.pipeline("automatic-speech-recognition", whisper)
     except (OSError, ValueError) as error:
         raise UserError(
-            f"{whisper} could not be loaded. Check `whisper` under [agent]: {in_brief(error)}"
+            f"{whisper} could not be loaded. Check `whisper` under [agent]: {shorten_error(error)}"
         ) from error

@@ -7,18 +7,18 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from cfgtui.engine.agent import rules
-from cfgtui.engine.agent.signatures import offered
-from cfgtui.engine.agent.verifying import unless_repeated, verify
-from cfgtui.engine.jobs.asking import until_usable
+from cfgtui.engine.agent import static_checks
+from cfgtui.engine.agent.signatures import available_primitives
+from cfgtui.engine.agent.tool_verification import mark_if_duplicate, verify_tool
 from cfgtui.engine.models.interface import Model, Prompt, Reply
-from cfgtui.engine.models.replies import json_object, without_reasoning
+from cfgtui.engine.models.replies import parse_json_object, without_reasoning
+from cfgtui.engine.models.retrying import retry_until_valid
 from cfgtui.engine.prompts import Template
-from cfgtui.store.answers import Usage, added_up
-from cfgtui.store.errors import explain
-from cfgtui.store.tools import Candidate, Fate
+from cfgtui.store.errors import describe_validation_error
+from cfgtui.store.evaluation.answers import Usage, sum_usage
+from cfgtui.store.evaluation.tools import ToolCandidate, ToolStatus
 
-MOST_PROPOSALS = 8
+MAX_PROPOSALS = 8
 ATTEMPTS = 3
 
 _Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,40}$")]
@@ -43,7 +43,7 @@ class _Proposal(BaseModel):
 
 class _Proposals(BaseModel):
     model_config = _Parameter.model_config
-    tools: list[_Proposal] = Field(json_schema_extra={"maxItems": MOST_PROPOSALS})
+    tools: list[_Proposal] = Field(json_schema_extra={"maxItems": MAX_PROPOSALS})
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ class _Proposed:
 
 
 @dataclass(frozen=True)
-class Batch:
-    candidates: Sequence[Candidate]
+class SynthesisBatch:
+    candidates: Sequence[ToolCandidate]
     usage: Usage
     failure: str | None = None
 
@@ -68,43 +68,49 @@ class Synthesizer:
     web: bool
 
     def work_on(
-        self, questions: Sequence[str], registered: Sequence[Candidate], model: Model
-    ) -> Batch:
+        self, questions: Sequence[str], registered: Sequence[ToolCandidate], model: Model
+    ) -> SynthesisBatch:
         usages: list[Usage] = []
 
         def read(_: int, reply: Reply) -> _Proposed:
             usages.extend([] if reply.error else [reply.usage])
             return _proposals_in(reply)
 
-        known = [rules.signature_of(rules.function_in(each.code)) for each in registered]
+        known = [
+            static_checks.signature_of(static_checks.parse_tool(each.code)) for each in registered
+        ]
         text = self.proposing.render(
-            tools=[*offered(web=self.web), *known], questions=questions, most=MOST_PROPOSALS
+            tools=[*available_primitives(web=self.web), *known],
+            questions=questions,
+            most=MAX_PROPOSALS,
         )
         asking = replace(self.like, text=text, schema=_Proposals.model_json_schema())
-        ((_, (*_, proposed)),) = until_usable(model, [asking], None, read)
+        ((_, (*_, proposed)),) = retry_until_valid(model, [asking], None, read)
         found, failure = self._implement(proposed.tools, registered, model, usages)
         if failure := proposed.failure or failure:
-            return Batch((), added_up(usages), failure)
-        settled: list[Candidate] = []
+            return SynthesisBatch((), sum_usage(usages), failure)
+        settled: list[ToolCandidate] = []
         for candidate in found:
-            accepted = (each for each in settled if each.fate is Fate.ACCEPTED)
-            settled.append(unless_repeated(candidate, [*registered, *accepted]))
-        return Batch(settled, added_up(usages))
+            accepted = (each for each in settled if each.fate is ToolStatus.ACCEPTED)
+            settled.append(mark_if_duplicate(candidate, [*registered, *accepted]))
+        return SynthesisBatch(settled, sum_usage(usages))
 
     def _implement(
         self,
         proposals: Sequence[_Proposal],
-        registered: Sequence[Candidate],
+        registered: Sequence[ToolCandidate],
         model: Model,
         usages: list[Usage],
-    ) -> tuple[list[Candidate], str | None]:
+    ) -> tuple[list[ToolCandidate], str | None]:
         """All the proposals take each attempt together. One with a taken name is not attempted."""
-        found = [Candidate(each.name, "", Fate.REJECTED, attempts=0) for each in proposals]
+        found = [
+            ToolCandidate(each.name, "", ToolStatus.REJECTED, attempts=0) for each in proposals
+        ]
         for at, each in enumerate(found):
             if each.name in [earlier.name for earlier in (*registered, *found[:at])]:
-                found[at] = replace(each, fate=Fate.DUPLICATE, reason="That name is taken.")
+                found[at] = replace(each, fate=ToolStatus.DUPLICATE, reason="That name is taken.")
         for attempt in range(1, ATTEMPTS + 1):
-            waiting = [at for at, each in enumerate(found) if each.fate is Fate.REJECTED]
+            waiting = [at for at, each in enumerate(found) if each.fate is ToolStatus.REJECTED]
             asked = [self._prompt(proposals[at], found[at]) for at in waiting]
             for number, reply in model.ask(asked, None) if asked else ():
                 if reply.error:
@@ -112,13 +118,13 @@ class Synthesizer:
                 usages.append(reply.usage)
                 at = waiting[number]
                 found[at] = replace(
-                    verify(_code_in(reply.text), (), found[at].name), attempts=attempt
+                    verify_tool(_code_in(reply.text), (), found[at].name), attempts=attempt
                 )
         return found, None
 
-    def _prompt(self, proposal: _Proposal, last: Candidate) -> Prompt:
+    def _prompt(self, proposal: _Proposal, last: ToolCandidate) -> Prompt:
         text = self.implementing.render(
-            tools=offered(web=self.web),
+            tools=available_primitives(web=self.web),
             heading=proposal.heading,
             purpose=proposal.purpose,
             code=last.code,
@@ -131,9 +137,11 @@ def _proposals_in(reply: Reply) -> _Proposed:
     if reply.error or reply.cut_off:
         return _Proposed(failure=reply.error or "The proposals were cut off. Raise --max-tokens.")
     try:
-        return _Proposed(_Proposals.model_validate(json_object(reply.text)).tools[:MOST_PROPOSALS])
+        return _Proposed(
+            _Proposals.model_validate(parse_json_object(reply.text)).tools[:MAX_PROPOSALS]
+        )
     except ValueError as error:
-        cause = explain(error) if isinstance(error, ValidationError) else error
+        cause = describe_validation_error(error) if isinstance(error, ValidationError) else error
         return _Proposed(failure=f"The proposals are unusable: {cause}.")
 
 

@@ -7,9 +7,9 @@ from statistics import median
 
 import numpy as np
 
-from cfgtui.engine.analysis import inference
-from cfgtui.engine.analysis.inference import FEW_CLUSTERS, Floats, Interval
-from cfgtui.store.verdicts import BlindPass
+from cfgtui.engine.analysis import resampling
+from cfgtui.engine.analysis.resampling import FEW_CLUSTERS, Floats, Interval
+from cfgtui.store.review.verdicts import BlindPass
 
 CAPTIONS = "captions"
 
@@ -29,13 +29,13 @@ class Alpha:
 
 
 @dataclass(frozen=True)
-class Measures:
+class AgreementMeasures:
     choices: Alpha
     verdicts: Alpha
 
 
 @dataclass(frozen=True)
-class Person(Measures):
+class PersonAgreement(AgreementMeasures):
     """Over the items on which they made one of the passes. Pace is over all their verdicts."""
 
     verdicts_given: int
@@ -43,9 +43,9 @@ class Person(Measures):
 
 
 @dataclass(frozen=True)
-class Agreement(Measures):
-    tasks: dict[str, Measures]
-    people: dict[str, Person]
+class Agreement(AgreementMeasures):
+    tasks: dict[str, AgreementMeasures]
+    people: dict[str, PersonAgreement]
     seed: int
     notes: list[str]
 
@@ -75,10 +75,12 @@ def measure_agreement(
     people = {}
     for name, times in seconds.items():
         known = [time for time in times if time is not None]
-        people[name] = Person(*both("person", name), len(times), median(known) if known else None)
+        people[name] = PersonAgreement(
+            *both("person", name), len(times), median(known) if known else None
+        )
     overall = both("all", "")
-    by_task = {task: Measures(*both("task", task)) for task in tasks}
-    return Agreement(*overall, by_task, people, seed, _notes(Measures(*overall)))
+    by_task = {task: AgreementMeasures(*both("task", task)) for task in tasks}
+    return Agreement(*overall, by_task, people, seed, _notes(AgreementMeasures(*overall)))
 
 
 def _units(passes: Sequence[BlindPass]) -> list[_Unit]:
@@ -106,13 +108,13 @@ def _alphas(
         disagreement = (len(unit) ** 2 - counts @ counts) / (len(unit) - 1)
         for subset in subsets(unit):
             sums[subset][row_of[unit[0].video_id]] += [1, not disagreement, disagreement, *counts]
-    draws = inference.resampled_sums(np.hstack(list(sums.values())), seed)
+    draws = resampling.resampled_sums(np.hstack(list(sums.values())), seed)
     found = {}
     for (subset, by_video), drawn in zip(sums.items(), np.hsplit(draws, len(sums)), strict=True):
         total, videos = by_video.sum(axis=0), int(np.count_nonzero(by_video[:, 0]))
         alpha = float(_alpha(total))
         defined = bool(np.isfinite(alpha))
-        ci = inference.middle(_alpha(drawn)) if defined and videos > 1 else None
+        ci = resampling.percentile_interval(_alpha(drawn)) if defined and videos > 1 else None
         agreed = float(total[1] / total[0])
         found[subset] = Alpha(int(total[0]), videos, agreed, alpha if defined else None, ci)
     return found
@@ -127,7 +129,7 @@ def _alpha(sums: Floats) -> Floats:
     return alpha
 
 
-def _notes(overall: Measures) -> list[str]:
+def _notes(overall: AgreementMeasures) -> list[str]:
     verdicts = overall.verdicts
     if not verdicts.items:
         return [

@@ -5,19 +5,19 @@ from dataclasses import replace
 
 import polars as pl
 
-from cfgtui.engine.analysis import caveats, people, summary
-from cfgtui.engine.analysis.background import NOTHING_KNOWN, Background
+from cfgtui.engine.analysis import caveats, human_marks, summary
+from cfgtui.engine.analysis.audit_context import EMPTY_CONTEXT, AuditContext
+from cfgtui.engine.analysis.audit_records import Accuracy, Audit, Difference, Noise, Repeat
 from cfgtui.engine.analysis.estimates import estimate
-from cfgtui.engine.analysis.figures import (
+from cfgtui.engine.analysis.measures import (
     ALL,
     OF_OPEN_ANSWERS,
     OVER_TASKS,
-    Figures,
+    AuditMeasures,
     difference_of,
     sample_of,
 )
 from cfgtui.engine.analysis.pairs import Pairing
-from cfgtui.engine.analysis.report import Accuracy, Audit, Difference, Noise, Repeat
 
 _POWER = (1.960 + 0.842) / 1.960  # from a 95% half-width to the difference found 4 times in 5
 _LEAST_MOVED = 6  # with fewer, no exact test reaches 5%
@@ -26,13 +26,13 @@ _MEAN_FOR_THAT = 7.9  # the expected number at which that many move, 4 times in 
 
 def audit_pairs(
     pairing: Pairing,
-    background: Background = NOTHING_KNOWN,
+    background: AuditContext = EMPTY_CONTEXT,
     *,
     cluster: str | None = None,
     by: Sequence[str] = (),
     seed: int = 0,
 ) -> Audit:
-    pairs, figures = pairing.pairs, Figures(pairing, seed, cluster, by)
+    pairs, figures = pairing.pairs, AuditMeasures(pairing, seed, cluster, by)
     clusters = pairs.select(pairing.cluster(cluster).n_unique()).item()
     accuracy = figures.accuracy(ALL)
     report = Audit(
@@ -54,10 +54,10 @@ def audit_pairs(
         errors_as_wrong=_errors_as_wrong(pairing, cluster, seed)
         or figures.difference(ALL, "correct"),
         judge_only=figures.difference(ALL, "judged_correct"),
-        overrides={side: people.overrides(pairs, side) for side in "ab"},
+        overrides={side: human_marks.overrides(pairs, side) for side in "ab"},
         repeats={side: _noise(pairing, side) for side in "ab"},
-        preferences=people.preferred(
-            people.stated_on(pairing, background.preferences, cluster), seed
+        preferences=human_marks.preferred(
+            human_marks.stated_on(pairing, background.preferences, cluster), seed
         ),
         cost_axis=pairing.cost_axis,
         tolerance=pairing.tolerance,

@@ -5,60 +5,60 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
-from cfgtui.engine.analysis import association
-from cfgtui.engine.analysis.association import Figure, Statistic
-from cfgtui.engine.analysis.inference import FEW_CLUSTERS
-from cfgtui.store.gradings import Grading
+from cfgtui.engine.analysis import rater_statistics
+from cfgtui.engine.analysis.rater_statistics import Statistic, StatisticEstimate
+from cfgtui.engine.analysis.resampling import FEW_CLUSTERS
+from cfgtui.store.evaluation.gradings import Grading
 
 _Pairs = Sequence[tuple[Grading, Grading]]
 """The judge's grading of an answer, and another of the same answer."""
 
 
 @dataclass(frozen=True)
-class Flag:
-    agreed: Figure
-    kappa: Figure
+class BinaryAgreement:
+    agreed: StatisticEstimate
+    kappa: StatisticEstimate
 
 
 @dataclass(frozen=True)
-class Scale:
-    spearman: Figure
-    mean_error: Figure
+class ScoreAgreement:
+    spearman: StatisticEstimate
+    mean_error: StatisticEstimate
     """The judge's score less the other."""
-    mean_absolute_error: Figure
+    mean_absolute_error: StatisticEstimate
 
 
 @dataclass(frozen=True)
-class Concord:
+class JudgeAgreement:
     n: int
     videos: int
-    gate: Flag
-    right: Flag
-    correctness: Scale
-    detailedness: Scale
+    gate: BinaryAgreement
+    right: BinaryAgreement
+    correctness: ScoreAgreement
+    detailedness: ScoreAgreement
 
 
 @dataclass(frozen=True)
-class Length:
+class LengthBias:
     """The rank correlation of an answer's words with its score, on the blind sample."""
 
-    judge: Figure
-    people: Figure
-    gap: Figure
+    judge: StatisticEstimate
+    people: StatisticEstimate
+    gap: StatisticEstimate
     """With the judge's score less the person's. Above 0, the judge has a taste for length."""
 
 
 @dataclass(frozen=True)
-class Judge:
-    people: Concord
-    repeats: Concord
-    length: Length
+class JudgeCalibration:
+    people: JudgeAgreement
+    repeats: JudgeAgreement
+    length: LengthBias
     notes: list[str]
 
 
 @dataclass(frozen=True)
 class Calibration:
-    judges: dict[str, Judge]
+    judges: dict[str, JudgeCalibration]
     seed: int
 
 
@@ -75,37 +75,45 @@ def calibrate(judged: Sequence[Grading], marked: Sequence[Grading], seed: int = 
             for others in (marked, again)
         )
         people, repeats = _concord(with_people, seed), _concord(with_itself, seed)
-        judges[name] = Judge(people, repeats, _length(with_people, seed), _notes(people, repeats))
+        judges[name] = JudgeCalibration(
+            people, repeats, _length(with_people, seed), _notes(people, repeats)
+        )
     return Calibration(judges, seed)
 
 
-def _concord(pairs: _Pairs, seed: int) -> Concord:
-    def figures(field: str, *statistics: Statistic) -> list[Figure]:
+def _concord(pairs: _Pairs, seed: int) -> JudgeAgreement:
+    def figures(field: str, *statistics: Statistic) -> list[StatisticEstimate]:
         of = attrgetter(field)
         rated = [(a.video, of(a), of(b)) for a, b in pairs if None not in (of(a), of(b))]
-        return [association.measure(statistic, rated, seed) for statistic in statistics]
+        return [
+            rater_statistics.estimate_statistic(statistic, rated, seed) for statistic in statistics
+        ]
 
-    flags = (association.agreed, association.kappa)
-    scales = (association.spearman, association.mean_error, association.mean_absolute_error)
-    return Concord(
+    flags = (rater_statistics.share_agreed, rater_statistics.kappa)
+    scales = (
+        rater_statistics.spearman,
+        rater_statistics.mean_error,
+        rater_statistics.mean_absolute_error,
+    )
+    return JudgeAgreement(
         len(pairs),
         len({judge.video for judge, _ in pairs}),
-        Flag(*figures("gate_passed", *flags)),
-        Flag(*figures("right", *flags)),
-        Scale(*figures("correctness", *scales)),
-        Scale(*figures("detailedness", *scales)),
+        BinaryAgreement(*figures("gate_passed", *flags)),
+        BinaryAgreement(*figures("right", *flags)),
+        ScoreAgreement(*figures("correctness", *scales)),
+        ScoreAgreement(*figures("detailedness", *scales)),
     )
 
 
-def _length(pairs: _Pairs, seed: int) -> Length:
+def _length(pairs: _Pairs, seed: int) -> LengthBias:
     """On the scores where there are any, and else on right or wrong."""
     known = _both(pairs, _score) or _both(pairs, lambda grading: grading.right)
 
-    def against(side: Callable[[float, float], float]) -> Figure:
+    def against(side: Callable[[float, float], float]) -> StatisticEstimate:
         rated = [(each.video, each.words, side(judge, person)) for each, judge, person in known]
-        return association.measure(association.spearman, rated, seed)
+        return rater_statistics.estimate_statistic(rater_statistics.spearman, rated, seed)
 
-    return Length(against(lambda j, _: j), against(lambda _, p: p), against(lambda j, p: j - p))
+    return LengthBias(against(lambda j, _: j), against(lambda _, p: p), against(lambda j, p: j - p))
 
 
 def _both(
@@ -121,7 +129,7 @@ def _score(grading: Grading) -> float | None:
     return (grading.correctness + grading.detailedness) / 2
 
 
-def _notes(people: Concord, repeats: Concord) -> list[str]:
+def _notes(people: JudgeAgreement, repeats: JudgeAgreement) -> list[str]:
     notes = []
     if not people.n:
         notes.append("Nobody has marked the blind sample yet: `cfgtui calibration --mark`.")

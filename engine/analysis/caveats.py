@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from cfgtui.engine.analysis.inference import FEW_CLUSTERS
-from cfgtui.engine.analysis.report import Audit
-from cfgtui.store.answers import Outcome
+from cfgtui.engine.analysis.audit_records import Audit
+from cfgtui.engine.analysis.resampling import FEW_CLUSTERS
+from cfgtui.store.evaluation.answers import Outcome
 
 _NOTABLE_SHARE = 0.05
 

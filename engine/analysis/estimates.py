@@ -14,9 +14,9 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
-from cfgtui.engine.analysis import inference
-from cfgtui.engine.analysis.inference import Floats, Interval
+from cfgtui.engine.analysis import resampling
 from cfgtui.engine.analysis.repeats import Spread
+from cfgtui.engine.analysis.resampling import Floats, Interval
 
 K = TypeVar("K")
 Rows = npt.NDArray[np.intp]
@@ -104,13 +104,16 @@ def _from_draws(
 ) -> dict[K, tuple[Interval, float | None]]:
     ratios = list({id(r): r for m in measures.values() for r in m}.values())
     above, below = [r.above.ravel() for r in ratios], [r.below.ravel() for r in ratios]
-    draws = dict(zip(map(id, ratios), inference.resampled_ratios(above, below, seed), strict=True))
+    draws = dict(zip(map(id, ratios), resampling.resampled_ratios(above, below, seed), strict=True))
     p_values = {}
     if keys := [key for key in measures if key in tested]:
         differences = np.array([measures[key][0].above.ravel() for key in keys]).T
-        p_values = dict(zip(keys, inference.sign_flip_p(differences, seed).tolist(), strict=True))
+        p_values = dict(zip(keys, resampling.sign_flip_p(differences, seed).tolist(), strict=True))
     return {
-        key: (inference.middle(_mean_of_known([draws[id(r)] for r in its])), p_values.get(key))
+        key: (
+            resampling.percentile_interval(_mean_of_known([draws[id(r)] for r in its])),
+            p_values.get(key),
+        )
         for key, its in measures.items()
     }
 

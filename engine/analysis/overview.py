@@ -2,27 +2,27 @@
 
 from dataclasses import replace
 
-from cfgtui.engine.analysis import people
-from cfgtui.engine.analysis.background import Background
+from cfgtui.engine.analysis import human_marks
+from cfgtui.engine.analysis.audit_context import AuditContext
+from cfgtui.engine.analysis.audit_records import Overview
 from cfgtui.engine.analysis.estimates import estimate
-from cfgtui.engine.analysis.figures import ALL, Figures
+from cfgtui.engine.analysis.measures import ALL, AuditMeasures
 from cfgtui.engine.analysis.pairs import Pairing
-from cfgtui.engine.analysis.report import Overview
 
 
-class Count:
+class LiveCounts:
     """It keeps only sums by video for the intervals, so that the pairs can be let go."""
 
-    def __init__(self, pairing: Pairing, background: Background) -> None:
-        figures = Figures(pairing, None, brief=True)
+    def __init__(self, pairing: Pairing, background: AuditContext) -> None:
+        figures = AuditMeasures(pairing, None, brief=True)
         self._correct = figures.measures[ALL, "correct"]
-        self._stated = people.stated_on(pairing, background.preferences)
+        self._stated = human_marks.stated_on(pairing, background.preferences)
         self.overview = Overview(
             n=pairing.count(pairing.pairs.height),
             left_out=pairing.left_out,
             accuracy=figures.accuracy(ALL),
             mcnemar=figures.mcnemar(ALL),
-            preferences=people.preferred(self._stated, None),
+            preferences=human_marks.preferred(self._stated, None),
             cost_axis=pairing.cost_axis,
             tolerance=pairing.tolerance,
             groups=figures.groups(),
@@ -36,5 +36,5 @@ class Count:
         return replace(
             self.overview,
             accuracy=replace(self.overview.accuracy, ci=ci),
-            preferences=people.preferred(self._stated, seed),
+            preferences=human_marks.preferred(self._stated, seed),
         )

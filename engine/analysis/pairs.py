@@ -12,15 +12,15 @@ from typing import TypeVar
 
 import polars as pl
 
-from cfgtui.store.answers import COSTS
 from cfgtui.store.errors import UserError
-from cfgtui.store.results import Status
+from cfgtui.store.evaluation.answers import COST_FIELDS
+from cfgtui.store.evaluation.results import ResultStatus
 
 K = TypeVar("K", bound=str)
 
-USUAL_AXES = ("tool_calls", "tokens", "cost_usd", "seconds")
+DEFAULT_COST_AXES = ("tool_calls", "tokens", "cost_usd", "seconds")
 """The groups' cost is the first of these that the runs have."""
-SCALES = ("score", "correctness", "detailedness")
+SCORE_COLUMNS = ("score", "correctness", "detailedness")
 CONTINUOUS_TOLERANCE = 0.05
 _CONTINUOUS = ("tokens", "input_tokens", "output_tokens", "cost_usd", "seconds", "peak_memory_mb")
 
@@ -92,7 +92,7 @@ def cluster_of(video: pl.Expr) -> pl.Expr:
     return pl.coalesce(pl.lit("in ") + video, pl.lit("is ") + alone)
 
 
-def pair_up(
+def pair_results(
     a: pl.DataFrame, b: pl.DataFrame, cost: str | None = None, tolerance: float | None = None
 ) -> Pairing:
     """`tolerance` is the share of the larger cost within which two count as the same."""
@@ -126,14 +126,14 @@ def known_costs(pairs: pl.DataFrame) -> list[str]:
     """The standard costs that some pair has on both sides."""
     return [
         cost
-        for cost in COSTS
+        for cost in COST_FIELDS
         if f"a.{cost}" in pairs and pairs.select(both_know(cost).any()).item()
     ]
 
 
 def numeric_tags(pairs: pl.DataFrame) -> list[str]:
     """Each can be a cost too."""
-    others = {name[2:] for name in pairs.columns} - {*COSTS, *SCALES}
+    others = {name[2:] for name in pairs.columns} - {*COST_FIELDS, *SCORE_COLUMNS}
     return sorted(name for name in others if _is_numeric(pairs, name))
 
 
@@ -189,17 +189,17 @@ def _first_of(cases: Mapping[K, pl.Expr]) -> pl.Expr:
 
 
 def _reason_to_leave_out() -> pl.Expr:
-    def either(status: Status) -> pl.Expr:
+    def either(status: ResultStatus) -> pl.Expr:
         return (pl.col("a.status") == status.value) | (pl.col("b.status") == status.value)
 
     reasons = {
-        "excluded": either(Status.EXCLUDED),
-        "held_out": either(Status.HELD_OUT),
+        "excluded": either(ResultStatus.EXCLUDED),
+        "held_out": either(ResultStatus.HELD_OUT),
         "only_a": pl.col("b.status").is_null(),
         "only_b": pl.col("a.status").is_null(),
-        "failed": either(Status.FAILED),
-        "stale": either(Status.STALE),
-        "unscored": either(Status.UNSCORED),
+        "failed": either(ResultStatus.FAILED),
+        "stale": either(ResultStatus.STALE),
+        "unscored": either(ResultStatus.UNSCORED),
     }
     return _first_of(reasons)
 
@@ -208,7 +208,7 @@ def _default_axis(pairs: pl.DataFrame) -> str | None:
     known = known_costs(pairs)
     if "tool_calls" in known and not (pairs["a.tool_calls"] + pairs["b.tool_calls"]).sum():
         known.remove("tool_calls")
-    return next((cost for cost in USUAL_AXES if cost in known), None)
+    return next((cost for cost in DEFAULT_COST_AXES if cost in known), None)
 
 
 def _checked_axis(pairs: pl.DataFrame, cost: str) -> str:

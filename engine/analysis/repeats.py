@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from math import hypot, sqrt
 from typing import Self
 
-from cfgtui.engine.analysis.inference import Floats
+from cfgtui.engine.analysis.resampling import Floats
 
 _LEAST_P = 1e-12
 

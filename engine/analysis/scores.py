@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from cfgtui.engine.analysis.estimates import Ratio, Sample, estimate
-from cfgtui.engine.analysis.inference import Floats, Interval
-from cfgtui.engine.analysis.pairs import SCALES, cluster_of
-from cfgtui.store.answers import COSTS
-from cfgtui.store.results import Status
+from cfgtui.engine.analysis.pairs import SCORE_COLUMNS, cluster_of
+from cfgtui.engine.analysis.resampling import Floats, Interval
+from cfgtui.store.evaluation.answers import COST_FIELDS
+from cfgtui.store.evaluation.results import ResultStatus
 
 
 @dataclass(frozen=True)
@@ -60,34 +60,36 @@ class RunScore:
 
 
 @dataclass(frozen=True)
-class Standing:
+class RunSummary:
     """The part of a run's score that is kept live on screen."""
 
     means: Means
-    counts: dict[Status, int]
+    counts: dict[ResultStatus, int]
 
 
-def standing_of(results: pl.DataFrame) -> Standing:
+def summarize_run(results: pl.DataFrame) -> RunSummary:
     counts = dict(results["status"].value_counts().iter_rows())
     scored = results.select("task_type", "closed", "correct", "score").filter(
-        results["status"] == Status.SCORED.value
+        results["status"] == ResultStatus.SCORED.value
     )
-    return Standing(_means(scored), {status: counts.get(status, 0) for status in Status})
+    return RunSummary(_means(scored), {status: counts.get(status, 0) for status in ResultStatus})
 
 
 def score_run(results: pl.DataFrame, task_order: Sequence[str], seed: int) -> RunScore:
-    def having(*statuses: Status) -> pl.DataFrame:
+    def having(*statuses: ResultStatus) -> pl.DataFrame:
         return results.filter(pl.col("status").is_in([status.value for status in statuses]))
 
-    scored = having(Status.SCORED)
+    scored = having(ResultStatus.SCORED)
     by_task = {str(task): rows for (task,), rows in scored.group_by("task_type")}
     order = [task for task in task_order if task in by_task]
-    missing = pl.col("status") != Status.SCORED.value
-    with_zeros = having(Status.SCORED, Status.FAILED, Status.UNSCORED).with_columns(
+    missing = pl.col("status") != ResultStatus.SCORED.value
+    with_zeros = having(
+        ResultStatus.SCORED, ResultStatus.FAILED, ResultStatus.UNSCORED
+    ).with_columns(
         correct=pl.col("correct").fill_null(False),
         score=pl.when(missing & ~pl.col("closed")).then(0.0).otherwise("score"),
     )
-    means, costs = _means(scored), scored.select(COSTS).mean().row(0, named=True)
+    means, costs = _means(scored), scored.select(COST_FIELDS).mean().row(0, named=True)
     return RunScore(
         tasks={t: _task_score(by_task[t]) for t in order + sorted(by_task.keys() - set(order))},
         closed=means.closed,
@@ -97,16 +99,16 @@ def score_run(results: pl.DataFrame, task_order: Sequence[str], seed: int) -> Ru
         costs={cost: mean for cost, mean in costs.items() if mean is not None},
         videos=scored["video_name"].drop_nulls().n_unique(),
         n=scored.height,
-        failed=having(Status.FAILED).height,
-        unscored=having(Status.UNSCORED).height,
-        stale=having(Status.STALE).height,
-        excluded=having(Status.EXCLUDED).height,
-        held_out=having(Status.HELD_OUT).height,
+        failed=having(ResultStatus.FAILED).height,
+        unscored=having(ResultStatus.UNSCORED).height,
+        stale=having(ResultStatus.STALE).height,
+        excluded=having(ResultStatus.EXCLUDED).height,
+        held_out=having(ResultStatus.HELD_OUT).height,
         unverified=scored.filter(pl.col("question_state") != "verified").height,
         missing_as_zero=_means(with_zeros),
         left_out_keys={
             status.value: having(status)["question_key"].sort().to_list()
-            for status in (Status.FAILED, Status.UNSCORED, Status.STALE)
+            for status in (ResultStatus.FAILED, ResultStatus.UNSCORED, ResultStatus.STALE)
         },
     )
 
@@ -137,7 +139,7 @@ def unscaled(prefix: str = "") -> pl.Expr:
 
 def _comparable(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(
-        pl.when(~unscaled()).then(name).alias(name) for name in SCALES if name in rows
+        pl.when(~unscaled()).then(name).alias(name) for name in SCORE_COLUMNS if name in rows
     )
 
 

@@ -9,31 +9,31 @@ from cfgtui.engine.analysis.estimates import Rows
 from cfgtui.engine.analysis.pairs import Pairing
 from cfgtui.store.errors import UserError
 
-MOST_SLICES = 200
-USUAL = ("task_type", "tier")
+MAX_SLICES = 200
+DEFAULT_SLICE_COLUMNS = ("task_type", "tier")
 
 _MOST_NUMBERS = 12
 
 
-def slices(pairing: Pairing, column: str) -> dict[str, Rows]:
+def rows_by_slice(pairing: Pairing, column: str) -> dict[str, Rows]:
     label, found = _labelling(pairing, column)
-    if len(found) > MOST_SLICES:
-        if column in USUAL:
+    if len(found) > MAX_SLICES:
+        if column in DEFAULT_SLICE_COLUMNS:
             return {}
         raise UserError(
-            f"--by {column}: {len(found)} different values are more than {MOST_SLICES} slices."
+            f"--by {column}: {len(found)} different values are more than {MAX_SLICES} slices."
         )
     labels = pairing.pairs.select(label).to_series()
     rows = {name: (labels == name).arg_true().to_numpy().astype(np.intp) for name in found}
     return {name: its for name, its in rows.items() if len(its)}
 
 
-def names(pairing: Pairing, column: str) -> list[str]:
+def slice_names(pairing: Pairing, column: str) -> list[str]:
     found = _labelling(pairing, column)[1]
-    return found if len(found) <= MOST_SLICES else []
+    return found if len(found) <= MAX_SLICES else []
 
 
-def only(pairing: Pairing, column: str, name: str) -> Pairing:
+def restrict_to_slice(pairing: Pairing, column: str, name: str) -> Pairing:
     inside = _labelling(pairing, column)[0] == name
     return replace(pairing, pairs=pairing.pairs.filter(inside), rest=pairing.rest.filter(inside))
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from cfgtui.engine.analysis.inference import FEW_CLUSTERS, Interval
-from cfgtui.engine.analysis.report import Audit, Cost
+from cfgtui.engine.analysis.audit_records import Audit, Cost
+from cfgtui.engine.analysis.resampling import FEW_CLUSTERS, Interval
 
 _LEVEL = 0.05
 _COSTS = {

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from cfgtui.engine.models import lineage
-from cfgtui.store.errors import UserError, explain
-from cfgtui.store.project import Project
-from cfgtui.store.settings import ModelSpec
+from cfgtui.store.errors import UserError, describe_validation_error
+from cfgtui.store.folder.project import Project
+from cfgtui.store.folder.settings import ModelSpec
 
 if TYPE_CHECKING:
     from cfgtui.engine.models.interface import Model
@@ -32,7 +32,9 @@ _BACKENDS = {
 }
 
 
-def resolve(project: Project, model: str | ModelSpec, **overrides: str | int | None) -> ModelSpec:
+def resolve_model(
+    project: Project, model: str | ModelSpec, **overrides: str | int | None
+) -> ModelSpec:
     """A model of cfgtui.toml, `hf:ID_OR_FOLDER` or `openai:MODEL`, with options laid over it."""
     fields = model.model_dump() if isinstance(model, ModelSpec) else _named(project, model)
     given = {option: value for option, value in overrides.items() if value is not None}
@@ -41,23 +43,23 @@ def resolve(project: Project, model: str | ModelSpec, **overrides: str | int | N
     try:
         spec = ModelSpec.model_validate(fields | given)
     except ValidationError as error:
-        raise UserError(f"Model {fields['id']!r}: {explain(error)}.") from error
+        raise UserError(f"Model {fields['id']!r}: {describe_validation_error(error)}.") from error
     _check_installed(spec)
     return spec
 
 
-def load(spec: ModelSpec, halted: Event | None = None) -> "Model":
+def load_model(spec: ModelSpec, halted: Event | None = None) -> "Model":
     model: Model = _backend_of(spec).load(spec, halted or Event())
     return model
 
 
-def check(spec: ModelSpec) -> str:
+def check_model(spec: ModelSpec) -> str:
     """Say that the model can be reached, without running it. Raises UserError if not."""
     found: str = _backend_of(spec).check(spec)
     return found
 
 
-def require(what: str, extra: str, *packages: str) -> None:
+def require_extra(what: str, extra: str, *packages: str) -> None:
     if missing := [package for package in packages if find_spec(package) is None]:
         raise UserError(
             f"{what} needs the extra cfgtui[{extra}], as {missing[0]} is missing. "
@@ -72,7 +74,7 @@ def _backend_of(spec: ModelSpec) -> ModuleType:
 
 def _check_installed(spec: ModelSpec) -> None:
     if (backend := _BACKENDS[spec.backend]).extra:
-        require(spec.label, backend.extra, *backend.needs)
+        require_extra(spec.label, backend.extra, *backend.needs)
 
 
 def _named(project: Project, name: str) -> dict[str, Any]:
@@ -81,7 +83,7 @@ def _named(project: Project, name: str) -> dict[str, Any]:
         fields, base = project.settings.models[name].model_dump(), project.folder
     elif backend in _BACKENDS and model_id:
         fields, base = {"backend": backend, "id": model_id}, Path.cwd()
-    elif adapter := lineage.adapter_named(project, name):
+    elif adapter := lineage.find_adapter(project, name):
         return {"backend": "hf", "id": str(adapter)}
     else:
         named = "".join(f"{known}, " for known in project.settings.models)

@@ -2,14 +2,14 @@
 
 from cfgtui.engine.models.interface import Prompt
 from cfgtui.engine.video.sampling import Frames
-from cfgtui.store.answers import Usage
-from cfgtui.store.settings import ModelSpec
+from cfgtui.store.evaluation.answers import Usage
+from cfgtui.store.folder.settings import ModelSpec
 
 _CHARACTERS_A_TOKEN = 4
 _PIXELS_A_TOKEN = 28 * 28
 
 
-def usage_of(
+def make_usage(
     spec: ModelSpec,
     read: int | None,
     written: int | None,
@@ -50,7 +50,7 @@ def is_priced(spec: ModelSpec) -> bool:
     return spec.usd_per_hour is not None or price(spec, 1, 1) is not None
 
 
-def likely_tokens(prompt: Prompt, frames: Frames | None) -> int:
+def estimate_input_tokens(prompt: Prompt, frames: Frames | None) -> int:
     """A rough count of what the model will read. Tokenizers and vision encoders differ."""
     pixels = sum(picture.width * picture.height for picture in frames.pictures) if frames else 0
     return round(len(prompt.text) / _CHARACTERS_A_TOKEN + pixels / _PIXELS_A_TOKEN)

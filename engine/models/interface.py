@@ -6,8 +6,8 @@ from enum import StrEnum
 from typing import Any, Protocol
 
 from cfgtui.engine.video.sampling import Frames
-from cfgtui.store.answers import Usage
-from cfgtui.store.content import digest
+from cfgtui.store.evaluation.answers import Usage
+from cfgtui.store.hashing import digest
 
 SEEDS = 2**31
 """How many there are. Servers take no more."""
@@ -40,7 +40,7 @@ def object_schema(keys: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-class Path(StrEnum):
+class ExecutionMode(StrEnum):
     """How a model was run."""
 
     SHARED_PREFIX = "shared prefix"
@@ -59,7 +59,7 @@ class Reply:
     usage: Usage = field(default_factory=Usage)
     error: str | None = None
     """Why this one prompt failed."""
-    path: Path | None = None
+    path: ExecutionMode | None = None
 
 
 class Model(Protocol):

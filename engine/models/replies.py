@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from string import ascii_uppercase
 from typing import Any
 
 import json_repair
 
-from cfgtui.store.answers import Outcome
-
-LETTERS = ascii_uppercase
+from cfgtui.store.dataset.content import OPTION_LETTERS
+from cfgtui.store.evaluation.answers import Outcome
 
 _REASONING = re.compile(r"^.*</think(?:ing)?>|<think(?:ing)?>.*$", re.DOTALL | re.IGNORECASE)
 _TAGGED = re.compile(r"<answer>(.*?)</answer>|\\boxed\{(?:\\text\{)?([^{}]*)\}", re.DOTALL)
@@ -45,7 +43,7 @@ def without_reasoning(text: str) -> str:
     return _REASONING.sub("", text).strip()
 
 
-def json_object(raw: str) -> dict[str, Any]:
+def parse_json_object(raw: str) -> dict[str, Any]:
     """The one object in a reply, mended where that is safe. Raises ValueError if there is none."""
     text = without_reasoning(raw)
     # Repair would close an unfinished object, and read the "1" of a "10" as the whole number.
@@ -75,7 +73,7 @@ def read_choice(reply: str, options: Sequence[str]) -> str | None:
     if len(same) == 1:
         return same[0]
     reply = re.sub(r"[*_`]", "", reply).strip()
-    by_letter = dict(zip(LETTERS, options, strict=False))
+    by_letter = dict(zip(OPTION_LETTERS, options, strict=False))
     letters = _letters(reply) or _letters_with_their_text(reply, by_letter)
     if letters:
         return by_letter.get(letters.pop()) if len(letters) == 1 else None

@@ -13,12 +13,12 @@ from typing import Any
 import openai
 from openai.types.chat import ChatCompletion
 
-from cfgtui.engine.models.costs import likely_tokens, usage_of
-from cfgtui.engine.models.interface import HaltedError, Path, Prompt, Reply
-from cfgtui.engine.models.pacing import Pace
+from cfgtui.engine.models.costs import estimate_input_tokens, make_usage
+from cfgtui.engine.models.interface import ExecutionMode, HaltedError, Prompt, Reply
+from cfgtui.engine.models.rate_limit import RateLimiter
 from cfgtui.engine.video.sampling import Frames
 from cfgtui.store.errors import UserError
-from cfgtui.store.settings import ModelSpec
+from cfgtui.store.folder.settings import ModelSpec
 
 _CHECK_SECONDS = 10
 _FATAL = {
@@ -43,7 +43,10 @@ class ServedModel:
         self._senders = ThreadPoolExecutor(spec.concurrency, "request")
         self._in_turn = threading.Lock()
         self._first: Future[Reply] | None = None
-        self._requests, self._tokens = Pace(spec.requests_per_minute), Pace(spec.tokens_per_minute)
+        self._requests, self._tokens = (
+            RateLimiter(spec.requests_per_minute),
+            RateLimiter(spec.tokens_per_minute),
+        )
         self._key = _key(spec)
         self._refused: set[str] = set()
         self._client = openai.OpenAI(
@@ -59,7 +62,7 @@ class ServedModel:
         asked = {}
         with self._in_turn:  # a video's requests stay together, so that the server's cache hits
             for position, prompt in enumerate(prompts):
-                likely = likely_tokens(prompt, frames) + prompt.max_tokens
+                likely = estimate_input_tokens(prompt, frames) + prompt.max_tokens
                 future = self._senders.submit(self._send, prompt, pictures, likely, self._first)
                 self._first = self._first or future
                 asked[future] = position
@@ -127,8 +130,8 @@ class ServedModel:
         return Reply(
             text=choices[0].message.content or getattr(choices[0].message, "refusal", None) or "",
             cut_off=choices[0].finish_reason == "length",
-            usage=usage_of(self._spec, read, written, time.monotonic() - started),
-            path=Path.SERVED,
+            usage=make_usage(self._spec, read, written, time.monotonic() - started),
+            path=ExecutionMode.SERVED,
         )
 
     def _complete(self, prompt: Prompt, pictures: list[dict[str, Any]]) -> Any:

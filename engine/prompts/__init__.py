@@ -5,9 +5,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cfgtui.store.content import digest
 from cfgtui.store.errors import UserError
-from cfgtui.store.project import PROMPTS_FOLDER, Project
+from cfgtui.store.folder.project import PROMPTS_FOLDER, Project
+from cfgtui.store.hashing import digest
 
 if TYPE_CHECKING:
     import jinja2
@@ -29,7 +29,7 @@ class Template:
             raise UserError(f"{self.path}: {error}.") from error
 
 
-def template(project: Project, name: str) -> Template:
+def load_template(project: Project, name: str) -> Template:
     own = project.folder / PROMPTS_FOLDER / f"{name}.jinja"
     path = own if own.is_file() else _BUILT_IN / own.name
     try:
@@ -38,26 +38,26 @@ def template(project: Project, name: str) -> Template:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
 
 
-def file_names() -> list[str]:
+def template_file_names() -> list[str]:
     return sorted(path.name for path in _BUILT_IN.glob("*.jinja"))
 
 
-def sources(project: Project) -> dict[str, str]:
-    return {file: template(project, Path(file).stem).source for file in file_names()}
+def template_sources(project: Project) -> dict[str, str]:
+    return {file: load_template(project, Path(file).stem).source for file in template_file_names()}
 
 
 def answering_hash(project: Project) -> str:
-    return digest(template(project, "answer").source)
+    return digest(load_template(project, "answer").source)
 
 
 def agent_hash(project: Project) -> str:
     return digest(
-        *(template(project, f"agent_{name}").source for name in ("turn", "look", "locate"))
+        *(load_template(project, f"agent_{name}").source for name in ("turn", "look", "locate"))
     )
 
 
 def rubric_hash(project: Project) -> str:
-    sources = (template(project, name).source for name in ("judge_scores", "judge_match"))
+    sources = (load_template(project, name).source for name in ("judge_scores", "judge_match"))
     return digest(*sources, project.settings.gate)
 
 

@@ -18,11 +18,11 @@ import psutil
 import torch
 import transformers
 
-from cfgtui.engine.formats.writing import as_json_file, write_whole
-from cfgtui.engine.jobs.train import REPORT, TrainInputs, last_checkpoint
+from cfgtui.engine.formats.writing import to_json_file, write_atomically
 from cfgtui.engine.models import lineage
-from cfgtui.engine.models.local import explained, loading
-from cfgtui.engine.models.local.memory import ran_out
+from cfgtui.engine.models.local import explain_load_errors, loading
+from cfgtui.engine.models.local.memory import is_out_of_memory
+from cfgtui.engine.training.checkpoints import REPORT_PREFIX, TrainInputs, last_checkpoint
 from cfgtui.engine.training.design import Example
 from cfgtui.store.errors import UserError
 
@@ -35,11 +35,11 @@ class Collator:
     """An example's inputs are those that `run` would give the model, followed by the reply."""
 
     def __init__(self, inputs: TrainInputs, chat: Any, ends: Sequence[int]) -> None:
-        self._footage, self._chat, self._ends = inputs.footage, chat, ends
+        self._video_input, self._chat, self._ends = inputs.video_input, chat, ends
 
     def __call__(self, examples: list[Example]) -> dict[str, Any]:
         (example,) = examples
-        frames = self._footage[example.video_id].frames(example.clip)
+        frames = self._video_input[example.video_id].frames(example.clip)
         given = dict(self._chat.encode(example.prompt, frames))
         reply = torch.tensor([self._chat.reply_ids(example.reply, self._ends)])
         given["labels"] = torch.full_like(given["input_ids"], _IGNORED)
@@ -85,13 +85,13 @@ def train(inputs: TrainInputs) -> None:
         disable_tqdm=True,
         report_to=[],
     )
-    with explained(recipe.model):
+    with explain_load_errors(recipe.model):
         model, chat = loading.load(
             recipe.model.model_copy(update={"device": str(arguments.device)})
         )
-    if not chat.sees:
+    if not chat.multimodal:
         raise UserError(f"{recipe.model.label} reads only text, and this job shows it frames.")
-    collator, text = Collator(inputs, chat, loading.ends_of(model, chat)), model.get_decoder()
+    collator, text = Collator(inputs, chat, loading.eos_token_ids(model, chat)), model.get_decoder()
     if on_gpu:
         text.gradient_checkpointing_enable({"use_reentrant": False})
     linear = {module for module in text.modules() if isinstance(module, torch.nn.Linear)}
@@ -108,11 +108,11 @@ def train(inputs: TrainInputs) -> None:
     trainer.save_model()
     if trainer.is_world_process_zero():
         losses = [float(each["loss"]) for each in trainer.state.log_history if "loss" in each]
-        write_whole({inputs.folder / lineage.LOSSES: as_json_file(losses)})
+        write_atomically({inputs.folder / lineage.LOSSES_FILE: to_json_file(losses)})
 
 
 def _report(**news: object) -> None:
-    print(f"\n{REPORT}{json.dumps(news)}", flush=True)
+    print(f"\n{REPORT_PREFIX}{json.dumps(news)}", flush=True)
 
 
 def _end_with(engine: psutil.Process) -> None:
@@ -131,11 +131,11 @@ if __name__ == "__main__":
     try:
         train(pickle.loads(Path(sys.argv[1]).read_bytes()))  # from the engine's private folder
     except (UserError, RuntimeError, MemoryError) as error:
-        if not (isinstance(error, UserError) or ran_out(error)):
+        if not (isinstance(error, UserError) or is_out_of_memory(error)):
             raise
         _report(
             error="Out of memory. Use fewer --frames or --max-pixels."
-            if ran_out(error)
+            if is_out_of_memory(error)
             else str(error)
         )
         sys.exit(1)

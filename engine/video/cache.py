@@ -6,8 +6,8 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from cfgtui.store import sharing
-from cfgtui.store.project import CACHE_FOLDER, Project
+from cfgtui.store import permissions
+from cfgtui.store.folder.project import CACHE_FOLDER, Project
 
 _STRETCH = 64  # frames in a folder, which is what is evicted
 _SLACK = 0.1  # of the limit: how much is written between two trims
@@ -24,7 +24,7 @@ class FrameCache:
         """The bytes that may be written before the next trim."""
 
     @classmethod
-    def of(cls, project: Project) -> "FrameCache":
+    def for_project(cls, project: Project) -> "FrameCache":
         return cls(project.folder / CACHE_FOLDER / "frames", project.settings.cache_mb * 1e6)
 
     def get(self, fingerprint: str, number: int) -> bytes | None:
@@ -45,9 +45,9 @@ class FrameCache:
             if self._room < len(jpeg):
                 self._trim()
             self._room -= len(jpeg)
-            sharing.make_folder(path.parent)
+            permissions.make_folder(path.parent)
             partial.write_bytes(jpeg)
-            sharing.inherit(partial)
+            permissions.inherit_group_access(partial)
             partial.replace(path)
 
     def _path(self, fingerprint: str, number: int) -> Path:

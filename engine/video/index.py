@@ -10,8 +10,8 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
+from cfgtui.store.dataset.videos import FrameIndex
 from cfgtui.store.errors import UserError
-from cfgtui.store.videos import FrameIndex
 
 # In these containers each packet is one frame and carries its true time, so the index needs no
 # decoding. Others, AVI above all, give packets in decoding order with made-up times.

@@ -16,10 +16,10 @@ from cfgtui.engine.video.names import (
     shortest_names,
 )
 from cfgtui.engine.video.reader import VideoFile
-from cfgtui.store import videos
+from cfgtui.store.dataset import videos
+from cfgtui.store.dataset.videos import FrameIndex, Video
 from cfgtui.store.errors import UserError
-from cfgtui.store.project import Project
-from cfgtui.store.videos import FrameIndex, Video
+from cfgtui.store.folder.project import Project
 
 CUT_OFF_TAG = "video_cut_off"
 
@@ -49,7 +49,7 @@ def open_file(project: Project, video_id: int) -> VideoFile:
     if video.path is None:
         slip = "If the name is a slip, reject its questions."
         raise UserError(f"The file of {video.name} is not imported. {remedy} {slip}")
-    path = location(project, video)
+    path = locate_file(project, video)
     if path is None:
         raise UserError(f"{video.name} is no longer at {video.found_at}. {remedy}")
     try:
@@ -68,7 +68,7 @@ def import_videos(
 ) -> VideoImport:
     """Add files and folders. A file that cannot be read is named, and the rest go on."""
     report = VideoImport()
-    located = {location(project, video): video for video in videos.every(project.db)}
+    located = {locate_file(project, video): video for video in videos.list_all(project.db)}
     probed = []
     for path in track(given := _video_files(paths)):
         try:
@@ -85,7 +85,7 @@ def import_videos(
             report.unreadable.append(f"{path}: {error.strerror}.")
 
     with project.db.write():
-        namesakes = by_bare_name(videos.every(project.db))
+        namesakes = by_bare_name(videos.list_all(project.db))
         groups: dict[str, list[_Probed]] = defaultdict(list)
         for file in probed:
             groups[bare_name(file.path.name)].append(file)
@@ -93,8 +93,8 @@ def import_videos(
             _link(project, files, namesakes[name], report)
         if tags:
             places = set(given)
-            for video in videos.every(project.db):
-                if location(project, video) in places:
+            for video in videos.list_all(project.db):
+                if locate_file(project, video) in places:
                     videos.add_tags(project.db, video.id, tags)
     return report
 
@@ -104,10 +104,14 @@ def _link(project: Project, files: list[_Probed], known: list[Video], report: Vi
     owners = _awaited(files, [video for video in known if video.path is None])
     kept = [video for video in known if video.path is not None]
     for file in files:
-        if video := next((v for v in kept if location(project, v) == file.path), None):
+        if video := next((v for v in kept if locate_file(project, v) == file.path), None):
             report.replaced += 1
         elif video := next(
-            (v for v in kept if v.fingerprint == file.fingerprint and location(project, v) is None),
+            (
+                v
+                for v in kept
+                if v.fingerprint == file.fingerprint and locate_file(project, v) is None
+            ),
             None,
         ):
             report.moved += 1
@@ -131,7 +135,7 @@ def _link(project: Project, files: list[_Probed], known: list[Video], report: Vi
             found_at=str(file.path),
             fingerprint=file.fingerprint,
         )
-        videos.link(project.db, video, file.index)
+        videos.link_file(project.db, video, file.index)
         cut_off = "" if str(file.path) in report.cut_off else None
         videos.add_tags(project.db, video.id, {CUT_OFF_TAG: cut_off})
 
@@ -156,7 +160,7 @@ def _awaited(files: list[_Probed], waiting: list[Video]) -> dict[Path, Video]:
     return owners
 
 
-def location(project: Project, video: Video) -> Path | None:
+def locate_file(project: Project, video: Video) -> Path | None:
     if video.path is None or video.found_at is None:
         return None
     places = (_absolute(project.video_root / video.path), Path(video.found_at))

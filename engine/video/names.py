@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
-from cfgtui.store import videos
-from cfgtui.store.database import Database
+from cfgtui.store.database.connection import Database
+from cfgtui.store.dataset import videos
+from cfgtui.store.dataset.videos import Video
 from cfgtui.store.errors import UserError
-from cfgtui.store.videos import Video
 
 EXTENSIONS = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".gif", ".mpg", ".mpeg", ".ogv", ".flv"}
@@ -57,9 +57,9 @@ def by_bare_name(known: Iterable[Video]) -> defaultdict[str, list[Video]]:
     return namesakes
 
 
-def videos_named(db: Database, names: Iterable[str]) -> list[Video]:
+def find_videos(db: Database, names: Iterable[str]) -> list[Video]:
     """Each name is a video's, with or without its folders and extension, or a pattern with `*`."""
-    known = videos.every(db)
+    known = videos.list_all(db)
     found: dict[Video, None] = {}
     by_base = by_bare_name(known)
     for name in names:
@@ -83,7 +83,7 @@ class VideoNames:
         self._db = db
         self._short = shortest_names(names)
         self._resolved: dict[str, Video] = {}
-        self._known = by_bare_name(videos.every(db))
+        self._known = by_bare_name(videos.list_all(db))
 
     def resolve(self, name: str) -> Video:
         if name not in self._resolved:

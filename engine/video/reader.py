@@ -13,8 +13,8 @@ from av.video.reformatter import VideoReformatter
 from PIL import Image
 
 from cfgtui.engine.video.index import decode, open_video
+from cfgtui.store.dataset.videos import FrameIndex
 from cfgtui.store.errors import UserError
-from cfgtui.store.videos import FrameIndex
 
 Size = tuple[int, int]
 

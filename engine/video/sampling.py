@@ -10,10 +10,10 @@ from PIL import Image
 
 from cfgtui.engine.video import decord_process
 from cfgtui.engine.video.reader import FrameReader, VideoFile
+from cfgtui.store.dataset.videos import FrameIndex
 from cfgtui.store.errors import UserError
-from cfgtui.store.videos import FrameIndex
 
-MOST_FRAMES_BY_RATE = 256
+MAX_FRAMES_BY_RATE = 256
 
 _decoders = threading.Semaphore(min(8, os.cpu_count() or 1))  # the engine has many videos in hand
 
@@ -28,11 +28,11 @@ class Frames:
     """Of the clip, in the video."""
 
     @property
-    def in_video(self) -> tuple[float, ...]:
+    def times_in_video(self) -> tuple[float, ...]:
         return tuple(self.start + seconds for seconds in self.times)
 
 
-def choose(index: FrameIndex, clip: tuple[float, float] | None, count: int) -> list[int]:
+def choose_frames(index: FrameIndex, clip: tuple[float, float] | None, count: int) -> list[int]:
     """The frames at the middles of `count` equal spans of time, without repeats."""
     start, end = _bounds(index, clip)
     step = (end - start) / count
@@ -41,20 +41,20 @@ def choose(index: FrameIndex, clip: tuple[float, float] | None, count: int) -> l
 
 def count_at_rate(index: FrameIndex, clip: tuple[float, float] | None, fps: float) -> int:
     start, end = _bounds(index, clip)
-    return min(MOST_FRAMES_BY_RATE, max(1, round((end - start) * fps)))
+    return min(MAX_FRAMES_BY_RATE, max(1, round((end - start) * fps)))
 
 
-def sample(
+def sample_frames(
     video: VideoFile, clip: tuple[float, float] | None, count: int, max_pixels: int
 ) -> Frames:
-    numbers = choose(video.index, clip, count)
+    numbers = choose_frames(video.index, clip, count)
     start, end = _bounds(video.index, clip)
     times = tuple(max(0, video.index.time_of(number) - start) for number in numbers)
     with _decoders:
-        return Frames(pictures_of(video, numbers, max_pixels), times, end - start, start)
+        return Frames(decode_frames(video, numbers, max_pixels), times, end - start, start)
 
 
-def pictures_of(
+def decode_frames(
     video: VideoFile, numbers: Sequence[int], max_pixels: int
 ) -> tuple[Image.Image, ...]:
     """Decode with decord where it agrees with the index, and with PyAV elsewhere."""

@@ -1,15 +1,15 @@
 from cfgtui import sample_data
 from cfgtui.engine import read_results
-from cfgtui.engine.demo import RECORDED_RUNS, make_demo
+from cfgtui.engine.annotation import checks
+from cfgtui.engine.services.demo import RECORDED_RUNS, make_demo
 from cfgtui.engine.video.library import open_file
-from cfgtui.engine.workflow import checks
-from cfgtui.store import items, videos
+from cfgtui.store.dataset import items, videos
 
 
 def test_the_sample_is_small_complete_and_labelled_as_model_written(tmp_path):
     assert sum(clip.stat().st_size for clip in sample_data.FOLDER.glob("clips/*")) < 5e6
     with make_demo(tmp_path / "demo") as project:
-        lengths = [open_file(project, each).index.seconds for each in videos.ids(project.db)]
+        lengths = [open_file(project, each).index.seconds for each in videos.all_ids(project.db)]
         questions, captions = items.questions(project.db), items.captions(project.db)
         runs = [read_results(project, name) for name in RECORDED_RUNS]
     assert len(lengths) == len(captions) == 6

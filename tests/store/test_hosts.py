@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from cfgtui.engine import UserError, open_project
-from cfgtui.store import hosts
+from cfgtui.store.folder import hosts
 from tests.support.projects import edit, item
 
 
@@ -17,11 +17,11 @@ def test_a_second_host_is_told_which_one_has_the_project(project, monkeypatch):
         open_project()
     project.close()
     open_project().close()
-    assert not list((project.folder / hosts.FOLDER).iterdir())
+    assert not list((project.folder / hosts.IN_USE_FOLDER).iterdir())
 
 
 def test_a_host_that_crashed_is_forgotten(project):
-    (left := project.folder / hosts.FOLDER / "0@crashed").touch()
+    (left := project.folder / hosts.IN_USE_FOLDER / "0@crashed").touch()
     os.utime(left, (0, left.stat().st_mtime - hosts.LEASE_SECONDS - 1))
     open_project().close()
     assert not left.exists()

@@ -7,9 +7,9 @@ import pytest
 
 from cfgtui.engine import UserError, open_project
 from cfgtui.engine.video.library import open_file
-from cfgtui.store import items
-from cfgtui.store.database import Database
-from cfgtui.store.migrations import STEPS, migrate
+from cfgtui.store.database.connection import Database
+from cfgtui.store.database.migrations import STEPS, migrate
+from cfgtui.store.dataset import items
 from tests.support.projects import change_settings, edit, item
 
 

@@ -1,12 +1,13 @@
 import pytest
 
 from cfgtui.engine import open_project
-from cfgtui.engine.workflow import marks
-from cfgtui.store import items, runs
-from cfgtui.store.content import Caption
-from cfgtui.store.judgments import Judgment
-from cfgtui.store.results import Status
-from cfgtui.store.verdicts import Decision
+from cfgtui.engine.annotation import marks
+from cfgtui.store.dataset import items
+from cfgtui.store.dataset.content import Caption
+from cfgtui.store.evaluation import runs
+from cfgtui.store.evaluation.judgments import Judgment
+from cfgtui.store.evaluation.results import ResultStatus
+from cfgtui.store.review.verdicts import Decision
 from tests.support.projects import FIRST, answer, change_settings, decide, edit, item, judge, result
 
 GOOD = {"gate_passed": True, "correctness": 8, "detailedness": 6}
@@ -34,7 +35,7 @@ def test_an_open_answer_is_right_from_the_pass_mark(project, correctness, right)
 def test_an_unjudged_answer_is_unscored_and_not_zero(project):
     answer(project, "a", "open")
     found = result(project, "a", "open")
-    assert (found.status, found.score, found.correct) == (Status.UNSCORED, None, None)
+    assert (found.status, found.score, found.correct) == (ResultStatus.UNSCORED, None, None)
 
 
 def test_a_changed_question_makes_its_answers_stale_until_it_is_changed_back(project):
@@ -42,7 +43,7 @@ def test_a_changed_question_makes_its_answers_stale_until_it_is_changed_back(pro
     text = item(project, "gated").content.text
     edit(project, "gated", text="How do you hold the cup?")
     found = result(project, "a", "gated")
-    assert (found.status, found.answer_stale, found.score) == (Status.STALE, True, None)
+    assert (found.status, found.answer_stale, found.score) == (ResultStatus.STALE, True, None)
     edit(project, "gated", text=text)
     assert result(project, "a", "gated").score == 7
 
@@ -62,7 +63,7 @@ def test_only_the_judgment_goes_stale_when_what_the_judge_saw_changes(project, w
         (project.folder / "prompts" / "judge_scores.jinja").write_text("Grade {{ candidate }}")
         open_project().db.close()
     found = result(project, "a", "gated")
-    assert (found.status, found.answer_stale) == (Status.STALE, False)
+    assert (found.status, found.answer_stale) == (ResultStatus.STALE, False)
 
 
 def test_a_corrected_right_option_rescores_closed_answers_at_once(project):
@@ -76,7 +77,7 @@ def test_the_first_judge_counts_until_another_is_appointed(project):
     answer(project, "a", "open", correctness=8, detailedness=8)
     judge(project, "a", "open", "later", correctness=2, detailedness=2)
     assert result(project, "a", "open").score == 8
-    runs.appoint_judge(project.db, runs.named(project.db, "a").id, "later")
+    runs.set_judge_of_record(project.db, runs.get(project.db, "a").id, "later")
     assert result(project, "a", "open").score == 2
 
 
@@ -92,4 +93,4 @@ def test_marks_are_laid_over_the_judge_field_by_field_and_outlive_a_new_judgment
 def test_answers_to_a_rejected_question_are_excluded(project):
     answer(project, "a", "gated", **GOOD)
     decide(project, "gated", FIRST, Decision.REJECT)
-    assert result(project, "a", "gated").status is Status.EXCLUDED
+    assert result(project, "a", "gated").status is ResultStatus.EXCLUDED

@@ -2,9 +2,9 @@ import sqlite3
 
 import pytest
 
-from cfgtui.store import verdicts
-from cfgtui.store.items import State
-from cfgtui.store.verdicts import Decision, Verdict
+from cfgtui.store.dataset.items import ItemState
+from cfgtui.store.review import verdicts
+from cfgtui.store.review.verdicts import Decision, NewVerdict
 from tests.support.projects import FIRST, SECOND, THIRD, change_settings, decide, edit, item
 
 
@@ -13,31 +13,31 @@ def state(project):
 
 
 def test_two_different_people_verify_an_item(project):
-    assert state(project) is State.DRAFT
+    assert state(project) is ItemState.DRAFT
     decide(project, "open", FIRST)
-    assert state(project) is State.AWAITING
+    assert state(project) is ItemState.AWAITING
     decide(project, "open", SECOND)
-    assert state(project) is State.VERIFIED
+    assert state(project) is ItemState.VERIFIED
 
 
 def test_one_person_approving_twice_counts_once(project):
     for _ in range(2):
-        verdicts.give(project.db, item(project, "open"), Verdict("first", Decision.APPROVE))
-    assert state(project) is State.AWAITING
+        verdicts.add(project.db, item(project, "open"), NewVerdict("first", Decision.APPROVE))
+    assert state(project) is ItemState.AWAITING
 
 
 def test_an_edit_leaves_approvals_behind(project):
     decide(project, "open", FIRST)
     decide(project, "open", SECOND)
     edit(project, "open", answer="To fill the cup.")
-    assert state(project) is State.DRAFT
+    assert state(project) is ItemState.DRAFT
 
 
 def test_a_rejection_beside_an_approval_is_a_dispute(project):
     decide(project, "open", FIRST, Decision.REJECT)
-    assert state(project) is State.REJECTED
+    assert state(project) is ItemState.REJECTED
     decide(project, "open", SECOND)
-    assert state(project) is State.DISPUTED
+    assert state(project) is ItemState.DISPUTED
 
 
 def test_an_objection_outlives_edits_and_other_peoples_approvals(project):
@@ -45,21 +45,21 @@ def test_an_objection_outlives_edits_and_other_peoples_approvals(project):
     edit(project, "open", SECOND, answer="To fill the cup.")
     decide(project, "open", SECOND)
     decide(project, "open", THIRD)
-    assert state(project) is State.DISPUTED
+    assert state(project) is ItemState.DISPUTED
     decide(project, "open", FIRST)
-    assert state(project) is State.VERIFIED
+    assert state(project) is ItemState.VERIFIED
 
 
 def test_withdrawing_a_verdict_brings_back_the_one_before(project):
     decide(project, "open", FIRST)
     decide(project, "open", FIRST, Decision.REJECT).revert()
-    assert state(project) is State.AWAITING
+    assert state(project) is ItemState.AWAITING
 
 
 def test_states_follow_the_number_of_approvals_in_the_settings(project):
     decide(project, "open", FIRST)
     change_settings(project, "approvals = 2", "approvals = 1")
-    assert state(project) is State.VERIFIED
+    assert state(project) is ItemState.VERIFIED
 
 
 @pytest.mark.parametrize("sql", ["UPDATE {} SET created_at = 0", "DELETE FROM {}"])

@@ -2,7 +2,7 @@
 
 import json
 
-from cfgtui.store import traces
+from cfgtui.store.evaluation import traces
 from tests.support.projects import result
 from tests.support.server import grades
 
@@ -31,4 +31,4 @@ def script(plan):
 
 
 def trace(project, name, key):
-    return traces.of(project.db, result(project, name, key).answer_id)
+    return traces.of_answer(project.db, result(project, name, key).answer_id)

@@ -5,7 +5,7 @@ import time
 from contextlib import asynccontextmanager, closing
 
 from cfgtui.tui.app import CfgApp
-from cfgtui.tui.seat import Seat
+from cfgtui.tui.app_context import AppContext
 from tests.support.projects import FIRST
 from tests.support.waiting import PATIENCE
 
@@ -37,7 +37,7 @@ class User:
 
 @asynccontextmanager
 async def running(project, screen=None, by=FIRST, size=(120, 36)):
-    with closing(Seat(project, by)) as seat:
-        app = CfgApp(seat, screen)
+    with closing(AppContext(project, by)) as app_context:
+        app = CfgApp(app_context, screen)
         async with app.run_test(size=size) as pilot:
             yield User(app, pilot)

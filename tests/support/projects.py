@@ -7,18 +7,19 @@ from pathlib import Path
 import pytest
 
 from cfgtui.engine import open_project
-from cfgtui.engine.formats.captions import import_captions
-from cfgtui.engine.formats.questions import import_questions
+from cfgtui.engine.annotation import verification
+from cfgtui.engine.formats.imports.captions import import_captions
+from cfgtui.engine.formats.imports.questions import import_questions
 from cfgtui.engine.video.library import import_videos
-from cfgtui.engine.workflow import verification
-from cfgtui.store import answers, items, judgments, results, runs, videos
-from cfgtui.store import project as folders
-from cfgtui.store.answers import Answer, Outcome, Usage
-from cfgtui.store.authors import Author, Source, person
-from cfgtui.store.content import Caption, Question
-from cfgtui.store.judgments import Judgment
-from cfgtui.store.runs import Origin
-from cfgtui.store.verdicts import Decision, Verdict
+from cfgtui.store.authors import Author, Source, make_person
+from cfgtui.store.dataset import items, videos
+from cfgtui.store.dataset.content import Caption, Question
+from cfgtui.store.evaluation import answers, judgments, results, runs
+from cfgtui.store.evaluation.answers import Answer, Outcome, Usage
+from cfgtui.store.evaluation.judgments import Judgment
+from cfgtui.store.evaluation.runs import RunOrigin
+from cfgtui.store.folder import project as folders
+from cfgtui.store.review.verdicts import Decision, NewVerdict
 from tests.support.clips import write_clip
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
@@ -26,7 +27,7 @@ needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the public test d
 
 SMALL_MODEL = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
 
-FIRST, SECOND, THIRD = person("first"), person("second"), person("third")
+FIRST, SECOND, THIRD = make_person("first"), make_person("second"), make_person("third")
 
 QUESTIONS = [
     {
@@ -89,7 +90,7 @@ def add_videos(project, count):
     with db.write():
         for number in range(count):
             video = videos.add(db, f"{number}.mp4")
-            videos.link(
+            videos.link_file(
                 db, replace(source, id=video.id, name=video.name), replace(index, plain=False)
             )
             items.add_caption(db, video.id, Caption("I pour."), by)
@@ -114,21 +115,21 @@ def edit(project, key, by=FIRST, **changes):
 
 
 def decide(project, key, by, decision=Decision.APPROVE):
-    verdict = Verdict(by.name, decision, "" if decision is Decision.APPROVE else "wrong hand")
+    verdict = NewVerdict(by.name, decision, "" if decision is Decision.APPROVE else "wrong hand")
     return verification.decide(project.db, by, item(project, key), verdict)
 
 
 def result(project, run, key):
-    return results.of_question(project.db, runs.named(project.db, run).id, key)
+    return results.of_question(project.db, runs.get(project.db, run).id, key)
 
 
 def answer(project, run, key, reply="Something.", *, choice=None, tokens=100, **judged):
     """Store an answer as the engine would, and its judgment if scores are given."""
     db, asked = project.db, item(project, key)
-    found = runs.find(db, run) or runs.add(db, run, None, Origin.ENGINE, {})
-    basis = answers.basis_of(asked.content, videos.get(db, asked.video_id).fingerprint)
+    found = runs.find(db, run) or runs.add(db, run, None, RunOrigin.ENGINE, {})
+    basis = answers.answer_basis(asked.content, videos.get(db, asked.video_id).fingerprint)
     usage = Usage(tokens=tokens)
-    answers.put(
+    answers.save(
         db, found.id, Answer(key, Outcome.ANSWERED, basis, reply, reply, choice, None, usage)
     )
     if judged:

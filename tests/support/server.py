@@ -74,7 +74,7 @@ class ScriptedServer:
         self.options = ["--model", "openai:scripted", "--base-url", self.url]
         threading.Thread(target=self._http.serve_forever, args=(0.02,), daemon=True).start()
 
-    def hold(self):
+    def video_claim(self):
         """From now on, reply only as often as `release` allows."""
         self._permits = threading.Semaphore(0)
 

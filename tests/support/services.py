@@ -64,9 +64,11 @@ def loopback_network():
     """The words that run a command in a new network namespace."""
     if not all(map(shutil.which, ("unshare", "nsenter", "ip"))):
         pytest.skip("util-linux or iproute2 is not installed")
-    hold = "ip link set lo up && echo up && exec sleep infinity"
+    video_claim = "ip link set lo up && echo up && exec sleep infinity"
     user = [] if os.geteuid() == 0 else ["--map-root-user"]
-    with service("unshare", *user, "--net", "sh", "-c", hold, stdout=subprocess.PIPE) as holder:
+    with service(
+        "unshare", *user, "--net", "sh", "-c", video_claim, stdout=subprocess.PIPE
+    ) as holder:
         if not holder.stdout.readline():
             pytest.skip("this account may not make a network namespace")
         user = ["--user", "--preserve-credentials"] if user else []

@@ -175,14 +175,14 @@ _SEEING = {
 }
 
 
-def sees(model_type):
+def is_multimodal(model_type):
     return model_type in _SEEING
 
 
 def save(folder, model_type, text_type):
     config, processor = _SEEING.get(model_type, _reader)(text_type)
     torch.manual_seed(0)
-    maker = tf.AutoModelForImageTextToText if sees(model_type) else tf.AutoModelForCausalLM
+    maker = tf.AutoModelForImageTextToText if is_multimodal(model_type) else tf.AutoModelForCausalLM
     model = maker.from_config(config)
     for weights in model.parameters():
         if weights.dim() > 1:  # some start at zero, which would hide the frames

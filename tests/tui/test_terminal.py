@@ -11,8 +11,8 @@ import termios
 
 import pytest
 
-from cfgtui.store import claims, unsaved
-from cfgtui.store.authors import unix_account
+from cfgtui.store.permissions import unix_account
+from cfgtui.store.review import claims, unsaved_edits
 from tests.support.projects import item
 from tests.support.terminal import BACKSPACE, EDITOR, LEFT, RIGHT, SAVE, TAB, Terminal
 from tests.support.waiting import PATIENCE, until
@@ -85,17 +85,23 @@ def test_when_the_terminal_goes_the_app_keeps_the_text_frees_its_claim_and_exits
             line.write(b" e unsent")  # with the video playing
             os.set_blocking(ours, False)
             until(
-                lambda: line.read(1 << 20) is None and "unsent" in str(unsaved.of(project.db, ME))
+                lambda: (
+                    line.read(1 << 20) is None
+                    and "unsent" in str(unsaved_edits.of_person(project.db, ME))
+                )
             )
-            assert len(claims.every(project.db)) == 1
+            assert len(claims.list_all(project.db)) == 1
             if signalled:
                 app.send_signal(signal.SIGHUP)
                 app.wait(PATIENCE)
         app.wait(PATIENCE)
     finally:
         app.kill()
-    assert claims.every(project.db) == []
-    assert unsaved.of(project.db, ME)[0].fields["text"] == "Which hand lifts the jug? unsent"
+    assert claims.list_all(project.db) == []
+    assert (
+        unsaved_edits.of_person(project.db, ME)[0].fields["text"]
+        == "Which hand lifts the jug? unsent"
+    )
 
 
 def test_late_answers_to_capability_queries_fire_no_key(project):

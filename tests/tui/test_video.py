@@ -8,8 +8,8 @@ import subprocess
 import pytest
 
 from cfgtui.engine.video.library import import_videos
-from cfgtui.store import videos
-from cfgtui.tui.terminal import kitty, link
+from cfgtui.store.dataset import videos
+from cfgtui.tui.terminal import flow_control, kitty
 from tests.support.clips import FRAMES, KINDS, number_in
 from tests.support.pictures import from_kitty, from_sixel
 from tests.support.terminal import CFGTUI, ENTER, LEFT, RIGHT, Terminal
@@ -36,7 +36,7 @@ def test_frame_n_is_the_same_picture_for_every_kind_in_any_order(empty, kinds):
     import_videos(empty, [kinds])
     chance = random.Random(0)
     with Terminal("annotate") as terminal:
-        for place, _ in enumerate(videos.every(empty.db), 1):
+        for place, _ in enumerate(videos.list_all(empty.db), 1):
             terminal.sees(f"video {place}/{len(KINDS)}")
             shows(terminal, 0, FRAMES - 1)
             assert terminal.picture().width > 3.5 * terminal.picture().height  # cells are tall
@@ -52,7 +52,7 @@ def test_frame_n_is_the_same_picture_for_every_kind_in_any_order(empty, kinds):
 
 
 def test_a_dialog_or_a_resize_leaves_no_stale_picture_and_typing_resends_none(project):
-    with Terminal("annotate", answers={link.REQUEST: link.REPLY}) as terminal:
+    with Terminal("annotate", answers={flow_control.REQUEST: flow_control.REPLY}) as terminal:
         terminal.sees("question 1/3")
         terminal.type(RIGHT * 5)
         shows(terminal, 5)
@@ -62,10 +62,12 @@ def test_a_dialog_or_a_resize_leaves_no_stale_picture_and_typing_resends_none(pr
         terminal.type(f"{ESCAPE}e")
         terminal.sees("Option 1")
         shows(terminal, 5)
-        pictures = terminal.raw.count(link.REQUEST.encode())
+        pictures = terminal.raw.count(flow_control.REQUEST.encode())
         terminal.type("many more words")
         terminal.sees(r"(?s)text kept.*many more words")
-        assert terminal.raw.count(link.REQUEST.encode()) <= pictures + 1  # at most its exact form
+        assert (
+            terminal.raw.count(flow_control.REQUEST.encode()) <= pictures + 1
+        )  # at most its exact form
         terminal.type(f"{ESCAPE}f")
         until(lambda: "Caption" not in terminal.text)
         terminal.type("f")
@@ -104,10 +106,10 @@ def test_a_terminal_that_says_it_has_graphics_gets_them(project, answers, read):
 def test_a_terminal_that_falls_behind_is_sent_no_more_until_it_replies(project):
     with Terminal("annotate") as terminal:
         shows(terminal, 0)
-        terminal.type(link.REPLY + RIGHT * 30 + "j")
+        terminal.type(flow_control.REPLY + RIGHT * 30 + "j")
         terminal.sees("question 2/3")
-        assert terminal.raw.count(link.REQUEST.encode()) < 6
-        terminal.type(link.REPLY * 6)
+        assert terminal.raw.count(flow_control.REQUEST.encode()) < 6
+        terminal.type(flow_control.REPLY * 6)
         shows(terminal, 30)
 
 

@@ -11,12 +11,12 @@ import typer
 from cfgtui.store.errors import UserError
 from cfgtui.tui import allocators
 from cfgtui.tui.commands import (
-    care,
     drafts,
     engine,
     frames,
     imports,
     jobs,
+    maintenance,
     project,
     releases,
     reports,
@@ -26,7 +26,7 @@ from cfgtui.tui.commands import (
     training,
 )
 from cfgtui.tui.commands.context import Context, Globals
-from cfgtui.tui.commands.output import warn
+from cfgtui.tui.commands.output import print_warning
 
 cli = typer.Typer(
     help="Build video question-answer benchmarks, and compare models on them. "
@@ -36,7 +36,18 @@ cli = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (project, screens, team, drafts, jobs, training, reports, releases, frames, care):
+for group in (
+    project,
+    screens,
+    team,
+    drafts,
+    jobs,
+    training,
+    reports,
+    releases,
+    frames,
+    maintenance,
+):
     cli.add_typer(group.cli)
 cli.add_typer(imports.cli, name="import")
 cli.add_typer(engine.cli, name="engine")
@@ -84,11 +95,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if "--debug" in leading:
             raise
         if isinstance(error, OSError) and error.filename:
-            warn(f"Error: {error.filename}: {error.strerror}.")
+            print_warning(f"Error: {error.filename}: {error.strerror}.")
         elif isinstance(error, UserError | OSError):
-            warn(f"Error: {error}")
+            print_warning(f"Error: {error}")
         else:
-            warn(f"Unexpected {type(error).__name__}: {error}. Add --debug for the traceback.")
+            print_warning(
+                f"Unexpected {type(error).__name__}: {error}. Add --debug for the traceback."
+            )
             sys.exit(1)
         sys.exit(2)
 

@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from cfgtui.engine.projects import network_warning, open_project
-from cfgtui.store import releases
-from cfgtui.store.authors import Author, person
-from cfgtui.store.project import Project, locate
-from cfgtui.tui.commands.output import warn
+from cfgtui.store.authors import Author, make_person
+from cfgtui.store.folder import releases
+from cfgtui.store.folder.project import Project, locate
+from cfgtui.tui.commands.output import print_warning
 
 Context = typer.Context
 
@@ -48,7 +48,7 @@ def project_of(context: Context, at: str | None = None) -> Project:
     """The project or one of its releases, open until the command ends."""
     project = context.with_resource(open_project(globals_of(context).folder))
     if warning := network_warning(project):
-        warn(warning)
+        print_warning(warning)
     return project if at is None else context.with_resource(releases.load(project, at))
 
 
@@ -57,4 +57,4 @@ def project_if_any(context: Context, at: str | None = None) -> Project | None:
 
 
 def person_of(context: Context) -> Author:
-    return person(globals_of(context).user)
+    return make_person(globals_of(context).user)

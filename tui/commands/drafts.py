@@ -5,12 +5,11 @@ from typing import Annotated
 
 import typer
 
-from cfgtui.store import items
-from cfgtui.store.items import Kind, State
-from cfgtui.store.probes import Handicap
-from cfgtui.store.project import Project
+from cfgtui.store.dataset import items
+from cfgtui.store.dataset.items import ItemKind, ItemState
+from cfgtui.store.dataset.probes import Ablation
+from cfgtui.store.folder.project import Project
 from cfgtui.tui.commands.context import Context, Json, project_of
-from cfgtui.tui.commands.following import Manner, carry_out
 from cfgtui.tui.commands.job_options import (
     MODEL,
     BaseUrl,
@@ -29,6 +28,7 @@ from cfgtui.tui.commands.job_options import (
     ShortReply,
     resolve,
 )
+from cfgtui.tui.commands.job_progress import JobOptions, submit_and_wait
 
 cli = typer.Typer()
 draft = typer.Typer(help="Have a model draft captions or questions.", no_args_is_help=True)
@@ -64,16 +64,16 @@ def captions(
     as_json: Json = False,
 ) -> None:
     """Draft a caption for each video that has none."""
-    from cfgtui.engine.jobs.plan_drafts import plan_captions
-    from cfgtui.engine.jobs.settings import Watching
+    from cfgtui.engine.jobs.planning.drafting import plan_captions
+    from cfgtui.engine.models.settings import FrameSettings
 
     project = project_of(context)
     spec = resolve(project, model, base_url, api_key_env, device, concurrency)
     sight = {"frames": frames, "fps": fps, "max_pixels": max_pixels}
-    settings = Watching.given({"model": spec, "max_tokens": max_tokens, **sight})
+    settings = FrameSettings.from_options({"model": spec, "max_tokens": max_tokens, **sight})
     plan = partial(plan_captions, settings=settings, scope=_scope(project, videos), redo=redo)
-    manner = Manner(dry_run, budget, detach, no_engine, as_json)
-    carry_out(project, lambda within: [plan(within)], [spec], manner)
+    manner = JobOptions(dry_run, budget, detach, no_engine, as_json)
+    submit_and_wait(project, lambda within: [plan(within)], [spec], manner)
 
 
 @draft.command()
@@ -100,13 +100,13 @@ def qa(
     as_json: Json = False,
 ) -> None:
     """Draft questions from the captions, in the taxonomy's task mix."""
-    from cfgtui.engine.jobs.plan_drafts import plan_questions
-    from cfgtui.engine.jobs.settings import QuestionDrafting
+    from cfgtui.engine.jobs.planning.drafting import plan_questions
+    from cfgtui.engine.jobs.settings import QuestionDraftSettings
 
     project = project_of(context)
     spec = resolve(project, model, base_url, api_key_env, device, concurrency)
     sampling = {"temperature": temperature, "seed": seed, "max_tokens": max_tokens}
-    settings = QuestionDrafting.given({"model": spec, **sampling})
+    settings = QuestionDraftSettings.from_options({"model": spec, **sampling})
     plan = partial(
         plan_questions,
         settings=settings,
@@ -115,8 +115,8 @@ def qa(
         redo=redo,
         verified=verified,
     )
-    manner = Manner(dry_run, budget, detach, no_engine, as_json)
-    carry_out(project, lambda within: [plan(within)], [spec], manner)
+    manner = JobOptions(dry_run, budget, detach, no_engine, as_json)
+    submit_and_wait(project, lambda within: [plan(within)], [spec], manner)
 
 
 @cli.command("filter")
@@ -126,7 +126,7 @@ def filter_drafts(
     base_url: BaseUrl = None,
     api_key_env: KeyEnv = None,
     videos: Videos = None,
-    only: Annotated[Handicap | None, typer.Option(help="Else both filters.")] = None,
+    only: Annotated[Ablation | None, typer.Option(help="Else both filters.")] = None,
     judge: Annotated[
         str | None, typer.Option(metavar="M", help="Judges the open answers; else --model.")
     ] = None,
@@ -142,7 +142,7 @@ def filter_drafts(
     as_json: Json = False,
 ) -> None:
     """Set aside the drafts that a model answers with no video, or from one frame."""
-    from cfgtui.engine.jobs.plan_drafts import plan_filtering
+    from cfgtui.engine.jobs.planning.drafting import plan_filtering
     from cfgtui.engine.jobs.settings import FilterSettings
 
     project = project_of(context)
@@ -152,23 +152,23 @@ def filter_drafts(
     elif judge:
         grader = resolve(project, judge, None, None, device, concurrency)
     limits = {"orders": orders, "max_pixels": max_pixels, "max_tokens": max_tokens}
-    settings = FilterSettings.given({"model": spec, "judge": {"model": grader}, **limits})
+    settings = FilterSettings.from_options({"model": spec, "judge": {"model": grader}, **limits})
 
     def filtered() -> int:
-        return items.count_by_state(project.db, Kind.QUESTION)[State.FILTERED]
+        return items.count_by_state(project.db, ItemKind.QUESTION)[ItemState.FILTERED]
 
-    before, handicaps = filtered(), [only] if only else list(Handicap)
+    before, ablations = filtered(), [only] if only else list(Ablation)
     scope = _scope(project, videos)
-    carry_out(
+    submit_and_wait(
         project,
-        partial(plan_filtering, settings=settings, scope=scope, handicaps=handicaps),
+        partial(plan_filtering, settings=settings, scope=scope, ablations=ablations),
         [spec, grader],
-        Manner(dry_run, budget, detach, no_engine, as_json),
+        JobOptions(dry_run, budget, detach, no_engine, as_json),
         tally=lambda: {"filtered": filtered() - before},
     )
 
 
 def _scope(project: Project, names: list[str] | None) -> set[int] | None:
-    from cfgtui.engine.video.names import videos_named
+    from cfgtui.engine.video.names import find_videos
 
-    return {video.id for video in videos_named(project.db, names)} if names else None
+    return {video.id for video in find_videos(project.db, names)} if names else None

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from cfgtui.tui.commands.context import Context, Json, project_of
-from cfgtui.tui.commands.output import print_json, say, show, tell
-from cfgtui.tui.wording import counted
+from cfgtui.tui.commands.output import print_json, print_result, print_rich, print_text
+from cfgtui.tui.formatting import pluralize
 
 cli = typer.Typer(help="Control the background worker.", no_args_is_help=True)
 
@@ -26,21 +26,21 @@ def start(
     as_json: Json = False,
 ) -> None:
     """Work through your queued jobs, then exit."""
-    from cfgtui.engine.jobs import control
+    from cfgtui.engine.jobs.runtime import control
 
     project = project_of(context)
-    address = control.cluster(project, ray)
-    if ray and any(engine.ray != ray for engine in control.mine(project)):
+    address = control.ray_address(project, ray)
+    if ray and any(engine.ray != ray for engine in control.my_engines(project)):
         control.stop(project)  # the engine that a job command started hands over
     if not foreground:
         running = control.start(project, address)
         message = "The engine is running." if running else "No jobs of yours are waiting."
-        tell(as_json, {"running": running}, message)
+        print_result(as_json, {"running": running}, message)
         return
 
-    from cfgtui.engine.jobs.process import serve
+    from cfgtui.engine.jobs.runtime.process import run_engine
 
-    ended = serve(project.folder, address)
+    ended = run_engine(project.folder, address)
     status(context, as_json)
     if not ended:
         sys.stdout.flush()
@@ -57,20 +57,22 @@ def stop(
     as_json: Json = False,
 ) -> None:
     """Stop your engine. Finished results stay, and the rest stays queued."""
-    from cfgtui.engine.jobs import control
+    from cfgtui.engine.jobs.runtime import control
 
     project = project_of(context)
     count = control.stop(project, everyones=everyones)
-    message = f"Stopped {counted(count, 'engine')}." if count else "No engine of yours was running."
-    if others := [engine.account for engine in control.running(project)]:
+    message = (
+        f"Stopped {pluralize(count, 'engine')}." if count else "No engine of yours was running."
+    )
+    if others := [engine.account for engine in control.running_engines(project)]:
         message += f" That of {', '.join(others)} goes on; --all stops it."
-    tell(as_json, {"stopped": count}, message)
+    print_result(as_json, {"stopped": count}, message)
 
 
 @cli.command()
 def status(context: Context, as_json: Json = False) -> None:
     """Show the engines and their jobs."""
-    from cfgtui.engine.status import engine_status
+    from cfgtui.engine.services.status import engine_status
     from cfgtui.tui.reports.jobs import jobs_text
 
     found = engine_status(project_of(context))
@@ -79,10 +81,12 @@ def status(context: Context, as_json: Json = False) -> None:
         return
     for engine in found.engines:
         ray = f", with Ray at {engine.ray}" if engine.ray else ""
-        say(f"The engine of {engine.account} runs as process {engine.pid} on {engine.host}{ray}.")
+        print_text(
+            f"The engine of {engine.account} runs as process {engine.pid} on {engine.host}{ray}."
+        )
     if not found.engines:
-        say("No engine is running.")
-    show(jobs_text(found))
+        print_text("No engine is running.")
+    print_rich(jobs_text(found))
 
 
 @cli.command()
@@ -92,14 +96,14 @@ def logs(
     as_json: Json = False,
 ) -> None:
     """Print the end of your engine's log."""
-    from cfgtui.engine.jobs import control
+    from cfgtui.engine.jobs.runtime import control
 
     project = project_of(context)
     path, tail = control.log_path(project), control.log_tail(project, lines)
     if as_json:
         print_json({"path": str(path), "lines": tail})
     else:
-        say("\n".join(tail) or "Your engine has logged nothing yet.")
+        print_text("\n".join(tail) or "Your engine has logged nothing yet.")
 
 
 def _add_change(name: str, done: str, about: str, none: str) -> None:
@@ -109,11 +113,11 @@ def _add_change(name: str, done: str, about: str, none: str) -> None:
         run: Annotated[str | None, typer.Argument(metavar="[RUN]", help="Else all.")] = None,
         as_json: Json = False,
     ) -> None:
-        from cfgtui.engine.jobs import control
+        from cfgtui.engine.jobs.runtime import control
 
         count = getattr(control, name)(project_of(context), run)
-        message = f"{done.capitalize()} {counted(count, 'job')}."
-        tell(as_json, {done: count}, message if count else f"No job of yours {none}.")
+        message = f"{done.capitalize()} {pluralize(count, 'job')}."
+        print_result(as_json, {done: count}, message if count else f"No job of yours {none}.")
 
 
 _add_change("pause", "paused", "Hold your jobs back until you resume them.", "is under way")

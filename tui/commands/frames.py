@@ -7,8 +7,8 @@ import typer
 
 from cfgtui.store.errors import UserError
 from cfgtui.tui.commands.context import Context, Json, globals_of
-from cfgtui.tui.commands.output import print_json, say
-from cfgtui.tui.wording import counted
+from cfgtui.tui.commands.output import print_json, print_text
+from cfgtui.tui.formatting import pluralize
 
 cli = typer.Typer()
 
@@ -34,21 +34,22 @@ def write_frames(
     as_json: Json = False,
 ) -> None:
     """Write the pictures that a model would get, as <frame index>.png."""
-    from cfgtui.engine.jobs.settings import USUAL_PIXELS
-    from cfgtui.engine.jobs.watching import frame_count
-    from cfgtui.engine.video import places, sampling
-    from cfgtui.engine.video.stills import find_video, write_stills
+    from cfgtui.engine.models.settings import DEFAULT_MAX_PIXELS
+    from cfgtui.engine.models.video_input import frame_count
+    from cfgtui.engine.services.frames import find_video
+    from cfgtui.engine.video import positions, sampling
+    from cfgtui.engine.video.stills import write_stills
 
     if fps is not None and (frames or not 0 < fps < float("inf")):
         raise UserError("--fps is a rate above 0, and is given instead of --frames.")
     video = find_video(globals_of(context).folder, name)
     index = video.index
-    chosen = [places.numbered(index, number) for number in numbers or ()]
-    chosen += [places.timed(index, seconds) for seconds in times or ()]
+    chosen = [positions.frame_by_number(index, number) for number in numbers or ()]
+    chosen += [positions.frame_by_time(index, seconds) for seconds in times or ()]
     if frames or fps or not chosen:
-        chosen += sampling.choose(index, None, frame_count(index, None, frames, fps))
-    stills = write_stills(video, chosen, out, max_pixels or USUAL_PIXELS)
+        chosen += sampling.choose_frames(index, None, frame_count(index, None, frames, fps))
+    stills = write_stills(video, chosen, out, max_pixels or DEFAULT_MAX_PIXELS)
     if as_json:
         print_json({"frame_count": len(index), "seconds": index.seconds, "frames": stills})
     else:
-        say(f"Wrote {len(stills):,} of {counted(len(index), 'frame')} to {out}.")
+        print_text(f"Wrote {len(stills):,} of {pluralize(len(index), 'frame')} to {out}.")

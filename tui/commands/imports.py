@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cfgtui.tui.commands.context import Context, Json, Maps, project_of
-from cfgtui.tui.commands.output import tell, warn
-from cfgtui.tui.wording import tally
+from cfgtui.tui.commands.output import print_result, print_warning
+from cfgtui.tui.formatting import format_counts
 
 if TYPE_CHECKING:
-    from cfgtui.engine.formats.merging import Import
+    from cfgtui.engine.formats.imports.merging import ImportReport
 
 cli = typer.Typer(help="Add videos, questions, captions or results.", no_args_is_help=True)
 
@@ -35,20 +35,22 @@ def videos(
     from rich.console import Console
     from rich.progress import track
 
+    from cfgtui.engine.annotation.forms import parse_tag
     from cfgtui.engine.video.library import CUT_OFF_TAG, import_videos
-    from cfgtui.engine.workflow.forms import tag_from
 
     def tracked(files: Sequence[Path]) -> Iterable[Path]:
         quiet = not sys.stderr.isatty()
         return track(files, "Indexing", console=Console(stderr=True), transient=True, disable=quiet)
 
-    report = import_videos(project_of(context), paths, tracked, dict(map(tag_from, tags or ())))
+    report = import_videos(project_of(context), paths, tracked, dict(map(parse_tag, tags or ())))
     counts = vars(report) | {"unreadable": len(report.unreadable), "cut_off": 0}
-    tell(as_json, report, f"Videos: {tally(counts)}.")
+    print_result(as_json, report, f"Videos: {format_counts(counts)}.")
     for path in report.cut_off:
-        warn(f"{path} ends early. It is added with the frames it has, and tagged {CUT_OFF_TAG}.")
+        print_warning(
+            f"{path} ends early. It is added with the frames it has, and tagged {CUT_OFF_TAG}."
+        )
     for problem in report.unreadable:
-        warn(problem)
+        print_warning(problem)
     if report.unreadable:
         raise typer.Exit(2 if sum(counts.values()) == len(report.unreadable) else 1)
 
@@ -64,7 +66,7 @@ def qa(
     as_json: Json = False,
 ) -> None:
     """Add questions. Their videos may be added later."""
-    from cfgtui.engine.formats.questions import import_questions
+    from cfgtui.engine.formats.imports.questions import import_questions
     from cfgtui.tui.reports.imports import items_summary
 
     report = import_questions(
@@ -88,7 +90,7 @@ def captions(
     as_json: Json = False,
 ) -> None:
     """Add captions, one for each video."""
-    from cfgtui.engine.formats.captions import import_captions
+    from cfgtui.engine.formats.imports.captions import import_captions
     from cfgtui.tui.reports.imports import items_summary
 
     report = import_captions(
@@ -111,7 +113,7 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Add another tool's results as a run."""
-    from cfgtui.engine.formats.runs import import_run
+    from cfgtui.engine.formats.imports.runs import import_run
     from cfgtui.tui.reports.imports import run_summary
 
     report = import_run(
@@ -126,7 +128,7 @@ def run(
     _tell(report, run_summary(report, dry_run=dry_run), as_json=as_json)
 
 
-def _tell(report: "Import", lines: Iterable[str], *, as_json: bool) -> None:
-    tell(as_json, report, "\n".join(lines))
+def _tell(report: "ImportReport", lines: Iterable[str], *, as_json: bool) -> None:
+    print_result(as_json, report, "\n".join(lines))
     for warning in report.warnings:
-        warn(warning)
+        print_warning(warning)

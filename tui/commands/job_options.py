@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from cfgtui.store.project import Project
-from cfgtui.store.settings import ModelSpec
+from cfgtui.store.folder.project import Project
+from cfgtui.store.folder.settings import ModelSpec
 
 MODEL = typer.Option(metavar="M", help="A name in cfgtui.toml, hf:ID_OR_FOLDER or openai:MODEL.")
 BaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="A served model's endpoint.")]
@@ -35,4 +35,4 @@ def resolve(
     from cfgtui.engine import models
 
     where = {"base_url": base_url, "api_key_env": api_key_env, "device": device}
-    return models.resolve(project, model, **where, concurrency=concurrency)
+    return models.resolve_model(project, model, **where, concurrency=concurrency)

@@ -5,10 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from cfgtui.store import runs
-from cfgtui.store.project import Project
+from cfgtui.store.evaluation import runs
+from cfgtui.store.folder.project import Project
 from cfgtui.tui.commands.context import Context, Json, OnlyVerified, project_of
-from cfgtui.tui.commands.following import Manner, carry_out
 from cfgtui.tui.commands.job_options import (
     MODEL,
     BaseUrl,
@@ -27,6 +26,7 @@ from cfgtui.tui.commands.job_options import (
     ShortReply,
     resolve,
 )
+from cfgtui.tui.commands.job_progress import JobOptions, submit_and_wait
 
 cli = typer.Typer()
 
@@ -77,10 +77,10 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Answer the questions with a model, or resume: only what is missing, failed or stale."""
-    from cfgtui.engine.jobs.plan_runs import agent_for, model_of, plan_repeats
+    from cfgtui.engine.jobs.planning.runs import agent_settings_for, model_of_run, plan_repeats
 
     project = project_of(context)
-    chosen = model or model_of(project, name)
+    chosen = model or model_of_run(project, name)
     spec = resolve(project, chosen, base_url, api_key_env, device, concurrency)
     options: dict[str, object] = {
         "frames": frames,
@@ -93,7 +93,7 @@ def run(
     }
     if agent or tools or (max_turns, min_calls) != (None, None):
         dynamic = None if tools is None else tools == "dynamic"
-        options["agent"] = agent_for(
+        options["agent"] = agent_settings_for(
             project, name, dynamic=dynamic, max_turns=max_turns, min_calls=min_calls
         )
     planner = partial(
@@ -106,7 +106,9 @@ def run(
         limit=limit,
         verified=verified,
     )
-    carry_out(project, planner, [spec], Manner(dry_run, budget, detach, no_engine, as_json))
+    submit_and_wait(
+        project, planner, [spec], JobOptions(dry_run, budget, detach, no_engine, as_json)
+    )
 
 
 @cli.command()
@@ -133,14 +135,14 @@ def judge(
     as_json: Json = False,
 ) -> None:
     """Judge the open answers that this model has not judged yet."""
-    from cfgtui.engine.jobs.plan import Plan
-    from cfgtui.engine.jobs.plan_runs import plan_judging
+    from cfgtui.engine.jobs.planning.plan import Plan
+    from cfgtui.engine.jobs.planning.runs import plan_judging
     from cfgtui.engine.jobs.settings import JudgeSettings
 
     project = project_of(context)
     spec = resolve(project, model, base_url, api_key_env, device, concurrency)
-    chosen = [runs.named(project.db, name) for name in dict.fromkeys(names)]
-    settings = JudgeSettings.given(
+    chosen = [runs.get(project.db, name) for name in dict.fromkeys(names)]
+    settings = JudgeSettings.from_options(
         {"model": spec, "max_tokens": max_tokens, "temperature": temperature}
     )
 
@@ -150,4 +152,6 @@ def judge(
             for run in chosen
         ]
 
-    carry_out(project, planner, [spec], Manner(dry_run, budget, detach, no_engine, as_json))
+    submit_and_wait(
+        project, planner, [spec], JobOptions(dry_run, budget, detach, no_engine, as_json)
+    )

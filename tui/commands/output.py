@@ -5,20 +5,20 @@ import sys
 
 from rich.console import Console, RenderableType
 
-from cfgtui.tui.wording import harmless
+from cfgtui.tui.formatting import escape_control_characters
 
 _PIPED_WIDTH = 200
 
 
-def say(text: str) -> None:
-    print(harmless(text))
+def print_text(text: str) -> None:
+    print(escape_control_characters(text))
 
 
-def warn(text: str) -> None:
-    print(harmless(text), file=sys.stderr)
+def print_warning(text: str) -> None:
+    print(escape_control_characters(text), file=sys.stderr)
 
 
-def show(report: RenderableType) -> None:
+def print_rich(report: RenderableType) -> None:
     Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH).print(report)
 
 
@@ -26,11 +26,11 @@ def print_json(value: object) -> None:
     print(json.dumps(value, default=vars, indent=2, allow_nan=False))
 
 
-def tell(as_json: bool, value: object, shown: RenderableType) -> None:
+def print_result(as_json: bool, value: object, shown: RenderableType) -> None:
     """A command's result: as JSON, or else for a person."""
     if as_json:
         print_json(value)
     elif isinstance(shown, str):
-        say(shown)
+        print_text(shown)
     else:
-        show(shown)
+        print_rich(shown)

@@ -6,12 +6,18 @@ from typing import Annotated
 import typer
 
 from cfgtui.store.errors import UserError
-from cfgtui.store.project import DATABASE_FILE, create, share
+from cfgtui.store.folder.project import DATABASE_FILE, create, share
 from cfgtui.tui.commands.context import Context, Json, globals_of, project_of
-from cfgtui.tui.commands.output import print_json, say, show, tell, warn
-from cfgtui.tui.commands.screens import need_terminal, open_app
-from cfgtui.tui.documents.terminal import Drawn
-from cfgtui.tui.wording import counted
+from cfgtui.tui.commands.output import (
+    print_json,
+    print_result,
+    print_rich,
+    print_text,
+    print_warning,
+)
+from cfgtui.tui.commands.screens import open_app, require_terminal
+from cfgtui.tui.formatting import pluralize
+from cfgtui.tui.reports.renderers.terminal import TerminalDocument
 
 cli = typer.Typer()
 
@@ -29,10 +35,16 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Open the sample project (./cfgtui-demo), with a real run in the background."""
-    from cfgtui.engine.demo import LIVE_MODEL, LIVE_RUN, RECORDED_RUNS, make_demo, start_live_run
+    from cfgtui.engine.services.demo import (
+        LIVE_MODEL,
+        LIVE_RUN,
+        RECORDED_RUNS,
+        make_demo,
+        start_live_run,
+    )
 
     if not (headless or as_json):
-        need_terminal()
+        require_terminal()
     folder = folder or globals_of(context).folder or Path("cfgtui-demo")
     project = context.with_resource(make_demo(folder))
     notice = "The drafts are model-written. Models as small as these only show the workflow."
@@ -53,10 +65,12 @@ def demo(
     from cfgtui.engine import audit
     from cfgtui.tui.reports.full_audit import audit_document
 
-    warn(f"The sample project is in {folder}; `cfgtui status --project {folder}` shows its jobs.")
-    warn(notice)
+    print_warning(
+        f"The sample project is in {folder}; `cfgtui status --project {folder}` shows its jobs."
+    )
+    print_warning(notice)
     report = audit(project, *RECORDED_RUNS)
-    tell(as_json, report, Drawn(audit_document(report, *RECORDED_RUNS)))
+    print_result(as_json, report, TerminalDocument(audit_document(report, *RECORDED_RUNS)))
 
 
 @cli.command()
@@ -78,13 +92,13 @@ def init(
     else:
         create(folder, solo=solo, group=group)
         said = f"Made a project in {folder}. Next, in that folder: cfgtui import videos PATH"
-    tell(as_json, {"project": str(folder)}, said)
+    print_result(as_json, {"project": str(folder)}, said)
 
 
 @cli.command()
 def status(context: Context, as_json: Json = False) -> None:
     """Count the items, and show who has which videos and the engine's jobs."""
-    from cfgtui.engine.status import project_status
+    from cfgtui.engine.services.status import project_status
     from cfgtui.tui.reports.jobs import jobs_text
     from cfgtui.tui.reports.status import items_table, mix_text, next_step, team_text
 
@@ -93,14 +107,16 @@ def status(context: Context, as_json: Json = False) -> None:
         print_json(found)
         return
     missing = f", {found.missing_videos:,} without a file" if found.missing_videos else ""
-    say(f"{counted(found.videos, 'video')}{missing}. Runs: {', '.join(found.runs) or 'none'}.")
-    show(items_table(found))
+    print_text(
+        f"{pluralize(found.videos, 'video')}{missing}. Runs: {', '.join(found.runs) or 'none'}."
+    )
+    print_rich(items_table(found))
     if found.questions["total"]:
-        say("Task mix, % now / target")
-        show(mix_text(found))
+        print_text("Task mix, % now / target")
+        print_rich(mix_text(found))
     for line in team_text(found.claims, found.assignments):
-        show(line)
+        print_rich(line)
     if found.engine.jobs:
-        show(jobs_text(found.engine))
+        print_rich(jobs_text(found.engine))
     if advice := next_step(found):
-        say(advice)
+        print_text(advice)

@@ -6,7 +6,7 @@ from typing import Any
 import typer
 
 from cfgtui.tui.commands import cli
-from cfgtui.tui.keys import DEFAULTS
+from cfgtui.tui.keys import DEFAULT_KEYS
 
 
 def reference() -> str:
@@ -19,7 +19,7 @@ def reference() -> str:
     ]
     lines += _command(typer.main.get_command(cli), "cfgtui")
     lines += ["", "## Keys", "", "| id | keys | does |", "| --- | --- | --- |"]
-    for id, key in DEFAULTS.items():
+    for id, key in DEFAULT_KEYS.items():
         lines.append(f"| {id} | {' '.join(f'`{each}`' for each in key.keys)} | {key.does} |")
     return "\n".join(lines) + "\n"
 

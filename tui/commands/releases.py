@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from cfgtui.engine import prompts
-from cfgtui.store import jobs, releases
-from cfgtui.store.narrowing import Narrowing
+from cfgtui.store.dataset.item_filters import ItemFilter
+from cfgtui.store.folder import releases
+from cfgtui.store.job_queue import jobs
 from cfgtui.tui.commands.context import (
     At,
     By,
@@ -20,8 +21,8 @@ from cfgtui.tui.commands.context import (
     WithText,
     project_of,
 )
-from cfgtui.tui.commands.output import print_json, say, tell, warn
-from cfgtui.tui.wording import counted, some
+from cfgtui.tui.commands.output import print_json, print_result, print_text, print_warning
+from cfgtui.tui.formatting import join_names, pluralize
 
 cli = typer.Typer()
 
@@ -38,17 +39,23 @@ def balance(
     as_json: Json = False,
 ) -> None:
     """Spread the right options evenly over their positions. Verdicts stand."""
-    from cfgtui.engine.workflow import balancing
+    from cfgtui.engine.annotation import balancing
 
     report = balancing.balance(project_of(context), seed, force=force)
     if as_json:
         print_json(report)
         return
-    say(f"Reordered the options of {counted(report.reordered, 'question')}, by seed {report.seed}.")
+    print_text(
+        f"Reordered the options of {pluralize(report.reordered, 'question')}, by seed {report.seed}."
+    )
     if report.left_alone:
-        say(f"Left alone, as an option refers to the others: {some(report.left_alone)}.")
+        print_text(
+            f"Left alone, as an option refers to the others: {join_names(report.left_alone)}."
+        )
     if report.stale_answers:
-        say(f"Now stale: {counted(report.stale_answers, 'answer')}. `cfgtui run` redoes them.")
+        print_text(
+            f"Now stale: {pluralize(report.stale_answers, 'answer')}. `cfgtui run` redoes them."
+        )
 
 
 @cli.command()
@@ -61,11 +68,11 @@ def freeze(
     project = project_of(context)
     if name is not None:
         if any(each.open_jobs for each in jobs.progress(project.db)):
-            warn("The engine has work left, and the release will not hold its results.")
-        releases.freeze(project, name, prompts.sources(project))
-    names = releases.names(project)
+            print_warning("The engine has work left, and the release will not hold its results.")
+        releases.freeze(project, name, prompts.template_sources(project))
+    names = releases.list_names(project)
     said = f"Froze {name}. Use it with --at {name}." if name else "\n".join(names) or "None yet."
-    tell(as_json, {"releases": names}, said)
+    print_result(as_json, {"releases": names}, said)
 
 
 @cli.command()
@@ -91,13 +98,15 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write the verified questions and captions."""
+    from cfgtui.engine.annotation.search import validate_filter
     from cfgtui.engine.formats import exports
-    from cfgtui.engine.formats.exports.selection import Wanted, splits_from
-    from cfgtui.engine.workflow.searching import checked
+    from cfgtui.engine.formats.exports.selection import ExportOptions, parse_splits
     from cfgtui.tui.reports.export import export_summary
 
     project = project_of(context, at)
-    narrowing = checked(project, Narrowing(task, state, tag, by, video, text))
-    wanted = Wanted(everything or bool(state), narrowing, splits_from(split), seed, runs or ())
+    item_filter = validate_filter(project, ItemFilter(task, state, tag, by, video, text))
+    wanted = ExportOptions(
+        everything or bool(state), item_filter, parse_splits(split), seed, runs or ()
+    )
     report = exports.export(project, format_name, out, wanted)
-    tell(as_json, report, export_summary(report))
+    print_result(as_json, report, export_summary(report))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from cfgtui.store import runs
+from cfgtui.store.evaluation import runs
 from cfgtui.tui.commands.context import (
     At,
     Context,
@@ -19,10 +19,16 @@ from cfgtui.tui.commands.context import (
     project_if_any,
     project_of,
 )
-from cfgtui.tui.commands.output import print_json, say, show, tell, warn
+from cfgtui.tui.commands.output import (
+    print_json,
+    print_result,
+    print_rich,
+    print_text,
+    print_warning,
+)
 from cfgtui.tui.commands.screens import open_app
-from cfgtui.tui.documents import Block
-from cfgtui.tui.documents.terminal import Drawn
+from cfgtui.tui.reports.blocks import Block
+from cfgtui.tui.reports.renderers.terminal import TerminalDocument
 
 cli = typer.Typer()
 
@@ -45,14 +51,14 @@ def score(
     as_json: Json = False,
 ) -> None:
     """Print the benchmark's table, and a leaderboard with intervals."""
-    from cfgtui.engine import results
+    from cfgtui.engine.results import scoring
     from cfgtui.tui.reports.scores import score_document
 
     project = project_of(context, at)
-    scores = results.scores(project, names or (), verified=verified, seed=seed)
+    scores = scoring.score_runs(project, names or (), verified=verified, seed=seed)
     document = score_document(scores, project.settings)
     _write(document, html, markdown, latex)
-    tell(as_json, {"runs": scores}, Drawn(document))
+    print_result(as_json, {"runs": scores}, TerminalDocument(document))
 
 
 @cli.command()
@@ -82,10 +88,10 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """Compare two systems on the same questions. With two files it needs no project."""
-    from cfgtui.engine.formats.pair_rows import pairs_csv
-    from cfgtui.engine.sides import audit_sides
+    from cfgtui.engine.formats.exports.audit_pairs import pairs_csv
+    from cfgtui.engine.services.audit_inputs import audit_sides
     from cfgtui.tui.reports.full_audit import audit_document
-    from cfgtui.tui.reports.imports import how_read
+    from cfgtui.tui.reports.imports import columns_summary
 
     found = audit_sides(
         project_if_any(context, at),
@@ -104,9 +110,9 @@ def audit(
     if as_json:
         print_json(vars(found.audit) | {"columns": found.columns})
         return
-    show(Drawn(document))
+    print_rich(TerminalDocument(document))
     for read in found.files.values():
-        say(how_read(read))
+        print_text(columns_summary(read))
 
 
 def _write(
@@ -116,14 +122,14 @@ def _write(
     latex: Path | None,
     more: Mapping[Path, bytes] | None = None,
 ) -> None:
-    from cfgtui.engine.formats.writing import write_whole
-    from cfgtui.tui.documents import markup, web
+    from cfgtui.engine.formats.writing import write_atomically
+    from cfgtui.tui.reports.renderers import html_page, markup
 
-    writers = ((html, web.html), (markdown, markup.markdown), (latex, markup.latex))
+    writers = ((html, html_page.to_html), (markdown, markup.to_markdown), (latex, markup.to_latex))
     files = {path: write(document).encode() for path, write in writers if path} | dict(more or {})
-    write_whole(files)
+    write_atomically(files)
     if files:
-        warn(f"Wrote {', '.join(map(str, files))}.")
+        print_warning(f"Wrote {', '.join(map(str, files))}.")
 
 
 @cli.command()
@@ -136,16 +142,16 @@ def calibration(
 ) -> None:
     """Measure each judge against people's blind marks, against itself, and against length."""
     project = project_of(context)
-    names = names or [run.name for run in runs.every(project.db)]
+    names = names or [run.name for run in runs.list_all(project.db)]
     if mark:
-        from cfgtui.engine.workflow.blind_sample import BlindSample
-        from cfgtui.tui.screens.sample import SampleScreen
+        from cfgtui.engine.review.blind_sample import BlindSample
+        from cfgtui.tui.screens.blind_sample import BlindSampleScreen
 
-        sample = BlindSample(project.db, person_of(context), names)
-        open_app(context, project, lambda seat: SampleScreen(seat, sample))
+        sample = BlindSample(project, person_of(context), names)
+        open_app(context, project, lambda app_context: BlindSampleScreen(app_context, sample))
 
-    from cfgtui.engine import quality
+    from cfgtui.engine.results import quality
     from cfgtui.tui.reports.calibration import calibration_report
 
     report = quality.calibration(project, names, seed)
-    tell(as_json, report, calibration_report(report))
+    print_result(as_json, report, calibration_report(report))

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cfgtui.store.assignments import Queue
+from cfgtui.store.dataset.item_filters import ItemFilter
 from cfgtui.store.errors import UserError
-from cfgtui.store.narrowing import Narrowing
-from cfgtui.store.project import Project
+from cfgtui.store.folder.project import Project
+from cfgtui.store.review.assignments import Queue
 from cfgtui.tui import allocators
 from cfgtui.tui.commands.context import (
     By,
@@ -31,16 +31,16 @@ from cfgtui.tui.commands.context import (
     project_if_any,
     project_of,
 )
-from cfgtui.tui.commands.output import print_json, say, show, warn
+from cfgtui.tui.commands.output import print_json, print_rich, print_text, print_warning
 
 if TYPE_CHECKING:
+    from cfgtui.tui.app_context import AppContext
     from cfgtui.tui.screens.base import BaseScreen
-    from cfgtui.tui.seat import Seat
 
 cli = typer.Typer()
 
 
-def need_terminal() -> None:
+def require_terminal() -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UserError("The app needs a terminal (over SSH, use `ssh -t`). See `cfgtui --help`.")
 
@@ -48,37 +48,37 @@ def need_terminal() -> None:
 def open_app(
     context: Context,
     project: Project,
-    screen: "Callable[[Seat], BaseScreen] | None" = None,
+    screen: "Callable[[AppContext], BaseScreen] | None" = None,
     notice: str = "",
 ) -> None:
-    need_terminal()
+    require_terminal()
     from cfgtui.tui.app import CfgApp
-    from cfgtui.tui.seat import Seat
-    from cfgtui.tui.terminal.hangup import leaving_on_hangup
+    from cfgtui.tui.app_context import AppContext
+    from cfgtui.tui.terminal.hangup import exit_on_hangup
 
     allocators.tune_glibc()
-    with closing(Seat(project, person_of(context), notice)) as seat:
+    with closing(AppContext(project, person_of(context), notice)) as app_context:
 
         def leave() -> None:
-            seat.leave()
+            app_context.leave()
             project.close()
 
-        app = CfgApp(seat, screen)
-        with leaving_on_hangup(leave):
+        app = CfgApp(app_context, screen)
+        with exit_on_hangup(leave):
             app.run()
     _tell_of_the_engine(project)
     raise typer.Exit(app.return_code or 0)
 
 
 def _tell_of_the_engine(project: Project) -> None:
-    from cfgtui.engine.jobs import control
+    from cfgtui.engine.jobs.runtime import control
 
-    if control.mine(project):
+    if control.my_engines(project):
         program = (
             "cfgtui" if shutil.which("cfgtui") else str(Path(sys.executable).with_name("cfgtui"))
         )
         command = shlex.join([program, "engine", "stop", "--project", str(project.folder)])
-        warn(f"Your engine goes on in the background. To stop it:\n  {command}")
+        print_warning(f"Your engine goes on in the background. To stop it:\n  {command}")
 
 
 def dashboard(context: Context) -> None:
@@ -96,13 +96,13 @@ def _add_queue(queue: Queue, about: str) -> None:
         video: InVideo = "",
         text: WithText = "",
     ) -> None:
-        from cfgtui.engine.workflow.searching import checked
+        from cfgtui.engine.annotation.search import validate_filter
         from cfgtui.tui.screens.annotate import AnnotateScreen, DisputesScreen, VerifyScreen
 
         project = project_of(context)
-        wanted = checked(project, Narrowing(task, state, tag, by, video, text))
+        wanted = validate_filter(project, ItemFilter(task, state, tag, by, video, text))
         screen = next(s for s in (AnnotateScreen, VerifyScreen, DisputesScreen) if queue is s.QUEUE)
-        open_app(context, project, lambda seat: screen(seat, wanted))
+        open_app(context, project, lambda app_context: screen(app_context, wanted))
 
 
 _add_queue(Queue.ANNOTATE, "Correct and approve drafts, beside their video.")
@@ -117,13 +117,13 @@ def take(
     verified: OnlyVerified = False,
 ) -> None:
     """Answer the benchmark yourself, blind, as a run: the human baseline."""
-    from cfgtui.engine.workflow.exam import Exam
-    from cfgtui.tui.screens.exam import ExamScreen
+    from cfgtui.engine.annotation.human_baseline import HumanBaseline
+    from cfgtui.tui.screens.human_baseline import HumanBaselineScreen
 
-    need_terminal()
+    require_terminal()
     project = project_of(context)
-    exam = Exam(project, person_of(context), name, verified=verified)
-    open_app(context, project, lambda seat: ExamScreen(seat, exam))
+    baseline = HumanBaseline(project, person_of(context), name, verified=verified)
+    open_app(context, project, lambda app_context: HumanBaselineScreen(app_context, baseline))
 
 
 @cli.command("keys")
@@ -133,17 +133,19 @@ def list_keys(
 ) -> None:
     """List the app's keys with their ids, by which keys.toml changes them."""
     from cfgtui.tui import keys
-    from cfgtui.tui.reports.tables import table
+    from cfgtui.tui.reports.tables import make_table
 
     if not defaults:
         keys.load()
-    found = {id: key.keys if defaults else keys.keys_of(id) for id, key in keys.DEFAULTS.items()}
+    found = {
+        id: key.keys if defaults else keys.keys_of(id) for id, key in keys.DEFAULT_KEYS.items()
+    }
     if as_json:
         print_json(found)
         return
-    rows = ([id, " ".join(its_keys), keys.DEFAULTS[id].does] for id, its_keys in found.items())
-    show(table(["id", "keys", "does"], rows, labels=3))
-    say(f'Change them in {keys.keys_path()}, with lines such as: item.approve = ["a", "f2"]')
+    rows = ([id, " ".join(its_keys), keys.DEFAULT_KEYS[id].does] for id, its_keys in found.items())
+    print_rich(make_table(["id", "keys", "does"], rows, labels=3))
+    print_text(f'Change them in {keys.keys_path()}, with lines such as: item.approve = ["a", "f2"]')
 
 
 @cli.command()
@@ -156,13 +158,19 @@ def review(
     maps: Maps = None,
 ) -> None:
     """Set two runs' answers side by side, under live audit counts. Two files need no project."""
-    from cfgtui.engine.sides import reviewable
-    from cfgtui.engine.workflow.comparison import Choice
+    from cfgtui.engine.review.comparison import ComparisonRequest
+    from cfgtui.engine.services.audit_inputs import open_for_review
     from cfgtui.tui.screens.review import ReviewScreen
 
     own = project_if_any(context)
-    project, pair = reviewable(own, a, b, maps or ())
+    project, pair = open_for_review(own, a, b, maps or ())
     if project is not own:
         context.with_resource(project)
-        context.call_on_close(lambda: warn(f"Marks on these files are kept in {project.folder}."))
-    open_app(context, project, lambda seat: ReviewScreen(seat, Choice(pair, cost), blind=blind))
+        context.call_on_close(
+            lambda: print_warning(f"Marks on these files are kept in {project.folder}.")
+        )
+    open_app(
+        context,
+        project,
+        lambda app_context: ReviewScreen(app_context, ComparisonRequest(pair, cost), blind=blind),
+    )

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from cfgtui.store.assignments import Queue
-from cfgtui.store.authors import person
-from cfgtui.store.narrowing import Narrowing
+from cfgtui.store.authors import make_person
+from cfgtui.store.dataset.item_filters import ItemFilter
+from cfgtui.store.review.assignments import Queue
 from cfgtui.tui.commands.context import (
     By,
     Context,
@@ -20,8 +20,14 @@ from cfgtui.tui.commands.context import (
     person_of,
     project_of,
 )
-from cfgtui.tui.commands.output import print_json, say, show, tell, warn
-from cfgtui.tui.wording import counted, one_line, some
+from cfgtui.tui.commands.output import (
+    print_json,
+    print_result,
+    print_rich,
+    print_text,
+    print_warning,
+)
+from cfgtui.tui.formatting import join_names, one_line, pluralize
 
 cli = typer.Typer()
 
@@ -42,19 +48,21 @@ def assign(
     as_json: Json = False,
 ) -> None:
     """Keep videos for a person, who meets them before all others."""
-    from cfgtui.engine.workflow import team
+    from cfgtui.engine.annotation import team
 
-    to, db = person(name), project_of(context).db
+    to, db = make_person(name), project_of(context).db
     given = team.assign(db, to, queue, videos or (), count)
-    if team.is_stranger(db, to):
-        warn(
+    if team.is_unknown_person(db, to):
+        print_warning(
             f"{to.name} is no account, and has not worked here. If that is a slip, undo it with "
             f"`cfgtui release --person {to.name}`."
         )
     if as_json:
         print_json({"person": to.name, "queue": queue, "videos": given})
     else:
-        say(f"Assigned {counted(len(given), 'video')} to {to.name} ({queue}): {some(given)}.")
+        print_text(
+            f"Assigned {pluralize(len(given), 'video')} to {to.name} ({queue}): {join_names(given)}."
+        )
 
 
 @cli.command()
@@ -68,13 +76,13 @@ def release(
     as_json: Json = False,
 ) -> None:
     """Free claims and assignments: those on the named videos, else your own."""
-    from cfgtui.engine.workflow import team
+    from cfgtui.engine.annotation import team
 
     if not (videos or holder or everyones):
         holder = person_of(context).name
     freed = team.release(project_of(context).db, videos or (), holder)
-    said = f"Freed {counted(freed.claims, 'claim')} and {counted(freed.assignments, 'assignment')}."
-    tell(as_json, freed, said)
+    said = f"Freed {pluralize(freed.claims, 'claim')} and {pluralize(freed.assignments, 'assignment')}."
+    print_result(as_json, freed, said)
 
 
 @cli.command("items")
@@ -89,17 +97,17 @@ def list_items(
     as_json: Json = False,
 ) -> None:
     """List questions and captions, narrowed as in the app."""
-    from cfgtui.engine.workflow.searching import find
+    from cfgtui.engine.annotation.search import find_items
 
-    found = find(project_of(context), Narrowing(task, state, tag, by, video, text))
+    found = find_items(project_of(context), ItemFilter(task, state, tag, by, video, text))
     if as_json:
         print_json(found)
         return
     for each in found:
         marks = f"{each.state}{', flagged' * each.flagged}"
-        say("\t".join(map(one_line, (each.key, each.task_type, marks, each.text))))
+        print_text("\t".join(map(one_line, (each.key, each.task_type, marks, each.text))))
     if not found:
-        say("No item matches.")
+        print_text("No item matches.")
 
 
 @cli.command()
@@ -109,17 +117,17 @@ def history(
     as_json: Json = False,
 ) -> None:
     """Show an item's revisions, with their differences and all that was said of them."""
-    from cfgtui.engine.workflow import history as histories
-    from cfgtui.engine.workflow.searching import item_named
-    from cfgtui.tui.reports.history import chapter_text
+    from cfgtui.engine.annotation import history as histories
+    from cfgtui.engine.annotation.search import find_item
+    from cfgtui.tui.reports.history import revision_text
 
     db = project_of(context).db
-    chapters = histories.of(db, item_named(db, name).id)
+    revision_histories = histories.of_item(db, find_item(db, name).id)
     if as_json:
-        print_json({"revisions": chapters})
+        print_json({"revisions": revision_histories})
         return
-    for chapter in chapters:
-        show(chapter_text(chapter))
+    for revision_history in revision_histories:
+        print_rich(revision_text(revision_history))
 
 
 @cli.command()
@@ -132,8 +140,8 @@ def agreement(
     as_json: Json = False,
 ) -> None:
     """Measure how far people's blind passes agree, and each person's pace."""
-    from cfgtui.engine import quality
+    from cfgtui.engine.results import quality
     from cfgtui.tui.reports.agreement import agreement_report
 
     report = quality.agreement(project_of(context), seed, only_the_sample=sample)
-    tell(as_json, report, agreement_report(report))
+    print_result(as_json, report, agreement_report(report))

@@ -6,11 +6,10 @@ from typing import Annotated
 
 import typer
 
-from cfgtui.store import tools
 from cfgtui.store.errors import UserError
-from cfgtui.store.tools import Fate
+from cfgtui.store.evaluation import tools
+from cfgtui.store.evaluation.tools import ToolStatus
 from cfgtui.tui.commands.context import Context, Json, person_of, project_of
-from cfgtui.tui.commands.following import Manner, carry_out
 from cfgtui.tui.commands.job_options import (
     MODEL,
     BaseUrl,
@@ -24,7 +23,8 @@ from cfgtui.tui.commands.job_options import (
     Seed,
     resolve,
 )
-from cfgtui.tui.commands.output import tell
+from cfgtui.tui.commands.job_progress import JobOptions, submit_and_wait
+from cfgtui.tui.commands.output import print_result
 from cfgtui.tui.commands.screens import open_app
 
 cli = typer.Typer(help="Make and keep an agent's composite tools. Alone, open their screen.")
@@ -59,20 +59,22 @@ def synthesize(
     as_json: Json = False,
 ) -> None:
     """Have a model propose tools for held-out questions, write them, and keep those that pass."""
+    from cfgtui.engine.jobs.planning.synthesis import plan_synthesis
     from cfgtui.engine.jobs.settings import SynthesisSettings
-    from cfgtui.engine.jobs.synthesize import plan_synthesis
 
     project = project_of(context)
     spec = resolve(project, model, base_url, api_key_env, device, None)
-    settings = SynthesisSettings.given({"model": spec, "seed": seed, "max_tokens": max_tokens})
-    before = len(tools.every(project.db))
+    settings = SynthesisSettings.from_options(
+        {"model": spec, "seed": seed, "max_tokens": max_tokens}
+    )
+    before = len(tools.list_all(project.db))
 
     def fates() -> dict[str, int]:
-        counts = Counter(tool.fate for tool in tools.every(project.db)[before:])
-        return {fate.value: counts[fate] for fate in Fate}
+        counts = Counter(tool.fate for tool in tools.list_all(project.db)[before:])
+        return {fate.value: counts[fate] for fate in ToolStatus}
 
-    manner = Manner(dry_run, budget, detach, no_engine, as_json)
-    carry_out(
+    manner = JobOptions(dry_run, budget, detach, no_engine, as_json)
+    submit_and_wait(
         project, lambda within: [plan_synthesis(within, settings, questions)], [spec], manner, fates
     )
 
@@ -86,10 +88,10 @@ def add(
     """Put your own function through the same verification."""
     from cfgtui.engine.agent import registry
 
-    found = registry.add(project_of(context).db, file, person_of(context))
-    if found.fate is not Fate.ACCEPTED:
+    found = registry.add_tool_file(project_of(context).db, file, person_of(context))
+    if found.fate is not ToolStatus.ACCEPTED:
         raise UserError(f"{file} is not registered. {found.reason}")
-    tell(as_json, found, f"Registered {found.name}. Use it with --tools dynamic.")
+    print_result(as_json, found, f"Registered {found.name}. Use it with --tools dynamic.")
 
 
 @cli.command("list")
@@ -98,8 +100,8 @@ def list_tools(context: Context, as_json: Json = False) -> None:
     from cfgtui.engine.agent import registry
     from cfgtui.tui.reports.tools import tools_table
 
-    found = registry.entries(project_of(context).db)
-    tell(as_json, {"tools": found}, tools_table(found))
+    found = registry.list_tools(project_of(context).db)
+    print_result(as_json, {"tools": found}, tools_table(found))
 
 
 @cli.command("show")
@@ -108,8 +110,8 @@ def show_tool(context: Context, name: Name, as_json: Json = False) -> None:
     from cfgtui.engine.agent import registry
     from cfgtui.tui.reports.tools import tool_text
 
-    found = registry.find(project_of(context).db, name)
-    tell(as_json, found, tool_text(found))
+    found = registry.find_tool(project_of(context).db, name)
+    print_result(as_json, found, tool_text(found))
 
 
 def _add_switch(verb: str, about: str) -> None:
@@ -118,8 +120,8 @@ def _add_switch(verb: str, about: str) -> None:
         from cfgtui.engine.agent import registry
 
         db, enabled = project_of(context).db, verb == "enable"
-        registry.switch(db, tool := registry.find(db, name), enabled=enabled)
-        tell(as_json, {"name": tool.name, "enabled": enabled}, f"{tool.name} is {verb}d.")
+        registry.set_enabled(db, tool := registry.find_tool(db, name), enabled=enabled)
+        print_result(as_json, {"name": tool.name, "enabled": enabled}, f"{tool.name} is {verb}d.")
 
 
 _add_switch("enable", "Offer a tool to new runs.")

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 import typer
 
 from cfgtui.tui.commands.context import Context, Json, project_of
-from cfgtui.tui.commands.following import Manner, carry_out
 from cfgtui.tui.commands.job_options import (
     MODEL,
     Detach,
@@ -17,8 +16,9 @@ from cfgtui.tui.commands.job_options import (
     NoEngine,
     ShortReply,
 )
-from cfgtui.tui.commands.output import show, tell
-from cfgtui.tui.documents.terminal import Drawn
+from cfgtui.tui.commands.job_progress import JobOptions, submit_and_wait
+from cfgtui.tui.commands.output import print_result, print_rich
+from cfgtui.tui.reports.renderers.terminal import TerminalDocument
 
 cli = typer.Typer()
 
@@ -62,24 +62,29 @@ def finetune(
 ) -> None:
     """Train a LoRA adapter on the verified items, or resume, and report on it."""
     from cfgtui.engine import models
-    from cfgtui.engine.training.experiment import Scope, findings, plan_experiment
+    from cfgtui.engine.jobs.planning.finetuning import ExperimentScope, plan_experiment
+    from cfgtui.engine.training.findings import experiment_findings
     from cfgtui.tui.reports.experiment import experiment_document
 
     project = project_of(context)
-    spec = models.resolve(project, model, device=device) if model else None
-    scope = Scope(seeds, control, models.resolve(project, judge) if judge else None, gpus)
+    spec = models.resolve_model(project, model, device=device) if model else None
+    scope = ExperimentScope(
+        seeds, control, models.resolve_model(project, judge) if judge else None, gpus
+    )
     options = {"test_share": test_share, "epochs": epochs, "batch_size": batch_size, "seed": seed}
     options |= {"learning_rate": learning_rate, "rank": rank, "frames": frames, "fps": fps}
     options |= {"max_pixels": max_pixels, "max_tokens": max_tokens}
-    carry_out(
+    submit_and_wait(
         project,
         lambda within: plan_experiment(within, name, spec, options, scope),
         (),
-        Manner(False, None, detach, no_engine, as_json),
-        (lambda: vars(findings(project, name))) if as_json else dict,
+        JobOptions(False, None, detach, no_engine, as_json),
+        (lambda: vars(experiment_findings(project, name))) if as_json else dict,
     )
     if not (as_json or detach or no_engine):
-        show(Drawn(list(experiment_document(name, findings(project, name)))))
+        print_rich(
+            TerminalDocument(list(experiment_document(name, experiment_findings(project, name))))
+        )
 
 
 @cli.command()
@@ -92,9 +97,9 @@ def merge(
     """Write a tuned model as whole weights, for vLLM to serve."""
     from cfgtui.engine import models
 
-    spec = models.resolve(project_of(context), name)
-    models.require("Merging", "train", "peft")
-    from cfgtui.engine.training import merging
+    spec = models.resolve_model(project_of(context), name)
+    models.require_extra("Merging", "train", "peft")
+    from cfgtui.engine.training import adapter_merging
 
-    merging.merge(spec, out)
-    tell(as_json, {"folder": str(out)}, f"Wrote {out}. Serve it with: vllm serve {out}")
+    adapter_merging.merge_adapter(spec, out)
+    print_result(as_json, {"folder": str(out)}, f"Wrote {out}. Serve it with: vllm serve {out}")

@@ -2,12 +2,19 @@
 
 from rich.console import RenderableType
 
+from cfgtui.engine.analysis.audit_records import Accuracy, Difference, Overview
 from cfgtui.engine.analysis.pairs import CostChange, PairOutcome
-from cfgtui.engine.analysis.report import Accuracy, Difference, Overview
-from cfgtui.engine.workflow.comparison import Choice
-from cfgtui.tui.documents import Grid
-from cfgtui.tui.reports.tables import table
-from cfgtui.tui.wording import amount, interval, p_value, percent, signed, tally
+from cfgtui.engine.review.comparison import ComparisonRequest
+from cfgtui.tui.formatting import (
+    format_count,
+    format_counts,
+    format_interval,
+    format_p_value,
+    format_percent,
+    format_signed,
+)
+from cfgtui.tui.reports.blocks import Grid
+from cfgtui.tui.reports.tables import make_table
 
 GROUP_ROWS: dict[str, tuple[PairOutcome, ...]] = {
     "both right": (PairOutcome.BOTH_RIGHT,),
@@ -18,7 +25,7 @@ GROUP_ROWS: dict[str, tuple[PairOutcome, ...]] = {
 }
 
 
-def choice_name(choice: Choice) -> str:
+def comparison_title(choice: ComparisonRequest) -> str:
     within = " · {}: {}".format(*choice.within) if choice.within else ""
     return " → ".join(choice.runs) + within
 
@@ -46,7 +53,7 @@ def axis_name(audit: Overview) -> str:
 def groups_grid(audit: Overview) -> Grid:
     columns = group_columns(audit)
     rows = [
-        [label, *(amount(group_count(audit, outcomes, cost)) for cost in columns)]
+        [label, *(format_count(group_count(audit, outcomes, cost)) for cost in columns)]
         for label, outcomes in GROUP_ROWS.items()
     ]
     margin = f" (the same: within {audit.tolerance * 100:g}%)" if audit.tolerance else ""
@@ -55,19 +62,19 @@ def groups_grid(audit: Overview) -> Grid:
 
 def groups_table(audit: Overview) -> RenderableType:
     grid = groups_grid(audit)
-    return table(grid.headings, grid.rows)
+    return make_table(grid.headings, grid.rows)
 
 
-def headline(audit: Overview) -> str:
+def headline_text(audit: Overview) -> str:
     if not audit.n:
         return "n 0   no question is scored on both sides"
     parts = [
-        f"n {amount(audit.n)}",
+        f"n {format_count(audit.n)}",
         _change(audit.accuracy),
-        f"McNemar p {p_value(audit.mcnemar.p)}",
+        f"McNemar p {format_p_value(audit.mcnemar.p)}",
     ]
     if cost := audit.costs.get(audit.cost_axis or ""):
-        parts.append(f"{axis_name(audit)} {signed(cost.change, '%')}")
+        parts.append(f"{axis_name(audit)} {format_signed(cost.change, '%')}")
     if audit.preferences.n:
         found = audit.preferences
         bounds = " [{:.0%}, {:.0%}]".format(*found.ci) if found.ci else ""
@@ -75,10 +82,10 @@ def headline(audit: Overview) -> str:
     return "   ".join(parts + ["provisional"] * audit.provisional)
 
 
-def left_out(audit: Overview) -> str:
+def left_out_text(audit: Overview) -> str:
     names = {"only_a": "only in A", "only_b": "only in B", "excluded": "rejected or filtered"}
     counts = {names.get(reason, reason): n for reason, n in vars(audit.left_out).items()}
-    return f"Left out: {tally(counts) or 'none'}"
+    return f"Left out: {format_counts(counts) or 'none'}"
 
 
 def _change(accuracy: Accuracy) -> str:
@@ -86,9 +93,20 @@ def _change(accuracy: Accuracy) -> str:
 
 
 def shares(found: Accuracy | Difference) -> list[str]:
-    return [percent(found.a), percent(found.b), signed(found.delta), interval(found.ci)]
+    return [
+        format_percent(found.a),
+        format_percent(found.b),
+        format_signed(found.delta),
+        format_interval(found.ci),
+    ]
 
 
 def points(found: Difference) -> list[str]:
     bounds = "[{:+.2f}, {:+.2f}]".format(*found.ci) if found.ci else ""
-    return [amount(found.n), f"{found.a:.2f}", f"{found.b:.2f}", f"{found.delta:+.2f}", bounds]
+    return [
+        format_count(found.n),
+        f"{found.a:.2f}",
+        f"{found.b:.2f}",
+        f"{found.delta:+.2f}",
+        bounds,
+    ]

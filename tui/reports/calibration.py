@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from rich.console import Group, RenderableType
 
-from cfgtui.engine.analysis.association import Figure
-from cfgtui.engine.analysis.calibration import Calibration, Concord, Judge
-from cfgtui.tui.reports.tables import table
-from cfgtui.tui.wording import UNKNOWN, plain
+from cfgtui.engine.analysis.calibration import Calibration, JudgeAgreement, JudgeCalibration
+from cfgtui.engine.analysis.rater_statistics import StatisticEstimate
+from cfgtui.tui.formatting import UNKNOWN, plain_text
+from cfgtui.tui.reports.tables import make_table
 
 _LEGEND = (
     "Kappa and rank correlations are 1 at best and 0 by chance. Mean error is the judge less the "
@@ -18,11 +18,11 @@ _LEGEND = (
 def calibration_report(report: Calibration) -> RenderableType:
     parts = [part for name, judge in report.judges.items() for part in _sections(name, judge)]
     measured = any(judge.people.n or judge.repeats.n for judge in report.judges.values())
-    return Group(*parts, *[plain(_LEGEND, "dim")] * measured)
+    return Group(*parts, *[plain_text(_LEGEND, "dim")] * measured)
 
 
-def _sections(name: str, judge: Judge) -> Iterator[RenderableType]:
-    yield plain(name, "bold")
+def _sections(name: str, judge: JudgeCalibration) -> Iterator[RenderableType]:
+    yield plain_text(name, "bold")
     length = judge.length
     for title, figures in {
         "against people": _figures(judge.people),
@@ -34,13 +34,13 @@ def _sections(name: str, judge: Judge) -> Iterator[RenderableType]:
         },
     }.items():
         if rows := [[f"  {label}", *_cells(each)] for label, each in figures.items() if each.n]:
-            yield table([title, "n", "", "95%"], rows)
-    yield from map(plain, judge.notes)
+            yield make_table([title, "n", "", "95%"], rows)
+    yield from map(plain_text, judge.notes)
     yield ""
 
 
-def _figures(concord: Concord) -> dict[str, Figure]:
-    figures: dict[str, Figure] = {}
+def _figures(concord: JudgeAgreement) -> dict[str, StatisticEstimate]:
+    figures: dict[str, StatisticEstimate] = {}
     for name, flag in (("gate", concord.gate), ("right or wrong", concord.right)):
         figures |= {f"{name}: share agreed": flag.agreed, f"{name}: kappa": flag.kappa}
     for name, scale in (
@@ -55,6 +55,6 @@ def _figures(concord: Concord) -> dict[str, Figure]:
     return figures
 
 
-def _cells(figure: Figure) -> list[str]:
+def _cells(figure: StatisticEstimate) -> list[str]:
     value = UNKNOWN if figure.value is None else f"{figure.value:.2f}"
     return [f"{figure.n:,}", value, "[{:.2f}, {:.2f}]".format(*figure.ci) if figure.ci else ""]

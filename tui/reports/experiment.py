@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from statistics import fmean
 
-from cfgtui.engine.analysis.inference import FEW_CLUSTERS
-from cfgtui.engine.training.experiment import Findings
-from cfgtui.tui.documents import Block, Grid, Words
+from cfgtui.engine.analysis.resampling import FEW_CLUSTERS
+from cfgtui.engine.training.findings import Findings
+from cfgtui.tui.formatting import format_count, pluralize
 from cfgtui.tui.reports.audit import points, shares
-from cfgtui.tui.wording import amount, counted
+from cfgtui.tui.reports.blocks import Block, Grid, Paragraph
 
 _FORMS = ("closed", "open", "caption")
 _SCORES = {"score": "open score, 0 to 10", "reply_words": "words an open answer"}
@@ -15,9 +15,9 @@ _SCORES = {"score": "open score, 0 to 10", "reply_words": "words an open answer"
 
 def experiment_document(name: str, found: Findings) -> Iterator[Block]:
     videos = (
-        f"trained on {counted(found.train_videos, 'video')}, with {found.test_videos:,} held out"
+        f"trained on {pluralize(found.train_videos, 'video')}, with {found.test_videos:,} held out"
     )
-    yield Words(f"{name}: {videos}", "title")
+    yield Paragraph(f"{name}: {videos}", "title")
     rows = [
         [
             arm,
@@ -36,7 +36,7 @@ def experiment_document(name: str, found: Findings) -> Iterator[Block]:
     ]
     yield Grid("Training loss", ["", "steps", "first quarter", "last quarter"], rows)
     for baseline, audit in found.audits.items():
-        rows = [["percent right", amount(audit.n), *shares(audit.accuracy)]]
+        rows = [["percent right", format_count(audit.n), *shares(audit.accuracy)]]
         rows += [
             [label, *points(audit.scores[key])]
             for key, label in _SCORES.items()
@@ -45,12 +45,12 @@ def experiment_document(name: str, found: Findings) -> Iterator[Block]:
         yield Grid(
             f"A {name}-{baseline} → B {name}-tuned", ["", "n", "A", "B", "B − A", "95%"], rows
         )
-        yield Words(audit.summary[0])
-        yield from (Words(warning, "warning") for warning in audit.warnings)
+        yield Paragraph(audit.summary[0])
+        yield from (Paragraph(warning, "warning") for warning in audit.warnings)
     if found.audits and found.test_videos < FEW_CLUSTERS:
-        yield Words(
+        yield Paragraph(
             f"With under {FEW_CLUSTERS} test videos, this proves nothing about the data.", "warning"
         )
-    yield Words(
+    yield Paragraph(
         f"Use it with `cfgtui run RUN --model {name}`, or `cfgtui merge {name} OUT`.", "aside"
     )

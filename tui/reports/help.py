@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from cfgtui.tui import keys
-from cfgtui.tui.wording import plain
+from cfgtui.tui.formatting import plain_text
 
 _HEADINGS = {
     "item": "The selected item",
@@ -30,9 +30,13 @@ def help_page(about: str, ids: Iterable[str]) -> RenderableType:
     for id in ids:
         if heading := _HEADINGS.get(id.partition(".")[0]):
             grid = tables.setdefault(heading, Table.grid(padding=(0, 2)))
-            grid.add_row(plain(keys.shown(id, every=True), "bold"), keys.DEFAULTS[id].does)
+            grid.add_row(
+                plain_text(keys.key_label(id, every=True), "bold"), keys.DEFAULT_KEYS[id].does
+            )
     sections = [
         Group(Text.assemble((heading, "underline")), grid, "") for heading, grid in tables.items()
     ]
     remapping = f"Keys can be changed in {keys.keys_path()}; `cfgtui keys` lists their ids."
-    return Group(plain(about), "", Columns(sections, padding=(0, 3)), plain(remapping, "dim"))
+    return Group(
+        plain_text(about), "", Columns(sections, padding=(0, 3)), plain_text(remapping, "dim")
+    )

@@ -5,27 +5,27 @@ from collections.abc import Iterator, Mapping, Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from cfgtui.engine.workflow import editing, forms
-from cfgtui.engine.workflow.editing import Note
-from cfgtui.engine.workflow.forms import Fields
-from cfgtui.engine.workflow.sheets import Card
+from cfgtui.engine.annotation import editing, forms
+from cfgtui.engine.annotation.editing import NoteKind
+from cfgtui.engine.annotation.forms import Fields
+from cfgtui.engine.annotation.views import ItemView
 from cfgtui.store.authors import Source
-from cfgtui.store.content import Content, Question
-from cfgtui.store.items import State
-from cfgtui.store.settings import Settings
-from cfgtui.store.verdicts import Decision
-from cfgtui.tui.keys import shown
-from cfgtui.tui.reports.history import differences
-from cfgtui.tui.reports.tables import labelled
-from cfgtui.tui.wording import UNKNOWN, harmless, one_line, plain
+from cfgtui.store.dataset.content import Content, Question
+from cfgtui.store.dataset.items import ItemState
+from cfgtui.store.folder.settings import Settings
+from cfgtui.store.review.verdicts import Decision
+from cfgtui.tui.formatting import UNKNOWN, escape_control_characters, one_line, plain_text
+from cfgtui.tui.keys import key_label
+from cfgtui.tui.reports.history import changes_text
+from cfgtui.tui.reports.tables import labelled_rows
 
 _SIGNS = {
-    State.DRAFT: ("·", ""),
-    State.AWAITING: ("+", "yellow"),
-    State.VERIFIED: ("✓", "green"),
-    State.DISPUTED: ("!", "red"),
-    State.REJECTED: ("✗", "red"),
-    State.FILTERED: ("~", "dim"),
+    ItemState.DRAFT: ("·", ""),
+    ItemState.AWAITING: ("+", "yellow"),
+    ItemState.VERIFIED: ("✓", "green"),
+    ItemState.DISPUTED: ("!", "red"),
+    ItemState.REJECTED: ("✗", "red"),
+    ItemState.FILTERED: ("~", "dim"),
     None: ("?", ""),
 }
 _VERDICTS = {
@@ -34,40 +34,40 @@ _VERDICTS = {
     Decision.DISPUTE: "! disputed",
 }
 _NOTE_KEYS = {
-    Note.REASON: "item.reject",
-    Note.COMMENT: "item.comment",
-    Note.SETTLEMENT: "item.settle",
+    NoteKind.REASON: "item.reject",
+    NoteKind.COMMENT: "item.comment",
+    NoteKind.SETTLEMENT: "item.settle",
 }
 LEGEND = "  ".join(f"{sign} {state or 'blind'}" for state, (sign, _) in _SIGNS.items())
 _WRITTEN = {Source.PERSON: "edited by", Source.MODEL: "model-written by", Source.IMPORT: "from"}
 
 
-def state_of(card: Card[Content]) -> str:
-    return card.state or "blind"
+def state_label(item_view: ItemView[Content]) -> str:
+    return item_view.state or "blind"
 
 
-def origin(card: Card[Content]) -> str:
-    author = card.item.author
+def origin_label(item_view: ItemView[Content]) -> str:
+    author = item_view.item.author
     name = author.name.rpartition("/")[2] if author.source is Source.MODEL else author.name
-    return "" if card.state is None else f"{_WRITTEN[author.source]} {name}"
+    return "" if item_view.state is None else f"{_WRITTEN[author.source]} {name}"
 
 
-def question_title(card: Card[Question], settings: Settings) -> str:
-    question = card.item.content
+def question_title(item_view: ItemView[Question], settings: Settings) -> str:
+    question = item_view.item.content
     task = settings.tasks.get(question.task)
-    marks = ["GATED" * question.gated, "FLAGGED" * card.item.flagged]
-    parts = [question.task, state_of(card), *marks, task.name if task else ""]
+    marks = ["GATED" * question.gated, "FLAGGED" * item_view.item.flagged]
+    parts = [question.task, state_label(item_view), *marks, task.name if task else ""]
     return " · ".join(filter(None, parts))
 
 
-def card_body(card: Card[Content], unsaved: Mapping[str, Fields]) -> RenderableType:
-    return Group(*_card_parts(card, unsaved))
+def item_body(item_view: ItemView[Content], unsaved: Mapping[str, Fields]) -> RenderableType:
+    return Group(*_item_parts(item_view, unsaved))
 
 
 def content_body(content: Content, picked: str | None = None) -> RenderableType:
     if not isinstance(content, Question):
-        return plain(content.text)
-    return Group(plain(content.text, "bold"), _reference(content, picked))
+        return plain_text(content.text)
+    return Group(plain_text(content.text, "bold"), _reference(content, picked))
 
 
 def _reference(question: Question, picked: str | None = None) -> RenderableType:
@@ -75,100 +75,104 @@ def _reference(question: Question, picked: str | None = None) -> RenderableType:
         return _options(question.options, question.answer, picked)
     rows = [("False premise", question.false_premise), ("Really", question.really)]
     rows = [*(row for row in rows if question.gated and row[1]), ("Reference", question.answer)]
-    return labelled([(label, plain(text)) for label, text in rows])
+    return labelled_rows([(label, plain_text(text)) for label, text in rows])
 
 
-def as_asked(question: Question) -> RenderableType:
+def question_without_answer(question: Question) -> RenderableType:
     """Without the reference."""
     if not question.closed:
-        return plain(question.text, "bold")
-    first, last = (shown(f"pick.option_{n}") for n in (1, min(9, len(question.options))))
-    prompt = plain(f"Which is right? Press {first} to {last}.", "bold yellow")
-    return Group(plain(question.text, "bold"), prompt, _options(question.options, None, None))
+        return plain_text(question.text, "bold")
+    first, last = (key_label(f"pick.option_{n}") for n in (1, min(9, len(question.options))))
+    prompt = plain_text(f"Which is right? Press {first} to {last}.", "bold yellow")
+    return Group(plain_text(question.text, "bold"), prompt, _options(question.options, None, None))
 
 
-def in_dispute(card: Card[Content]) -> RenderableType:
-    return Group(plain(card.item.content.text), *_verdicts(card), "")
+def dispute_body(item_view: ItemView[Content]) -> RenderableType:
+    return Group(plain_text(item_view.item.content.text), *_verdicts(item_view), "")
 
 
-def for_clipboard(card: Card[Content]) -> str:
-    content = card.item.content
+def clipboard_text(item_view: ItemView[Content]) -> str:
+    content = item_view.item.content
     if not isinstance(content, Question):
         return content.text
-    answer = [] if card.asks_for_pick else [f"Answer: {content.answer}"]
-    return "\n".join([card.item.key, content.text, *content.options, *answer])
+    answer = [] if item_view.asks_for_pick else [f"Answer: {content.answer}"]
+    return "\n".join([item_view.item.key, content.text, *content.options, *answer])
 
 
-def in_brief(question: Question | None, text: str | None, reference: str | None) -> Text:
+def question_summary(question: Question | None, text: str | None, reference: str | None) -> Text:
     """A question with its reference, and without the wrong options."""
     lines = [
-        plain(text or "", "bold"),
-        Text.assemble(("Reference  ", "dim"), plain(reference or UNKNOWN)),
+        plain_text(text or "", "bold"),
+        Text.assemble(("Reference  ", "dim"), plain_text(reference or UNKNOWN)),
     ]
     if question and question.gated and question.false_premise:
-        lines.append(Text.assemble(("False premise  ", "dim"), plain(question.false_premise)))
+        lines.append(Text.assemble(("False premise  ", "dim"), plain_text(question.false_premise)))
     return Text("\n").join(lines)
 
 
 def unsaved_text(heading: str, fields: Fields, original: Fields) -> RenderableType:
     typed = [text for name, text in fields.items() if text != original.get(name) and text.strip()]
-    return Group(Text(heading, "bold yellow"), *(plain(text, "italic") for text in typed))
+    return Group(Text(heading, "bold yellow"), *(plain_text(text, "italic") for text in typed))
 
 
-def strip(cards: Sequence[Card[Question]], current: int | None, width: int) -> Text:
+def question_strip(
+    item_views: Sequence[ItemView[Question]], current: int | None, width: int
+) -> Text:
     """A video's questions in one line, scrolled so that the current one shows."""
     line, middle = Text(no_wrap=True, overflow="ellipsis"), 0
-    for card in cards:
-        sign, colour = _SIGNS[card.state]
-        here = card.item.id == current
+    for item_view in item_views:
+        sign, colour = _SIGNS[item_view.state]
+        here = item_view.item.id == current
         middle = len(line) if here else middle
-        label = f"{sign}{one_line(harmless(card.item.content.task[:12]))}"
+        label = f"{sign}{one_line(escape_control_characters(item_view.item.content.task[:12]))}"
         line.append(f"[{label}]" if here else f" {label} ", f"{colour} bold" if here else colour)
     start = min(middle - width // 2, len(line) - width)
     return line[start:] if start > 0 else line
 
 
-def _card_parts(card: Card[Content], unsaved: Mapping[str, Fields]) -> Iterator[RenderableType]:
-    content = card.item.content
-    if typed := unsaved.get(editing.slot_of(card.item)):
+def _item_parts(
+    item_view: ItemView[Content], unsaved: Mapping[str, Fields]
+) -> Iterator[RenderableType]:
+    content = item_view.item.content
+    if typed := unsaved.get(editing.slot_of(item_view.item)):
         yield unsaved_text(
-            f"Unsaved edit ({shown('item.edit')} resumes it):", typed, forms.fields_of(content)
+            f"Unsaved edit ({key_label('item.edit')} resumes it):", typed, forms.fields_of(content)
         )
         yield ""
-    if isinstance(content, Question) and card.asks_for_pick:
-        yield as_asked(content)
+    if isinstance(content, Question) and item_view.asks_for_pick:
+        yield question_without_answer(content)
     else:
-        yield content_body(content, card.picked)
+        yield content_body(content, item_view.picked)
     if isinstance(content, Question) and content.clip:
         yield Text(f"On the clip from {content.clip[0]:g} to {content.clip[1]:g} s.", "dim")
-    if card.span:
-        yield Text("Evidence from {:.2f} to {:.2f} s.".format(*card.span), "dim")
-    yield from (plain(f"! {warning}", "yellow") for warning in card.warnings)
-    yield from _verdicts(card)
-    if card.disputed_changes:
+    if item_view.span:
+        yield Text("Evidence from {:.2f} to {:.2f} s.".format(*item_view.span), "dim")
+    yield from (plain_text(f"! {warning}", "yellow") for warning in item_view.warnings)
+    yield from _verdicts(item_view)
+    if item_view.disputed_changes:
         yield Text("What was changed:", "dim")
-        yield differences(card.disputed_changes)
-    for probe in (probe for probe in card.probes if probe.easy):
-        yield plain(f"~ easy for {probe.model}, {probe.handicap}: {probe.finding}", "yellow")
-        yield plain(f"  “{probe.replies[0]}”", "dim italic")
-    if card.state is State.FILTERED:
-        yield plain(f"{shown('item.restore')} restores it, as does an edit.", "dim")
-    yield from (plain(f"{each.by.name}: {each.note}", "cyan") for each in card.comments)
+        yield changes_text(item_view.disputed_changes)
+    for probe in (probe for probe in item_view.probes if probe.easy):
+        yield plain_text(f"~ easy for {probe.model}, {probe.ablation}: {probe.finding}", "yellow")
+        yield plain_text(f"  “{probe.replies[0]}”", "dim italic")
+    if item_view.state is ItemState.FILTERED:
+        yield plain_text(f"{key_label('item.restore')} restores it, as does an edit.", "dim")
+    yield from (plain_text(f"{each.by.name}: {each.note}", "cyan") for each in item_view.comments)
     for note, id in _NOTE_KEYS.items():
-        if typed := unsaved.get(editing.note_slot(note, card.item)):
-            heading = f"Unsent {note} ({shown(id)} resumes it):"
+        if typed := unsaved.get(editing.note_slot(note, item_view.item)):
+            heading = f"Unsent {note} ({key_label(id)} resumes it):"
             yield unsaved_text(heading, {"reason": typed["reason"]}, {})
 
 
-def _verdicts(card: Card[Content]) -> Iterator[Text]:
-    for verdict in card.verdicts:
+def _verdicts(item_view: ItemView[Content]) -> Iterator[Text]:
+    for verdict in item_view.verdicts:
         said = f"{_VERDICTS[verdict.decision]} by {verdict.person}"
-        said += ", before the last edit" * (verdict.revision_id != card.item.revision_id)
+        said += ", before the last edit" * (verdict.revision_id != item_view.item.revision_id)
         said += f": {verdict.reason}" * bool(verdict.reason)
-        content = card.item.content
+        content = item_view.item.content
         if isinstance(content, Question) and verdict.choice not in (None, content.answer):
             said += f" (chose “{verdict.choice}”)"
-        yield plain(said, "red" if verdict.objects else "green")
+        yield plain_text(said, "red" if verdict.is_objection else "green")
 
 
 def _options(options: Sequence[str], right: str | None, picked: str | None) -> RenderableType:
@@ -176,5 +180,5 @@ def _options(options: Sequence[str], right: str | None, picked: str | None) -> R
     for number, option in enumerate(options, 1):
         style = "green" if option == right else "red" if option == picked else ""
         label = Text(f"{'✓' if option == right else ' '}{number}", style or "dim")
-        rows.append((label, plain(option + "  ← your answer" * (option == picked), style)))
-    return labelled(rows)
+        rows.append((label, plain_text(option + "  ← your answer" * (option == picked), style)))
+    return labelled_rows(rows)

@@ -4,23 +4,28 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 
 from rich.console import RenderableType
 
-from cfgtui.engine.analysis.inference import FEW_CLUSTERS, Interval
-from cfgtui.engine.analysis.scores import RunScore, Standing, TaskScore
-from cfgtui.store.results import Status
-from cfgtui.store.settings import Settings
-from cfgtui.tui.documents import Block, Grid, Mark, Scatter, Words
-from cfgtui.tui.reports.tables import table
-from cfgtui.tui.wording import UNKNOWN, percent, some
+from cfgtui.engine.analysis.resampling import FEW_CLUSTERS, Interval
+from cfgtui.engine.analysis.scores import RunScore, RunSummary, TaskScore
+from cfgtui.store.evaluation.results import ResultStatus
+from cfgtui.store.folder.settings import Settings
+from cfgtui.tui.formatting import UNKNOWN, format_percent, join_names
+from cfgtui.tui.reports.blocks import Block, Grid, Paragraph, PlotPoint, ScatterPlot
+from cfgtui.tui.reports.tables import make_table
 
 
 def score_document(scores: Mapping[str, RunScore], settings: Settings) -> list[Block]:
     left_out = [
-        Words(f"{name}, {status}: {some(keys)}")
+        Paragraph(f"{name}, {status}: {join_names(keys)}")
         for name, run in scores.items()
         for status, keys in run.left_out_keys.items()
         if keys
     ]
-    return [Words("Scores", "title"), *_leaderboard(scores), _by_task(scores, settings), *left_out]
+    return [
+        Paragraph("Scores", "title"),
+        *_leaderboard(scores),
+        _by_task(scores, settings),
+        *left_out,
+    ]
 
 
 def _leaderboard(scores: Mapping[str, RunScore]) -> Iterator[Block]:
@@ -28,9 +33,9 @@ def _leaderboard(scores: Mapping[str, RunScore]) -> Iterator[Block]:
     rows = [
         [
             name,
-            *(percent(run.closed), _bounds(run.ci["closed"], percent)),
+            *(format_percent(run.closed), _bounds(run.ci["closed"], format_percent)),
             *(_points(run.open), _bounds(run.ci["open"], _points)),
-            *(percent(run.accuracy), _bounds(run.ci["accuracy"], percent)),
+            *(format_percent(run.accuracy), _bounds(run.ci["accuracy"], format_percent)),
         ]
         for name, run in order
     ]
@@ -38,24 +43,24 @@ def _leaderboard(scores: Mapping[str, RunScore]) -> Iterator[Block]:
     yield Grid(title, ["run", "closed", "95%", "open", "95%", "right", "95%"], rows)
     runs = scores.values()
     if any(0 < run.videos < FEW_CLUSTERS for run in runs):
-        yield Words(f"Intervals are unreliable with under {FEW_CLUSTERS} videos.", "aside")
+        yield Paragraph(f"Intervals are unreliable with under {FEW_CLUSTERS} videos.", "aside")
     if len(runs) < 2:
         return
     if len({run.n for run in runs}) > 1:
-        yield Words("The runs are not scored on the same questions.", "warning")
-    yield Words(
+        yield Paragraph("The runs are not scored on the same questions.", "warning")
+    yield Paragraph(
         "Overlapping intervals can hide a real difference: `cfgtui audit` pairs runs.", "aside"
     )
     shared = (c for c in ("cost_usd", "tokens", "seconds") if all(c in run.costs for run in runs))
     if cost := next(shared, None):
         marks = [
-            Mark(
+            PlotPoint(
                 name, 100 * (run.accuracy or 0), ci and (100 * ci[0], 100 * ci[1]), run.costs[cost]
             )
             for name, run in order
             for ci in [run.ci["accuracy"]]
         ]
-        yield Scatter(f"Percent right against mean {cost}", marks)
+        yield ScatterPlot(f"Percent right against mean {cost}", marks)
 
 
 def _standing(run: RunScore) -> list[float]:
@@ -68,7 +73,7 @@ def _bounds(ci: Interval | None, shown: Callable[[float], str]) -> str:
 
 def _by_task(scores: Mapping[str, RunScore], settings: Settings) -> Grid:
     runs = scores.values()
-    tasks = settings.in_order(task for run in runs for task in run.tasks)
+    tasks = settings.sort_tasks(task for run in runs for task in run.tasks)
     scaled = {t for run in runs for t, each in run.tasks.items() if each.score is not None}
 
     closed = {
@@ -83,13 +88,13 @@ def _by_task(scores: Mapping[str, RunScore], settings: Settings) -> Grid:
         ]
 
     rows = [
-        *rows_of(closed, lambda task: percent(task.closed_accuracy, 2)),
-        ["closed", *(percent(run.closed, 2) for run in runs)],
+        *rows_of(closed, lambda task: format_percent(task.closed_accuracy, 2)),
+        ["closed", *(format_percent(run.closed, 2) for run in runs)],
         *rows_of(scaled, lambda task: _points(task.score)),
         ["open", *(_points(run.open) for run in runs)],
     ]
     if only_matched := rows_of(
-        set(tasks) - closed - scaled, lambda task: percent(task.accuracy, 2)
+        set(tasks) - closed - scaled, lambda task: format_percent(task.accuracy, 2)
     ):
         rows += [[f"{task}, % right", *cells] for task, *cells in only_matched]
     for label, counts in {
@@ -105,7 +110,10 @@ def _by_task(scores: Mapping[str, RunScore], settings: Settings) -> Grid:
             rows.append([label, *(f"{count:,}" for count in counts)])
     if any(run.failed or run.unscored for run in runs):
         rows += [
-            ["closed, missing as 0", *(percent(run.missing_as_zero.closed, 2) for run in runs)],
+            [
+                "closed, missing as 0",
+                *(format_percent(run.missing_as_zero.closed, 2) for run in runs),
+            ],
             ["open, missing as 0", *(_points(run.missing_as_zero.open) for run in runs)],
         ]
     return Grid(
@@ -113,13 +121,18 @@ def _by_task(scores: Mapping[str, RunScore], settings: Settings) -> Grid:
     )
 
 
-def standings_table(standings: Mapping[str, Standing]) -> RenderableType:
-    counted = (Status.SCORED, Status.UNSCORED, Status.STALE, Status.FAILED)
+def run_summaries_table(standings: Mapping[str, RunSummary]) -> RenderableType:
+    counted = (ResultStatus.SCORED, ResultStatus.UNSCORED, ResultStatus.STALE, ResultStatus.FAILED)
     rows = (
-        [name, percent(run.means.closed), _points(run.means.open), *map(run.counts.get, counted)]
+        [
+            name,
+            format_percent(run.means.closed),
+            _points(run.means.open),
+            *map(run.counts.get, counted),
+        ]
         for name, run in standings.items()
     )
-    drawn = table(["run", "closed", "open", *counted], rows)
+    drawn = make_table(["run", "closed", "open", *counted], rows)
     drawn.collapse_padding = True
     return drawn
 

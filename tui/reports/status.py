@@ -6,14 +6,14 @@ from rich.columns import Columns
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from cfgtui.engine.status import Counts, ProjectStatus, Share
-from cfgtui.engine.workflow.hold import held_by
-from cfgtui.engine.workflow.team import Workload
-from cfgtui.store.assignments import Queue
-from cfgtui.store.claims import Claim
-from cfgtui.store.items import State
-from cfgtui.tui.reports.tables import table
-from cfgtui.tui.wording import counted, percent, plain
+from cfgtui.engine.annotation.team import Workload
+from cfgtui.engine.annotation.video_claim import describe_claim
+from cfgtui.engine.services.status import ProjectStatus, StateCounts, TaskShare
+from cfgtui.store.dataset.items import ItemState
+from cfgtui.store.review.assignments import Queue
+from cfgtui.store.review.claims import Claim
+from cfgtui.tui.formatting import format_percent, plain_text, pluralize
+from cfgtui.tui.reports.tables import make_table
 
 _MOST_CLAIMS_SHOWN = 5
 _OFF_TARGET = 0.25  # of the target
@@ -25,15 +25,15 @@ def queues_text(sizes: Mapping[Queue, int]) -> Text:
 
 
 def team_text(held: Sequence[Claim], assigned: Sequence[Workload]) -> list[Text]:
-    lines = [held_by(claim) for claim in held[:_MOST_CLAIMS_SHOWN]]
+    lines = [describe_claim(claim) for claim in held[:_MOST_CLAIMS_SHOWN]]
     if more := held[_MOST_CLAIMS_SHOWN:]:
-        lines.append(f"and {counted(len(more), 'more claim')}")
+        lines.append(f"and {pluralize(len(more), 'more claim')}")
     lines += [
-        f"{each.person}, {each.queue}: {counted(each.videos, 'video')} assigned, "
-        f"{counted(each.items_left, 'item')} left"
+        f"{each.person}, {each.queue}: {pluralize(each.videos, 'video')} assigned, "
+        f"{pluralize(each.items_left, 'item')} left"
         for each in assigned
     ]
-    return [plain(line, "dim") for line in lines]
+    return [plain_text(line, "dim") for line in lines]
 
 
 def mix_text(status: ProjectStatus) -> RenderableType:
@@ -42,8 +42,10 @@ def mix_text(status: ProjectStatus) -> RenderableType:
         Columns([_share(task, share) for task, share in status.mix.items()], padding=(0, 2))
     ]
     for options, counts in sorted(status.positions.items()):
-        shares = (f"{n}: {percent(count / sum(counts), 0)}" for n, count in enumerate(counts, 1))
-        some = f"{counted(sum(counts), 'question')} with {options} options"
+        shares = (
+            f"{n}: {format_percent(count / sum(counts), 0)}" for n, count in enumerate(counts, 1)
+        )
+        some = f"{pluralize(sum(counts), 'question')} with {options} options"
         parts += [Text(f"Where the right option is, % of {some}", "dim"), Text("  ".join(shares))]
     if status.flagged:
         parts.append(Text(f"! Flagged, as their caption changed: {status.flagged:,}", "yellow"))
@@ -51,14 +53,16 @@ def mix_text(status: ProjectStatus) -> RenderableType:
 
 
 def items_table(status: ProjectStatus) -> RenderableType:
-    states = [s.value for s in State if s is not State.FILTERED or status.questions[s]] + ["total"]
+    states = [s.value for s in ItemState if s is not ItemState.FILTERED or status.questions[s]] + [
+        "total"
+    ]
 
-    def row(label: str, counts: Counts) -> list[str]:
+    def row(label: str, counts: StateCounts) -> list[str]:
         return [label, *(f"{counts[state]:,}" if counts[state] else "·" for state in states)]
 
     rows = [row("captions", status.captions), row("questions", status.questions)]
     rows += [row(f"  {task}", counts) for task, counts in status.tasks.items()]
-    drawn = table(["", *states], rows)
+    drawn = make_table(["", *states], rows)
     drawn.collapse_padding = True
     return drawn
 
@@ -76,10 +80,10 @@ def next_step(status: ProjectStatus) -> str | None:
     return None
 
 
-def _share(task: str, share: Share) -> Text:
+def _share(task: str, share: TaskShare) -> Text:
     sign = ""
     if share.share is not None and share.target is not None:
         gap = share.share - share.target
         sign = "" if abs(gap) <= _OFF_TARGET * share.target else "↑" if gap > 0 else "↓"
-    text = f"{task} {percent(share.share, 0)}/{percent(share.target, 0)}{sign}"
-    return plain(text, "yellow" if sign else "")
+    text = f"{task} {format_percent(share.share, 0)}/{format_percent(share.target, 0)}{sign}"
+    return plain_text(text, "yellow" if sign else "")

@@ -8,24 +8,26 @@ from rich.segment import Segment
 from rich.table import Table
 from rich.text import Text
 
-from cfgtui.tui.wording import plain
+from cfgtui.tui.formatting import plain_text
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, labels: int = 1) -> Table:
+def make_table(
+    headings: Sequence[str], rows: Iterable[Sequence[object]], *, labels: int = 1
+) -> Table:
     """The first `labels` columns are aligned left, and the figures after them right."""
     drawn = Table(box=None, pad_edge=False, header_style="bold")
     for position, heading in enumerate(headings):
         drawn.add_column(
-            plain(heading), justify="left" if position < labels else "right", overflow="fold"
+            plain_text(heading), justify="left" if position < labels else "right", overflow="fold"
         )
     for row in rows:
-        drawn.add_row(*(plain(cell) for cell in row))
+        drawn.add_row(*(plain_text(cell) for cell in row))
     return drawn
 
 
-def labelled(rows: Sequence[tuple[Text | str, Text]]) -> RenderableType:
+def labelled_rows(rows: Sequence[tuple[Text | str, Text]]) -> RenderableType:
     """Texts that wrap beside their labels."""
-    return _Labelled([(plain(a, "dim") if isinstance(a, str) else a, b) for a, b in rows])
+    return _Labelled([(plain_text(a, "dim") if isinstance(a, str) else a, b) for a, b in rows])
 
 
 @dataclass(frozen=True)

@@ -4,29 +4,37 @@ from collections.abc import Sequence
 
 from rich.console import Group, RenderableType
 
-from cfgtui.engine.agent.registry import Entry
-from cfgtui.store.tools import Fate
-from cfgtui.tui.reports.tables import table
-from cfgtui.tui.wording import counted, plain
+from cfgtui.engine.agent.registry import ToolWithUsage
+from cfgtui.store.evaluation.tools import ToolStatus
+from cfgtui.tui.formatting import plain_text, pluralize
+from cfgtui.tui.reports.tables import make_table
 
 NO_TOOLS = "There are no tools yet. Make some with `cfgtui tools synthesize` or `tools add FILE`."
 
 
-def standing(tool: Entry) -> str:
+def status_label(tool: ToolWithUsage) -> str:
     return (
-        tool.fate if tool.fate is not Fate.ACCEPTED else "enabled" if tool.enabled else "disabled"
+        tool.fate
+        if tool.fate is not ToolStatus.ACCEPTED
+        else "enabled"
+        if tool.enabled
+        else "disabled"
     )
 
 
-def tools_table(tools: Sequence[Entry]) -> RenderableType:
-    rows = ([t.id, t.name, standing(t), t.author.name, sum(t.calls.values())] for t in tools)
-    return table(["", "tool", "fate", "by", "calls"], rows, labels=4) if tools else plain(NO_TOOLS)
+def tools_table(tools: Sequence[ToolWithUsage]) -> RenderableType:
+    rows = ([t.id, t.name, status_label(t), t.author.name, sum(t.calls.values())] for t in tools)
+    return (
+        make_table(["", "tool", "fate", "by", "calls"], rows, labels=4)
+        if tools
+        else plain_text(NO_TOOLS)
+    )
 
 
-def tool_text(tool: Entry) -> RenderableType:
+def tool_text(tool: ToolWithUsage) -> RenderableType:
     facts = [
-        f"{standing(tool).capitalize()}. {tool.reason}".strip(),
-        f"By {tool.author.name}, in {counted(tool.attempts, 'attempt')}.",
+        f"{status_label(tool).capitalize()}. {tool.reason}".strip(),
+        f"By {tool.author.name}, in {pluralize(tool.attempts, 'attempt')}.",
         f"Its calls: {tool.fingerprint}" * bool(tool.fingerprint),
         (
             "Called "
@@ -37,5 +45,7 @@ def tool_text(tool: Entry) -> RenderableType:
         else "No run has called it.",
     ]
     return Group(
-        *map(plain, filter(None, facts)), "", plain(tool.code or "It was not implemented.")
+        *map(plain_text, filter(None, facts)),
+        "",
+        plain_text(tool.code or "It was not implemented."),
     )

@@ -8,43 +8,47 @@ from rich.console import Group
 from rich.padding import Padding
 from rich.text import Text
 
-from cfgtui.store.traces import Step
-from cfgtui.tui.wording import figure, plain
+from cfgtui.store.evaluation.traces import TraceStep
+from cfgtui.tui.formatting import format_number, plain_text
 
-Place = tuple[int, ...]
+StepPath = tuple[int, ...]
 """A step's number, and for an operation inside it, that one's too."""
 
 _BRIEF = 90
 
 
-def visible(
-    steps: Sequence[Step], unfolded: Collection[Place], at: Place = ()
-) -> dict[Place, Step]:
+def visible_steps(
+    steps: Sequence[TraceStep], unfolded: Collection[StepPath], at: StepPath = ()
+) -> dict[StepPath, TraceStep]:
     found = {}
     for number, step in enumerate(steps, 1):
         found[place := (*at, number)] = step
-        found |= visible(step.inner, unfolded, place) if place in unfolded else {}
+        found |= visible_steps(step.inner, unfolded, place) if place in unfolded else {}
     return found
 
 
-def trace_text(steps: Sequence[Step], unfolded: Collection[Place], selected: Place | None) -> Group:
+def trace_text(
+    steps: Sequence[TraceStep], unfolded: Collection[StepPath], selected: StepPath | None
+) -> Group:
     if not steps:
-        return Group(plain("This answer has no trace.", "dim"))
+        return Group(plain_text("This answer has no trace.", "dim"))
     return Group(
         *(
             Padding.indent(
                 _step(place, step, place in unfolded, place == selected), 2 * len(place) - 2
             )
-            for place, step in visible(steps, unfolded).items()
+            for place, step in visible_steps(steps, unfolded).items()
         )
     )
 
 
-def _step(place: Place, step: Step, unfolded: bool, selected: bool) -> Text:
+def _step(place: StepPath, step: TraceStep, unfolded: bool, selected: bool) -> Text:
     fold = f" {'▾' if unfolded else '▸'} {len(step.inner)} inside" if step.inner else ""
     known = {"tokens": step.tokens, "s": step.seconds}
-    costs = "".join(f" · {figure(n)} {unit}" for unit, n in known.items() if n)
-    name = plain(f"{'.'.join(map(str, place))} {step.tool}", "bold reverse" if selected else "bold")
+    costs = "".join(f" · {format_number(n)} {unit}" for unit, n in known.items() if n)
+    name = plain_text(
+        f"{'.'.join(map(str, place))} {step.tool}", "bold reverse" if selected else "bold"
+    )
     given = ", ".join(f"{k}={json.dumps(v, ensure_ascii=False)}" for k, v in step.arguments.items())
     lines = [Text.assemble(name, fold, (costs, "dim"))]
     outcome = f"{'!' if step.failed else '→'} {step.result}" * bool(step.result)
@@ -55,6 +59,6 @@ def _step(place: Place, step: Step, unfolded: bool, selected: bool) -> Text:
     ):
         if text:
             lines.append(
-                plain(text if selected else shorten(text, _BRIEF, placeholder=" …"), style)
+                plain_text(text if selected else shorten(text, _BRIEF, placeholder=" …"), style)
             )
     return Text("\n").join(lines)

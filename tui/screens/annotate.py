@@ -9,26 +9,26 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Grid
 
-from cfgtui.engine.workflow import forms
-from cfgtui.engine.workflow.cursor import View
-from cfgtui.engine.workflow.desk import Desk
-from cfgtui.engine.workflow.editing import Edit
-from cfgtui.engine.workflow.forms import Fields
-from cfgtui.engine.workflow.searching import STATES
-from cfgtui.store.assignments import Queue
+from cfgtui.engine.annotation import forms
+from cfgtui.engine.annotation.cursor import CursorView
+from cfgtui.engine.annotation.editing import Edit
+from cfgtui.engine.annotation.forms import Fields
+from cfgtui.engine.annotation.search import STATES
+from cfgtui.engine.annotation.session import AnnotationSession
+from cfgtui.store.dataset.item_filters import ItemFilter
 from cfgtui.store.errors import UserError
-from cfgtui.store.narrowing import Narrowing
-from cfgtui.store.results import Result
-from cfgtui.store.verdicts import Decision
+from cfgtui.store.evaluation.results import Result
+from cfgtui.store.review.assignments import Queue
+from cfgtui.store.review.verdicts import Decision
+from cfgtui.tui.app_context import AppContext
 from cfgtui.tui.keys import bind
 from cfgtui.tui.reports import items
-from cfgtui.tui.screens import launch, notes
+from cfgtui.tui.screens import notes, request_forms
+from cfgtui.tui.screens.autosave import PICK_BINDINGS, WorkScreen
 from cfgtui.tui.screens.editor import ItemForm
 from cfgtui.tui.screens.form import Field, FormScreen
 from cfgtui.tui.screens.history import HistoryScreen
-from cfgtui.tui.screens.kept import PICKS, WorkScreen
-from cfgtui.tui.seat import Seat
-from cfgtui.tui.widgets.sheet_panels import SheetPanels
+from cfgtui.tui.widgets.item_panels import ItemPanels
 
 _IDLE_SECONDS = 5  # a claim runs out without any commit to notice
 
@@ -69,13 +69,15 @@ class AnnotateScreen(WorkScreen):
         bind("work.pane_back", "pane(-1)"),
     ]
 
-    def __init__(self, seat: Seat, narrowing: Narrowing | None = None) -> None:
-        super().__init__(seat)
-        self.desk = self.keeper = Desk(seat.project, seat.person, self.QUEUE, narrowing)
-        self.hold = self.desk.hold
-        self.view: View | None = None
+    def __init__(self, app_context: AppContext, item_filter: ItemFilter | None = None) -> None:
+        super().__init__(app_context)
+        self.session = self.keeper = AnnotationSession(
+            app_context.project, app_context.person, self.QUEUE, item_filter
+        )
+        self.video_claim = self.session.video_claim
+        self.view: CursorView | None = None
         self._acted = asyncio.Event()
-        self._panels = SheetPanels(seat.project.settings)
+        self._panels = ItemPanels(app_context.project.settings)
 
     def compose_body(self) -> ComposeResult:
         panels = self._panels
@@ -83,15 +85,15 @@ class AnnotateScreen(WorkScreen):
         yield panels.strip
 
     async def start(self) -> None:
-        await self.act(self.desk.start)
+        await self.act(self.session.start)
         self.run_worker(self.watch_with(self._look_again, _IDLE_SECONDS))
         self.run_worker(self.watch_with(self._catch_up, 0))
 
     async def reload(self) -> None:
-        await self._draw_outcome(self.desk.cursor.reload)
-        if ahead := await self.seat.do(self.desk.cursor.look_ahead):
+        await self._draw_outcome(self.session.cursor.reload)
+        if ahead := await self.app_context.run_action(self.session.cursor.prefetch_next):
             self._panels.prepare(ahead)
-            await self.expect_video(ahead.sheet.video, ahead.clip)
+            await self.expect_video(ahead.video_view.video, ahead.clip)
 
     def answers_in_view(self) -> Sequence[Result]:
         if self.view is None or self.view.question is None:
@@ -100,79 +102,84 @@ class AnnotateScreen(WorkScreen):
         return sorted(self.view.question.answers, key=lambda answer: answer != selected)
 
     async def action_approve(self) -> None:
-        await self.act(self.desk.approve)
+        await self.act(self.session.approve)
 
     async def action_skip(self) -> None:
-        await self.act(self.desk.skip)
+        await self.act(self.session.skip)
 
     async def action_undo(self) -> None:
-        await self.act(self.desk.undo)
+        await self.act(self.session.undo)
 
     async def action_gate(self) -> None:
-        await self.act(self.desk.toggle_answer_gate)
+        await self.act(self.session.toggle_answer_gate)
 
     async def action_restore(self) -> None:
-        await self.act(self.desk.restore)
+        await self.act(self.session.restore)
 
     async def action_move(self, by: int) -> None:
-        await self.act(self.desk.cursor.move, by)
+        await self.act(self.session.cursor.move, by)
 
     async def action_move_video(self, by: int) -> None:
-        await self.act(self.desk.cursor.move_video, by)
+        await self.act(self.session.cursor.move_video, by)
 
     async def action_pane(self, by: int) -> None:
-        await self.act(self.desk.cursor.cycle_pane, by)
+        await self.act(self.session.cursor.cycle_pane, by)
 
     async def action_span(self, start: bool) -> None:
-        await self.act(self.desk.set_span, self.player.span_with(start=start))
+        await self.act(self.session.set_span, self.player.span_with(start=start))
 
     async def action_clear_span(self) -> None:
-        await self.act(self.desk.set_span, None)
+        await self.act(self.session.set_span, None)
 
     async def action_edit(self) -> None:
-        await self._open_editor(await self.seat.do(self.desk.begin_edit))
+        await self._open_editor(await self.app_context.run_action(self.session.begin_edit))
 
     async def action_new(self) -> None:
-        await self._open_editor(await self.seat.do(self.desk.begin_new))
+        await self._open_editor(await self.app_context.run_action(self.session.begin_new))
 
     async def action_switch_gate(self) -> None:
-        outcome = await self.draw_after(self.desk.switch_gate)
+        outcome = await self.draw_after(self.session.switch_gate)
         if isinstance(outcome, Edit):
-            focus = "false_premise" if forms.applies("false_premise", outcome.fields) else "text"
+            focus = (
+                "false_premise" if forms.field_applies("false_premise", outcome.fields) else "text"
+            )
             await self._open_editor(outcome, focus)
         else:
             self.message.say(str(outcome))
 
     async def action_object(self, decision: str) -> None:
-        await notes.ask_why(self, self.desk, Decision(decision))
+        await notes.open_reason_form(self, self.session, Decision(decision))
 
     async def action_comment(self) -> None:
-        await notes.ask_for_comment(self, self.desk)
+        await notes.open_comment_form(self, self.session)
 
     async def action_settle(self) -> None:
-        await notes.ask_to_settle(self, self.desk)
+        await notes.open_settlement_form(self, self.session)
 
     async def action_history(self) -> None:
-        card, chapters = await self.seat.do(self.desk.history)
-        page = HistoryScreen(chapters, lambda chosen: self.act(self.desk.bring_back, card, chosen))
+        item_view, revision_histories = await self.app_context.run_action(self.session.history)
+        page = HistoryScreen(
+            revision_histories,
+            lambda chosen: self.act(self.session.restore_revision, item_view, chosen),
+        )
         await self.app.push_screen(page)
 
     async def action_draft(self) -> None:
-        await launch.ask_to_draft(self, self.desk.cursor.here.sheet.video)
+        await request_forms.open_draft_form(self, self.session.cursor.current.video_view.video)
 
     def action_copy(self) -> None:
-        if (card := self.desk.cursor.here.card) is None:
+        if (item_view := self.session.cursor.current.item_view) is None:
             raise UserError("There is nothing to copy here.")
-        self.app.copy_to_clipboard(items.for_clipboard(card))
+        self.app.copy_to_clipboard(items.clipboard_text(item_view))
         self.message.say("Sent to your terminal's clipboard. In tmux, that needs set-clipboard on.")
 
     async def action_narrow(self) -> None:
         async def submit(values: Fields) -> str:
-            wanted = Narrowing(**{name: text.strip() for name, text in values.items()})
-            said = await self.act(self.desk.narrow, wanted)
+            wanted = ItemFilter(**{name: text.strip() for name, text in values.items()})
+            said = await self.act(self.session.set_filter, wanted)
             return f"Narrowed to {wanted}. {said}" if wanted else said
 
-        tasks = [*self.seat.project.settings.tasks, "caption"]
+        tasks = [*self.app_context.project.settings.tasks, "caption"]
         fields = [
             Field("text", "Text or key"),
             Field("task", "Task", {"": "any"} | {task: task for task in tasks}),
@@ -181,7 +188,9 @@ class AnnotateScreen(WorkScreen):
             Field("by", "Person or model that worked on it"),
             Field("video", "Part of the video's name"),
         ]
-        await FormScreen(self, "Narrow", fields, asdict(self.desk.sitting.narrowing), submit).open()
+        await FormScreen(
+            self, "Narrow", fields, asdict(self.session.queue_context.item_filter), submit
+        ).open()
 
     async def draw_after(self, work: Callable[[], object]) -> object:
         outcome = await self._draw_outcome(work)
@@ -195,42 +204,46 @@ class AnnotateScreen(WorkScreen):
         await self.reload()
 
     async def _draw_outcome(self, work: Callable[[], object]) -> object:
-        def work_and_look() -> tuple[object, View | str]:
+        def work_and_look() -> tuple[object, CursorView | str]:
             outcome = work()
-            self.desk.keep_time()
-            return outcome, self.desk.cursor.view or self.desk.why_idle(self.WHEN_EMPTY)
+            self.session.start_timer()
+            return outcome, self.session.cursor.view or self.session.idle_message(self.WHEN_EMPTY)
 
-        outcome, view = await self.seat.do(work_and_look)
+        outcome, view = await self.app_context.run_action(work_and_look)
         if isinstance(view, str):
             self.view = None
             self._panels.show(None)
-            self.bar.set(name=self.QUEUE.capitalize(), place=str(self.desk.sitting.narrowing))
+            self.bar.set(
+                name=self.QUEUE.capitalize(), place=str(self.session.queue_context.item_filter)
+            )
             await self.show_video(view)
         else:
             if self.view is None:  # what was said of the empty queue no longer holds
                 self.message.say("")
             if view != self.view:
                 await self._draw(view)
-            self.bar.set(saved="text kept" if view.sheet.unsaved else "saved ✓")
+            self.bar.set(saved="text kept" if view.video_view.unsaved else "saved ✓")
         return outcome
 
-    async def _draw(self, view: View) -> None:
-        self.view, cards = view, view.sheet.questions
+    async def _draw(self, view: CursorView) -> None:
+        self.view, item_views = view, view.video_view.questions
         place = f"video {view.video_number}/{view.video_count}"
         if view.question:
-            place += f" · question {cards.index(view.question) + 1}/{len(cards)}"
-        place += " · narrowed" * bool(self.desk.sitting.narrowing)
-        self.bar.set(name=view.sheet.video.name, place=place)
+            place += f" · question {item_views.index(view.question) + 1}/{len(item_views)}"
+        place += " · narrowed" * bool(self.session.queue_context.item_filter)
+        self.bar.set(name=view.video_view.video.name, place=place)
         self._panels.show(view)
-        self.player.mark(view.card.span if view.card else None)
-        await self.show_video(view.sheet.video, view.clip)
+        self.player.mark(view.item_view.span if view.item_view else None)
+        await self.show_video(view.video_view.video, view.clip)
 
     async def _look_again(self) -> None:
-        if self.view is None or self.view.sheet.held:
+        if self.view is None or self.view.video_view.held:
             await self.reload()
 
     async def _open_editor(self, edit: Edit, focus: str = "text") -> None:
-        await ItemForm(self, self.desk, self.desk.cursor.here.sheet, edit, focus).open()
+        await ItemForm(
+            self, self.session, self.session.cursor.current.video_view, edit, focus
+        ).open()
 
 
 class VerifyScreen(AnnotateScreen):
@@ -240,10 +253,10 @@ class VerifyScreen(AnnotateScreen):
         "Give your own verdict on each item. Others' verdicts and the models' answers are hidden "
         f"until you have, and a closed question first asks for your answer.\n{items.LEGEND}"
     )
-    BINDINGS: ClassVar[list[BindingType]] = PICKS
+    BINDINGS: ClassVar[list[BindingType]] = PICK_BINDINGS
 
     async def action_pick(self, number: int) -> None:
-        await self.act(self.desk.pick, number)
+        await self.act(self.session.pick, number)
 
 
 class DisputesScreen(AnnotateScreen):

@@ -9,24 +9,24 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.screen import Screen
 
-from cfgtui.engine.status import EngineStatus, engine_status
-from cfgtui.engine.workflow.hold import Hold
-from cfgtui.store import results
+from cfgtui.engine.annotation.video_claim import VideoClaim
+from cfgtui.engine.services.status import EngineStatus, engine_status
 from cfgtui.store.errors import UserError
-from cfgtui.tui.keys import DEFAULTS, bind
+from cfgtui.store.evaluation import results
+from cfgtui.tui.app_context import AppContext
+from cfgtui.tui.keys import DEFAULT_KEYS, bind
 from cfgtui.tui.reports.help import help_page
-from cfgtui.tui.reports.jobs import activity
+from cfgtui.tui.reports.jobs import activity_label
 from cfgtui.tui.screens.page import PageScreen
-from cfgtui.tui.seat import Seat
-from cfgtui.tui.terminal.picturing import Pictured
-from cfgtui.tui.widgets.bars import KeyLine, MessageLine, TitleBar, keys_in_force
+from cfgtui.tui.terminal.canvas_app import HasPicture
+from cfgtui.tui.widgets.bars import KeyLine, MessageLine, TitleBar, active_keys
 from cfgtui.tui.widgets.panel import Panel
 
 _POLL_SECONDS = 0.3
 _ENGINE_SECONDS = 3  # an engine can die without any commit to notice
 
 
-class BaseScreen(Screen[None], Pictured):
+class BaseScreen(Screen[None], HasPicture):
     AUTO_FOCUS = ""
     VERTICAL_BREAKPOINTS = [(0, "short"), (30, "tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -40,12 +40,12 @@ class BaseScreen(Screen[None], Pictured):
     """What the help says above the keys."""
     HAS_REPORTS: ClassVar[bool] = False
 
-    def __init__(self, seat: Seat) -> None:
+    def __init__(self, app_context: AppContext) -> None:
         super().__init__()
-        self.seat = seat
+        self.app_context = app_context
         self.bar = TitleBar()
         self.message = MessageLine()
-        self.hold: Hold | None = None
+        self.video_claim: VideoClaim | None = None
         self._tokens: dict[str, object] = {}
 
     def compose(self) -> ComposeResult:
@@ -63,8 +63,8 @@ class BaseScreen(Screen[None], Pictured):
 
     async def begin(self) -> None:
         """Runs once the screen is mounted, and before it gets any key."""
-        self.bar.set(person=self.seat.person.name)
-        await self.seat.take_up(self.hold)
+        self.bar.set(person=self.app_context.person.name)
+        await self.app_context.switch_claim(self.video_claim)
         await self.start()
         self.run_worker(self.watch_with(self._poll))
         if self.HAS_REPORTS:
@@ -80,12 +80,12 @@ class BaseScreen(Screen[None], Pictured):
         """Results may have changed. Compute what is slow."""
 
     def show_engine(self, status: EngineStatus) -> None:
-        self.bar.set(engine=f"engine: {activity(status)}")
+        self.bar.set(engine=f"engine: {activity_label(status)}")
 
     async def action_help(self) -> None:
-        in_forms = (id for id in DEFAULTS if id.startswith("form."))
+        in_forms = (id for id in DEFAULT_KEYS if id.startswith("form."))
         page = PageScreen("Help")
-        page.panel.show(help_page(self.ABOUT, [*keys_in_force(self), *in_forms]))
+        page.panel.show(help_page(self.ABOUT, [*active_keys(self), *in_forms]))
         await self.app.push_screen(page)
 
     async def action_back(self) -> None:
@@ -102,20 +102,24 @@ class BaseScreen(Screen[None], Pictured):
             try:
                 await poll()
             except UserError as error:
-                self.message.complain(str(error))
+                self.message.show_error(str(error))
             await asyncio.sleep(seconds)
 
     async def _poll(self) -> None:
-        version = await self.seat.do(self.seat.project.db.version)
+        version = await self.app_context.run_action(self.app_context.project.db.version)
         if self._is_new("commits", version):
             await self.reload()
         if self._is_new("engine", version, time.monotonic() // _ENGINE_SECONDS):
-            self.show_engine(await self.seat.do(engine_status, self.seat.project))
+            self.show_engine(
+                await self.app_context.run_action(engine_status, self.app_context.project)
+            )
 
     async def _poll_reports(self) -> None:
-        db, choice = self.seat.project.db, self.seat.choice
-        if self._is_new("commits for reports", await self.seat.compute(db.version), choice) and (
-            self._is_new("reports", await self.seat.compute(results.version, db), choice)
+        db, choice = self.app_context.project.db, self.app_context.comparison_request
+        if self._is_new(
+            "commits for reports", await self.app_context.run_report(db.version), choice
+        ) and (
+            self._is_new("reports", await self.app_context.run_report(results.version, db), choice)
         ):
             await self.reload_reports()
 

@@ -3,41 +3,48 @@
 from rich.console import Group
 from rich.text import Text
 
-from cfgtui.engine.workflow import checks, editing, forms
-from cfgtui.engine.workflow.desk import Desk
-from cfgtui.engine.workflow.editing import CAPTION_SLOT, NEW_SLOT, ConflictError, Edit
-from cfgtui.engine.workflow.sheets import Sheet
+from cfgtui.engine.annotation import checks, editing, forms
+from cfgtui.engine.annotation.editing import CAPTION_SLOT, NEW_SLOT, ConflictError, Edit
+from cfgtui.engine.annotation.session import AnnotationSession
+from cfgtui.engine.annotation.views import VideoView
 from cfgtui.store.errors import UserError
-from cfgtui.store.settings import Form, Settings
-from cfgtui.tui.keys import shown
+from cfgtui.store.folder.settings import QuestionForm, Settings
+from cfgtui.tui.formatting import plain_text
+from cfgtui.tui.keys import key_label
 from cfgtui.tui.reports.items import content_body
+from cfgtui.tui.screens.autosave import AutosaveForm, WorkScreen
 from cfgtui.tui.screens.form import Field
-from cfgtui.tui.screens.kept import KeptForm, WorkScreen
 from cfgtui.tui.widgets.fields import ChoiceField
-from cfgtui.tui.wording import plain
 
 _FORMS = {
-    Form.CLOSED: "closed: with options",
-    Form.OPEN: "open",
-    Form.GATED: "gated: false premise",
+    QuestionForm.CLOSED: "closed: with options",
+    QuestionForm.OPEN: "open",
+    QuestionForm.GATED: "gated: false premise",
 }
 
 
-class ItemForm(KeptForm):
+class ItemForm(AutosaveForm):
     PROSE = True
 
     def __init__(
-        self, over: WorkScreen, desk: Desk, sheet: Sheet, edit: Edit, focus: str = "text"
+        self,
+        over: WorkScreen,
+        session: AnnotationSession,
+        video_view: VideoView,
+        edit: Edit,
+        focus: str = "text",
     ) -> None:
-        self._settings = over.seat.project.settings
-        self._others = [item.content for item in sheet.live if editing.slot_of(item) != edit.slot]
+        self._settings = over.app_context.project.settings
+        self._others = [
+            item.content for item in video_view.live if editing.slot_of(item) != edit.slot
+        ]
         self._warned: list[str] = []
         if edit.slot == CAPTION_SLOT:
             title, fields = "Caption", [Field("text", "Who does what, with what, how and when?")]
         else:
             title = "New question" if edit.slot == NEW_SLOT else "Question"
             fields = _question_fields(self._settings, edit)
-        super().__init__(over, title, fields, edit, lambda e: over.act(desk.save, e), focus)
+        super().__init__(over, title, fields, edit, lambda e: over.act(session.save, e), focus)
         self.typed()
 
     def typed(self) -> None:
@@ -45,24 +52,24 @@ class ItemForm(KeptForm):
             return
         values = self.values
         for name, field in self.inputs.items():
-            field.display = self.labels[name].display = forms.applies(name, values)
-        found = checks.warnings(forms.as_typed(values), self._others)
+            field.display = self.labels[name].display = forms.field_applies(name, values)
+        found = checks.warnings(forms.unfinished_question(values), self._others)
         if found != self._warned:  # an update lays the screen out anew
             self._warned = found
-            self.warnings.update(plain("\n".join(f"! {warning}" for warning in found)))
+            self.warnings.update(plain_text("\n".join(f"! {warning}" for warning in found)))
             self.warnings.display = bool(found)
 
     async def action_submit(self) -> None:
         try:
             await super().action_submit()
         except ConflictError as conflict:
-            self.begun = self.begun.on_top_of(conflict.theirs)
+            self.begun = self.begun.rebased_on(conflict.theirs)
             theirs = content_body(conflict.theirs.content)
             self.aside.update(Group(Text("Theirs", "bold yellow"), theirs, Text("Yours", "bold")))
             self.aside.scroll_visible(animate=False)
             raise UserError(
-                f"{conflict} {shown('form.save')} saves yours over it; "
-                f"{shown('form.discard')} keeps theirs."
+                f"{conflict} {key_label('form.save')} saves yours over it; "
+                f"{key_label('form.discard')} keeps theirs."
             ) from None
 
     def on_choice_field_changed(self, event: ChoiceField.Changed) -> None:

@@ -16,15 +16,15 @@ from textual.geometry import Region
 from textual.screen import ModalScreen
 from textual.widgets import Label, Static
 
-from cfgtui.engine.workflow.forms import Fields
+from cfgtui.engine.annotation.forms import Fields
 from cfgtui.store.errors import UserError
+from cfgtui.tui.formatting import plain_text
 from cfgtui.tui.keys import bind
 from cfgtui.tui.screens.base import BaseScreen
-from cfgtui.tui.terminal.picturing import Pictured
+from cfgtui.tui.terminal.canvas_app import HasPicture
 from cfgtui.tui.widgets.bars import KeyLine, MessageLine
 from cfgtui.tui.widgets.fields import ChoiceField, TextField
 from cfgtui.tui.widgets.panel import title_of
-from cfgtui.tui.wording import plain
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Field:
     """Each value's label. Without choices, the field takes text."""
 
 
-class FormScreen(ModalScreen[None], Pictured):
+class FormScreen(ModalScreen[None], HasPicture):
     """`submit` returns what to say afterwards. If it raises, the form stays as it is."""
 
     CSS_PATH = "form.tcss"
@@ -66,7 +66,7 @@ class FormScreen(ModalScreen[None], Pictured):
         self.aside = Static(id="aside")
         self.warnings = Static(id="warnings")
         self.inputs = {field.name: _input(field, values.get(field.name, "")) for field in fields}
-        self.labels = {field.name: Label(plain(field.label)) for field in fields}
+        self.labels = {field.name: Label(plain_text(field.label)) for field in fields}
         self._title = title
         self._submit = submit
         self._first = focus or fields[0].name

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
-from cfgtui.engine.workflow.desk import Desk
-from cfgtui.engine.workflow.editing import Edit, Note
-from cfgtui.engine.workflow.sheets import Card
-from cfgtui.store.content import Content
+from cfgtui.engine.annotation.editing import Edit, NoteKind
+from cfgtui.engine.annotation.session import AnnotationSession
+from cfgtui.engine.annotation.views import ItemView
+from cfgtui.store.dataset.content import Content
 from cfgtui.store.errors import UserError
-from cfgtui.store.verdicts import Decision
-from cfgtui.tui.reports.items import in_dispute
+from cfgtui.store.review.verdicts import Decision
+from cfgtui.tui.reports.items import dispute_body
+from cfgtui.tui.screens.autosave import AutosaveForm, WorkScreen
 from cfgtui.tui.screens.form import Field
-from cfgtui.tui.screens.kept import KeptForm, WorkScreen
 
 _OUTCOMES = {
     "": "choose with ← →",
@@ -19,37 +19,45 @@ _OUTCOMES = {
 }
 
 
-async def ask_why(screen: WorkScreen, desk: Desk, decision: Decision) -> None:
-    def submit(card: Card[Content], edit: Edit) -> str:
-        return desk.object_to(card, decision, edit.fields["reason"])
+async def open_reason_form(
+    screen: WorkScreen, session: AnnotationSession, decision: Decision
+) -> None:
+    def submit(item_view: ItemView[Content], edit: Edit) -> str:
+        return session.object_to(item_view, decision, edit.fields["reason"])
 
     label = "Why?" if decision is Decision.DISPUTE else "Why? (optional)"
-    await _ask(screen, desk, Note.REASON, decision.capitalize(), [Field("reason", label)], submit)
+    await _ask(
+        screen, session, NoteKind.REASON, decision.capitalize(), [Field("reason", label)], submit
+    )
 
 
-async def ask_for_comment(screen: WorkScreen, desk: Desk) -> None:
-    await _ask(screen, desk, Note.COMMENT, "Comment", [Field("reason", "Comment")], desk.comment)
+async def open_comment_form(screen: WorkScreen, session: AnnotationSession) -> None:
+    await _ask(
+        screen, session, NoteKind.COMMENT, "Comment", [Field("reason", "Comment")], session.comment
+    )
 
 
-async def ask_to_settle(screen: WorkScreen, desk: Desk) -> None:
-    def submit(card: Card[Content], edit: Edit) -> str:
+async def open_settlement_form(screen: WorkScreen, session: AnnotationSession) -> None:
+    def submit(item_view: ItemView[Content], edit: Edit) -> str:
         if not edit.fields["decision"]:
             raise UserError("Choose the outcome.")
-        return desk.settle(card, Decision(edit.fields["decision"]), edit.fields["reason"])
+        return session.settle(item_view, Decision(edit.fields["decision"]), edit.fields["reason"])
 
     fields = [Field("decision", "Outcome", _OUTCOMES), Field("reason", "Why?")]
-    await _ask(screen, desk, Note.SETTLEMENT, "Settle", fields, submit)
+    await _ask(screen, session, NoteKind.SETTLEMENT, "Settle", fields, submit)
 
 
 async def _ask(
     screen: WorkScreen,
-    desk: Desk,
-    note: Note,
+    session: AnnotationSession,
+    note: NoteKind,
     title: str,
     fields: Sequence[Field],
-    submit: Callable[[Card[Content], Edit], str],
+    submit: Callable[[ItemView[Content], Edit], str],
 ) -> None:
-    card, edit = await screen.seat.do(desk.begin_note, note)
-    form = KeptForm(screen, title, fields, edit, lambda typed: screen.act(submit, card, typed))
-    form.aside.update(in_dispute(card))
+    item_view, edit = await screen.app_context.run_action(session.begin_note, note)
+    form = AutosaveForm(
+        screen, title, fields, edit, lambda typed: screen.act(submit, item_view, typed)
+    )
+    form.aside.update(dispute_body(item_view))
     await form.open()

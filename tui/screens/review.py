@@ -10,32 +10,32 @@ from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.widgets import Static
 
-from cfgtui.engine.analysis.report import Overview
-from cfgtui.engine.workflow.blind_sample import BlindSample
-from cfgtui.engine.workflow.comparison import (
-    Cell,
-    Choice,
+from cfgtui.engine.analysis.audit_records import Overview
+from cfgtui.engine.annotation.forms import Fields
+from cfgtui.engine.review.blind_sample import BlindSample
+from cfgtui.engine.review.comparison import (
     Comparison,
+    ComparisonRequest,
+    GroupCell,
     possible_costs,
     possible_slices,
 )
-from cfgtui.engine.workflow.forms import Fields
-from cfgtui.engine.workflow.reviewer import Pair, Reviewer
+from cfgtui.engine.review.session import AnswerPair, ReviewSession
+from cfgtui.store.dataset.items import ItemState
 from cfgtui.store.errors import UserError
-from cfgtui.store.items import State
-from cfgtui.store.results import Result
+from cfgtui.store.evaluation.results import Result
+from cfgtui.tui.app_context import AppContext
+from cfgtui.tui.formatting import plain_text
 from cfgtui.tui.keys import bind
 from cfgtui.tui.reports import items, pairs
-from cfgtui.tui.reports.audit import choice_name, headline
-from cfgtui.tui.screens.comparing import ComparingScreen
+from cfgtui.tui.reports.audit import comparison_title, headline_text
+from cfgtui.tui.screens.blind_sample import BlindSampleScreen
+from cfgtui.tui.screens.comparison import ComparisonScreen
 from cfgtui.tui.screens.form import Field, FormScreen
-from cfgtui.tui.screens.sample import SampleScreen
 from cfgtui.tui.screens.traces import TraceScreen
 from cfgtui.tui.screens.video import VideoScreen
-from cfgtui.tui.seat import Seat
 from cfgtui.tui.widgets.group_grid import GroupGrid, cell_name
 from cfgtui.tui.widgets.panel import Page, Panel
-from cfgtui.tui.wording import plain
 
 Args = TypeVarTuple("Args")
 
@@ -43,7 +43,7 @@ _SIDES = ("left", "right")
 _STOPS = (*_SIDES, "groups", "asked", "caption")
 
 
-class ReviewScreen(VideoScreen, ComparingScreen):
+class ReviewScreen(VideoScreen, ComparisonScreen):
     ABOUT = (
         "Two runs' answers to one question, under the audit's counts. With the groups selected, "
         "the arrows choose a cell, and its pairs are the ones that you walk. Blind mode shuffles "
@@ -72,11 +72,13 @@ class ReviewScreen(VideoScreen, ComparingScreen):
         bind("review.sample", "sample", "calibrate"),
     ]
 
-    def __init__(self, seat: Seat, choice: Choice, *, blind: bool = False) -> None:
-        super().__init__(seat)
-        seat.choice = self._walked = choice
-        self.pair: Pair | None = None
-        self._reviewer = Reviewer(seat.project.db, seat.person, blind=blind)
+    def __init__(
+        self, app_context: AppContext, choice: ComparisonRequest, *, blind: bool = False
+    ) -> None:
+        super().__init__(app_context)
+        app_context.comparison_request = self._walked = choice
+        self.pair: AnswerPair | None = None
+        self._reviewer = ReviewSession(app_context.project, app_context.person, blind=blind)
         self._headline = Static(id="headline")
         self._grid = GroupGrid()
         self._panels = {name: Panel(name) for name in (*_SIDES, "asked", "caption")}
@@ -94,20 +96,20 @@ class ReviewScreen(VideoScreen, ComparingScreen):
     async def start(self) -> None:
         self._grid.pin(self._reviewer.blind)
         self._select("left")
-        self.bar.set(name=f"Review  {choice_name(await self.current_choice())}")
+        self.bar.set(name=f"Review  {comparison_title(await self.current_request())}")
         self._headline.update("Counting…")
         await self._show(await self._neighbour(None, 1))
 
     async def reload_reports(self) -> None:
         await self.recount()
         if now := self.comparison:
-            before, self._walked = self._walked, now.choice
-            same = replace(before, cost=now.choice.cost) == now.choice
+            before, self._walked = self._walked, now.request
+            same = replace(before, cost=now.request.cost) == now.request
             await (self._show(self._key) if same and self._key is not None else self._enter_cell())
 
     def show_audit(self, comparison: Comparison, audit: Overview) -> None:
-        self.bar.set(name=f"Review  {choice_name(comparison.choice)}")
-        self._headline.update(plain(headline(audit), "bold"))
+        self.bar.set(name=f"Review  {comparison_title(comparison.request)}")
+        self._headline.update(plain_text(headline_text(audit), "bold"))
         self._grid.show(comparison)
 
     def answers_in_view(self) -> Sequence[Result]:
@@ -145,28 +147,40 @@ class ReviewScreen(VideoScreen, ComparingScreen):
         await self._show(self._key)
 
     async def action_slice(self) -> None:
-        seat = self.seat
-        found = await seat.compute(possible_slices, seat.results, await self.current_choice())
+        app_context = self.app_context
+        found = await app_context.run_report(
+            possible_slices, app_context.results, await self.current_request()
+        )
         options = {None: "every pair"} | {each: "{}: {}".format(*each) for each in found}
         await self.choose("within", "Slice", options)
 
     async def action_cost(self) -> None:
-        seat = self.seat
-        costs = await seat.compute(possible_costs, seat.results, await self.current_choice())
+        app_context = self.app_context
+        costs = await app_context.run_report(
+            possible_costs, app_context.results, await self.current_request()
+        )
         if not costs:
             raise UserError("These runs share no cost.")
         await self.choose("cost", "The groups' cost", {None: "the usual"} | {c: c for c in costs})
 
     async def action_sample(self) -> None:
-        seat, choice, blind = self.seat, await self.current_choice(), self._reviewer.blind
-        sample = await seat.do(BlindSample, seat.project.db, seat.person, choice.runs)
-        await SampleScreen(seat, sample, lambda: ReviewScreen(seat, choice, blind=blind)).replace(
-            self
+        app_context, choice, blind = (
+            self.app_context,
+            await self.current_request(),
+            self._reviewer.blind,
         )
+        sample = await app_context.run_action(
+            BlindSample, app_context.project, app_context.person, choice.runs
+        )
+        await BlindSampleScreen(
+            app_context, sample, lambda: ReviewScreen(app_context, choice, blind=blind)
+        ).replace(self)
 
     async def action_traces(self) -> None:
         pair = self._in_view()
-        screen = TraceScreen(self.seat, pair, await self.seat.do(self._reviewer.traces, pair))
+        screen = TraceScreen(
+            self.app_context, pair, await self.app_context.run_action(self._reviewer.traces, pair)
+        )
         await self.app.push_screen(screen, lambda _: self.listen_to_viewers())
         await screen.begin()
 
@@ -198,30 +212,30 @@ class ReviewScreen(VideoScreen, ComparingScreen):
         await FormScreen(self, "Flag", [field], {}, submit).open()
 
     async def action_undo(self) -> None:
-        outcome, question_key = await self.seat.do(self._reviewer.undo)
+        outcome, question_key = await self.app_context.run_action(self._reviewer.undo)
         await self._show(question_key)
         self.message.say(outcome)
 
     async def _ask_for_marks(self, focus: str | None) -> None:
         pair, side, reviewer = self._in_view(), self._side(), self._reviewer
-        result, (body, title, _) = pair.sides[side], pairs.side_of(pair, side, diff=False)
+        result, (body, title, _) = pair.sides[side], pairs.side_panel(pair, side, diff=False)
 
         async def submit(typed: Fields) -> str:
             return await self._act(reviewer.mark, pair, result, typed)
 
-        values = await self.seat.do(reviewer.marks_on, pair, result)
+        values = await self.app_context.run_action(reviewer.marks_on, pair, result)
         name = f"Mark {pairs.side_name(pair, side)}"
         form = FormScreen(self, name, _mark_fields(result), values, submit, focus)
-        form.aside.update(Group(plain(title, "bold"), body, ""))
+        form.aside.update(Group(plain_text(title, "bold"), body, ""))
         await form.open()
 
     async def _act(self, action: Callable[[*Args], str], *arguments: *Args) -> str:
-        said = await self.seat.do(action, *arguments)
+        said = await self.app_context.run_action(action, *arguments)
         await self._show(self._key)
         self.message.say(said)
         return said
 
-    def _in_view(self) -> Pair:
+    def _in_view(self) -> AnswerPair:
         if self.pair is None:
             raise UserError("No pair is in view.")
         return self.pair
@@ -240,10 +254,12 @@ class ReviewScreen(VideoScreen, ComparingScreen):
     async def _neighbour(self, key: str | None, by: int) -> str | None:
         if self.comparison:
             return self.comparison.neighbour(self._grid.cell, key, by)
-        return await self.seat.do(self._reviewer.next_key, await self._runs(), key, by)
+        return await self.app_context.run_action(
+            self._reviewer.next_key, await self._runs(), key, by
+        )
 
     async def _runs(self) -> tuple[str, str]:
-        return (self.comparison.choice if self.comparison else await self.current_choice()).runs
+        return (self.comparison.request if self.comparison else await self.current_request()).runs
 
     async def _enter_cell(self) -> None:
         await self._show(await self._neighbour(None, 1))
@@ -251,20 +267,24 @@ class ReviewScreen(VideoScreen, ComparingScreen):
     async def _show(self, question_key: str | None) -> None:
         self._key, pair = question_key, None
         if question_key is not None:
-            pair = await self.seat.do(self._reviewer.show, await self._runs(), question_key)
+            pair = await self.app_context.run_action(
+                self._reviewer.show, await self._runs(), question_key
+            )
         if self._key != question_key:
             return  # a key moved on while this was being read
         self.pair, cell = pair, self._grid.cell
         if pair is None:
             for panel in self._panels.values():
                 panel.show("", "")
-            self._panels["asked"].show(plain(f"No pair is in this cell ({cell_name(cell)}) yet."))
+            self._panels["asked"].show(
+                plain_text(f"No pair is in this cell ({cell_name(cell)}) yet.")
+            )
             await self.show_video("")
             return
         self._draw(pair, self._whereabouts(self.comparison, cell, pair) if self.comparison else "")
-        await self.show_setting(pair.setting)
+        await self.show_answer_context(pair.answer_context)
 
-    def _whereabouts(self, comparison: Comparison, cell: Cell, pair: Pair) -> str:
+    def _whereabouts(self, comparison: Comparison, cell: GroupCell, pair: AnswerPair) -> str:
         position = comparison.position(cell, pair.key)
         where = f"pair {position:,}/{comparison.count(cell):,}" if position else "now outside"
         if pair.hidden:
@@ -272,19 +292,19 @@ class ReviewScreen(VideoScreen, ComparingScreen):
         group = comparison.cell_of(pair.key) if self._reviewer.blind else cell
         return f"{where} · {cell_name(group)}"
 
-    def _draw(self, pair: Pair, where: str) -> None:
+    def _draw(self, pair: AnswerPair, where: str) -> None:
         (asked, other), key = pair.sides, pair.key
-        flagged = "disputed" if pair.item and pair.item.state is State.DISPUTED else ""
+        flagged = "disputed" if pair.item and pair.item.state is ItemState.DISPUTED else ""
         title = " · ".join(filter(None, [asked.task_type, "GATED" * asked.gated, flagged, key]))
-        body = items.in_brief(
-            pair.setting.question, asked.question or other.question, asked.reference
+        body = items.question_summary(
+            pair.answer_context.question, asked.question or other.question, asked.reference
         )
         self._panels["asked"].show(body, title, where, subject=key)
-        caption, legend = pairs.caption_of(pair)
+        caption, legend = pairs.caption_panel(pair)
         self._panels["caption"].set_class(not caption, "absent")
         self._panels["caption"].turn_to(Page(caption, "Caption", legend, key, spotlit=True))
         for side, name in enumerate(_SIDES):
-            self._panels[name].show(*pairs.side_of(pair, side, diff=self._diff), subject=key)
+            self._panels[name].show(*pairs.side_panel(pair, side, diff=self._diff), subject=key)
 
 
 def _mark_fields(result: Result) -> list[Field]:

@@ -9,13 +9,13 @@ from textual.binding import BindingType
 from textual.containers import Horizontal
 
 from cfgtui.engine.agent import registry
-from cfgtui.engine.agent.registry import Entry
+from cfgtui.engine.agent.registry import ToolWithUsage
+from cfgtui.tui.app_context import AppContext
+from cfgtui.tui.formatting import plain_text
 from cfgtui.tui.keys import bind
-from cfgtui.tui.reports.tools import NO_TOOLS, standing, tool_text
+from cfgtui.tui.reports.tools import NO_TOOLS, status_label, tool_text
 from cfgtui.tui.screens.base import BaseScreen
-from cfgtui.tui.seat import Seat
 from cfgtui.tui.widgets.panel import Page, Panel
-from cfgtui.tui.wording import plain
 
 
 class ToolsScreen(BaseScreen):
@@ -28,10 +28,10 @@ class ToolsScreen(BaseScreen):
         bind("app.down", "scroll_text(1)", "scroll"),
     ]
 
-    def __init__(self, seat: Seat) -> None:
-        super().__init__(seat)
+    def __init__(self, app_context: AppContext) -> None:
+        super().__init__(app_context)
         self._list, self._detail = Panel("list", "Candidates"), Panel("tool").add_class("selected")
-        self._tools: list[Entry] = []
+        self._tools: list[ToolWithUsage] = []
         self._at = 0
 
     def compose_body(self) -> ComposeResult:
@@ -42,16 +42,21 @@ class ToolsScreen(BaseScreen):
         await self.reload()
 
     async def reload(self) -> None:
-        self._tools = await self.seat.do(registry.entries, self.seat.project.db)
+        self._tools = await self.app_context.run_action(
+            registry.list_tools, self.app_context.project.db
+        )
         self.action_move(0)
 
     def action_move(self, by: int) -> None:
         if not self._tools:
-            self._detail.show(plain(NO_TOOLS))
+            self._detail.show(plain_text(NO_TOOLS))
             return
         self._at = min(max(0, self._at + by), len(self._tools) - 1)
         tool = self._tools[self._at]
-        lines = (plain(f"{standing(t):9} {t.name}", "reverse" * (t is tool)) for t in self._tools)
+        lines = (
+            plain_text(f"{status_label(t):9} {t.name}", "reverse" * (t is tool))
+            for t in self._tools
+        )
         self._list.turn_to(
             Page(
                 Text("\n", no_wrap=True, overflow="ellipsis").join(lines),
@@ -66,7 +71,12 @@ class ToolsScreen(BaseScreen):
     async def action_switch(self) -> None:
         if self._tools:
             tool = self._tools[self._at]
-            await self.seat.do(
-                partial(registry.switch, self.seat.project.db, tool, enabled=not tool.enabled)
+            await self.app_context.run_action(
+                partial(
+                    registry.set_enabled,
+                    self.app_context.project.db,
+                    tool,
+                    enabled=not tool.enabled,
+                )
             )
             await self.reload()

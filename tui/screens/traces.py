@@ -7,15 +7,15 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal
 
-from cfgtui.engine.workflow.reviewer import Pair
-from cfgtui.store.traces import Step
+from cfgtui.engine.review.session import AnswerPair
+from cfgtui.store.evaluation.traces import TraceStep
+from cfgtui.tui.app_context import AppContext
+from cfgtui.tui.formatting import pluralize
 from cfgtui.tui.keys import bind
 from cfgtui.tui.reports import answers, items, pairs
-from cfgtui.tui.reports.traces import Place, trace_text, visible
+from cfgtui.tui.reports.traces import StepPath, trace_text, visible_steps
 from cfgtui.tui.screens.video import VideoScreen
-from cfgtui.tui.seat import Seat
 from cfgtui.tui.widgets.panel import Page, Panel
-from cfgtui.tui.wording import counted
 
 
 class TraceScreen(VideoScreen):
@@ -29,13 +29,15 @@ class TraceScreen(VideoScreen):
         bind("app.back", "back", "back"),
     ]
 
-    def __init__(self, seat: Seat, pair: Pair, traces: Sequence[Sequence[Step]]) -> None:
-        super().__init__(seat)
+    def __init__(
+        self, app_context: AppContext, pair: AnswerPair, traces: Sequence[Sequence[TraceStep]]
+    ) -> None:
+        super().__init__(app_context)
         self._pair, self._traces = pair, traces
         self._asked, self._panels = Panel("asked"), (Panel("left"), Panel("right"))
         self._side = 0 if traces[0] else 1
-        self._places: list[Place] = [(1,), (1,)]
-        self._unfolded: list[set[Place]] = [set(), set()]
+        self._places: list[StepPath] = [(1,), (1,)]
+        self._unfolded: list[set[StepPath]] = [set(), set()]
 
     def compose_body(self) -> ComposeResult:
         yield Horizontal(self.player, self._asked, id="top")
@@ -45,9 +47,10 @@ class TraceScreen(VideoScreen):
         pair, asked = self._pair, self._pair.sides[0]
         self.bar.set(name="Traces")
         self._asked.show(
-            items.in_brief(pair.setting.question, asked.question, asked.reference), pair.key
+            items.question_summary(pair.answer_context.question, asked.question, asked.reference),
+            pair.key,
         )
-        await self.show_setting(pair.setting)
+        await self.show_answer_context(pair.answer_context)
         self._draw()
 
     def action_move(self, by: int) -> None:
@@ -68,18 +71,20 @@ class TraceScreen(VideoScreen):
     async def action_back(self) -> None:
         self.dismiss()
 
-    def _visible(self) -> dict[Place, Step]:
-        return visible(self._traces[self._side], self._unfolded[self._side])
+    def _visible(self) -> dict[StepPath, TraceStep]:
+        return visible_steps(self._traces[self._side], self._unfolded[self._side])
 
     def _draw(self) -> None:
         for side, (panel, result) in enumerate(zip(self._panels, self._pair.sides, strict=True)):
             place, here = self._places[side], side == self._side
             body = trace_text(self._traces[side], self._unfolded[side], place if here else None)
-            title = f"{pairs.side_name(self._pair, side)} · {answers.grade(result)}"
+            title = f"{pairs.side_name(self._pair, side)} · {answers.grade_label(result)}"
             panel.set_class(here, "selected")
-            panel.turn_to(Page(body, title, answers.costs(result), place, spotlit=True))
+            panel.turn_to(Page(body, title, answers.costs_label(result), place, spotlit=True))
         if position := self.player.position:
             times = self._visible()[self._places[self._side]].looked_at
             frames = sorted({position.video.index.frame_at(seconds) for seconds in times})
             self.player.show_filmstrip(frames)
-            self.message.say(f"This step looked at {counted(len(frames), 'frame')}." * bool(frames))
+            self.message.say(
+                f"This step looked at {pluralize(len(frames), 'frame')}." * bool(frames)
+            )

@@ -8,24 +8,24 @@ from typing import ClassVar
 from textual.binding import BindingType
 from textual.geometry import Region
 
-from cfgtui.engine.jobs.watching import frames_given
-from cfgtui.engine.video import places
+from cfgtui.engine.annotation.forms import Fields
+from cfgtui.engine.review.answer_context import AnswerContext
+from cfgtui.engine.services.model_frames import frames_seen
+from cfgtui.engine.video import positions
 from cfgtui.engine.video.library import open_file
 from cfgtui.engine.video.reader import VideoFile
-from cfgtui.engine.workflow.forms import Fields
-from cfgtui.engine.workflow.setting import Setting
+from cfgtui.store.dataset.events import Span
+from cfgtui.store.dataset.videos import Video
 from cfgtui.store.errors import UserError
-from cfgtui.store.events import Span
-from cfgtui.store.results import Result
-from cfgtui.store.videos import Video
-from cfgtui.tui.keys import bind, shown
-from cfgtui.tui.screens import outside
+from cfgtui.store.evaluation.results import Result
+from cfgtui.tui.app_context import AppContext
+from cfgtui.tui.formatting import pluralize
+from cfgtui.tui.keys import bind, key_label
+from cfgtui.tui.screens import external_viewers
 from cfgtui.tui.screens.base import BaseScreen
 from cfgtui.tui.screens.form import Field, FormScreen
-from cfgtui.tui.seat import Seat
-from cfgtui.tui.viewers.position import Request
+from cfgtui.tui.viewers.position import SeekRequest
 from cfgtui.tui.widgets.player import Player
-from cfgtui.tui.wording import counted
 
 _PAN = 0.25  # of what shows
 
@@ -57,9 +57,9 @@ class VideoScreen(BaseScreen):
         bind("video.browser", "browser"),
     ]
 
-    def __init__(self, seat: Seat) -> None:
-        super().__init__(seat)
-        self.player = Player(seat.frames, seat.audience.follow)
+    def __init__(self, app_context: AppContext) -> None:
+        super().__init__(app_context)
+        self.player = Player(app_context.frames, app_context.viewers.follow)
         self._video: Video | str | None = None
         self._expected: tuple[Video, VideoFile] | None = None
         self._filmstrip_of: int | None = None
@@ -70,11 +70,11 @@ class VideoScreen(BaseScreen):
     def listen_to_viewers(self) -> None:
         loop = asyncio.get_running_loop()
 
-        def from_any_thread(request: Request) -> None:
+        def from_any_thread(request: SeekRequest) -> None:
             with suppress(RuntimeError):  # the app has ended
                 loop.call_soon_threadsafe(self._obey, request)
 
-        self.seat.audience.on_request = from_any_thread
+        self.app_context.viewers.on_request = from_any_thread
 
     def picture_region(self) -> Region | None:
         return self.player.picture_region()
@@ -97,10 +97,12 @@ class VideoScreen(BaseScreen):
         if self._filmstrip_of not in (None, *(each.answer_id for each in self.answers_in_view())):
             self._close_filmstrip()
 
-    async def show_setting(self, setting: Setting) -> None:
-        self.player.mark(setting.span)
-        clip = setting.question.clip if setting.question else None
-        await self.show_video(setting.video or "The project does not hold this question.", clip)
+    async def show_answer_context(self, answer_context: AnswerContext) -> None:
+        self.player.mark(answer_context.span)
+        clip = answer_context.question.clip if answer_context.question else None
+        await self.show_video(
+            answer_context.video or "The project does not hold this question.", clip
+        )
 
     async def expect_video(self, video: Video, clip: Span | None) -> None:
         if video != self._video:
@@ -115,7 +117,7 @@ class VideoScreen(BaseScreen):
         self.player.step(frames)
 
     def action_end(self, which: int) -> None:
-        self.player.seek(self.player.projector.playback.frames[which])
+        self.player.seek(self.player.presenter.playback.frames[which])
 
     def action_speed(self, by: int) -> None:
         self.player.change_speed(by)
@@ -125,8 +127,8 @@ class VideoScreen(BaseScreen):
 
     def action_zoom(self, by: int) -> None:
         self.player.zoom(by)
-        pan = " ".join(shown(f"video.pan_{way}") for way in ("left", "right", "up", "down"))
-        self.message.say(f"{pan} or a click pans." * (self.player.projector.zoom.factor > 1))
+        pan = " ".join(key_label(f"video.pan_{way}") for way in ("left", "right", "up", "down"))
+        self.message.say(f"{pan} or a click pans." * (self.player.presenter.zoom.factor > 1))
 
     def action_pan(self, across: int, down: int) -> None:
         self.player.pan(across * _PAN, down * _PAN)
@@ -141,10 +143,10 @@ class VideoScreen(BaseScreen):
         self.message.say(self.player.canvas.next_renderer())
 
     async def action_go_to(self) -> None:
-        index = self.player.projector.playback.index
+        index = self.player.presenter.playback.index
 
         async def submit(values: Fields) -> str:
-            self.player.seek(places.typed(index, values["place"]))
+            self.player.seek(positions.parse_position(index, values["place"]))
             return ""
 
         field = Field("place", "A frame (131), or a time (4.5, 4s, 1:04)")
@@ -163,14 +165,16 @@ class VideoScreen(BaseScreen):
         self._close_filmstrip()
         for answer in later:
             try:
-                frames = await self.seat.do(frames_given, self.seat.project.db, answer)
+                frames = await self.app_context.run_action(
+                    frames_seen, self.app_context.project.db, answer
+                )
             except UserError as error:
                 problem = problem or error
                 continue
             self._filmstrip_of = answer.answer_id
             self.player.show_filmstrip(frames)
             self.message.say(
-                f"{answer.run} saw {counted(len(frames), 'frame')}. Step through them."
+                f"{answer.run} saw {pluralize(len(frames), 'frame')}. Step through them."
             )
             return
         if problem and not was_open:
@@ -178,21 +182,21 @@ class VideoScreen(BaseScreen):
         self.message.say("")
 
     async def action_mpv(self) -> None:
-        await outside.toggle_mpv(self, self.player)
+        await external_viewers.toggle_mpv(self, self.player)
 
     async def action_browser(self) -> None:
-        await outside.offer_browser(self)
+        await external_viewers.offer_browser(self)
 
     async def _file_of(self, video: Video) -> VideoFile:
         if self._expected and self._expected[0] == video:
             return self._expected[1]
-        return await self.seat.do(open_file, self.seat.project, video.id)
+        return await self.app_context.run_action(open_file, self.app_context.project, video.id)
 
     def _close_filmstrip(self) -> None:
         self._filmstrip_of = None
         self.player.show_filmstrip(())
 
-    def _obey(self, request: Request) -> None:
+    def _obey(self, request: SeekRequest) -> None:
         if (position := self.player.position) and position.video is request.video:
             self.player.seek(request.frame)
             if request.playing:

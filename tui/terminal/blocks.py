@@ -41,7 +41,7 @@ _CUBE = np.array([0, 95, 135, 175, 215, 255])
 _NEAREST_IN_CUBE = np.abs(np.arange(256)[:, None] - _CUBE).argmin(axis=1)
 
 
-class Blocks:
+class BlockRenderer:
     """Sends only the cells that differ from those on screen."""
 
     name = "blocks"

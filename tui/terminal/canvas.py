@@ -8,9 +8,9 @@ from dataclasses import replace
 from PIL import Image, ImageOps
 from textual.geometry import Region
 
-from cfgtui.tui.terminal import kitty, link, sixel
-from cfgtui.tui.terminal.abilities import RENDERERS, Abilities, chosen_renderer
-from cfgtui.tui.terminal.link import Link, stated_rate
+from cfgtui.tui.terminal import flow_control, kitty, sixel
+from cfgtui.tui.terminal.capabilities import RENDERERS, Capabilities, chosen_renderer
+from cfgtui.tui.terminal.flow_control import FlowControl, stated_rate
 from cfgtui.tui.terminal.renderer import Size, move_to
 from cfgtui.tui.terminal.tmux import ask_tmux
 
@@ -19,11 +19,11 @@ class Canvas:
     def __init__(self, write: Callable[[str], None]) -> None:
         self._write = write
         self._chosen = chosen_renderer()
-        self._abilities = Abilities(ask_tmux())
+        self._capabilities = Capabilities(ask_tmux())
         self._blank = ""
         self._box: Region | None = None
-        self.link = Link(stated_rate())
-        self.renderer = self._abilities.renderer(self._chosen)
+        self.link = FlowControl(stated_rate())
+        self.renderer = self._capabilities.renderer(self._chosen)
         self.region: Region | None = None
         self.epoch = 0
         """Changes whenever the picture has been wiped, and must be drawn again."""
@@ -31,25 +31,25 @@ class Canvas:
 
     @property
     def in_tmux(self) -> bool:
-        return self._abilities.tmux is not None
+        return self._capabilities.tmux is not None
 
     def ask_the_terminal(self) -> None:
-        self._write(link.REQUEST + self._abilities.queries)
+        self._write(flow_control.REQUEST + self._capabilities.queries)
         self.link.sent(0, moving=False)
 
     def hear(self, reply: str) -> None:
-        if reply == link.REPLY:
+        if reply == flow_control.REPLY:
             self.link.replied()
             self.on_change()
-        elif (known := self._abilities.hearing(reply)) != self._abilities:
-            self._abilities = known
+        elif (known := self._capabilities.hearing(reply)) != self._capabilities:
+            self._capabilities = known
             self._start_afresh()
 
     def look_again(self) -> None:
         """After a resize or a return, the picture may be gone, and a pane may have moved."""
         self.region = None  # which could now lie in another pane
         if self.in_tmux:
-            self._abilities = replace(self._abilities, tmux=ask_tmux())
+            self._capabilities = replace(self._capabilities, tmux=ask_tmux())
         self._start_afresh()
 
     def next_renderer(self) -> str:
@@ -94,20 +94,20 @@ class Canvas:
         if epoch != self.epoch:
             self.wipe()  # as the renderer believes this picture to be on screen
             return False
-        self._send(codes + link.REQUEST)
+        self._send(codes + flow_control.REQUEST)
         self.link.sent(len(codes.encode()), moving=not exact)
         return True
 
     def _start_afresh(self) -> None:
         self._send(self._wiping())
-        self.renderer = self._abilities.renderer(self._chosen)
+        self.renderer = self._capabilities.renderer(self._chosen)
         self.wipe()
 
     def _wiping(self) -> str:
         codes, self._box = self.renderer.erase(), None
         if region := self.region:
             rows = "".join(move_to(region.x, y) + " " * region.width for y in region.line_range)
-            tmux = self._abilities.tmux
+            tmux = self._capabilities.tmux
             if tmux and tmux.passes_through and self.renderer.name == "sixel":
                 # tmux knows nothing of the picture, and would not write blanks over blanks.
                 blanks = [f"{self._blank}\x1b[{region.width}X\x1b[B"] * region.height
@@ -118,7 +118,7 @@ class Canvas:
     def _fit(self, size: Size, scale: float) -> Region:
         """The most cells that keep the picture's proportions, in the middle of the region."""
         assert self.region
-        room, (across, down) = self.region, self._abilities.cell
+        room, (across, down) = self.region, self._capabilities.cell
         width, height = room.width * across, min(room.height, kitty.MOST_ROWS) * down
         if self.renderer.name == "sixel":
             width, height = (min(each, sixel.LARGEST - down) for each in (width, height))

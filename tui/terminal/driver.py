@@ -9,21 +9,21 @@ from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
 from textual.message import Message
 
-from cfgtui.tui.terminal.replies import Sieve
+from cfgtui.tui.terminal.replies import ReplyFilter
 
 _TICK_SECONDS = 0.03
 _IDLE_SECONDS = 0.2
 
 
-class Replied(Message):
+class TerminalReply(Message):
     def __init__(self, reply: str) -> None:
         super().__init__()
         self.reply = reply
 
 
-class SievingDriver(LinuxDriver):
+class ReplyFilteringDriver(LinuxDriver):
     def run_input_thread(self) -> None:
-        parser, sieve = XTermParser(self._debug), Sieve()
+        parser, sieve = XTermParser(self._debug), ReplyFilter()
         decode, heard = getincrementaldecoder("utf-8")("replace").decode, 0.0
         while not self.exit_event.is_set():
             text, quiet = "", time.monotonic() - heard > 1
@@ -32,7 +32,7 @@ class SievingDriver(LinuxDriver):
                     return
                 keys, replies = sieve.feed(decode(data))
                 for reply in replies:
-                    self.process_message(Replied(reply))
+                    self.process_message(TerminalReply(reply))
                 modes = (reply for reply in replies if reply.endswith("$y"))  # Textual's own
                 text, heard = "".join([*modes, keys]), time.monotonic()
             elif sieve.patience and time.monotonic() - heard > sieve.patience:

@@ -19,7 +19,7 @@ _GONE = select.POLLHUP | select.POLLERR | select.POLLNVAL
 
 
 @contextmanager
-def leaving_on_hangup(leave: Callable[[], None]) -> Iterator[None]:
+def exit_on_hangup(leave: Callable[[], None]) -> Iterator[None]:
     signalled, finished = threading.Event(), threading.Event()
     terminal = select.poll()
     terminal.register(sys.stdin, _GONE)

@@ -30,7 +30,7 @@ _MARKS = "".join(
 MOST_ROWS = len(_MARKS)
 
 
-class Kitty:
+class KittyRenderer:
     """Two image ids take turns, so that one stays on screen while the next arrives.
 
     In tmux the picture is tied to placeholder characters, which tmux moves and hides like text.

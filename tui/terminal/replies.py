@@ -16,7 +16,7 @@ _KEY_SECONDS = 0.03
 _REPLY_SECONDS = 2.0
 
 
-class Sieve:
+class ReplyFilter:
     """A reply may arrive in pieces, and late."""
 
     def __init__(self) -> None:

@@ -17,7 +17,7 @@ _SIXELS = words(chr(63 + bits) for bits in range(64))
 _REGISTERS = words(f"#{register}" for register in range(256))
 
 
-class Sixel:
+class SixelRenderer:
     name = "sixel"
     stretches = False
 

@@ -19,9 +19,9 @@ from pathlib import Path
 from typing import Any
 
 from cfgtui.engine.video.reader import FrameReader, VideoFile
-from cfgtui.store.authors import unix_account
 from cfgtui.store.errors import UserError
-from cfgtui.tui.viewers.position import Position, Request
+from cfgtui.store.permissions import unix_account
+from cfgtui.tui.viewers.position import Position, SeekRequest
 
 _PAGE = Path(__file__).with_name("browser.html")
 _FIRST_PORT = 8700
@@ -33,7 +33,7 @@ _POLICY = (
 
 
 class BrowserViewer:
-    def __init__(self, ask: Callable[[Request], None]) -> None:
+    def __init__(self, ask: Callable[[SeekRequest], None]) -> None:
         self.token = secrets.token_urlsafe(12)
         self.ask = ask
         self.position: Position | None = None
@@ -133,7 +133,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         route = self._route()
         if found := self._video_in(route, r"(?:play|seek)/(\d{1,9})"):
-            self.server.viewer.ask(Request(*found, playing="/play/" in (route or "")))
+            self.server.viewer.ask(SeekRequest(*found, playing="/play/" in (route or "")))
             self._send(b"", "text/plain")
         else:
             self._refuse()

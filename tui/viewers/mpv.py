@@ -17,7 +17,7 @@ from python_mpv_jsonipc import MPV, MPVError
 
 from cfgtui.engine.video.reader import VideoFile
 from cfgtui.store.errors import UserError
-from cfgtui.tui.viewers.position import Position, Request
+from cfgtui.tui.viewers.position import Position, SeekRequest
 
 HOW_TO_GET = "Install it with `apt install mpv`, `brew install mpv` or from https://mpv.io."
 
@@ -177,7 +177,7 @@ def hand_over(position: Position, output: str) -> int | UserError:
 class MpvWindow:
     """Follows the app. Where a person pauses or closes it, that position goes back to the app."""
 
-    def __init__(self, ask: Callable[[Request], None], ended: Callable[[str], None]) -> None:
+    def __init__(self, ask: Callable[[SeekRequest], None], ended: Callable[[str], None]) -> None:
         program()
         self._ask = ask
         self._ended = ended
@@ -223,9 +223,9 @@ class MpvWindow:
                 else:
                     sent, still, seen = wanted, mpv.is_still(), mpv.frame()
                     if still and (seen != agreed or wanted.playing) and not self._changed.is_set():
-                        self._ask(Request(wanted.video, agreed := seen))
+                        self._ask(SeekRequest(wanted.video, agreed := seen))
         if sent and seen != agreed and not self._closed:
-            self._ask(Request(sent.video, seen))
+            self._ask(SeekRequest(sent.video, seen))
 
 
 def _must_be_told(sent: Position, wanted: Position) -> bool:

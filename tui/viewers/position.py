@@ -17,7 +17,7 @@ class Position:
 
 
 @dataclass(frozen=True)
-class Request:
+class SeekRequest:
     """A person has moved in a viewer."""
 
     video: VideoFile

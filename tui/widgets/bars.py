@@ -12,14 +12,14 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from cfgtui.tui import keys
+from cfgtui.tui.formatting import one_line, plain_text
 from cfgtui.tui.widgets.panel import finished
-from cfgtui.tui.wording import one_line, plain
 
 
-def keys_in_force(screen: Screen[Any]) -> dict[str, ActiveBinding]:
+def active_keys(screen: Screen[Any]) -> dict[str, ActiveBinding]:
     """By id, in the order of the key table."""
     active = {each.binding.id: each for each in screen.active_bindings.values()}
-    return {id: active[id] for id in keys.DEFAULTS if id in active}
+    return {id: active[id] for id in keys.DEFAULT_KEYS if id in active}
 
 
 class Line(Widget):
@@ -60,10 +60,10 @@ class TitleBar(Line):
     def text_within(self, width: int) -> Text:
         """Where there is too little room, what says least gives way, and then the name."""
         name, place, person, saved, engine = (one_line(part) for part in self._parts.values())
-        left, after = plain(name), plain(f" · {place}" if name and place else place)
+        left, after = plain_text(name), plain_text(f" · {place}" if name and place else place)
         busy = "" if engine == "engine: idle" else engine
         for others in ((person, saved, engine), (person, saved, busy), (saved, busy)):
-            right = plain(" · ".join(filter(None, others)))
+            right = plain_text(" · ".join(filter(None, others)))
             if left.cell_len + after.cell_len + right.cell_len + 2 <= width:
                 break
         left.truncate(max(8, width - right.cell_len - after.cell_len - 2), overflow="ellipsis")
@@ -95,8 +95,10 @@ class KeyLine(Line):
 
     def text_within(self, width: int) -> Text:
         parts = {
-            id: Text.assemble(plain(keys.shown(id), "bold"), " ", active.binding.description)
-            for id, active in keys_in_force(self.screen).items()
+            id: Text.assemble(
+                plain_text(keys.key_label(id), "bold"), " ", active.binding.description
+            )
+            for id, active in active_keys(self.screen).items()
             if active.binding.show
         }
         spare = [id for id in parts if id != "app.help"]
@@ -115,11 +117,11 @@ class MessageLine(Line):
 
     def say(self, text: str) -> None:
         self.remove_class("error")
-        self._show(plain(text))
+        self._show(plain_text(text))
 
-    def complain(self, text: str) -> None:
+    def show_error(self, text: str) -> None:
         self.add_class("error")
-        self._show(plain(f"! {text}"))
+        self._show(plain_text(f"! {text}"))
 
     def rows_within(self, width: int) -> Sequence[Text]:
         if self._text.cell_len <= width and self._text.plain.isprintable():

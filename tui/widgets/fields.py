@@ -10,7 +10,7 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import TextArea
 
-from cfgtui.tui.wording import harmless, one_line, plain
+from cfgtui.tui.formatting import escape_control_characters, one_line, plain_text
 
 
 class TextField(TextArea):
@@ -29,7 +29,9 @@ class TextField(TextArea):
         return self._given if self.text == self._loaded else self.text
 
     def get_line(self, line_index: int) -> Text:
-        return Text(harmless(self.document.get_line(line_index)), end="", no_wrap=True)
+        return Text(
+            escape_control_characters(self.document.get_line(line_index)), end="", no_wrap=True
+        )
 
 
 class ChoiceField(Widget, can_focus=True):
@@ -49,7 +51,7 @@ class ChoiceField(Widget, can_focus=True):
         self._labels = labels if value in labels else {value: value, **labels}
 
     def render(self) -> Text:
-        label = plain(one_line(self._labels[self.value]))
+        label = plain_text(one_line(self._labels[self.value]))
         label.truncate(max(1, self.size.width - 4), overflow="ellipsis")
         return Text.assemble("‹ ", label, " ›")
 

@@ -9,15 +9,15 @@ from textual.message import Message
 from textual.widget import Widget
 
 from cfgtui.engine.analysis.pairs import CostChange, PairOutcome
-from cfgtui.engine.workflow.comparison import Cell, Comparison
-from cfgtui.tui.reports.audit import GROUP_ROWS, axis_name, group_columns, left_out
+from cfgtui.engine.review.comparison import Comparison, GroupCell
+from cfgtui.tui.reports.audit import GROUP_ROWS, axis_name, group_columns, left_out_text
 from cfgtui.tui.widgets.panel import title_of
 
 _ROWS: dict[str, tuple[PairOutcome, ...] | None] = {**GROUP_ROWS, "not scored": (), "all": None}
 _LABEL = max(map(len, _ROWS))
 
 
-def cell_name(cell: Cell) -> str:
+def cell_name(cell: GroupCell) -> str:
     row = next(label.strip() for label, outcomes in _ROWS.items() if outcomes == cell.outcomes)
     return f"{row}, {cell.cost}" if cell.cost else row
 
@@ -36,27 +36,27 @@ class GroupGrid(Widget, can_focus=True):
 
     def __init__(self) -> None:
         super().__init__()
-        self.cell = Cell()
+        self.cell = GroupCell()
         self._columns: list[CostChange | None] = [None]
-        self._counts: dict[Cell, int] = {}
+        self._counts: dict[GroupCell, int] = {}
 
     def show(self, comparison: Comparison) -> None:
-        self._columns = [*group_columns(comparison.counted.overview), None]
+        self._columns = [*group_columns(comparison.counts.overview), None]
         if self.cell.cost not in self._columns:
-            self.cell = Cell(self.cell.outcomes)
-        cells = (Cell(outcomes, cost) for outcomes in _ROWS.values() for cost in self._columns)
+            self.cell = GroupCell(self.cell.outcomes)
+        cells = (GroupCell(outcomes, cost) for outcomes in _ROWS.values() for cost in self._columns)
         self._counts = {cell: comparison.count(cell) for cell in cells}
-        audit = comparison.counted.overview
+        audit = comparison.counts.overview
         margin = f" (same: ±{audit.tolerance:.0%})" if audit.tolerance else ""
         self.border_title = title_of(f"B's {axis_name(audit)}{margin}")
-        self.border_subtitle = title_of(left_out(audit))
+        self.border_subtitle = title_of(left_out_text(audit))
         self.refresh()
 
     def pin(self, pinned: bool) -> None:
         """Keep the cursor on all the pairs, as a cell would tell a blind reviewer their group."""
         self.disabled = pinned
         if pinned:
-            self.cell = Cell()
+            self.cell = GroupCell()
         self.refresh()
 
     def render(self) -> Text:
@@ -66,7 +66,7 @@ class GroupGrid(Widget, can_focus=True):
             text.append(f"{(cost or 'all')[: width - 1]:>{width}}", "bold")
         for label, outcomes in _ROWS.items():
             text.append(f"\n{label:{_LABEL}}")
-            for cell in (Cell(outcomes, cost) for cost in self._columns):
+            for cell in (GroupCell(outcomes, cost) for cost in self._columns):
                 count = f"{self._counts[cell]:,}" if cell in self._counts else "…"
                 count = f"▸{count}" if cell == self.cell else count
                 text.append(" " * (width - len(count)))
@@ -88,6 +88,6 @@ class GroupGrid(Widget, can_focus=True):
         return min(10, max(4, (self.size.width - _LABEL) // len(self._columns)))
 
     def _choose(self, row: int, column: int) -> None:
-        self.cell = Cell(list(_ROWS.values())[row], self._columns[column])
+        self.cell = GroupCell(list(_ROWS.values())[row], self._columns[column])
         self.refresh()
         self.post_message(self.Chosen())

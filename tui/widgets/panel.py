@@ -10,14 +10,14 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from cfgtui.tui.wording import harmless, one_line, plain
+from cfgtui.tui.formatting import escape_control_characters, one_line, plain_text
 
 _BOXES = {"round": "╭─╮│╰╯", "heavy": "┏━┓┃┗┛"}
 
 
 def title_of(text: str) -> Content | None:
     """A border's title that is never read as markup."""
-    return Content(one_line(harmless(text))) if text else None
+    return Content(one_line(escape_control_characters(text))) if text else None
 
 
 def finished(widget: Widget, rows: list[Strip]) -> list[Strip]:
@@ -121,7 +121,7 @@ class Panel(Widget):
 
     def _edge(self, glyphs: str, words: str, ink: Style, *, at_top: bool) -> Strip:
         (left, rule, right), room = list(glyphs), self.size.width
-        label = plain(one_line(words))
+        label = plain_text(one_line(words))
         label.truncate(max(1, room - 2), overflow="ellipsis")
         label.pad(bool(words))
         rest = rule * (room - label.cell_len)

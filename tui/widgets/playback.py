@@ -4,8 +4,8 @@ import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
-from cfgtui.store.events import Span
-from cfgtui.store.videos import FrameIndex
+from cfgtui.store.dataset.events import Span
+from cfgtui.store.dataset.videos import FrameIndex
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
 

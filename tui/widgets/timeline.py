@@ -1,6 +1,6 @@
 """The line under the picture: the playhead, the evidence span and a model's frames."""
 
-from cfgtui.store.events import Span
+from cfgtui.store.dataset.events import Span
 from cfgtui.tui.widgets.playback import Playback
 
 

@@ -4,32 +4,32 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from cfgtui.engine.formats.exports import cfg_bench, hugging_face, lmms_eval, tables, training
-from cfgtui.engine.formats.exports.selection import Selection, Wanted, select
-from cfgtui.engine.formats.writing import write_whole
+from cfgtui.engine.formats.exports import cfg_bench, chat_datasets, hugging_face, lmms_eval, tabular
+from cfgtui.engine.formats.exports.selection import ExportOptions, Selection, select
+from cfgtui.engine.formats.writing import write_atomically
 from cfgtui.store.errors import UserError
-from cfgtui.store.project import Project
+from cfgtui.store.folder.project import Project
 
 
 @dataclass(frozen=True)
-class Format:
+class ExportFormat:
     files: Callable[[Selection, Path], Mapping[Path, bytes]]
     is_folder: bool = True
     takes_runs: bool = False
 
 
 FORMATS = {
-    "cfg-bench": Format(cfg_bench.files, takes_runs=True),
-    **{name: Format(tables.writer(name), False, True) for name in tables.WRITERS},
-    "hf": Format(hugging_face.files),
-    "lmms-eval": Format(lmms_eval.files),
-    "training": Format(training.files),
-    "preferences": Format(training.preference_files),
+    "cfg-bench": ExportFormat(cfg_bench.files, takes_runs=True),
+    **{name: ExportFormat(tabular.writer(name), False, True) for name in tabular.WRITERS},
+    "hf": ExportFormat(hugging_face.files),
+    "lmms-eval": ExportFormat(lmms_eval.files),
+    "training": ExportFormat(chat_datasets.files),
+    "preferences": ExportFormat(chat_datasets.preference_files),
 }
 
 
 @dataclass(frozen=True)
-class Export:
+class ExportReport:
     files: list[str]
     questions: int
     captions: int
@@ -37,7 +37,7 @@ class Export:
     """By kind and reason."""
 
 
-def export(project: Project, format_name: str, out: Path, wanted: Wanted) -> Export:
+def export(project: Project, format_name: str, out: Path, wanted: ExportOptions) -> ExportReport:
     """A table's `out` is its file, or the folder for it."""
     if format_name not in FORMATS:
         raise UserError(f"There is no format {format_name!r}. Use one of {', '.join(FORMATS)}.")
@@ -52,9 +52,9 @@ def export(project: Project, format_name: str, out: Path, wanted: Wanted) -> Exp
         selection = select(project, wanted)
         before = {kind: counts.total() for kind, counts in selection.left_out.items()}
         files = chosen.files(selection, out)
-    write_whole(files)
+    write_atomically(files)
     dropped = {kind: selection.left_out[kind].total() - count for kind, count in before.items()}
-    return Export(
+    return ExportReport(
         list(map(str, files)),
         len(selection.questions) - dropped["questions"],
         len(selection.captions) - dropped["captions"],

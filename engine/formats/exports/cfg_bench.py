@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
-from cfgtui.engine.formats.exports.results import answers_of
+from cfgtui.engine.formats.exports.answers import answers_of
 from cfgtui.engine.formats.exports.selection import Selection
-from cfgtui.engine.formats.writing import as_csv, as_json_file, filled
-from cfgtui.store.answers import Outcome
-from cfgtui.store.results import Result, Status
+from cfgtui.engine.formats.writing import to_csv, to_json_file, without_nulls
+from cfgtui.store.evaluation.answers import Outcome
+from cfgtui.store.evaluation.results import Result, ResultStatus
 
 _SUMMARY = ("task_type", "n", "accuracy", "avg_correctness", "avg_detailedness", "avg_total_score")
 
@@ -18,14 +18,14 @@ _SUMMARY = ("task_type", "n", "accuracy", "avg_correctness", "avg_detailedness",
 def files(whole: Selection, out: Path) -> dict[Path, bytes]:
     found = {}
     for split, part in whole.splits():
-        questions = {item.key: filled(part.record(item)) for item in part.questions}
+        questions = {item.key: without_nulls(part.record(item)) for item in part.questions}
         captions = [
             {"video_name": part.videos[item.video_id].name, "caption": item.content.text}
             | ({"state": item.state} if part.wanted.everything else {})
             for item in part.captions
         ]
-        found[out / split / "qa_pairs.json"] = as_json_file(list(questions.values()))
-        found[out / split / "caption.json"] = as_json_file(captions)
+        found[out / split / "qa_pairs.json"] = to_json_file(list(questions.values()))
+        found[out / split / "caption.json"] = to_json_file(captions)
         entries = defaultdict(list)
         for number, run in enumerate(part.wanted.runs, 1):
             answered = [result for _, result in answers_of(part, run)]
@@ -35,12 +35,12 @@ def files(whole: Selection, out: Path) -> dict[Path, bytes]:
             found[out / split / f"summary_{name}.csv"] = _summary(part, answered)
         if part.wanted.runs:
             evaluated = [row | {"evaluation": entries[key]} for key, row in questions.items()]
-            found[out / split / "results.json"] = as_json_file(evaluated)
+            found[out / split / "results.json"] = to_json_file(evaluated)
     return found
 
 
 def _entry(result: Result) -> dict[str, object]:
-    entry: dict[str, object] = {"model": result.run, **filled(vars(result.usage))}
+    entry: dict[str, object] = {"model": result.run, **without_nulls(vars(result.usage))}
     if result.error:
         return entry | {"error": result.error}
     if result.closed:
@@ -48,7 +48,7 @@ def _entry(result: Result) -> dict[str, object]:
     else:
         entry |= {"open_ended_result": result.reply, "open_ended_reason": ""}
     entry |= {"cut_off": True} if result.outcome is Outcome.CUT_OFF else {}
-    return entry | ({"eval": _grade(result)} if result.status is Status.SCORED else {})
+    return entry | ({"eval": _grade(result)} if result.status is ResultStatus.SCORED else {})
 
 
 def _grade(result: Result) -> dict[str, object]:
@@ -68,7 +68,7 @@ def _grade(result: Result) -> dict[str, object]:
         "detailedness_reasoning": second,
         "correctness": _whole(result.correctness),
         "detailedness": _whole(result.detailedness),
-    } | filled(
+    } | without_nulls(
         {"gate_passed": result.gate_passed, "is_correct": result.correct, "judge": result.judged_by}
     )
 
@@ -81,10 +81,10 @@ def _whole(score: float | None) -> float | None:
 def _summary(part: Selection, answered: Sequence[Result]) -> bytes:
     by_task = defaultdict(list)
     for result in answered:
-        if result.status is Status.SCORED:
+        if result.status is ResultStatus.SCORED:
             by_task[result.task_type or ""].append(result)
     rows = []
-    for task in part.project.settings.in_order(by_task):
+    for task in part.project.settings.sort_tasks(by_task):
         figures = [
             (
                 each.correct if each.score is None else None,
@@ -96,4 +96,4 @@ def _summary(part: Selection, answered: Sequence[Result]) -> bytes:
         ]
         known = ([v for v in column if v is not None] for column in zip(*figures, strict=True))
         rows.append([task, len(figures), *(fmean(each) if each else None for each in known)])
-    return as_csv(_SUMMARY, rows)
+    return to_csv(_SUMMARY, rows)

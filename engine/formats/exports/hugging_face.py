@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path, PurePath
 
-from cfgtui.engine.formats.exports import tables
+from cfgtui.engine.formats.exports import tabular
 from cfgtui.engine.formats.exports.selection import Selection
-from cfgtui.engine.formats.writing import as_csv, for_markdown, markdown_table
-from cfgtui.store import items, verdicts
+from cfgtui.engine.formats.writing import escape_markdown, markdown_table, to_csv
 from cfgtui.store.authors import Author, Source
+from cfgtui.store.dataset import items
+from cfgtui.store.dataset.items import ItemState
 from cfgtui.store.errors import UserError
-from cfgtui.store.items import State
+from cfgtui.store.review import verdicts
 
 
 def files(whole: Selection, out: Path) -> dict[Path, bytes]:
@@ -40,10 +41,10 @@ def files(whole: Selection, out: Path) -> dict[Path, bytes]:
     card = "\n".join(front) + "\n\n" + "\n\n".join(_card(whole, parts)) + "\n"
     return {
         **{
-            out / "data" / f"{n}.parquet": tables.parquet(*tables.questions(p))
+            out / "data" / f"{n}.parquet": tabular.parquet(*tabular.questions(p))
             for n, p in parts.items()
         },
-        out / "videos.csv": as_csv(
+        out / "videos.csv": to_csv(
             ["video_name", "split", "frames", "seconds", "fingerprint"], manifest
         ),
         out / "README.md": card.encode(),
@@ -52,11 +53,11 @@ def files(whole: Selection, out: Path) -> dict[Path, bytes]:
 
 def _card(whole: Selection, parts: dict[str, Selection]) -> Iterator[str]:
     settings, questions = whole.project.settings, whole.questions
-    verified = sum(item.state is State.VERIFIED for item in questions)
+    verified = sum(item.state is ItemState.VERIFIED for item in questions)
     yield "# Video questions and answers"
     yield (
         f"{len(questions):,} questions, of which {verified:,} are verified. "
-        f"Licence: {for_markdown(settings.license or 'not stated')}. A question with `options` is "
+        f"Licence: {escape_markdown(settings.license or 'not stated')}. A question with `options` is "
         "closed, and a `gated` one rests on a false premise that an answer must not accept."
     )
     yield markdown_table(
@@ -70,7 +71,7 @@ def _card(whole: Selection, parts: dict[str, Selection]) -> Iterator[str]:
         ["task", "name", "questions", "share"],
         (
             [t, names.get(t, ""), counts[t], f"{counts[t] / len(questions):.1%}"]
-            for t in settings.in_order(counts)
+            for t in settings.sort_tasks(counts)
         ),
     )
     yield "## Who wrote and verified them"
@@ -105,7 +106,9 @@ def _provenance(whole: Selection) -> Iterator[str]:
         work[named(first[item.id]), "wrote"] += 1
         work[named(item.author), "revised"] += item.author != first[item.id]
         people = [named(Author(Source.PERSON, name)) for name in approvers.get(item.id, ())]
-        vouched = item.state is State.VERIFIED and len(people) < whole.project.settings.approvals
+        vouched = (
+            item.state is ItemState.VERIFIED and len(people) < whole.project.settings.approvals
+        )
         work.update((who, "approved") for who in people + ["an import"] * vouched)
     deeds = ("wrote", "revised", "approved")
     everyone = dict.fromkeys(who for who, _ in work)
@@ -119,7 +122,7 @@ def _provenance(whole: Selection) -> Iterator[str]:
 
 
 def _agreement(whole: Selection) -> str:
-    from cfgtui.engine import quality
+    from cfgtui.engine.results import quality
 
     found = quality.agreement(whole.project)
     rows = [

@@ -4,10 +4,10 @@ import json
 import re
 from pathlib import Path
 
-from cfgtui.engine.formats.exports.posing import posed
+from cfgtui.engine.formats.exports.export_prompts import questions_with_prompts
 from cfgtui.engine.formats.exports.selection import Selection
-from cfgtui.engine.formats.writing import as_json_lines
-from cfgtui.engine.jobs.watching import right_reply
+from cfgtui.engine.formats.writing import to_json_lines
+from cfgtui.engine.prompts.questions import correct_reply
 from cfgtui.store.errors import UserError
 
 _TASK = """task: {name}
@@ -45,12 +45,12 @@ def files(whole: Selection, out: Path) -> dict[Path, bytes]:
         rows = [
             {"question_key": item.key, "video_name": part.videos[item.video_id].name}
             | {"task_type": item.content.task, "question": item.content.text}
-            | {"prompt": prompt, "path": path, "target": right_reply(item.content)}
+            | {"prompt": prompt, "path": path, "target": correct_reply(item.content)}
             | {"closed": item.content.closed}
-            for item, prompt, path in posed(part)
+            for item, prompt, path in questions_with_prompts(part)
         ]
         if rows:
-            found[data := out / f"{name}.jsonl"] = as_json_lines(rows)
+            found[data := out / f"{name}.jsonl"] = to_json_lines(rows)
             task = _TASK.format(
                 name=json.dumps(name), data=json.dumps(str(data.resolve()), ensure_ascii=False)
             )

@@ -6,23 +6,24 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Any, Self
 
-from cfgtui.store import events, items, narrowing, videos
-from cfgtui.store.content import Caption, Question, lot
+from cfgtui.store.dataset import events, item_filters, items, videos
+from cfgtui.store.dataset.content import Caption, Question
+from cfgtui.store.dataset.events import Span
+from cfgtui.store.dataset.item_filters import ItemFilter
+from cfgtui.store.dataset.items import Item, ItemState
+from cfgtui.store.dataset.videos import Video, VideoDetails
 from cfgtui.store.errors import UserError
-from cfgtui.store.events import Span
-from cfgtui.store.items import Item, State
-from cfgtui.store.narrowing import Narrowing
-from cfgtui.store.project import Project
-from cfgtui.store.videos import Facts, Video
+from cfgtui.store.folder.project import Project
+from cfgtui.store.hashing import stable_random
 
 WHOLE = ""
 """The name of the one split of an export that is not split."""
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ExportOptions:
     everything: bool = False
-    narrowing: Narrowing = field(default_factory=Narrowing)
+    item_filter: ItemFilter = field(default_factory=ItemFilter)
     splits: Mapping[str, float] = field(default_factory=dict)
     """Each one's weight."""
     seed: int = 0
@@ -32,11 +33,11 @@ class Wanted:
 @dataclass(frozen=True)
 class Selection:
     project: Project
-    wanted: Wanted
+    wanted: ExportOptions
     questions: Sequence[Item[Question]]
     captions: Sequence[Item[Caption]]
     videos: Mapping[int, Video]
-    facts: Mapping[int, Facts]
+    facts: Mapping[int, VideoDetails]
     spans: Mapping[int, Span]
     split_of: Mapping[int, str]
     """By video."""
@@ -72,17 +73,17 @@ class Selection:
         } | ({"state": item.state.value} if self.wanted.everything else {})
 
 
-def select(project: Project, wanted: Wanted) -> Selection:
+def select(project: Project, wanted: ExportOptions) -> Selection:
     """Call it within one reading of the database."""
     db = project.db
     every_question, every_caption = items.questions(db), items.captions(db)
-    matching = narrowing.item_ids(db, wanted.narrowing) if wanted.narrowing else None
+    matching = item_filters.item_ids(db, wanted.item_filter) if wanted.item_filter else None
     left_out = {"questions": Counter[str](), "captions": Counter[str]()}
 
     def keeps(kind: str, item: Item[Question | Caption], *, matches: bool) -> bool:
         if not (matches or matching is None or item.id in matching):
             left_out[kind]["outside the filter"] += 1
-        elif not (wanted.everything or item.state is State.VERIFIED):
+        elif not (wanted.everything or item.state is ItemState.VERIFIED):
             left_out[kind][item.state.value] += 1
         else:
             return True
@@ -91,26 +92,26 @@ def select(project: Project, wanted: Wanted) -> Selection:
     questions = [item for item in every_question if keeps("questions", item, matches=False)]
     asked = {item.video_id for item in questions}
     captions = [c for c in every_caption if keeps("captions", c, matches=c.video_id in asked)]
-    known = {video.id: video for video in videos.every(db)}
+    known = {video.id: video for video in videos.list_all(db)}
     used = {item.video_id for kind in (every_question, every_caption) for item in kind}
-    split_of = split([known[id] for id in used], wanted.splits or {WHOLE: 1}, wanted.seed)
+    split_of = split_videos([known[id] for id in used], wanted.splits or {WHOLE: 1}, wanted.seed)
     return Selection(
         project,
         wanted,
         questions,
         captions,
         known,
-        videos.facts(db),
-        events.spans(db),
+        videos.details_by_id(db),
+        events.all_spans(db),
         split_of,
         left_out,
     )
 
 
-def split(every: Sequence[Video], weights: Mapping[str, float], seed: int) -> dict[int, str]:
+def split_videos(every: Sequence[Video], weights: Mapping[str, float], seed: int) -> dict[int, str]:
     """Copies of one file stay together."""
     files = {video.id: video.fingerprint or video.name for video in every}
-    order = sorted(set(files.values()), key=lambda file: lot("split", seed, file))
+    order = sorted(set(files.values()), key=lambda file: stable_random("split", seed, file))
     if len(order) < len(weights) > 1:
         raise UserError(f"{len(weights)} splits need as many videos, and there are {len(order)}.")
     names: dict[str, str] = {}
@@ -123,7 +124,7 @@ def split(every: Sequence[Video], weights: Mapping[str, float], seed: int) -> di
     return {video_id: names[file] for video_id, file in files.items()}
 
 
-def splits_from(text: str) -> dict[str, float]:
+def parse_splits(text: str) -> dict[str, float]:
     """Such as `train=80,test=20`."""
     found = {}
     for part in filter(None, text.replace(" ", "").split(",")):

@@ -9,11 +9,11 @@ from queue import SimpleQueue
 import transformers
 
 from cfgtui.engine.models.interface import Prompt, Reply
-from cfgtui.engine.models.local.loading import weights_of
-from cfgtui.engine.models.local.runner import Runner
+from cfgtui.engine.models.local.loading import base_weights
+from cfgtui.engine.models.local.runner import ModelRunner
 from cfgtui.engine.video.sampling import Frames
-from cfgtui.store.errors import UserError, in_brief
-from cfgtui.store.settings import ModelSpec
+from cfgtui.store.errors import UserError, shorten_error
+from cfgtui.store.folder.settings import ModelSpec
 
 
 class LocalModel:
@@ -21,7 +21,7 @@ class LocalModel:
 
     def __init__(self, spec: ModelSpec, halted: threading.Event) -> None:
         self._thread = ThreadPoolExecutor(1, "model")
-        self._runner = self._thread.submit(Runner, spec, halted).result()
+        self._runner = self._thread.submit(ModelRunner, spec, halted).result()
 
     def ask(self, prompts: Sequence[Prompt], frames: Frames | None) -> Iterator[tuple[int, Reply]]:
         replies: SimpleQueue[tuple[int, Reply] | None] = SimpleQueue()
@@ -33,22 +33,24 @@ class LocalModel:
 
 def load(spec: ModelSpec, halted: threading.Event) -> LocalModel:
     transformers.logging.disable_progress_bar()
-    with explained(spec):
+    with explain_load_errors(spec):
         return LocalModel(spec, halted)
 
 
 def check(spec: ModelSpec) -> str:
-    with explained(spec):
-        config = transformers.AutoConfig.from_pretrained(weights_of(spec), trust_remote_code=False)
+    with explain_load_errors(spec):
+        config = transformers.AutoConfig.from_pretrained(
+            base_weights(spec), trust_remote_code=False
+        )
     return f"{spec.id} is a {config.model_type} model."
 
 
 @contextmanager
-def explained(spec: ModelSpec) -> Iterator[None]:
+def explain_load_errors(spec: ModelSpec) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, RuntimeError, ImportError) as error:
         raise UserError(
             f"{spec.label} could not be downloaded or loaded. Give the command again with the "
-            f"right name, or check the network and the device. The cause: {in_brief(error, 120)}"
+            f"right name, or check the network and the device. The cause: {shorten_error(error, 120)}"
         ) from error

@@ -15,17 +15,17 @@ _READ_TIMES = frozenset({"smolvlm", "qwen2_5_vl", "qwen3_vl", "qwen3_vl_moe"})
 
 
 @dataclass(frozen=True)
-class Encoded:
+class EncodedPrompts:
     ids: list[list[int]]
     """For each prompt."""
     first: Any
     """All of the model's inputs for the first prompt, with the pixels."""
 
 
-class Chat:
+class ChatEncoder:
     def __init__(self, processor: Any, model_type: str) -> None:
         self.tokenizer = getattr(processor, "tokenizer", processor)
-        self.sees = self.tokenizer is not processor
+        self.multimodal = self.tokenizer is not processor
         self.processor = processor
         self._reads_times = model_type in _READ_TIMES
         controls = {
@@ -42,7 +42,7 @@ class Chat:
             text=chat, add_special_tokens=False, return_tensors="pt", **media, **options
         )
 
-    def encode_together(self, texts: Sequence[str], frames: Frames | None) -> Encoded | None:
+    def encode_together(self, texts: Sequence[str], frames: Frames | None) -> EncodedPrompts | None:
         """Process the frames once. None if this template puts a prompt's own words before them."""
         chats = [self._chat(text, frames) for text in texts]
         options = {"return_text_replacement_offsets": True} if frames else {}
@@ -55,13 +55,13 @@ class Chat:
             return None
         whole = [head + chat[end:] for chat in chats]
         ids = self.tokenizer(whole, add_special_tokens=False)["input_ids"]
-        return Encoded(ids, first) if ids[0] == first["input_ids"][0].tolist() else None
+        return EncodedPrompts(ids, first) if ids[0] == first["input_ids"][0].tolist() else None
 
     def reply_ids(self, reply: str, ends: Sequence[int]) -> list[int]:
         """What the model should write, in its template's spacing, up to the token that ends it."""
         reply = self._inert(reply)
         turns = [
-            {"role": role, "content": [{"type": "text", "text": text}] if self.sees else text}
+            {"role": role, "content": [{"type": "text", "text": text}] if self.multimodal else text}
             for role, text in (("user", "?"), ("assistant", reply))
         ]
         asked, whole = (
@@ -93,7 +93,7 @@ class Chat:
         elif frames:
             for seconds in frames.times:
                 parts += [{"type": "text", "text": f"Frame at {seconds:.2f} s:"}, {"type": "image"}]
-        content = [*parts, {"type": "text", "text": text}] if self.sees else text
+        content = [*parts, {"type": "text", "text": text}] if self.multimodal else text
         chat: str = self.processor.apply_chat_template(
             [{"role": "user", "content": content}], add_generation_prompt=True, tokenize=False
         )

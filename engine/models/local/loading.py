@@ -8,44 +8,46 @@ import transformers
 
 from cfgtui.engine import models
 from cfgtui.engine.models import lineage
-from cfgtui.engine.models.local.chat import Chat
+from cfgtui.engine.models.local.chat import ChatEncoder
 from cfgtui.store.errors import UserError
-from cfgtui.store.settings import ModelSpec
+from cfgtui.store.folder.settings import ModelSpec
 
 
-def weights_of(spec: ModelSpec) -> str:
+def base_weights(spec: ModelSpec) -> str:
     found = lineage.read(spec.id)
     return found.base if found and not found.merged else spec.id
 
 
-def load(spec: ModelSpec, *, dtype: str | None = None) -> tuple[Any, Chat]:
-    name = weights_of(spec)
-    if name != spec.id and not Path(spec.id, lineage.LOSSES).exists():
+def load(spec: ModelSpec, *, dtype: str | None = None) -> tuple[Any, ChatEncoder]:
+    name = base_weights(spec)
+    if name != spec.id and not Path(spec.id, lineage.LOSSES_FILE).exists():
         raise UserError(
             f"The training of {spec.id} has not finished. Give `cfgtui finetune` again."
         )
     config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-    sees = type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
-    reader: Any = transformers.AutoProcessor if sees else transformers.AutoTokenizer
+    multimodal = type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+    reader: Any = transformers.AutoProcessor if multimodal else transformers.AutoTokenizer
     processor = reader.from_pretrained(name, trust_remote_code=False)
     if not processor.chat_template:
         raise UserError(f"{spec.label} has no chat template. Use an instruction-tuned model.")
     loader: Any = (
-        transformers.AutoModelForImageTextToText if sees else transformers.AutoModelForCausalLM
+        transformers.AutoModelForImageTextToText
+        if multimodal
+        else transformers.AutoModelForCausalLM
     )
     device = spec.device or ("auto" if torch.cuda.is_available() else "cpu")
     model = loader.from_pretrained(
         name, device_map=device, dtype=dtype or _precision_on(device), trust_remote_code=False
     )
     if name != spec.id:
-        models.require("A tuned model", "train", "peft")
+        models.require_extra("A tuned model", "train", "peft")
         import peft
 
         model = peft.PeftModel.from_pretrained(model, spec.id).merge_and_unload()
-    return model, Chat(processor, config.model_type)
+    return model, ChatEncoder(processor, config.model_type)
 
 
-def ends_of(model: Any, chat: Chat) -> list[int]:
+def eos_token_ids(model: Any, chat: ChatEncoder) -> list[int]:
     """The tokens that end a reply."""
     usual = model.generation_config.eos_token_id
     ends = [*(usual if isinstance(usual, list) else [usual]), chat.tokenizer.eos_token_id]

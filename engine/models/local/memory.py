@@ -15,12 +15,12 @@ _MOST_SEQUENCES = 64
 _MOST_READ = 8192  # each token is scored against the whole batch's, so the work grows as its square
 
 
-def ran_out(error: BaseException) -> bool:
+def is_out_of_memory(error: BaseException) -> bool:
     on_the_cpu = isinstance(error, MemoryError) or "can't allocate memory" in str(error)
     return on_the_cpu or isinstance(error, torch.OutOfMemoryError)
 
 
-class Memory:
+class MemoryMonitor:
     """On GPUs, what torch has allocated there. Elsewhere, the process's resident memory."""
 
     def __init__(self, model: Any) -> None:

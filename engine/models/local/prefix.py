@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from transformers.cache_utils import Cache, DynamicLayer
 
-SHOWN_EQUAL = frozenset(
+SUPPORTED_ARCHITECTURES = frozenset(
     {
         ("smolvlm", "llama"),
         ("qwen2_5_vl", "qwen2_5_vl_text"),
@@ -34,7 +34,7 @@ def can_share(config: Any, longest: int) -> bool:
     text = config.get_text_config()
     # Past its usual length, a dynamic rotary embedding depends on the longest sequence in a batch.
     stretches = "dynamic" in str(text.to_dict().get("rope_parameters"))
-    return (config.model_type, text.model_type) in SHOWN_EQUAL and not (
+    return (config.model_type, text.model_type) in SUPPORTED_ARCHITECTURES and not (
         stretches and longest > text.max_position_embeddings
     )
 
@@ -46,7 +46,7 @@ def common_length(ids: Sequence[Sequence[int]]) -> int:
     return next((at for at in range(most) if first[at] != last[at]), most)
 
 
-class Prefix:
+class SharedPrefix:
     def __init__(self, model: Any, inputs: Mapping[str, Any], length: int) -> None:
         """Run the first `length` tokens of `inputs`, which hold all its frames."""
         self.length = length

@@ -13,16 +13,16 @@ import torch
 import transformers
 from llguidance import LLTokenizer
 
-from cfgtui.engine.models.costs import usage_of
-from cfgtui.engine.models.interface import HaltedError, Path, Prompt, Reply
+from cfgtui.engine.models.costs import make_usage
+from cfgtui.engine.models.interface import ExecutionMode, HaltedError, Prompt, Reply
 from cfgtui.engine.models.local import loading
-from cfgtui.engine.models.local.chat import Encoded
-from cfgtui.engine.models.local.memory import Memory, ran_out
-from cfgtui.engine.models.local.prefix import Prefix, can_share, common_length
-from cfgtui.engine.models.local.writing import Grammar, Writer
+from cfgtui.engine.models.local.chat import EncodedPrompts
+from cfgtui.engine.models.local.memory import MemoryMonitor, is_out_of_memory
+from cfgtui.engine.models.local.prefix import SharedPrefix, can_share, common_length
+from cfgtui.engine.models.local.sampler import Grammar, Sampler
 from cfgtui.engine.video.sampling import Frames
 from cfgtui.store.errors import UserError
-from cfgtui.store.settings import ModelSpec
+from cfgtui.store.folder.settings import ModelSpec
 
 _OUT_OF_MEMORY = Reply(error="Out of memory. Use fewer --frames or --max-pixels.")
 
@@ -39,12 +39,15 @@ class _Share:
     peak_mb: float
 
 
-class Runner:
+class ModelRunner:
     def __init__(self, spec: ModelSpec, halted: threading.Event) -> None:
         self._spec, self._halted = spec, halted
         self._model, self._chat = loading.load(spec)
-        self._memory = Memory(self._model)
-        usual, self._ends = self._model.generation_config, loading.ends_of(self._model, self._chat)
+        self._memory = MemoryMonitor(self._model)
+        usual, self._ends = (
+            self._model.generation_config,
+            loading.eos_token_ids(self._model, self._chat),
+        )
         self._penalty = usual.repetition_penalty or 1
         # A model's own sampling defaults, such as Qwen's top_k of 1, would undo a run's settings.
         self._model.generation_config = transformers.GenerationConfig(
@@ -53,9 +56,9 @@ class Runner:
 
     @torch.inference_mode()
     def run(self, prompts: Sequence[Prompt], frames: Frames | None, deliver: Deliver) -> None:
-        if frames and not self._chat.sees:
+        if frames and not self._chat.multimodal:
             raise UserError(f"{self._spec.label} reads only text, and this job shows it frames.")
-        self._heed()
+        self._raise_if_stopped()
         waiting = dict(enumerate(prompts))
 
         def settle(position: int, reply: Reply) -> None:
@@ -71,7 +74,7 @@ class Runner:
         for position in list(waiting):
             settle(position, _OUT_OF_MEMORY)
 
-    def _to_share(self, prompts: Sequence[Prompt], frames: Frames | None) -> Encoded | None:
+    def _to_share(self, prompts: Sequence[Prompt], frames: Frames | None) -> EncodedPrompts | None:
         if not (prompts and self._spec.shared_prefix and can_share(self._model.config, 0)):
             return None
         encoded = self._chat.encode_together([prompt.text for prompt in prompts], frames)
@@ -82,13 +85,13 @@ class Runner:
 
     def _together(
         self,
-        encoded: Encoded,
+        encoded: EncodedPrompts,
         waiting: dict[int, Prompt],
         settle: Callable[[int, Reply], None],
         started: float,
     ) -> None:
         self._memory.mark()
-        prefix = Prefix(
+        prefix = SharedPrefix(
             self._model, encoded.first.to(self._model.device), common_length(encoded.ids)
         )
         peak = self._memory.peak()
@@ -109,8 +112,8 @@ class Runner:
 
     def _batch(
         self,
-        prefix: Prefix,
-        writers: dict[int, Writer],
+        prefix: SharedPrefix,
+        writers: dict[int, Sampler],
         share: _Share,
         settle: Callable[[int, Reply], None],
     ) -> None:
@@ -119,7 +122,7 @@ class Runner:
         seconds = dict.fromkeys(writers, share.seconds)
         tokens = {number: writer.read[prefix.length :] for number, writer in writers.items()}
         while tokens:
-            self._heed()
+            self._raise_if_stopped()
             logits = prefix.extend(tokens)
             chosen = {n: writers[n].choose(row) for n, row in zip(tokens, logits, strict=True)}
             now = monotonic()
@@ -128,7 +131,10 @@ class Runner:
                 seconds[number] += each * len(its)
                 if (writer := writers[number]).done:
                     peak = max(share.peak_mb, held + (self._memory.peak() - held) / len(writers))
-                    settle(number, self._reply(writer, Path.SHARED_PREFIX, seconds[number], peak))
+                    settle(
+                        number,
+                        self._reply(writer, ExecutionMode.SHARED_PREFIX, seconds[number], peak),
+                    )
             tokens = {n: [token] for n, token in chosen.items() if not writers[n].done}
 
     def _alone(
@@ -138,14 +144,14 @@ class Runner:
         frames: Frames | None,
         settle: Callable[[int, Reply], None],
     ) -> None:
-        self._heed()
+        self._raise_if_stopped()
         started = monotonic()
         self._memory.mark()
         inputs = self._chat.encode(prompt.text, frames).to(self._model.device)
         writer = self._writer(prompt, inputs["input_ids"][0].tolist())
 
         def only_the_chosen(_: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
-            self._heed()
+            self._raise_if_stopped()
             forced = torch.full_like(scores, -torch.inf)
             forced[0, 0 if writer.done else writer.choose(scores[0])] = 0
             return forced
@@ -153,21 +159,21 @@ class Runner:
         choosing: Any = [only_the_chosen]
         self._model.generate(**inputs, max_new_tokens=prompt.max_tokens, logits_processor=choosing)
         peak = self._memory.peak()
-        settle(position, self._reply(writer, Path.PLAIN, monotonic() - started, peak))
+        settle(position, self._reply(writer, ExecutionMode.PLAIN, monotonic() - started, peak))
 
-    def _writer(self, prompt: Prompt, read: Sequence[int]) -> Writer:
+    def _writer(self, prompt: Prompt, read: Sequence[int]) -> Sampler:
         grammar = Grammar(self._grammar_tokenizer, prompt.schema) if prompt.schema else None
-        return Writer(prompt, read, self._ends, self._penalty, grammar)
+        return Sampler(prompt, read, self._ends, self._penalty, grammar)
 
-    def _reply(self, writer: Writer, path: Path, seconds: float, peak_mb: float) -> Reply:
+    def _reply(self, writer: Sampler, path: ExecutionMode, seconds: float, peak_mb: float) -> Reply:
         return Reply(
             text=self._chat.tokenizer.decode(writer.written, skip_special_tokens=True),
             cut_off=not writer.ended,
-            usage=usage_of(self._spec, len(writer.read), len(writer.written), seconds, peak_mb),
+            usage=make_usage(self._spec, len(writer.read), len(writer.written), seconds, peak_mb),
             path=path,
         )
 
-    def _heed(self) -> None:
+    def _raise_if_stopped(self) -> None:
         if self._halted.is_set():
             raise HaltedError
 
@@ -181,7 +187,7 @@ def _within_memory(work: Callable[..., None], *arguments: object) -> bool:
     try:
         work(*arguments)
     except (RuntimeError, MemoryError) as error:
-        if not ran_out(error):
+        if not is_out_of_memory(error):
             raise
         return False
     return True

@@ -10,9 +10,9 @@ import pytest
 
 from cfgtui import sample_data
 from cfgtui.engine.agent import speech
-from cfgtui.engine.jobs.process import serve
+from cfgtui.engine.jobs.runtime.process import run_engine
 from cfgtui.engine.video.library import import_videos
-from cfgtui.store import tools
+from cfgtui.store.evaluation import tools
 from tests.support.agents import call, script, trace
 from tests.support.clips import numbers_sent, write_clip
 from tests.support.projects import change_settings, edit, result, write_json
@@ -27,7 +27,7 @@ def run(cli, server, project):
 
     def work(*command):
         cli(*command, *server.options, "--no-engine")
-        serve(project.folder, None)
+        run_engine(project.folder, None)
 
     return work
 
@@ -205,7 +205,7 @@ def test_a_local_models_calls_are_held_to_their_schema(project, cli, tmp_path):
         1,
     ]
     cli("run", "a", "--agent", "--model", f"hf:{model}", *options, "--no-engine")
-    serve(project.folder, None)
+    run_engine(project.folder, None)
     steps = [step for key in ("closed", "gated", "open") for step in trace(project, "a", key)]
     assert len(steps) >= 6
     assert not [
@@ -248,7 +248,7 @@ def test_speech_is_transcribed_once_through_the_tool(empty, server, cli, tmp_pat
     )
     for name in "ab":
         cli("run", name, "--agent", "--frames", 1, *server.options, "--no-engine")
-        serve(empty.folder, None)
+        run_engine(empty.folder, None)
         assert "on the table" in trace(empty, name, "talk")[1].result
         assert trace(empty, name, "mute")[1].result == "[]"
         monkeypatch.delattr(speech, "_transcribe", raising=False)

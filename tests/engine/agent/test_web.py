@@ -10,7 +10,7 @@ import pytest
 
 from cfgtui.engine.agent import web
 from cfgtui.engine.agent.signatures import ToolError
-from cfgtui.engine.jobs.process import serve
+from cfgtui.engine.jobs.runtime.process import run_engine
 from tests.support.agents import call, script, trace
 from tests.support.projects import change_settings
 
@@ -108,7 +108,7 @@ def test_an_agent_searches_and_reads_once_the_project_allows_it(project, server,
 
     def run(name):
         cli("run", name, "--agent", "--limit", 1, "--frames", 1, *server.options, "--no-engine")
-        serve(project.folder, None)
+        run_engine(project.folder, None)
         return [step.result for step in trace(project, name, "closed")[1:3]]
 
     assert all("no tool" in each for each in run("off"))

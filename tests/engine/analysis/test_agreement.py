@@ -3,10 +3,10 @@ import numpy as np
 import pytest
 
 from cfgtui.engine.analysis.agreement import measure_agreement
-from cfgtui.store.assignments import Queue
-from cfgtui.store.verdicts import BlindPass, Decision
-from tests.support.desks import sit
+from cfgtui.store.review.assignments import Queue
+from cfgtui.store.review.verdicts import BlindPass, Decision
 from tests.support.projects import FIRST, SECOND, THIRD, change_settings, decide, edit
+from tests.support.sessions import open_session
 
 PEOPLE = ["p", "q", "r", "s"]
 
@@ -52,8 +52,8 @@ def test_the_interval_is_that_of_a_plain_bootstrap_over_videos():
     ]
     low, high = measure(table).choices.ci
     assert [low, high] == pytest.approx(np.percentile(draws, [2.5, 97.5]), abs=0.02)
-    narrow = measure(table, video_size=1).choices.ci
-    assert high - low > 1.7 * (narrow[1] - narrow[0])
+    set_filter = measure(table, video_size=1).choices.ci
+    assert high - low > 1.7 * (set_filter[1] - set_filter[0])
 
 
 def test_alpha_is_undefined_and_not_one_when_every_pass_says_the_same():
@@ -68,17 +68,17 @@ def test_only_first_blind_passes_on_one_revision_count(project, cli):
     assert "No item has two blind passes" in cli("agreement").out
 
     def verify(by, key, decision):
-        desk = sit(project, by, Queue.VERIFY, at=key)
-        desk.pick(1 if decision is Decision.APPROVE else 2)
-        desk.object_to(desk.cursor.here.question, decision, "why")
-        desk.hold.release()
-        return desk
+        session = open_session(project, by, Queue.VERIFY, at=key)
+        session.pick(1 if decision is Decision.APPROVE else 2)
+        session.object_to(session.cursor.current.question, decision, "why")
+        session.video_claim.release()
+        return session
 
     verify(SECOND, "closed", Decision.REJECT)
     conforming = verify(THIRD, "closed", Decision.APPROVE)
     conforming.undo()
-    conforming.object_to(conforming.cursor.here.question, Decision.REJECT, "")
-    conforming.hold.release()
+    conforming.object_to(conforming.cursor.current.question, Decision.REJECT, "")
+    conforming.video_claim.release()
     verify(SECOND, "open", Decision.APPROVE)
     edit(project, "open", answer="To fill.")
     verify(THIRD, "open", Decision.APPROVE)

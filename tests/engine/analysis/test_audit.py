@@ -12,12 +12,12 @@ from statsmodels.stats.multitest import multipletests
 
 from benchmarks import coverage
 from benchmarks.simulated import agents, equal_systems, side
-from cfgtui.engine.analysis import inference
+from cfgtui.engine.analysis import resampling
 from cfgtui.engine.analysis.audit import audit_pairs
-from cfgtui.engine.analysis.pairs import pair_up
-from cfgtui.engine.workflow import marks
-from cfgtui.store import runs
-from cfgtui.store.judgments import Judgment
+from cfgtui.engine.analysis.pairs import pair_results
+from cfgtui.engine.annotation import marks
+from cfgtui.store.evaluation import runs
+from cfgtui.store.evaluation.judgments import Judgment
 from tests.support.projects import FIRST, SHARED, answer, needs_shared, result, write_json
 
 
@@ -59,7 +59,7 @@ def test_the_published_counts_give_the_published_figures(audit, cli):
 @example(0, 5_000)
 def test_mcnemar_agrees_with_statsmodels(fixed, broken):
     theirs = mcnemar([[0, fixed], [broken, 0]], exact=True).pvalue
-    assert inference.mcnemar_p(fixed, broken) == pytest.approx(theirs, rel=1e-9, abs=1e-300)
+    assert resampling.mcnemar_p(fixed, broken) == pytest.approx(theirs, rel=1e-9, abs=1e-300)
 
 
 def test_the_interval_resamples_whole_videos_as_scipy_does(audit):
@@ -94,7 +94,7 @@ def test_measures_that_are_resampled_in_batches_share_their_draws(audit, monkeyp
         for rows in sides(9, 14, 8, 11)
     )
     whole = audit(a, b)
-    monkeypatch.setattr(inference, "_CELLS_AS_FLOATS", 70)
+    monkeypatch.setattr(resampling, "_CELLS_AS_FLOATS", 70)
     assert audit(a, b) == whole
 
 
@@ -148,7 +148,7 @@ def test_the_summary_makes_plain_that_fewer_calls_cost_more(audit):
 
 def test_slices_are_corrected_as_statsmodels_does_and_task_means_weigh_tasks_alike():
     a, b = agents(60, 900)
-    report = audit_pairs(pair_up(a, b))
+    report = audit_pairs(pair_results(a, b))
     tasks = report.slices["task_type"]
     raw = [each.mcnemar.p_clustered for each in tasks.values()]
     assert [each.p_holm for each in tasks.values()] == pytest.approx(
@@ -175,7 +175,7 @@ def test_a_cost_interval_agrees_with_scipy():
         method="percentile",
         rng=0,
     )
-    ours = audit_pairs(pair_up(a, b)).costs["tokens"].ci
+    ours = audit_pairs(pair_results(a, b)).costs["tokens"].ci
     assert ours == pytest.approx(tuple(theirs.confidence_interval), abs=0.003)
 
 
@@ -190,7 +190,7 @@ def test_many_different_numbers_are_sliced_in_quarters(audit):
 @pytest.mark.parametrize("repeats", [1, 3])
 def test_swapping_the_sides_mirrors_it_and_the_order_of_rows_changes_nothing(repeats):
     a, b = equal_systems(np.random.default_rng(0), 40, repeats, 0.2)
-    forth, back = audit_pairs(pair_up(a, b)), audit_pairs(pair_up(b, a))
+    forth, back = audit_pairs(pair_results(a, b)), audit_pairs(pair_results(b, a))
     for name in ("ci", "ci_unclustered"):
         low, high = getattr(forth.accuracy, name)
         assert getattr(back.accuracy, name) == pytest.approx((-high, -low))
@@ -199,7 +199,9 @@ def test_swapping_the_sides_mirrors_it_and_the_order_of_rows_changes_nothing(rep
         forth.outcomes.broken,
         forth.outcomes.fixed,
     )
-    assert audit_pairs(pair_up(a.reverse(), b.sample(fraction=1, shuffle=True, seed=1))) == forth
+    assert (
+        audit_pairs(pair_results(a.reverse(), b.sample(fraction=1, shuffle=True, seed=1))) == forth
+    )
 
 
 def test_as_many_fixed_as_broken_gives_a_symmetric_interval(audit):
@@ -225,7 +227,7 @@ def test_repeats_follow_the_analysis_of_variance():
     s_r = by_run.var(axis=1, ddof=1).sum() / repeats
     s_e = (residuals**2).sum() / (repeats - 1) / (videos - 1) / (repeats * videos)
     half = np.sqrt(t.ppf(0.975, videos - 1) ** 2 * s_v + t.ppf(0.975, 4) ** 2 * (s_r - s_e))
-    report = audit_pairs(pair_up(*frames))
+    report = audit_pairs(pair_results(*frames))
     assert np.ptp(report.accuracy.ci) / 2 == pytest.approx(half)
     assert report.n == pytest.approx(sum(vars(report.outcomes).values())) == videos * size
     disagree = np.mean([right[0, i] != right[0, j] for i, j in ((0, 1), (0, 2), (1, 2))])
@@ -291,7 +293,7 @@ def test_different_judges_and_one_sided_marks_are_warned_of(project, cli):
 
 def test_a_systems_name_means_all_its_runs(project, cli):
     for run, system, choice in [("a", "a", "right"), ("a-2", "a", "left"), ("b", "b", "right")]:
-        runs.add(project.db, run, system, runs.Origin.ENGINE, {})
+        runs.add(project.db, run, system, runs.RunOrigin.ENGINE, {})
         answer(project, run, "closed", choice=f"My {choice} hand.")
     fixed = [
         cli("audit", *names, "--json").json["outcomes"]["fixed"]

@@ -8,15 +8,15 @@ from scipy.stats import bootstrap, spearmanr
 from statsmodels.stats.inter_rater import cohens_kappa, to_table
 
 from benchmarks.judge import nq301
-from cfgtui.engine.analysis import association
-from cfgtui.engine.workflow.blind_sample import BlindSample, in_sample_order
+from cfgtui.engine.analysis import rater_statistics
+from cfgtui.engine.review.blind_sample import BlindSample, in_sample_order
 from tests.support.projects import FIRST, SHARED, answer, needs_shared, result
 from tests.support.server import grades
 
 
 def measure(statistic, xs, ys):
     rated = [(str(n), x, y) for n, (x, y) in enumerate(zip(xs, ys, strict=True))]
-    return association.measure(statistic, rated, 0)
+    return rater_statistics.estimate_statistic(statistic, rated, 0)
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=2, max_size=12))
@@ -24,7 +24,7 @@ def test_rank_correlation_agrees_with_scipy_or_is_undefined(pairs):
     xs, ys = zip(*pairs, strict=True)
     varied = len(set(xs)) > 1 < len(set(ys))
     expected = pytest.approx(spearmanr(xs, ys).statistic) if varied else None
-    assert measure(association.spearman, xs, ys).value == expected
+    assert measure(rater_statistics.spearman, xs, ys).value == expected
 
 
 def test_kappa_and_its_interval_agree_with_statsmodels_and_scipy():
@@ -32,7 +32,7 @@ def test_kappa_and_its_interval_agree_with_statsmodels_and_scipy():
         return cohens_kappa(to_table(list(zip(xs, ys, strict=True)))[0]).kappa
 
     xs, ys = [1] * 70 + [0] * 50, [1] * 55 + [0] * 55 + [1] * 10
-    ours = measure(association.kappa, xs, ys)
+    ours = measure(rater_statistics.kappa, xs, ys)
     drawn = bootstrap((xs, ys), theirs, paired=True, method="percentile", n_resamples=1000, rng=0)
     assert ours.value == pytest.approx(theirs(xs, ys))
     assert ours.ci == pytest.approx(tuple(drawn.confidence_interval), abs=0.03)
@@ -41,7 +41,7 @@ def test_kappa_and_its_interval_agree_with_statsmodels_and_scipy():
 @needs_shared
 def test_the_public_judgments_give_their_known_figures():
     cases = nq301(SHARED / "judge" / "nq301")
-    found = measure(association.kappa, [c.gpt_4 for c in cases], [c.people for c in cases])
+    found = measure(rater_statistics.kappa, [c.gpt_4 for c in cases], [c.people for c in cases])
     assert (found.n, round(found.value, 4)) == (1486, 0.6949)
 
     with next((SHARED / "judge" / "hanna").glob("*.csv")).open() as file:
@@ -50,7 +50,7 @@ def test_the_public_judgments_give_their_known_figures():
         [value for row in rows for value in ast.literal_eval(row[column])]
         for column in ("Relevance", "ChatGPT RE 1")
     )
-    assert round(measure(association.spearman, people, judge).value, 4) == 0.6419
+    assert round(measure(rater_statistics.spearman, people, judge).value, 4) == 0.6419
 
 
 def test_the_sample_is_stratified_wherever_a_person_stops():
@@ -64,7 +64,7 @@ def test_the_sample_is_stratified_wherever_a_person_stops():
 def test_blind_marks_measure_the_judge_and_change_no_score(project, cli):
     for run, (words, score) in {"a": (1, 2), "b": (5, 6), "c": (9, 10)}.items():
         answer(project, run, "open", "so " * words, correctness=score, detailedness=score)
-    sample = BlindSample(project.db, FIRST, "abc")
+    sample = BlindSample(project, FIRST, "abc")
     sample.draw()
     while sample.drawn:
         mark = {"a": "5", "b": "4", "c": "3"}[sample.drawn.result.run]

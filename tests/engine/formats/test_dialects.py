@@ -7,8 +7,8 @@ from collections import Counter
 import pytest
 
 from cfgtui.engine import read_results
-from cfgtui.engine.formats import limits, tables
-from cfgtui.store import items
+from cfgtui.engine.formats.readers import files, limits
+from cfgtui.store.dataset import items
 from tests.support.projects import SHARED, item, needs_shared, write_json
 
 
@@ -138,7 +138,7 @@ def test_dynamic_sage_pairs_on_video_and_question_and_adds_up_its_costs(cli, tmp
 
 
 def test_an_inspect_logs_epochs_become_repeats(empty, cli, tmp_path):
-    with tables.zipfile.ZipFile(tmp_path / "log.eval", "w", tables.zipfile.ZIP_ZSTANDARD) as log:
+    with files.zipfile.ZipFile(tmp_path / "log.eval", "w", files.zipfile.ZIP_ZSTANDARD) as log:
         for epoch, more in (
             (1, {"scores": {"s": {"value": "C"}}}),
             (2, {"error": {"message": "down"}}),
@@ -171,7 +171,7 @@ def test_each_limit_is_named_in_its_refusal(empty, cli, tmp_path, monkeypatch):
         return cli("import", "qa", name, status=2).err
 
     row = {"video": "v", "question": "Why?", "answer": "So."}
-    write_json(tmp_path / "long.json", [row | {"answer": "x" * (limits.MOST_CHARACTERS + 1)}])
+    write_json(tmp_path / "long.json", [row | {"answer": "x" * (limits.MAX_CHARACTERS + 1)}])
     assert "item 1: correct_answer: it is longer than the limit of 1,000,000" in refusal(
         "long.json"
     )

@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 
 from cfgtui.engine import open_project
 from cfgtui.engine.formats.exports import FORMATS, export
-from cfgtui.engine.formats.exports.selection import Wanted
-from cfgtui.engine.formats.questions import import_questions
-from cfgtui.engine.workflow.reviewer import Reviewer
-from cfgtui.store import events, items, videos
-from cfgtui.store import project as folders
-from cfgtui.store.content import Question
+from cfgtui.engine.formats.exports.selection import ExportOptions
+from cfgtui.engine.formats.imports.questions import import_questions
+from cfgtui.engine.review.session import ReviewSession
+from cfgtui.store.dataset import events, items, videos
+from cfgtui.store.dataset.content import Question
+from cfgtui.store.folder import project as folders
 from tests.support.projects import (
     FIRST,
     SECOND,
@@ -67,7 +67,7 @@ def questions(draw):
 
 
 def contents(project):
-    spans = events.spans(project.db)
+    spans = events.all_spans(project.db)
     return {each.key: (each.content, spans.get(each.id)) for each in items.questions(project.db)}
 
 
@@ -86,10 +86,10 @@ def test_export_then_import_keeps_everything(name, drawn):
             for key, (question, span) in drawn.items():
                 items.add_question(a.db, video.id, key, question, FIRST)
                 events.set_span(a.db, item(a, key), span, FIRST)
-            written = export(a, name, Path(scratch, "out"), Wanted(everything=True))
+            written = export(a, name, Path(scratch, "out"), ExportOptions(everything=True))
             import_questions(b, [Path(written.files[0])])
             assert contents(b) == drawn
-            assert videos.facts(b.db) == videos.facts(a.db)
+            assert videos.details_by_id(b.db) == videos.details_by_id(a.db)
 
 
 @pytest.fixture
@@ -101,7 +101,7 @@ def reviewed(project):
     for run, hand in (("a", "left"), ("b", "right")):
         answer(project, run, "closed", choice=f"My {hand} hand.")
         answer(project, run, "open", f"<video> by {run}", correctness=len(hand) + 1, detailedness=2)
-    reviewer = Reviewer(project.db, FIRST)
+    reviewer = ReviewSession(project, FIRST)
     reviewer.prefer(reviewer.show(("a", "b"), "open"), 1)
     return project
 
@@ -147,7 +147,7 @@ def test_a_split_leaks_no_video_and_no_copy_of_one_and_survives_a_filter(project
         ]
 
     train, test = split()
-    files = {video.name: video.fingerprint for video in videos.every(project.db)}
+    files = {video.name: video.fingerprint for video in videos.list_all(project.db)}
     assert [len({files[name] for name in names}) for names in (train, test)] == [13, 4]
     assert train | test == set(files)
     assert split("--task", "FI") == [train - {"stack.mp4"}, test - {"stack.mp4"}]

@@ -4,9 +4,10 @@ import polars as pl
 import pytest
 
 from cfgtui.engine import open_project
-from cfgtui.store import database, items
-from cfgtui.store.content import Caption, Question
-from cfgtui.store.staging import New, staged
+from cfgtui.store.database import connection
+from cfgtui.store.dataset import items
+from cfgtui.store.dataset.content import Caption, Question
+from cfgtui.store.dataset.staged_questions import NewQuestion, stage_questions
 from tests.support.projects import (
     CAPTIONS,
     FIRST,
@@ -187,7 +188,7 @@ def test_an_export_comes_back_whole(project, tmp_path, cli):
 
 @pytest.mark.parametrize("kind", [["qa"], ["captions"], ["run", "--name", "a"]])
 def test_an_import_checks_its_rows_without_the_lock(project, cli, tmp_path, monkeypatch, kind):
-    monkeypatch.setattr(database, "BUSY_SECONDS", 0)
+    monkeypatch.setattr(connection, "BUSY_SECONDS", 0)
     row = QUESTIONS[2] | CAPTIONS[0] | {"correct": True}
     write_json(tmp_path / "in.json", [row, row | {"caption": [], "question": []}])
     with project.db.write():
@@ -200,11 +201,11 @@ def test_people_save_while_an_import_is_staged(project, verified):
         for number in range(3):
             with open_project() as other:  # this would wait for ever on a lock
                 edit(other, "open", answer=f"Saved {number}.")
-            yield New(f"new-{number}", "pour.mp4", Question("FI", f"Why {number}?", "So."))
+            yield NewQuestion(f"new-{number}", "pour.mp4", Question("FI", f"Why {number}?", "So."))
 
-    with staged(project.db, rows(), FIRST) as additions:
+    with stage_questions(project.db, rows(), FIRST) as additions:
         assert additions.publish({"pour.mp4": 1}, verified=verified) == 3
     assert item(project, "open").content.answer == "Saved 2."
     added = item(project, "new-2")
     assert (added.content.text, added.state) == ("Why 2?", "verified" if verified else "draft")
-    assert (project.db.damage(), items.count_out_of_step(project.db)) == ([], 0)
+    assert (project.db.integrity_problems(), items.count_inconsistent_states(project.db)) == ([], 0)

@@ -4,12 +4,13 @@ import polars as pl
 import pytest
 
 from cfgtui.engine import UserError, open_project, read_results
-from cfgtui.engine.formats.runs import import_run
-from cfgtui.store import database, runs
-from cfgtui.store.answers import Answer, Outcome
-from cfgtui.store.judgments import Judgment
-from cfgtui.store.results import Status
-from cfgtui.store.staged_runs import Entry, staged_runs
+from cfgtui.engine.formats.imports.runs import import_run
+from cfgtui.store.database import connection
+from cfgtui.store.evaluation import runs
+from cfgtui.store.evaluation.answers import Answer, Outcome
+from cfgtui.store.evaluation.judgments import Judgment
+from cfgtui.store.evaluation.results import ResultStatus
+from cfgtui.store.evaluation.staged_runs import ImportedAnswer, stage_runs
 from tests.support.projects import QUESTIONS, edit, result, write_json
 
 CLEAN = "question_key,correct,seconds,reply\n007,true,1.5,café\n1234567890123456789,false,20.25,x\n"
@@ -139,7 +140,7 @@ def test_cfg_benchs_evaluation_files_are_read_model_by_model(project, tmp_path):
     import_run(project, path, "a", "m")
     found = [result(project, "a", question["question_key"]) for question in QUESTIONS]
     assert (found[0].correct, found[1].score) == (True, 6.5)
-    assert (found[2].status, found[3].status) == (Status.UNSCORED, Status.FAILED)
+    assert (found[2].status, found[3].status) == (ResultStatus.UNSCORED, ResultStatus.FAILED)
 
 
 def test_a_row_of_totals_is_named_and_stays_unscored(empty, cli, tmp_path):
@@ -149,10 +150,12 @@ def test_a_row_of_totals_is_named_and_stays_unscored(empty, cli, tmp_path):
 
 
 def test_a_run_is_staged_while_someone_else_holds_the_lock(project, monkeypatch):
-    monkeypatch.setattr(database, "BUSY_SECONDS", 0)
-    entry = Entry(Answer("open", Outcome.ANSWERED, reply="So."), Judgment(score=7), "them", "", "")
+    monkeypatch.setattr(connection, "BUSY_SECONDS", 0)
+    entry = ImportedAnswer(
+        Answer("open", Outcome.ANSWERED, reply="So."), Judgment(score=7), "them", "", ""
+    )
     with open_project() as importer, ExitStack() as importing:
         with project.db.write():
-            publish = importing.enter_context(staged_runs(importer.db, [[entry]]))
-        publish(0, runs.add(importer.db, "a", None, runs.Origin.IMPORT, {}).id)
+            publish = importing.enter_context(stage_runs(importer.db, [[entry]]))
+        publish(0, runs.add(importer.db, "a", None, runs.RunOrigin.IMPORT, {}).id)
     assert read_results(project, "a").select("score", "judged_by").rows() == [(7, "them")]

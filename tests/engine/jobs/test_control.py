@@ -6,10 +6,11 @@ from itertools import pairwise
 import pytest
 
 from cfgtui.engine import read_results
-from cfgtui.engine.jobs import control
-from cfgtui.store import items, runs
+from cfgtui.engine.jobs.runtime import control
 from cfgtui.store.authors import Author, Source
-from cfgtui.store.content import Caption
+from cfgtui.store.dataset import items
+from cfgtui.store.dataset.content import Caption
+from cfgtui.store.evaluation import runs
 from tests.support.projects import add_videos, answer, change_settings
 from tests.support.server import completion, refusal
 from tests.support.waiting import until
@@ -31,7 +32,7 @@ usd_per_million_tokens = [2000, 10000]
 
 def begin(project, server, cli, priced):
     """Leave one answer stored, and the second request on its way."""
-    server.hold()
+    server.video_claim()
     cli("run", "a", *priced, "--detach")
     server.release(1)
     until(lambda: read_results(project, "a").height == 1 and len(server.requests) == 2)
@@ -47,10 +48,10 @@ def test_a_paused_run_keeps_what_was_on_its_way_and_repeats_nothing(project, ser
     )  # as either video may be first
     assert "3 paused" in cli("engine", "status").out
     server.release()
-    until(lambda: not control.running(project))
+    until(lambda: not control.running_engines(project))
     assert read_results(project, "a").height == len(server.requests)
     cli("engine", "resume")
-    until(lambda: not control.running(project))
+    until(lambda: not control.running_engines(project))
     assert read_results(project, "a").height == 4
     assert set(Counter(request.text for request in server.requests).values()) == {1}
     assert "answer · a · " in cli("engine", "logs").out
@@ -61,7 +62,7 @@ def test_cancelled_jobs_stay_gone_until_the_run_is_asked_for_again(project, serv
     cli("run", "a", "--no-engine")
     assert cli("engine", "cancel", "--json").json == {"cancelled": 2}
     assert cli("engine", "resume", "--json").json == {"resumed": 0}
-    assert (read_results(project, "a").height, control.running(project)) == (1, [])
+    assert (read_results(project, "a").height, control.running_engines(project)) == (1, [])
     assert cli("run", "a", "--json").json["done"] == 3
 
 
@@ -76,10 +77,10 @@ def test_a_budget_pauses_the_run_and_a_new_one_goes_on(project, server, cli, pri
     add_videos(project, 6)
     stopped = cli("run", "a", *priced, "--budget", 0.1, "--json", status=1)
     assert "budget of $0.1 is spent" in stopped.err
-    until(lambda: not control.running(project))
+    until(lambda: not control.running_engines(project))
     asked = len(server.requests)
     cli("engine", "resume")
-    until(lambda: not control.running(project))
+    until(lambda: not control.running_engines(project))
     assert len(server.requests) == asked == read_results(project, "a").height
     cli("run", "a", "--budget", 50)
     assert read_results(project, "a").height == len(server.requests) == 28
@@ -98,14 +99,14 @@ def test_a_dry_run_estimates_and_changes_nothing(project, server, cli, priced):
     assert (estimate["results"], estimate["videos"], estimate["most_output_tokens"]) == (4, 2, 40)
     least, most = estimate["usd"]
     assert (least, most - least) == pytest.approx((estimate["input_tokens"] * 0.002, 0.4))
-    assert (server.requests, runs.every(project.db)) == ([], [])
+    assert (server.requests, runs.list_all(project.db)) == ([], [])
     cli(*options[:-2], "--limit", 1)
     assert cli(*options).json["estimates"][0]["measured_usd"] == pytest.approx(0.9)
 
 
 def test_repeats_are_runs_of_one_system_with_their_own_seeds(project, server, cli, priced):
     cli("run", "a", *priced, "--repeats", 3, "--limit", 1, "--temperature", 1)
-    assert [(run.name, run.system) for run in runs.every(project.db)] == [
+    assert [(run.name, run.system) for run in runs.list_all(project.db)] == [
         ("a", "a"),
         ("a-2", "a"),
         ("a-3", "a"),

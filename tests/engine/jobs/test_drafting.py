@@ -2,18 +2,19 @@ from collections import Counter
 
 import pytest
 
-from cfgtui.engine.jobs import control, drafts
-from cfgtui.engine.jobs.plan_drafts import plan_questions
-from cfgtui.engine.jobs.settings import QuestionDrafting
+from cfgtui.engine.jobs.kinds import draft_replies
+from cfgtui.engine.jobs.planning.drafting import plan_questions
+from cfgtui.engine.jobs.runtime import control
+from cfgtui.engine.jobs.settings import QuestionDraftSettings
 from cfgtui.engine.models.interface import Reply
 from cfgtui.engine.video.library import import_videos
-from cfgtui.store import items, videos
-from cfgtui.store.content import Caption, Question
-from cfgtui.store.settings import Form, ModelSpec
+from cfgtui.store.dataset import items, videos
+from cfgtui.store.dataset.content import Caption, Question
+from cfgtui.store.folder.settings import ModelSpec, QuestionForm
 from tests.support.clips import write_clip
-from tests.support.desks import change, sit, where
 from tests.support.drafter import good_draft, keys_wanted
 from tests.support.projects import FIRST, SECOND, decide, edit, item
+from tests.support.sessions import change, current_position, open_session
 from tests.support.waiting import until
 
 
@@ -51,7 +52,7 @@ def test_a_bare_folder_gets_captions_and_then_questions(bare, draft, server):
     assert {(each.author.name, each.state) for each in questions} == {("openai:scripted", "draft")}
     for question in (each.content for each in questions):
         form = bare.settings.form_of(question.task)
-        assert len(question.options) == (5 if form is Form.CLOSED else 0)
+        assert len(question.options) == (5 if form is QuestionForm.CLOSED else 0)
         assert all(option[:4] in ("righ", "wron") for option in question.options)
         assert (
             question.gated == bool(question.false_premise and question.really) == (form == "gated")
@@ -64,12 +65,12 @@ def test_a_bare_folder_gets_captions_and_then_questions(bare, draft, server):
 def test_the_planned_tasks_follow_the_mix_at_any_size_of_video(empty, per_video):
     for number in range(100):
         items.add_caption(empty.db, videos.add(empty.db, str(number)).id, Caption("I go."), FIRST)
-    settings = QuestionDrafting(model=ModelSpec(backend="hf", id="none"))
+    settings = QuestionDraftSettings(model=ModelSpec(backend="hf", id="none"))
     plan_questions(empty, settings, per_video=per_video)
     keys = empty.db.rows("SELECT each.value FROM jobs, json_each(jobs.keys) each")
     counts = Counter(key.split()[-1] for (key,) in keys)
     assert counts.total() == 100 * per_video
-    for task, share in empty.settings.mix.items():
+    for task, share in empty.settings.task_mix.items():
         assert counts[task] == pytest.approx(share * counts.total(), abs=1)
 
 
@@ -94,38 +95,48 @@ def test_a_malformed_draft_is_retried_then_counted_and_never_stored(project, dra
 
     server.script = good_draft
     control.retry(project)
-    until(lambda: not control.running(project))
+    until(lambda: not control.running_engines(project))
     assert len(drafted(project)) == 4
 
 
 @pytest.mark.parametrize(
     ("form", "reply", "cause"),
     [
-        (Form.OPEN, "Sorry, I cannot.", "not one JSON object"),
-        (Form.OPEN, '{"question": "Why?", "answer": "To po', "not one JSON object"),
-        (Form.OPEN, '{"question": "Why?", "answer": "..."}', "answer"),
-        (Form.OPEN, '{"question": "What does the caption say?", "answer": "No."}', "“caption”"),
-        (Form.OPEN, '{"question": "Why do you pour", "answer": "Thirst."}', "nearly repeats"),
-        (Form.GATED, '{"question": "Why?", "answer": "I do not."}', "false_premise"),
+        (QuestionForm.OPEN, "Sorry, I cannot.", "not one JSON object"),
+        (QuestionForm.OPEN, '{"question": "Why?", "answer": "To po', "not one JSON object"),
+        (QuestionForm.OPEN, '{"question": "Why?", "answer": "..."}', "answer"),
         (
-            Form.GATED,
+            QuestionForm.OPEN,
+            '{"question": "What does the caption say?", "answer": "No."}',
+            "“caption”",
+        ),
+        (
+            QuestionForm.OPEN,
+            '{"question": "Why do you pour", "answer": "Thirst."}',
+            "nearly repeats",
+        ),
+        (QuestionForm.GATED, '{"question": "Why?", "answer": "I do not."}', "false_premise"),
+        (
+            QuestionForm.GATED,
             '{"question": "Why?", "answer": "No.", "really": "Up.", "false_premise": "up"}',
             "is what really happens",
         ),
         (
-            Form.CLOSED,
+            QuestionForm.CLOSED,
             '{"question": "How?", "right_option": "u", "wrong_options": ["v"]}',
             "4 items",
         ),
         (
-            Form.CLOSED,
+            QuestionForm.CLOSED,
             '{"question": "How?", "right_option": "u", "wrong_options": ["v", "w", "x", "U"]}',
             "two options are the same",
         ),
     ],
 )
 def test_what_makes_a_draft_malformed(form, reply, cause):
-    found = drafts.read_question(Reply(reply), "X", form, [Question("X", "Why do you pour?", "")])
+    found = draft_replies.read_question(
+        Reply(reply), "X", form, [Question("X", "Why do you pour?", "")]
+    )
     assert found.content is None
     assert cause in found.failure
 
@@ -135,8 +146,8 @@ def test_drafting_again_leaves_peoples_work_alone(project, draft):
     edited, approved, typed_into, untouched = drafted(project)
     edit(project, edited.key, text="Mine?")
     decide(project, approved.key, SECOND)
-    desk = sit(project, at=typed_into.key)
-    desk.keep(change(desk.begin_edit(), text="Half a"))
+    session = open_session(project, at=typed_into.key)
+    session.keep(change(session.begin_edit(), text="Half a"))
     before = items.questions(project.db)
     draft("qa", "--video", "stack", "--per-video", 5, "--redo")
     assert [new.key for new in items.questions(project.db) if new not in before] == [untouched.key]
@@ -151,12 +162,12 @@ def test_redoing_captions_replaces_only_the_untouched(bare, draft):
 
 
 def test_a_caption_written_while_the_model_works_stands(bare, draft, server):
-    server.hold()
+    server.video_claim()
     draft("captions", "--frames", 1, "--video", "a", "--detach")
     until(lambda: server.requests)
     items.add_caption(bare.db, 1, Caption("Mine."), FIRST)
     server.release()
-    until(lambda: not control.running(bare))
+    until(lambda: not control.running_engines(bare))
     assert [each.content.text for each in items.captions(bare.db)] == ["Mine."]
 
 
@@ -183,10 +194,10 @@ def test_a_changed_caption_flags_its_drafts_until_they_are_checked_or_redrafted(
     assert draft("qa", "--per-video", 5).json["done"] == 1
     assert flagged() == [verified]
 
-    desk = sit(project, state="flagged")
-    assert where(desk) == verified
-    assert "caption has changed" in desk.cursor.here.question.warnings[0]
-    desk.approve()
+    session = open_session(project, state="flagged")
+    assert current_position(session) == verified
+    assert "caption has changed" in session.cursor.current.question.warnings[0]
+    session.approve()
     assert (flagged(), item(project, verified).state) == ([], "verified")
-    desk.undo()
+    session.undo()
     assert (flagged(), item(project, verified).state) == ([verified], "verified")

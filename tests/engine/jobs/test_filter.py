@@ -2,11 +2,11 @@ import re
 
 import pytest
 
-from cfgtui.engine.jobs import control
-from cfgtui.store import items
-from tests.support.desks import sit
+from cfgtui.engine.jobs.runtime import control
+from cfgtui.store.dataset import items
 from tests.support.projects import FIRST, change_settings, decide, edit, item
 from tests.support.server import grades, refusal
+from tests.support.sessions import open_session
 from tests.support.waiting import until
 
 
@@ -37,9 +37,9 @@ def test_a_model_that_favours_one_position_filters_no_closed_question(
     assert run_filter().json["filtered"] == 0
 
 
-@pytest.mark.parametrize(("needs", "handicap"), [(0, "blind"), (1, "single-frame")])
+@pytest.mark.parametrize(("needs", "ablation"), [(0, "blind"), (1, "single-frame")])
 def test_a_closed_question_is_easy_when_right_in_every_order(
-    project, server, run_filter, needs, handicap
+    project, server, run_filter, needs, ablation
 ):
     def reply(request):
         if request.is_judging:
@@ -52,9 +52,9 @@ def test_a_closed_question_is_easy_when_right_in_every_order(
     assert {pictures(request) for request in server.requests} == {0, 1}
     asked = [r for r in server.requests if "A. " in r.text and pictures(r) == needs]
     assert sorted(map(knowing, asked)) == ["A", "B", "C"]
-    evidence = sit(project, at="closed").cursor.here.question.probes
-    assert [(p.handicap, p.finding) for p in evidence if p.easy] == [
-        (handicap, "right in all 3 orders")
+    evidence = open_session(project, at="closed").cursor.current.question.probes
+    assert [(p.ablation, p.finding) for p in evidence if p.easy] == [
+        (ablation, "right in all 3 orders")
     ]
 
 
@@ -77,7 +77,7 @@ def test_approved_and_restored_questions_are_left_alone_and_nothing_is_asked_twi
     server.script = knowing
     run_filter()
     assert filtered(project) == ["closed", "open", "other"]
-    sit(project, at="open").restore()
+    open_session(project, at="open").restore()
     assert run_filter("--model", "openai:another").json["queued"] == 0
     edit(project, "other", text="What do you build?")
     assert filtered(project) == ["closed"]
@@ -86,12 +86,12 @@ def test_approved_and_restored_questions_are_left_alone_and_nothing_is_asked_twi
 
 def test_a_question_that_is_edited_during_its_trial_is_not_filtered(project, server, run_filter):
     server.script = knowing
-    server.hold()
+    server.video_claim()
     run_filter("--video", "pour", "--detach")
     until(lambda: server.requests)
     edit(project, "closed", text="Which hand?")
     server.release()
-    until(lambda: not control.running(project))
+    until(lambda: not control.running_engines(project))
     assert (filtered(project), item(project, "closed").state) == (["gated", "open"], "draft")
 
 

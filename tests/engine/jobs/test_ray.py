@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from cfgtui.engine import read_results
-from cfgtui.engine.jobs import control
+from cfgtui.engine.jobs.runtime import control
 from tests.support.projects import add_videos
 from tests.support.services import installed, kill_whole, loopback_network, service
 from tests.support.waiting import until
@@ -63,7 +63,7 @@ def test_a_run_survives_the_loss_of_a_node(project, cli, cluster, tmp_path):
     (actor,) = (ours[int(pid)] for pid in re.findall(r"process (\d+)", log()) if int(pid) in ours)
     until(lambda: "perform" in actor.cmdline()[0], explain=log)
     kill_whole(second)
-    until(lambda: not control.running(project), explain=log)
+    until(lambda: not control.running_engines(project), explain=log)
 
     assert "its actor died" in log()
     found = read_results(project, "a")

@@ -1,6 +1,6 @@
 import pytest
 
-from cfgtui.engine.jobs.rubric import Rubric
+from cfgtui.engine.jobs.kinds.rubric import Rubric
 from cfgtui.engine.models.interface import Reply
 from tests.support.server import grades
 

@@ -8,13 +8,13 @@ from pathlib import Path
 import pytest
 
 from cfgtui.engine import read_results
-from cfgtui.engine.jobs import control
-from cfgtui.engine.jobs.process import serve
-from cfgtui.store import items
-from cfgtui.store.content import Caption
-from cfgtui.store.results import Status
-from cfgtui.store.verdicts import Decision
-from cfgtui.tui.reports.answers import in_full
+from cfgtui.engine.jobs.runtime import control
+from cfgtui.engine.jobs.runtime.process import run_engine
+from cfgtui.store.dataset import items
+from cfgtui.store.dataset.content import Caption
+from cfgtui.store.evaluation.results import ResultStatus
+from cfgtui.store.review.verdicts import Decision
+from cfgtui.tui.reports.answers import answer_details
 from tests.support.clips import numbers_sent
 from tests.support.projects import FIRST, answer, change_settings, decide, edit, result
 from tests.support.server import Response, completion, grades, refusal, usual_reply
@@ -33,7 +33,7 @@ def work(project, cli, server):
 
     def do(command, *more):
         cli(command, "a", *server.options, *more, "--no-engine")
-        serve(project.folder, None)
+        run_engine(project.folder, None)
 
     return do
 
@@ -73,7 +73,7 @@ def test_judging_again_asks_only_about_the_video_whose_caption_changed(project, 
     items.revise(project.db, items.caption_of(project.db, 2).id, Caption("I build."), FIRST)
     work("judge")
     assert ["I build." in request.text for request in server.requests] == [False, False, True]
-    assert result(project, "a", "other").status is Status.SCORED
+    assert result(project, "a", "other").status is ResultStatus.SCORED
 
 
 def test_a_reply_cut_off_before_any_text_is_counted_and_its_usage_unknown(project, server, work):
@@ -90,7 +90,7 @@ def test_settings_that_would_change_a_runs_answers_are_refused(project, run):
 def test_an_error_is_not_a_wrong_answer_and_is_tried_again(project, server, run):
     server.script = lambda r: refusal(400, "too long") if "Which hand" in r.text else "Hm."
     assert "too long" in run(status=1).err
-    assert result(project, "a", "closed").status is Status.FAILED
+    assert result(project, "a", "closed").status is ResultStatus.FAILED
     server.script = lambda request: "Hm."
     assert run().json["done"] == 1
     found = result(project, "a", "closed")
@@ -118,39 +118,39 @@ def test_a_refused_key_stops_the_run_and_is_stored_nowhere(project, server, cli,
 
 @pytest.mark.parametrize("how", ["kill", "stop"])
 def test_an_interrupted_engine_resumes_without_repeating_work(project, server, run, cli, how):
-    server.hold()
+    server.video_claim()
     run("--detach", "--concurrency", 1)
     server.release(2)
     until(lambda: answered(project) == 2 and len(server.requests) == 3)
     if how == "kill":
-        os.kill(control.running(project)[0].pid, signal.SIGKILL)
-        until(lambda: not control.running(project))
+        os.kill(control.running_engines(project)[0].pid, signal.SIGKILL)
+        until(lambda: not control.running_engines(project))
     else:
         assert cli("engine", "stop", "--json").json == {"stopped": 1}
     assert "waits for" in cli("engine", "status").out
     server.release()
     cli("engine", "start")
-    until(lambda: not control.running(project))
+    until(lambda: not control.running_engines(project))
     assert answered(project) == 4
     assert sorted(Counter(request.text for request in server.requests).values()) == [1, 1, 1, 2]
 
 
 def test_the_engine_leaves_its_terminals_input_alone_and_outlives_it(project, server):
-    server.hold()
+    server.video_claim()
     with Terminal("run", "a", *server.options) as terminal:
         terminal.sees("answering a")
-        (engine,) = until(lambda: control.running(project))
+        (engine,) = until(lambda: control.running_engines(project))
         assert Path(f"/proc/{engine.pid}/fd/0").samefile(os.devnull)
     server.release()
     until(lambda: answered(project) == 4)
 
 
 def test_judging_can_be_queued_behind_answers_that_are_still_to_come(project, server, run, cli):
-    server.hold()
+    server.video_claim()
     run("--detach")
     assert cli("judge", "a", *server.options, "--detach", "--json").json["queued"] == 3
     server.release()
-    until(lambda: not control.running(project))
+    until(lambda: not control.running_engines(project))
     assert set(read_results(project, "a")["status"]) == {"scored"}
 
 
@@ -180,14 +180,14 @@ def test_each_kind_of_unusable_judgment_is_kept_and_retried(project, server, wor
     work("judge")
     assert [row[0] for row in project.db.rows("SELECT raw_reply FROM judgments")] == [kept] * 3
     found = result(project, "a", "open")
-    assert (found.status, found.score) == (Status.UNSCORED, None)
+    assert (found.status, found.score) == (ResultStatus.UNSCORED, None)
 
 
 def test_invented_evidence_is_stored_and_shown_as_such(project, server, work):
     answer(project, "a", "open")
     server.script = lambda request: grades(evidence=["lift the jug", "I drop it"])
     work("judge")
-    assert in_full(result(project, "a", "open")).plain.splitlines()[-2:] == [
+    assert answer_details(result(project, "a", "open")).plain.splitlines()[-2:] == [
         "evidence: “lift the jug”",
         "evidence (! not in the caption): “I drop it”",
     ]

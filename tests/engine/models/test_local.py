@@ -6,13 +6,13 @@ from PIL import Image
 from cfgtui.engine import models
 from cfgtui.engine.models.interface import Prompt
 from cfgtui.engine.video.sampling import Frames
-from cfgtui.store.settings import ModelSpec
+from cfgtui.store.folder.settings import ModelSpec
 from tests.support.projects import SMALL_MODEL
 
 
 @pytest.fixture(scope="module")
 def model(small_model):
-    return models.load(ModelSpec(backend="hf", id=SMALL_MODEL))
+    return models.load_model(ModelSpec(backend="hf", id=SMALL_MODEL))
 
 
 def ask(model, prompt, frames=None):

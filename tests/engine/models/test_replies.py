@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from benchmarks import choices
 from cfgtui.engine.models.replies import read_choice, read_reply
-from cfgtui.store.answers import Outcome
+from cfgtui.store.evaluation.answers import Outcome
 from tests.support.projects import SHARED, needs_shared
 
 OPTIONS = ["I push the cup.", "A cup is lifted.", "I tip it over.", "None", "I wait."]

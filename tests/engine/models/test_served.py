@@ -6,7 +6,7 @@ import pytest
 
 from cfgtui.engine import UserError, models, read_results
 from cfgtui.engine.models.interface import Prompt
-from cfgtui.store.settings import ModelSpec
+from cfgtui.store.folder.settings import ModelSpec
 from tests.support.server import Response, completion, refusal
 from tests.support.services import transformers_serve
 from tests.support.waiting import PATIENCE
@@ -20,7 +20,7 @@ def spec(server, **options):
 
 def ask(server, schema=None, **options):
     prompt = Prompt("Say it.", 16, schema=schema)
-    ((_, reply),) = models.load(spec(server, **options)).ask([prompt], None)
+    ((_, reply),) = models.load_model(spec(server, **options)).ask([prompt], None)
     return reply
 
 
@@ -49,7 +49,7 @@ def test_a_retry_waits_as_long_as_the_server_asks(server, pauses):
 def test_a_fault_or_a_hang_is_retried_after_longer_and_longer_pauses(server, pauses, fault):
     server.script = lambda request: refusal(500, "on fire")
     if hangs := fault != "500":
-        server.hold()
+        server.video_claim()
     assert fault in ask(server, retries=3, timeout=0.02 if hangs else PATIENCE).error
     first, second, third = pauses
     assert 0 < first < second < third
@@ -58,7 +58,7 @@ def test_a_fault_or_a_hang_is_retried_after_longer_and_longer_pauses(server, pau
 def test_a_lasting_fault_or_a_hang_is_an_error_and_not_an_answer(server):
     server.script = lambda request: refusal(500, "on fire")
     assert "500" in ask(server, retries=0).error
-    server.hold()
+    server.video_claim()
     assert "did not answer" in ask(server, retries=0, timeout=0.1).error
 
 
@@ -85,7 +85,7 @@ def test_a_bad_key_or_model_stops_at_once_without_showing_the_key(
 def test_an_unknown_model_costs_one_request_however_many_prompts_wait(server, status, said):
     server.script = lambda request: refusal(status, said)
     with pytest.raises(UserError, match=f"{said}. Check the model's name"):
-        list(models.load(spec(server)).ask([Prompt("Say it.", 16)] * 5, None))
+        list(models.load_model(spec(server)).ask([Prompt("Say it.", 16)] * 5, None))
     assert len(server.requests) == 1
 
 
@@ -99,7 +99,9 @@ def test_no_ambient_secret_goes_to_an_endpoint_that_does_not_name_it(server, mon
 
 def test_a_key_does_not_follow_a_model_to_another_url(project, server):
     named = spec(server, api_key_env="MY_KEY")
-    assert models.resolve(project, named, base_url="http://127.0.0.1:1/v1").api_key_env is None
+    assert (
+        models.resolve_model(project, named, base_url="http://127.0.0.1:1/v1").api_key_env is None
+    )
 
 
 def test_parameters_that_a_server_refuses_are_renamed_or_dropped(server):
@@ -132,7 +134,7 @@ def test_what_is_not_a_completion_is_an_error(server, body):
 def test_requests_run_side_by_side_up_to_the_concurrency(server):
     together = threading.Barrier(3, timeout=PATIENCE)
     server.script = lambda r: "First." if len(server.requests) == 1 else str(together.wait())
-    replies = models.load(spec(server, concurrency=3)).ask([Prompt("Say it.", 16)] * 7, None)
+    replies = models.load_model(spec(server, concurrency=3)).ask([Prompt("Say it.", 16)] * 7, None)
     assert sorted(reply.text for _, reply in replies) == [*"001122", "First."]
 
 
@@ -143,7 +145,7 @@ def test_requests_wait_for_their_turn_under_a_rate_limit(server, limit):
             waits.append(seconds)
 
     waits = []
-    model = models.load(spec(server, concurrency=1, **limit), Noting())
+    model = models.load_model(spec(server, concurrency=1, **limit), Noting())
     list(model.ask([Prompt("Say it.", 16)] * 3, None))
     assert waits == pytest.approx([0, 30, 60], abs=10)
 

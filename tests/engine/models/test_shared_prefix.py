@@ -13,14 +13,14 @@ import transformers
 from PIL import Image
 
 from cfgtui.engine import models
-from cfgtui.engine.models.interface import HaltedError, Path, Prompt
+from cfgtui.engine.models.interface import ExecutionMode, HaltedError, Prompt
 from cfgtui.engine.models.local import prefix, runner
-from cfgtui.engine.models.local.chat import Chat
-from cfgtui.engine.models.local.memory import Memory
-from cfgtui.engine.models.local.prefix import SHOWN_EQUAL, Prefix
-from cfgtui.engine.models.local.writing import Writer
+from cfgtui.engine.models.local.chat import ChatEncoder
+from cfgtui.engine.models.local.memory import MemoryMonitor
+from cfgtui.engine.models.local.prefix import SUPPORTED_ARCHITECTURES, SharedPrefix
+from cfgtui.engine.models.local.sampler import Sampler
 from cfgtui.engine.video.sampling import Frames
-from cfgtui.store.settings import ModelSpec
+from cfgtui.store.folder.settings import ModelSpec
 from tests.support import tiny
 
 PROMPTS = [
@@ -30,7 +30,7 @@ PROMPTS = [
 ]
 TIMES = (0.25, 1.5, 2.75, 61.0)
 CLOSE = 1e-3
-ARCHITECTURES = pytest.mark.parametrize("types", sorted(SHOWN_EQUAL), ids="+".join)
+ARCHITECTURES = pytest.mark.parametrize("types", sorted(SUPPORTED_ARCHITECTURES), ids="+".join)
 QWEN, GEMMA = ("qwen2_5_vl", "qwen2_5_vl_text"), ("gemma3", "gemma3_text")
 
 
@@ -48,7 +48,7 @@ def folder_of(tmp_path_factory):
 def load(folder_of):
     def loaded(types, halted=None, **options):
         spec = ModelSpec(backend="hf", id=str(folder_of(types)), device="cpu", **options)
-        return models.load(spec, halted)
+        return models.load_model(spec, halted)
 
     return loaded
 
@@ -56,13 +56,13 @@ def load(folder_of):
 @pytest.fixture
 def logits(monkeypatch):
     """What each prompt's tokens were chosen from."""
-    seen, choose = defaultdict(list), Writer.choose
+    seen, choose = defaultdict(list), Sampler.choose
 
     def spy(writer, scores):
         seen[writer.prompt.text].append(scores.clone())
         return choose(writer, scores)
 
-    monkeypatch.setattr(Writer, "choose", spy)
+    monkeypatch.setattr(Sampler, "choose", spy)
     return seen
 
 
@@ -71,14 +71,16 @@ def ask(model, prompts=PROMPTS, frames=None):
 
 
 def chat_of(folder, types):
-    reader = transformers.AutoProcessor if tiny.sees(types[0]) else transformers.AutoTokenizer
-    return Chat(reader.from_pretrained(folder), types[0])
+    reader = (
+        transformers.AutoProcessor if tiny.is_multimodal(types[0]) else transformers.AutoTokenizer
+    )
+    return ChatEncoder(reader.from_pretrained(folder), types[0])
 
 
 def largest_gap(folder, types, frames, logits):
     """From one `generate` a question, on a copy of the model that the engine never touched."""
     maker = transformers.AutoModelForCausalLM
-    if tiny.sees(types[0]):
+    if tiny.is_multimodal(types[0]):
         maker = transformers.AutoModelForImageTextToText
     model, chat, gaps = maker.from_pretrained(folder), chat_of(folder, types), []
     for prompt in PROMPTS:
@@ -93,13 +95,13 @@ def largest_gap(folder, types, frames, logits):
 
 @ARCHITECTURES
 def test_logits_equal_those_of_one_generate_a_question(types, folder_of, load, logits):
-    model, frames = load(types), noise() if tiny.sees(types[0]) else None
+    model, frames = load(types), noise() if tiny.is_multimodal(types[0]) else None
     if frames:  # another video first, as Qwen keeps state from one to the next
         ask(model, frames=Frames(noise(1).pictures[:2], TIMES[:2], 2.0))
         other = logits.pop("Why?")[0]
         logits.clear()
     replies = ask(model, frames=frames)
-    assert {reply.path for reply in replies} == {Path.SHARED_PREFIX}
+    assert {reply.path for reply in replies} == {ExecutionMode.SHARED_PREFIX}
     assert largest_gap(folder_of(types), types, frames, logits) < CLOSE
     assert max(reply.usage.output_tokens for reply in replies) > tiny.WINDOW
     if frames:
@@ -110,8 +112,8 @@ def test_logits_equal_those_of_one_generate_a_question(types, folder_of, load, l
 
 @ARCHITECTURES
 def test_wrong_positions_fail_that_comparison(types, folder_of, load, logits, monkeypatch):
-    monkeypatch.setattr(Prefix, "_positions", lambda self, places: places + self._shift + 1)
-    frames = noise() if tiny.sees(types[0]) else None
+    monkeypatch.setattr(SharedPrefix, "_positions", lambda self, places: places + self._shift + 1)
+    frames = noise() if tiny.is_multimodal(types[0]) else None
     ask(load(types), frames=frames)
     assert largest_gap(folder_of(types), types, frames, logits) > 10 * CLOSE
 
@@ -127,8 +129,10 @@ def test_wrong_positions_fail_that_comparison(types, folder_of, load, logits, mo
 def test_so_do_qwens_positions_taken_as_places_and_gemma_without_its_window(
     types, forgotten, folder_of, load, logits, monkeypatch
 ):
-    rewind = Prefix.rewind
-    monkeypatch.setattr(Prefix, "rewind", lambda self: vars(self).update(forgotten) or rewind(self))
+    rewind = SharedPrefix.rewind
+    monkeypatch.setattr(
+        SharedPrefix, "rewind", lambda self: vars(self).update(forgotten) or rewind(self)
+    )
     ask(load(types), frames=noise())
     assert largest_gap(folder_of(types), types, noise(), logits) > 10 * CLOSE
 
@@ -144,7 +148,7 @@ def test_a_seeing_model_judges_text_alone_just_as_exactly(types, folder_of, load
 
 def test_an_architecture_that_was_not_shown_equal_takes_the_plain_path(folder_of, load, logits):
     types = ("mistral", "mistral")
-    assert {reply.path for reply in ask(load(types))} == {Path.PLAIN}
+    assert {reply.path for reply in ask(load(types))} == {ExecutionMode.PLAIN}
     assert largest_gap(folder_of(types), types, None, logits) < CLOSE
 
 
@@ -153,7 +157,7 @@ def test_a_models_repetition_penalty_is_kept_and_its_sampling_is_not(tmp_path, l
     usual = {"repetition_penalty": 1.5, "do_sample": True, "top_k": 1, "temperature": 0.1}
     path = folder / "generation_config.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | usual))
-    model = models.load(ModelSpec(backend="hf", id=str(folder), device="cpu"))
+    model = models.load_model(ModelSpec(backend="hf", id=str(folder), device="cpu"))
     greedy = ask(model)[0].text
     assert largest_gap(folder, ("llama", "llama"), None, logits) < CLOSE
     assert ask(model, [replace(PROMPTS[0], temperature=1)])[0].text != greedy
@@ -195,18 +199,18 @@ def test_a_video_is_seen_once_however_many_batches_its_questions_take(load, monk
     model, passes = load(QWEN), []
     whole = [reply.text for reply in ask(model, frames=noise())]
     model._runner._model.model.visual.register_forward_hook(lambda *_: passes.append(1))
-    sizes, batch = [], runner.Runner._batch
+    sizes, batch = [], runner.ModelRunner._batch
     monkeypatch.setattr(
-        runner.Runner, "_batch", lambda s, p, w, *r: sizes.append(len(w)) or batch(s, p, w, *r)
+        runner.ModelRunner, "_batch", lambda s, p, w, *r: sizes.append(len(w)) or batch(s, p, w, *r)
     )
-    monkeypatch.setattr(Memory, "free", lambda self: 1)
+    monkeypatch.setattr(MemoryMonitor, "free", lambda self: 1)
     monkeypatch.setattr(prefix, "_SPARE_TOKENS", 2)
     assert [reply.text for reply in ask(model, frames=noise())] == whole
     assert (passes, sizes) == ([1], [1, 1, 1])
 
 
 def test_out_of_memory_halves_the_batch_and_at_worst_fails_a_question(load, monkeypatch):
-    model, extend = load(QWEN), Prefix.extend
+    model, extend = load(QWEN), SharedPrefix.extend
     whole = [reply.text for reply in ask(model, frames=noise())]
 
     def cramped(self, tokens):
@@ -215,14 +219,14 @@ def test_out_of_memory_halves_the_batch_and_at_worst_fails_a_question(load, monk
             raise torch.OutOfMemoryError
         return logits
 
-    monkeypatch.setattr(Prefix, "extend", cramped)
+    monkeypatch.setattr(SharedPrefix, "extend", cramped)
     replies = ask(model, frames=noise())
     assert [reply.text for reply in replies] == [whole[0], "", whole[2]]
     assert "Out of memory" in replies[1].error
 
 
 def test_a_video_too_large_for_memory_fails_its_questions(load, monkeypatch):
-    monkeypatch.setattr(Prefix, "rewind", lambda self: torch.empty(2**60, dtype=torch.uint8))
+    monkeypatch.setattr(SharedPrefix, "rewind", lambda self: torch.empty(2**60, dtype=torch.uint8))
     assert all("--frames" in reply.error for reply in ask(load(QWEN), frames=noise()))
 
 
@@ -241,8 +245,8 @@ def test_shared_work_is_divided_and_tokens_count_as_if_asked_alone(load, monkeyp
 
 @pytest.mark.parametrize("shared_prefix", [True, False])
 def test_a_halted_model_stops_between_tokens(load, monkeypatch, shared_prefix):
-    halted, choose = Event(), Writer.choose
-    monkeypatch.setattr(Writer, "choose", lambda *both: halted.set() or choose(*both))
+    halted, choose = Event(), Sampler.choose
+    monkeypatch.setattr(Sampler, "choose", lambda *both: halted.set() or choose(*both))
     with pytest.raises(HaltedError):
         ask(load(QWEN, halted, shared_prefix=shared_prefix), frames=noise())
 
@@ -250,9 +254,11 @@ def test_a_halted_model_stops_between_tokens(load, monkeypatch, shared_prefix):
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 @ARCHITECTURES
 def test_on_cuda_it_runs_in_bf16_and_stays_near_the_plain_path(types, folder_of, logits):
-    frames, firsts = noise() if tiny.sees(types[0]) else None, []
+    frames, firsts = noise() if tiny.is_multimodal(types[0]) else None, []
     for shared in (True, False):
-        model = models.load(ModelSpec(backend="hf", id=str(folder_of(types)), shared_prefix=shared))
+        model = models.load_model(
+            ModelSpec(backend="hf", id=str(folder_of(types)), shared_prefix=shared)
+        )
         assert model._runner._model.dtype is torch.bfloat16
         assert all(reply.usage.peak_memory_mb > 0 for reply in ask(model, frames=frames))
         firsts.append(torch.stack([logits.pop(prompt.text)[0].float() for prompt in PROMPTS]))

@@ -8,21 +8,24 @@ import sys
 import pytest
 
 from cfgtui.engine import models, prompts, read_results
-from cfgtui.engine.jobs import control as engine
-from cfgtui.engine.jobs import train
+from cfgtui.engine.jobs.kinds import train
+from cfgtui.engine.jobs.runtime import control as engine
 from cfgtui.engine.models.interface import Prompt
 from cfgtui.engine.training import design
 from cfgtui.engine.video.library import import_videos
-from cfgtui.store import jobs, tunings, videos
-from cfgtui.store.authors import unix_account
+from cfgtui.store.dataset import videos
 from cfgtui.store.errors import UserError
-from cfgtui.store.jobs import JobKind
+from cfgtui.store.evaluation import experiments
+from cfgtui.store.job_queue import jobs
+from cfgtui.store.job_queue.jobs import JobKind
+from cfgtui.store.permissions import unix_account
 from tests.support.clips import write_clip
 from tests.support.projects import write_json
 from tests.support.waiting import until
 
 pytest.importorskip("peft", reason="cfgtui[train] is not installed")
 from cfgtui.engine.models.local import loading
+from cfgtui.engine.training.checkpoints import last_checkpoint
 from cfgtui.engine.training.trainer import Collator
 from tests.support import tiny
 
@@ -44,20 +47,22 @@ def options(empty, cli, tmp_path):
 
 
 def waiting_inputs(project):
-    found = jobs.waiting(project.db, unix_account(), JobKind.TRAIN, None)
-    return [train.gather(project, job.work) for job in found]
+    found = jobs.list_queued(project.db, unix_account(), JobKind.TRAIN, None)
+    return [train.gather(project, job.spec) for job in found]
 
 
 def test_no_test_video_reaches_either_arm_and_the_control_matches(empty, cli, options):
     cli("finetune", "t", *options, "--control", "--no-engine")
-    found = design.find(empty.db, "t")
+    found = design.find_design(empty.db, "t")
     for id in found.train_videos:
-        tunings.describe(empty.db, "t", id, f"A grey room {id}. It is lit.")
+        experiments.save_description(empty.db, "t", id, f"A grey room {id}. It is lit.")
     tested = {videos.get(empty.db, id).fingerprint for id in found.test_videos}
     tuned, generic = waiting_inputs(empty)
     assert len(found.test_videos) == 2
     for arm in (tuned, generic):
-        assert not tested & {arm.footage[each.video_id].video.fingerprint for each in arm.examples}
+        assert not tested & {
+            arm.video_input[each.video_id].video.fingerprint for each in arm.examples
+        }
     for real, like in zip(tuned.examples, generic.examples, strict=True):
         assert (like.video_id, like.form, len(like.reply.split())) == (
             real.video_id,
@@ -77,14 +82,14 @@ def test_the_loss_is_on_the_answer_only_after_the_prompt_of_a_run(
     cli("finetune", "t", *options, "--no-engine")
     (inputs,) = waiting_inputs(empty)
     folder = tiny.save(tmp_path / "m", *types)
-    model, chat = loading.load(models.resolve(empty, f"hf:{folder}", device="cpu"))
+    model, chat = loading.load(models.resolve_model(empty, f"hf:{folder}", device="cpu"))
     example = inputs.examples[1]
-    given = Collator(inputs, chat, ends := loading.ends_of(model, chat))([example])
+    given = Collator(inputs, chat, ends := loading.eos_token_ids(model, chat))([example])
     labels = given["labels"][0]
     assert chat.tokenizer.decode(labels[labels >= 0][:-1]) == "so that it pours"
     assert labels[-1] in ends
-    asked = prompts.template(empty, "answer").render(question="Why 1?", options=[])
-    alone = chat.encode(asked, inputs.footage[example.video_id].frames(None))["input_ids"][0]
+    asked = prompts.load_template(empty, "answer").render(question="Why 1?", options=[])
+    alone = chat.encode(asked, inputs.video_input[example.video_id].frames(None))["input_ids"][0]
     assert given["input_ids"][0][labels < 0].tolist() == alone.tolist()
     assert model(**given).loss > 0
 
@@ -107,11 +112,11 @@ def test_a_killed_experiment_resumes_and_ends_in_two_audits(empty, cli, options,
         "--detach",
     )
     folder = empty.folder / "models" / "t" / "tuned-1"
-    until(lambda: train.last_checkpoint(folder)[0] >= 8)
+    until(lambda: last_checkpoint(folder)[0] >= 8)
     assert "tuned-1 loss" in cli("engine", "status").out
-    os.kill(engine.running(empty)[0].pid, signal.SIGKILL)
-    until(lambda: not engine.running(empty))
-    _, checkpoint = train.last_checkpoint(folder)
+    os.kill(engine.running_engines(empty)[0].pid, signal.SIGKILL)
+    until(lambda: not engine.running_engines(empty))
+    _, checkpoint = last_checkpoint(folder)
     before = [
         each["loss"]
         for each in json.loads((checkpoint / "trainer_state.json").read_text())["log_history"]
@@ -139,7 +144,9 @@ def test_a_killed_experiment_resumes_and_ends_in_two_audits(empty, cli, options,
 
     cli("merge", "t", "whole")
     replies = [
-        next(models.load(models.resolve(empty, name)).ask([Prompt("Why?", 9)], None))[1].text
+        next(models.load_model(models.resolve_model(empty, name)).ask([Prompt("Why?", 9)], None))[
+            1
+        ].text
         for name in ("t", "hf:whole")
     ]
     assert replies[0] == replies[1]

@@ -7,12 +7,12 @@ from contextlib import closing
 import pytest
 from PIL import Image
 
-from cfgtui.engine.jobs.watching import frames_given
+from cfgtui.engine.services.model_frames import frames_seen
 from cfgtui.engine.video import decord_process, sampling
 from cfgtui.engine.video.index import build_index, decode, open_video
 from cfgtui.engine.video.library import CUT_OFF_TAG, import_videos, open_file
 from cfgtui.engine.video.reader import FrameReader, VideoFile
-from cfgtui.store import videos
+from cfgtui.store.dataset import videos
 from tests.support.clips import FRAMES, KINDS, SIZE, number_in, write_clip
 from tests.support.projects import result
 
@@ -47,8 +47,8 @@ def test_stepping_meets_every_frame_at_its_own_time_from_the_first(video):
 
 
 def test_a_model_gets_the_frames_that_the_index_names(video):
-    frames = sampling.sample(video, None, 5, 10**6)
-    numbers = sampling.choose(video.index, None, 5)
+    frames = sampling.sample_frames(video, None, 5, 10**6)
+    numbers = sampling.choose_frames(video.index, None, 5)
     assert [number_in(picture) for picture in frames.pictures] == numbers
     assert frames.times == tuple(video.index.time_of(number) for number in numbers)
     assert frames.pictures[0].width / frames.pictures[0].height == pytest.approx(2, abs=0.03)
@@ -72,7 +72,7 @@ def test_a_decord_that_warns_and_spins_is_ended_unheard_and_the_frames_still_com
     (tmp_path / "decord.py").write_text(SPINNING_DECORD)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     monkeypatch.setattr(decord_process, "_idle", [])
-    pictures = sampling.pictures_of(opened(write_clip(tmp_path / "a.mp4")), [3, 30], 10**6)
+    pictures = sampling.decode_frames(opened(write_clip(tmp_path / "a.mp4")), [3, 30], 10**6)
     assert [number_in(picture) for picture in pictures] == [3, 30]
     assert ((tmp_path / "spun").exists(), decord_process._idle) == (True, [])
     assert capfd.readouterr() == ("", "")
@@ -85,7 +85,7 @@ def test_times_come_from_real_timestamps(tmp_path):
 
 
 def test_a_clip_range_and_a_pixel_limit_bound_what_a_model_gets(tmp_path):
-    frames = sampling.sample(opened(write_clip(tmp_path / "a.mp4")), (0.4, 0.8), 2, 64 * 32)
+    frames = sampling.sample_frames(opened(write_clip(tmp_path / "a.mp4")), (0.4, 0.8), 2, 64 * 32)
     assert [(number_in(p), p.size) for p in frames.pictures] == [(12, (64, 32)), (17, (64, 32))]
 
 
@@ -109,7 +109,7 @@ def test_the_frames_command_gives_a_projects_video_as_a_run_sees_it(project, cli
     assert (
         [each["index"] for each in written]
         == seen
-        == frames_given(project.db, result(project, "a", "closed"))
+        == frames_seen(project.db, result(project, "a", "closed"))
     )
 
 
@@ -147,7 +147,7 @@ def test_a_header_that_claims_more_frames_is_flagged_and_the_rest_go_on(empty, c
     path.write_bytes(data)
     assert "boastful.avi ends early" in cli("import", "videos", "clips").err
     assert [len(open_file(empty, video).index) for video in (1, 2)] == [40, 40]
-    assert [CUT_OFF_TAG in videos.facts(empty.db)[n].tags for n in (1, 2)] == [True, False]
+    assert [CUT_OFF_TAG in videos.details_by_id(empty.db)[n].tags for n in (1, 2)] == [True, False]
 
 
 def test_no_whole_file_is_taken_for_cut_off(empty, kinds):

@@ -5,15 +5,15 @@ import pytest
 from cfgtui.engine import UserError
 from cfgtui.engine.video import sampling
 from cfgtui.engine.video.library import import_videos, open_file
-from cfgtui.store import videos
-from cfgtui.store.results import Status
+from cfgtui.store.dataset import videos
+from cfgtui.store.evaluation.results import ResultStatus
 from tests.support.clips import number_in, write_clip
-from tests.support.desks import sit
 from tests.support.projects import QUESTIONS, answer, item, result, write_json
+from tests.support.sessions import open_session
 
 
 def names(project):
-    return [video.name for video in videos.every(project.db)]
+    return [video.name for video in videos.list_all(project.db)]
 
 
 def test_importing_twice_changes_nothing(project):
@@ -39,7 +39,7 @@ def test_an_empty_or_audio_only_file_is_named_and_its_questions_stay_usable(
             sound.setparams((1, 2, 8000, 0, "NONE", ""))
             sound.writeframes(bytes(1600))
     assert f"pour.mp4 {complaint}" in cli("import", "videos", "pour.mp4", status=2).err
-    sit(empty).approve()
+    open_session(empty).approve()
     assert item(empty, "closed").state == "awaiting"
 
 
@@ -59,7 +59,7 @@ def test_the_same_base_name_in_two_folders_is_never_mixed_up(empty, tmp_path, cl
     cli("import", "qa", "qa.json")
     assert item(empty, "closed").video_id == 2
     files = [open_file(empty, video) for video in (1, 2)]
-    assert [number_in(*sampling.pictures_of(file, [0], 10**6)) for file in files] == [0, 100]
+    assert [number_in(*sampling.decode_frames(file, [0], 10**6)) for file in files] == [0, 100]
     assert files[0].fingerprint != files[1].fingerprint  # which the cache goes by
 
 
@@ -78,4 +78,4 @@ def test_a_replaced_file_is_noticed_and_makes_its_answers_stale(project):
     with pytest.raises(UserError, match="has changed since"):
         open_file(project, 1)
     assert import_videos(project, [path]).replaced == 1
-    assert result(project, "a", "closed").status is Status.STALE
+    assert result(project, "a", "closed").status is ResultStatus.STALE

@@ -5,14 +5,14 @@ import sys
 
 import pytest
 
-from cfgtui.store.items import State
+from cfgtui.store.dataset.items import ItemState
 from tests.support.projects import FIRST, answer, decide
 
 
 def test_status_counts_every_state(project, cli):
     decide(project, "open", FIRST)
     status = cli("status", "--json").json
-    none = dict.fromkeys(State, 0)
+    none = dict.fromkeys(ItemState, 0)
     assert status["videos"] == 2
     assert status["questions"] == none | {"draft": 3, "awaiting": 1, "total": 4}
     assert status["captions"] == none | {"draft": 2, "total": 2}

@@ -1,7 +1,7 @@
 import pytest
 
 from cfgtui.engine import models, open_project
-from cfgtui.engine.jobs import control
+from cfgtui.engine.jobs.runtime import control
 from tests.support.projects import edit, item
 from tests.support.terminal import Terminal
 

@@ -5,11 +5,12 @@ from itertools import pairwise
 import pytest
 
 from cfgtui.engine import open_project
-from cfgtui.engine.formats.runs import import_run
+from cfgtui.engine.formats.imports.runs import import_run
 from cfgtui.engine.video.library import import_videos
-from cfgtui.store import items, unsaved, videos
-from cfgtui.store.content import Caption
-from cfgtui.store.items import State
+from cfgtui.store.dataset import items, videos
+from cfgtui.store.dataset.content import Caption
+from cfgtui.store.dataset.items import ItemState
+from cfgtui.store.review import unsaved_edits
 from cfgtui.tui.screens.annotate import AnnotateScreen, VerifyScreen
 from tests.support.clips import write_clip
 from tests.support.pilot import running
@@ -101,7 +102,7 @@ async def test_the_next_videos_first_frames_are_decoded_ahead(project):
     mark = videos.get(project.db, 2).fingerprint
     async with running(project, AnnotateScreen) as user:
         await user.press("a", "a", "a")
-        await user.until(lambda: user.app.seat.frames.get(mark, 0))
+        await user.until(lambda: user.app.app_context.frames.get(mark, 0))
         assert "pour.mp4" in user.text
 
 
@@ -119,7 +120,10 @@ async def test_shortcut_letters_stay_text_in_a_form_and_frames_still_step(projec
         await user.press("j", "e", *" a x q u", "pagedown", "ctrl+s")
         await user.sees("Saved", " 1/39")
     saved = item(project, "gated")
-    assert (saved.content.text, saved.state) == ("How do you steady the cup? a x q u", State.DRAFT)
+    assert (saved.content.text, saved.state) == (
+        "How do you steady the cup? a x q u",
+        ItemState.DRAFT,
+    )
 
 
 async def test_gating_a_question_asks_for_its_premise(project):
@@ -148,7 +152,7 @@ async def test_leaving_a_form_keeps_its_text_until_it_is_discarded(project):
         await user.sees("Unsaved edit", "text kept")
         await user.press("e", "ctrl+r")
         await user.sees("discarded", "saved ✓")
-    assert unsaved.of(project.db, "first") == []
+    assert unsaved_edits.of_person(project.db, "first") == []
 
 
 async def test_a_save_waits_for_another_writer_and_is_announced_only_once_committed(project):
@@ -169,11 +173,11 @@ async def test_a_failed_save_says_so_and_keeps_the_text(project):
     async with running(project, AnnotateScreen) as user:
         await user.press("e", "!")
         await user.sees("text kept")
-        await user.app.seat.do(project.db.execute, "PRAGMA query_only = ON")
+        await user.app.app_context.run_action(project.db.execute, "PRAGMA query_only = ON")
         await user.press("!", "ctrl+s")
         await user.sees("jug?!!", "readonly")
         assert not any(word in user.text for word in ("Saved", "saved ✓", "text kept"))
-        await user.app.seat.do(project.db.execute, "PRAGMA query_only = OFF")
+        await user.app.app_context.run_action(project.db.execute, "PRAGMA query_only = OFF")
         await user.press("ctrl+s")
         await user.sees("Saved")
     assert item(project, "closed").content.text.endswith("jug?!!")
@@ -196,7 +200,7 @@ async def test_rejecting_takes_a_reason_and_can_be_undone(project):
         await user.sees("✗ rejected by first: unclear")
         await user.press("u")
         await user.sees("withdrawn")
-    assert item(project, "closed").state is State.DRAFT
+    assert item(project, "closed").state is ItemState.DRAFT
 
 
 async def test_an_answers_gate_is_marked_beside_the_draft(project):
@@ -239,7 +243,7 @@ async def test_markup_and_escape_codes_in_a_files_name_or_an_error_are_shown_as_
     import_run(project, write_json(tmp_path / "r.json", rows), "a")
     async with running(project, AnnotateScreen) as user:
         await user.sees(f"{SHOWN} · video 1/2", f"{SHOWN} is no longer", f"No: {SHOWN}")
-        user.app.screen.message.complain(f"Refused: {HOSTILE}")
+        user.app.screen.message.show_error(f"Refused: {HOSTILE}")
         await user.sees(f"Refused: {SHOWN}")
         assert "\x1b" not in user.text
 
@@ -249,7 +253,7 @@ async def test_a_replaced_video_is_named_and_its_questions_stay_usable(project):
     async with running(project, AnnotateScreen, size=(200, 36)) as user:
         await user.sees("pour.mp4", "changed")
         await user.press("space", "right", "a")
-    assert item(project, "closed").state is State.AWAITING
+    assert item(project, "closed").state is ItemState.AWAITING
 
 
 async def test_a_missing_video_is_named_and_its_questions_stay_usable(project):
@@ -257,7 +261,7 @@ async def test_a_missing_video_is_named_and_its_questions_stay_usable(project):
     async with running(project, AnnotateScreen) as user:
         await user.sees("pour.mp4 is no longer at /gone")
         await user.press("space", "right", "a")
-    assert item(project, "closed").state is State.AWAITING
+    assert item(project, "closed").state is ItemState.AWAITING
 
 
 @pytest.mark.parametrize("screen", [AnnotateScreen, VerifyScreen])

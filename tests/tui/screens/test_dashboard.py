@@ -1,7 +1,7 @@
 import json
 
 from cfgtui import sample_data
-from cfgtui.engine.jobs import control
+from cfgtui.engine.jobs.runtime import control
 from tests.support.pilot import running
 from tests.support.projects import FIRST, SECOND, answer, decide
 from tests.support.server import refusal

@@ -4,10 +4,10 @@ from threading import Event
 import pytest
 
 from cfgtui.engine import audit
-from cfgtui.engine.formats.runs import import_run
-from cfgtui.engine.workflow.comparison import Choice, whole_audit
-from cfgtui.store import gradings
-from cfgtui.tui.screens import comparing
+from cfgtui.engine.formats.imports.runs import import_run
+from cfgtui.engine.review.comparison import ComparisonRequest, full_audit
+from cfgtui.store.evaluation import gradings
+from cfgtui.tui.screens import comparison
 from cfgtui.tui.screens.review import ReviewScreen
 from tests.support.pilot import running
 from tests.support.projects import answer, item, judge, result, write_json
@@ -16,8 +16,8 @@ from tests.support.terminal import Terminal
 GOOD = {"gate_passed": True, "correctness": 8, "detailedness": 6, "reason": "well put"}
 
 
-def review(seat):
-    return ReviewScreen(seat, Choice(("a", "b")))
+def review(app_context):
+    return ReviewScreen(app_context, ComparisonRequest(("a", "b")))
 
 
 def counts(user, row):
@@ -137,7 +137,8 @@ async def test_blind_mode_hides_all_until_the_preference_which_the_audit_then_co
 
 async def test_a_blind_mark_is_counted_as_blind(project):
     async with running(
-        project, lambda seat: ReviewScreen(seat, Choice(("a", "b")), blind=True)
+        project,
+        lambda app_context: ReviewScreen(app_context, ComparisonRequest(("a", "b")), blind=True),
     ) as user:
         await user.sees("pair 1/3")
         await user.press("j", "g", "f", "enter")
@@ -166,7 +167,7 @@ async def test_the_audit_shows_its_counts_first_and_the_review_stays_live_after(
     project, monkeypatch
 ):
     allowed = Event()
-    monkeypatch.setattr(comparing, "whole_audit", lambda *a: allowed.wait(60) and whole_audit(*a))
+    monkeypatch.setattr(comparison, "full_audit", lambda *a: allowed.wait(60) and full_audit(*a))
     async with running(project, review) as user:
         await user.sees("n 2", "pair 1/3")
         await user.press("A")
@@ -184,7 +185,9 @@ async def test_traces_stand_side_by_side_and_the_video_follows_a_step(project, t
     for name, trace in traces.items():
         rows = [{"id": "open", "reply": "So.", "correct": 1, "trace": trace}]
         import_run(project, write_json(tmp_path / "r.json", rows), name)
-    async with running(project, lambda seat: ReviewScreen(seat, Choice(("c", "d")))) as user:
+    async with running(
+        project, lambda app_context: ReviewScreen(app_context, ComparisonRequest(("c", "d")))
+    ) as user:
         await user.sees("pair 1/1")
         await user.press("t")
         await user.sees("1 locate", "1 find_and_look ▸ 1 inside")

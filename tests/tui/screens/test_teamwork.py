@@ -1,18 +1,19 @@
 import pytest
 
 from cfgtui.engine import read_results
-from cfgtui.engine.jobs.process import serve
-from cfgtui.engine.workflow.exam import Exam
-from cfgtui.store import claims, items
-from cfgtui.store.verdicts import Decision
+from cfgtui.engine.annotation.human_baseline import HumanBaseline
+from cfgtui.engine.jobs.runtime.process import run_engine
+from cfgtui.store.dataset import items
+from cfgtui.store.review import claims
+from cfgtui.store.review.verdicts import Decision
 from cfgtui.tui.screens import annotate
 from cfgtui.tui.screens.annotate import AnnotateScreen, DisputesScreen, VerifyScreen
-from cfgtui.tui.screens.exam import ExamScreen
-from tests.support.desks import sit
+from cfgtui.tui.screens.human_baseline import HumanBaselineScreen
 from tests.support.drafter import good_draft
 from tests.support.pilot import running
 from tests.support.projects import FIRST, SECOND, THIRD, answer, decide, edit, item
 from tests.support.server import refusal, usual_reply
+from tests.support.sessions import open_session
 
 SMALL = (80, 24)
 
@@ -60,11 +61,11 @@ async def test_a_verifier_is_told_who_has_the_rest_and_gets_it_when_it_runs_out(
     project, monkeypatch
 ):
     monkeypatch.setattr(annotate, "_IDLE_SECONDS", 0.05)
-    sit(project)
-    claims.take(project.db, 2, "third", 600)
+    open_session(project)
+    claims.acquire(project.db, 2, "third", 600)
     async with running(project, VerifyScreen, SECOND) as user:
         await user.sees("first holds pour.mp4 until")
-        claims.take(project.db, 2, "third", 0.3)
+        claims.acquire(project.db, 2, "third", 0.3)
         await user.sees("What is your goal?")
 
 
@@ -72,17 +73,17 @@ async def test_leaving_a_screen_or_the_app_frees_the_claim(project):
     async with running(project) as user:
         for key, held in [("a", 1), ("escape", 0), ("v", 1)]:
             await user.press(key)
-            await user.until(lambda held=held: len(claims.every(project.db)) == held)
-    assert claims.every(project.db) == []
+            await user.until(lambda held=held: len(claims.list_all(project.db)) == held)
+    assert claims.list_all(project.db) == []
 
 
 async def test_a_keystroke_renews_the_claim(project):
     async with running(project, AnnotateScreen) as user:
         await user.sees("question 1/3")
-        claims.take(project.db, 1, "first", 60)
-        before = claims.on(project.db, 1).until
+        claims.acquire(project.db, 1, "first", 60)
+        before = claims.of_video(project.db, 1).until
         await user.press("right")
-        await user.until(lambda: claims.on(project.db, 1).until > before + 600)
+        await user.until(lambda: claims.of_video(project.db, 1).until > before + 600)
 
 
 async def test_the_video_in_view_is_drafted_and_filtered_from_the_app(project, server):
@@ -111,7 +112,7 @@ async def test_escape_codes_from_a_server_are_text_on_the_dashboard_and_in_the_r
         answer(project, run, "open", f"{run}[bold]\x1b[2J", correctness=8, detailedness=8)
     server.script = lambda request: refusal(404, "[/]\x1b[2J")
     cli("judge", "a", *server.options, "--no-engine")
-    serve(project.folder, None)
+    run_engine(project.folder, None)
     async with running(project, size=(200, 36)) as user:
         await user.sees("[/]␛[2J")
         await user.press("r")
@@ -120,9 +121,11 @@ async def test_escape_codes_from_a_server_are_text_on_the_dashboard_and_in_the_r
 
 async def test_taking_the_benchmark_shows_no_reference_caption_or_answer(project):
     answer(project, "base", "closed", choice="Both hands.")
-    sit(project, THIRD, video="stack")
-    exam = Exam(project, THIRD, "human", verified=False)
-    async with running(project, lambda seat: ExamScreen(seat, exam), THIRD, SMALL) as user:
+    open_session(project, THIRD, video="stack")
+    baseline = HumanBaseline(project, THIRD, "human", verified=False)
+    async with running(
+        project, lambda app_context: HumanBaselineScreen(app_context, baseline), THIRD, SMALL
+    ) as user:
         await user.sees("Which hand lifts", "0/39")
         assert not any(secret in user.text for secret in ("✓1", "I lift", "base", "FAU"))
         await user.press("2")

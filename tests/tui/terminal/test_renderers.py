@@ -7,9 +7,9 @@ from PIL import Image
 from textual.geometry import Region
 
 from cfgtui.tui.terminal import sixel
-from cfgtui.tui.terminal.abilities import Abilities
-from cfgtui.tui.terminal.blocks import Blocks
-from cfgtui.tui.terminal.kitty import SUPPORTED, Kitty
+from cfgtui.tui.terminal.blocks import BlockRenderer
+from cfgtui.tui.terminal.capabilities import Capabilities
+from cfgtui.tui.terminal.kitty import SUPPORTED, KittyRenderer
 from cfgtui.tui.terminal.tmux import Tmux, ask_tmux
 from tests.support.pictures import from_kitty, from_sixel
 
@@ -39,21 +39,21 @@ def test_an_edge_inside_a_cell_takes_the_block_that_fits_it(true_colour, red, bl
     picture = Image.new("RGB", (48, 32), "blue")
     picture.paste("red", (0, 6, 4, 8))
     picture.paste("red", (4, 0, 5, 8))
-    cells = cells_after(Blocks(true_colour=true_colour).draw(picture, BOX, exact=True))
+    cells = cells_after(BlockRenderer(true_colour=true_colour).draw(picture, BOX, exact=True))
     assert cells[:3] == [("▂", red, blue), ("▎", red, blue), (" ", None, blue)]
 
 
 def test_sending_only_the_changed_cells_leaves_the_same_screen():
-    first, second, blocks = noise(0), noise(0), Blocks(true_colour=True)
+    first, second, blocks = noise(0), noise(0), BlockRenderer(true_colour=True)
     second.paste(noise(1, (16, 16)), (8, 8))
-    whole = Blocks(true_colour=True).draw(second, BOX, exact=True)
+    whole = BlockRenderer(true_colour=True).draw(second, BOX, exact=True)
     before, change = (blocks.draw(picture, BOX, exact=True) for picture in (first, second))
     assert cells_after(before, change) == cells_after(whole)
     assert len(change) < len(whole) / 4
 
 
 def test_slight_changes_are_left_out_in_motion_and_made_good_when_still():
-    blocks = Blocks(true_colour=True)
+    blocks = BlockRenderer(true_colour=True)
     grey, lighter = (Image.new("RGB", (48, 32), (value,) * 3) for value in (100, 108))
     before = blocks.draw(grey, BOX, exact=False)
     assert blocks.draw(lighter, BOX, exact=False) == ""
@@ -71,7 +71,7 @@ def test_sixels_hold_every_pixel(seed, values):
 
 
 def test_kitty_gets_the_exact_picture_and_the_last_one_is_removed_after_it():
-    kitty, picture = Kitty((10, 20), None), noise(0, (100, 70))
+    kitty, picture = KittyRenderer((10, 20), None), noise(0, (100, 70))
     first, second = (kitty.draw(picture, BOX, exact=True) for _ in range(2))
     assert from_kitty(second).tobytes() == picture.tobytes()
     shown = re.search(r"i=(\d+),c=12,r=4", first)[1]
@@ -79,7 +79,9 @@ def test_kitty_gets_the_exact_picture_and_the_last_one_is_removed_after_it():
 
 
 def test_in_tmux_kittys_picture_is_passed_through_and_tied_to_placeholders():
-    codes = Kitty((10, 20), tmux("xterm-kitty kitty(0.35.2)")).draw(noise(0), BOX, exact=True)
+    codes = KittyRenderer((10, 20), tmux("xterm-kitty kitty(0.35.2)")).draw(
+        noise(0), BOX, exact=True
+    )
     passed = "".join(re.findall(r"\x1bPtmux;((?:[^\x1b]|\x1b\x1b)*)\x1b\\", codes))
     assert from_kitty(passed.replace("\x1b\x1b", "\x1b")).size == (48, 32)
     image = re.search(r"i=(\d+),c=12,r=4,U=1", passed)[1]
@@ -105,10 +107,10 @@ def test_in_tmux_kittys_picture_is_passed_through_and_tied_to_placeholders():
     ],
 )
 def test_which_renderer_a_terminal_gets(inside, replies, chosen, name):
-    abilities = Abilities(inside)
+    capabilities = Capabilities(inside)
     for reply in replies:
-        abilities = abilities.hearing(reply)
-    assert abilities.renderer(chosen).name == name
+        capabilities = capabilities.hearing(reply)
+    assert capabilities.renderer(chosen).name == name
 
 
 def test_asking_tmux_takes_none_of_the_apps_input(greedy, unread_keys, monkeypatch):

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cfgtui.tui.terminal.replies import Sieve
+from cfgtui.tui.terminal.replies import ReplyFilter
 
 KEYS = [
     "a",
@@ -23,13 +23,13 @@ REPLIES = [
 
 @given(st.lists(st.sampled_from(KEYS + REPLIES)), st.integers(1, 12))
 def test_keys_and_replies_are_told_apart_however_the_link_splits_them(sent, size):
-    sieve, text = Sieve(), "".join(sent)
+    sieve, text = ReplyFilter(), "".join(sent)
     pieces = [sieve.feed(text[at : at + size]) for at in range(0, len(text), size)]
     assert "".join(keys for keys, _ in pieces) == "".join(part for part in sent if part in KEYS)
     assert [r for _, replies in pieces for r in replies] == [p for p in sent if p in REPLIES]
 
 
 def test_what_never_ends_is_a_key_if_it_could_be_one():
-    sieve = Sieve()
+    sieve = ReplyFilter()
     assert (sieve.feed("a\x1b"), sieve.give_up()) == (("a", []), "\x1b")
     assert (sieve.feed("\x1b[?62;"), sieve.give_up()) == (("", []), "")

@@ -1,0 +1,1 @@
+"""What people do to the items: edit, approve, dispute and settle them."""

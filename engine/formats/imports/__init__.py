@@ -1,0 +1,1 @@
+"""Add the questions, captions and runs that a file holds to a project."""

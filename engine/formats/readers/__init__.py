@@ -1,0 +1,1 @@
+"""Turn a file into rows, and rows into questions or answers."""

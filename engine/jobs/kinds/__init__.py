@@ -1,0 +1,1 @@
+"""Each kind of job, as three functions: gather, perform and store."""

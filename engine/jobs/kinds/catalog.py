@@ -1,0 +1,29 @@
+"""Every kind of job."""
+
+from typing import Any
+
+from cfgtui.engine.jobs.kinds import (
+    answer,
+    describe,
+    draft_captions,
+    draft_qa,
+    filter,
+    judge,
+    judge_probes,
+    synthesize,
+    train,
+)
+from cfgtui.engine.jobs.kinds.handler import JobHandler
+from cfgtui.store.job_queue.jobs import JobKind
+
+HANDLERS: dict[JobKind, JobHandler[Any, Any]] = {
+    JobKind.ANSWER: answer.HANDLER,
+    JobKind.JUDGE: judge.HANDLER,
+    JobKind.DRAFT_CAPTIONS: draft_captions.HANDLER,
+    JobKind.DRAFT_QA: draft_qa.HANDLER,
+    JobKind.FILTER: filter.HANDLER,
+    JobKind.JUDGE_PROBES: judge_probes.HANDLER,
+    JobKind.SYNTHESIZE: synthesize.HANDLER,
+    JobKind.DESCRIBE: describe.HANDLER,
+    JobKind.TRAIN: train.HANDLER,
+}

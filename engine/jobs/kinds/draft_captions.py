@@ -1,0 +1,74 @@
+"""The job that drafts one video's caption from its frames."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from cfgtui.engine import prompts
+from cfgtui.engine.annotation import editing
+from cfgtui.engine.jobs.kinds.draft_replies import Draft, read_caption
+from cfgtui.engine.jobs.kinds.handler import JobHandler
+from cfgtui.engine.models.interface import Model, Prompt
+from cfgtui.engine.models.retrying import retry_until_valid
+from cfgtui.engine.models.settings import FrameSettings
+from cfgtui.engine.models.video_input import VideoInput, open_video_input
+from cfgtui.store.authors import Author, Source
+from cfgtui.store.database.connection import Database
+from cfgtui.store.dataset import items
+from cfgtui.store.dataset.content import Caption
+from cfgtui.store.errors import UserError
+from cfgtui.store.folder.project import Project
+from cfgtui.store.job_queue.jobs import JobSpec
+from cfgtui.store.review import unsaved_edits
+
+MISSING = "missing"
+"""A job's key is this, or the id of the revision that it is to replace."""
+
+
+@dataclass(frozen=True)
+class CaptionInputs:
+    video_input: VideoInput
+    prompts: list[Prompt]
+    """One, or none if the caption is no longer wanted."""
+
+    def __len__(self) -> int:
+        return len(self.prompts)
+
+
+def key_for(db: Database, video_id: int) -> str | None:
+    """What a draft would take the place of. None if that is not a model's to replace."""
+    if item := items.caption_of(db, video_id):
+        return str(item.revision_id) if editing.is_untouched_draft(db, item) else None
+    return None if unsaved_edits.is_being_edited(db, video_id, editing.CAPTION_SLOT) else MISSING
+
+
+def gather(project: Project, job_spec: JobSpec) -> CaptionInputs:
+    assert job_spec.video_id is not None
+    settings = FrameSettings.model_validate_json(job_spec.settings)
+    prompt = Prompt(prompts.load_template(project, "draft_caption").render(), settings.max_tokens)
+    wanted = key_for(project.db, job_spec.video_id) in job_spec.keys
+    return CaptionInputs(open_video_input(project, job_spec.video_id, settings), [prompt] * wanted)
+
+
+def perform(inputs: CaptionInputs, model: Model) -> Iterator[Draft[Caption]]:
+    try:
+        frames = inputs.video_input.frames(None)
+    except UserError as error:
+        yield Draft(failure=str(error))
+        return
+    for _, drafts in retry_until_valid(model, inputs.prompts, frames, lambda _, r: read_caption(r)):
+        yield drafts[-1]
+
+
+def store(db: Database, job_spec: JobSpec, draft: Draft[Caption]) -> str | None:
+    assert job_spec.video_id is not None
+    # A person may have begun on it while the model wrote.
+    if draft.content and key_for(db, job_spec.video_id) in job_spec.keys:
+        by = Author(Source.MODEL, FrameSettings.model_validate_json(job_spec.settings).model.label)
+        if (item := items.caption_of(db, job_spec.video_id)) is None:
+            items.add_caption(db, job_spec.video_id, draft.content, by)
+        elif item.content != draft.content:
+            items.revise(db, item.id, draft.content, by)
+    return draft.failure
+
+
+HANDLER = JobHandler(gather, perform, store)

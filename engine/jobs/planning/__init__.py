@@ -1,0 +1,1 @@
+"""Work out what a request leaves to do, and queue a job for each video."""

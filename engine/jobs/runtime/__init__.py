@@ -1,0 +1,1 @@
+"""The engine process: its worker, its executors and its budgets."""

@@ -1,0 +1,172 @@
+"""Start, watch and stop the engine process, through the database."""
+
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from cfgtui.engine import models
+from cfgtui.store import permissions
+from cfgtui.store.database.connection import Database
+from cfgtui.store.errors import UserError
+from cfgtui.store.evaluation import runs
+from cfgtui.store.folder.project import LOGS_FOLDER, Project
+from cfgtui.store.job_queue import engines, jobs
+from cfgtui.store.job_queue.engines import EngineProcess
+from cfgtui.store.job_queue.jobs import JobProgress
+from cfgtui.store.permissions import unix_account
+
+_POLL_SECONDS = 0.2
+
+
+def is_alive(engine: EngineProcess) -> bool:
+    if engine.host != socket.gethostname():
+        return engine.lease_until > time.time()
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(engine.pid)
+        # A process that began after the last renewal has merely been given the same id.
+        renewed = engine.lease_until - engines.LEASE_SECONDS
+        return process.status() != psutil.STATUS_ZOMBIE and process.create_time() < renewed + 5
+    return False
+
+
+def running_engines(project: Project) -> list[EngineProcess]:
+    return [engine for engine in engines.list_all(project.db) if is_alive(engine)]
+
+
+def my_engines(project: Project) -> list[EngineProcess]:
+    return [engine for engine in running_engines(project) if engine.account == unix_account()]
+
+
+def my_progress(project: Project) -> list[JobProgress]:
+    return [each for each in jobs.progress(project.db) if each.account == unix_account()]
+
+
+def log_path(project: Project) -> Path:
+    return project.folder / LOGS_FOLDER / f"engine-{unix_account()}.log"
+
+
+def log_tail(project: Project, lines: int) -> list[str]:
+    if not (path := log_path(project)).exists():
+        return []
+    with path.open(encoding="utf-8", errors="replace") as log:
+        return [line.rstrip("\n") for line in deque(log, lines)]
+
+
+def ray_address(project: Project, address: str | None) -> str | None:
+    """The Ray cluster to use: the one given, else that of the settings."""
+    if address := address or project.settings.ray:
+        models.require_extra("An engine on Ray", "ray", "ray")
+    return address or None
+
+
+def start(project: Project, ray: str | None = None) -> bool:
+    """Start this account's engine if it has work and none is running. Say whether one runs.
+
+    The engine retires in the transaction that finds its queue empty, and this one registers its
+    successor, so a job is never left between an engine that is leaving and none.
+    """
+    account = unix_account()
+    with project.db.write():
+        if my_engines(project):
+            return True
+        if not any(each.open_jobs for each in my_progress(project)):
+            return False
+        last = engines.of_account(project.db, account)  # one that crashed
+        ray = ray_address(project, ray or (last.ray if last else None))
+        permissions.make_folder(log_path(project).parent)
+        with log_path(project).open("ab") as log:
+            permissions.inherit_group_access(log_path(project))
+            child = subprocess.Popen(
+                [
+                    sys.executable,
+                    "-P",
+                    "-m",
+                    "cfgtui.engine.jobs.runtime",
+                    str(project.folder),
+                    ray or "",
+                ],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,  # so that it outlives the terminal
+            )
+        engines.register(project.db, account, socket.gethostname(), child.pid, ray)
+    threading.Thread(target=child.wait, daemon=True).start()
+    return True
+
+
+def ask_to_stop(project: Project, *, everyones: bool = False) -> int:
+    """Return how many engines were asked."""
+    asked = running_engines(project) if everyones else my_engines(project)
+    for engine in asked:
+        engines.ask_to_stop(project.db, engine.account)
+    return len(asked)
+
+
+def stop(project: Project, *, everyones: bool = False, patience: float = 30) -> int:
+    """Ask engines to stop, wait until they have, and return how many there were."""
+    asked = ask_to_stop(project, everyones=everyones)
+    deadline = time.monotonic() + patience
+    while any(engine.asked_to_stop for engine in running_engines(project)):
+        if time.monotonic() > deadline:
+            raise UserError("The engine was asked to stop, and will when its current step ends.")
+        time.sleep(_POLL_SECONDS)
+    return asked
+
+
+def retry(project: Project, run: str | None = None) -> int:
+    """This and the next three act on this account's jobs, or on one run's, and count them."""
+    return _change(project, run, jobs.retry, then_start=True)
+
+
+def pause(project: Project, run: str | None = None) -> int:
+    return _change(project, run, jobs.pause)
+
+
+def resume(project: Project, run: str | None = None) -> int:
+    return _change(project, run, jobs.resume, then_start=True)
+
+
+def cancel(project: Project, run: str | None = None) -> int:
+    return _change(project, run, jobs.cancel)
+
+
+def follow_progress(project: Project) -> Iterator[list[JobProgress]]:
+    """Yield this account's progress until its engine is gone, restarting one that crashes."""
+    restarts, done = 0, 0
+    while True:
+        engine = engines.of_account(project.db, unix_account())
+        progress = my_progress(project)
+        yield progress
+        if engine is None:
+            return
+        if (now_done := sum(each.done + each.failed for each in progress)) != done:
+            restarts, done = 0, now_done
+        # An engine that retired in good order just now is not a crash.
+        if not is_alive(engine) and engines.of_account(project.db, engine.account) == engine:
+            restarts += 1
+            if restarts > jobs.MAX_ATTEMPTS or not start(project):
+                return
+        time.sleep(_POLL_SECONDS)
+
+
+def _change(
+    project: Project,
+    run: str | None,
+    change: Callable[[Database, str, int | None], int],
+    *,
+    then_start: bool = False,
+) -> int:
+    run_id = None if run is None else runs.get(project.db, run).id
+    count = change(project.db, unix_account(), run_id)
+    if then_start:
+        start(project)
+    return count

@@ -1,0 +1,1 @@
+"""What people do with runs: compare their answers, mark them and state preferences."""

@@ -1,0 +1,72 @@
+"""Make the sample project, and queue its live run."""
+
+import shutil
+from itertools import accumulate, groupby
+from pathlib import Path
+
+from cfgtui import sample_data
+from cfgtui.engine import models
+from cfgtui.engine.agent import registry
+from cfgtui.engine.formats.imports.captions import import_captions
+from cfgtui.engine.formats.imports.questions import import_questions
+from cfgtui.engine.formats.imports.runs import import_run
+from cfgtui.engine.jobs.planning.runs import plan_judging, plan_run
+from cfgtui.engine.jobs.runtime import control
+from cfgtui.engine.jobs.settings import JudgeSettings
+from cfgtui.engine.projects import open_project
+from cfgtui.engine.video.library import import_videos
+from cfgtui.store.authors import Author, Source
+from cfgtui.store.dataset import items
+from cfgtui.store.errors import UserError
+from cfgtui.store.evaluation import runs
+from cfgtui.store.folder import project as folders
+from cfgtui.store.folder.project import Project
+
+RECORDED_RUNS = ("smol-256m", "smol-500m")
+RECORDED_AGENTS = ("agent-static", "agent-dynamic")
+LIVE_RUN = "live"
+LIVE_MODEL = "hf:HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
+
+_LIVE_OPTIONS = {"frames": 2, "max_tokens": 160}
+_ABOUT = "cfgtui-demo.md"  # also what tells the demo from a project that matters
+
+
+def make_demo(folder: Path) -> Project:
+    """Make the sample project, or open it as it was left."""
+    if folder.exists() and any(folder.iterdir()) and not (folder / _ABOUT).exists():
+        raise UserError(f"{folder} holds other files. Give the demo a new or empty folder.")
+    if not (folder / folders.DATABASE_FILE).exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(sample_data.FOLDER / "README.md", folder / _ABOUT)
+        (folder / "videos").mkdir(exist_ok=True)
+        for clip in (sample_data.FOLDER / "clips").glob("*.mp4"):
+            shutil.copyfile(clip, folder / "videos" / clip.name)
+        folders.create(folder)
+    project = open_project(folder)
+    with project.db.write():
+        if not runs.list_all(project.db):
+            _fill(project)
+    return project
+
+
+def start_live_run(project: Project) -> None:
+    """Answer and judge video by video, so that judgments begin to arrive early."""
+    model = models.resolve_model(project, LIVE_MODEL)
+    questions = [item for item in items.questions(project.db) if item.state.live]
+    sizes = (len(list(group)) for _, group in groupby(questions, lambda item: item.video_id))
+    for limit in accumulate(sizes):
+        plan_run(project, LIVE_RUN, model, _LIVE_OPTIONS, limit=limit)
+        plan_judging(project, LIVE_RUN, JudgeSettings(model=model))
+    control.start(project)
+
+
+def _fill(project: Project) -> None:
+    drafter = Author(Source.MODEL, sample_data.DRAFTED_BY)
+    import_questions(project, [sample_data.FOLDER / "qa_pairs.json"], by=drafter)
+    import_captions(project, sample_data.FOLDER / "caption.json", by=drafter)
+    import_videos(project, [project.folder / "videos"])
+    for name in (*RECORDED_RUNS, *RECORDED_AGENTS):
+        import_run(project, sample_data.FOLDER / "runs" / f"{name}.jsonl", name)
+    registry.add_tool_file(project.db, sample_data.FOLDER / "look_closely.py.txt", drafter)
+    dynamic = runs.get(project.db, RECORDED_AGENTS[1])
+    runs.hold_out(project.db, dynamic.id, "tool synthesis read them", sample_data.HELD_OUT)

@@ -1,0 +1,25 @@
+"""Which frames a model saw when it gave an answer."""
+
+from cfgtui.engine.jobs.settings import AnswerSettings
+from cfgtui.engine.models.video_input import frame_count
+from cfgtui.engine.video import sampling
+from cfgtui.store.database.connection import Database
+from cfgtui.store.dataset import items, videos
+from cfgtui.store.errors import UserError
+from cfgtui.store.evaluation import runs
+from cfgtui.store.evaluation.results import Result
+from cfgtui.store.evaluation.runs import RunOrigin
+
+
+def frames_seen(db: Database, result: Result) -> list[int]:
+    """The frames that the model saw for an answer, which follow from its run's settings."""
+    run, item = runs.get(db, result.run), items.find_question(db, result.question_key)
+    if run.origin is not RunOrigin.ENGINE or item is None:
+        raise UserError(f"{run.name} was not run by the engine here, so its frames are not known.")
+    if result.answer_stale or result.error:
+        raise UserError(f"{run.name} has no fresh answer to this question.")
+    settings, clip = AnswerSettings.model_validate(run.settings), item.content.clip
+    index = videos.frame_index(db, item.video_id)
+    return sampling.choose_frames(
+        index, clip, frame_count(index, clip, settings.frames, settings.fps)
+    )

@@ -1,0 +1,1 @@
+"""The SQLite file: connections, transactions and migrations."""

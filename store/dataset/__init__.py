@@ -1,0 +1,1 @@
+"""What a benchmark is made of: videos, and their questions and captions with their history."""

@@ -1,0 +1,106 @@
+"""Events: all that happens to an item besides revisions and verdicts. Append-only."""
+
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from cfgtui.store.authors import Author, author_from_row
+from cfgtui.store.database.connection import Database
+from cfgtui.store.dataset.content import Content
+from cfgtui.store.dataset.items import Item, refresh_state
+
+Span = tuple[float, float]
+
+
+class EventKind(StrEnum):
+    FILTERED = "filtered"
+    RESTORED = "restored"
+    IMPORTED_VERIFIED = "imported_verified"
+    WITHDRAWN = "withdrawn"
+    SETTLED = "settled"
+    REOPENED = "reopened"
+    COMMENTED = "commented"
+    GROUNDED = "grounded"
+    """It was drafted from a caption or checked against one, whose hash is the note."""
+    BALANCED = "balanced"
+    SPANNED = "spanned"
+    """Its evidence span was set or cleared. The note is the span, as JSON."""
+
+
+@dataclass(frozen=True)
+class Event:
+    event: EventKind
+    by: Author
+    note: str
+    revision_id: int
+    verdict_id: int | None
+    created_at: float
+
+
+def record(
+    db: Database,
+    item: Item[Content],
+    event: EventKind,
+    by: Author,
+    *,
+    verdict_id: int | None = None,
+    note: str = "",
+) -> None:
+    with db.write():
+        db.insert(
+            "events",
+            item_id=item.id,
+            revision_id=item.revision_id,
+            kind=event,
+            verdict_id=verdict_id,
+            note=note,
+            created_at=time.time(),
+            **by.columns(),
+        )
+        refresh_state(db, item.id)
+
+
+def of_item(db: Database, item_id: int) -> list[Event]:
+    """The oldest first."""
+    return [
+        Event(
+            EventKind(row["kind"]),
+            author_from_row(row),
+            row["note"],
+            row["revision_id"],
+            row["verdict_id"],
+            row["created_at"],
+        )
+        for row in db.rows("SELECT * FROM events WHERE item_id = ? ORDER BY id", item_id)
+    ]
+
+
+def last_note(history: Sequence[Event], event: EventKind) -> str | None:
+    return next((each.note for each in reversed(history) if each.event is event), None)
+
+
+def set_span(db: Database, item: Item[Content], span: Span | None, by: Author) -> None:
+    record(db, item, EventKind.SPANNED, by, note=json.dumps(span))
+
+
+def parse_span(note: str | None) -> Span | None:
+    seconds = json.loads(note or "null")
+    return None if seconds is None else (seconds[0], seconds[1])
+
+
+def current_span(history: Sequence[Event]) -> Span | None:
+    return parse_span(last_note(history, EventKind.SPANNED))
+
+
+def all_spans(db: Database) -> dict[int, Span]:
+    """Every item's evidence span."""
+    rows = db.rows(
+        "SELECT item_id, note, max(id) FROM events WHERE kind = 'spanned' GROUP BY item_id"
+    )
+    return {row["item_id"]: span for row in rows if (span := parse_span(row["note"]))}
+
+
+def restored_item_ids(db: Database) -> set[int]:
+    return {row[0] for row in db.rows("SELECT item_id FROM events WHERE kind = 'restored'")}

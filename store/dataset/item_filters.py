@@ -1,0 +1,99 @@
+"""Narrow the items by task, state, tag, person, video or text."""
+
+from dataclasses import dataclass
+
+from cfgtui.store.database.connection import Database
+from cfgtui.store.dataset.items import IS_LIVE_SQL
+from cfgtui.store.dataset.videos import IS_IN_USE_SQL
+
+FLAGGED = "flagged"
+"""Narrows like a state, although a flagged item has one of those too."""
+
+UNWRITTEN_CAPTIONS_SQL = f"""(
+    SELECT NULL AS id, id AS video_id, NULL AS revision_id, '' AS key, 'draft' AS state,
+        '' AS deciders, 0 AS flagged
+    FROM videos
+    WHERE NOT EXISTS (SELECT 1 FROM items WHERE video_id = videos.id AND kind = 'caption')
+        AND {IS_IN_USE_SQL})"""
+"""Stands in for `items`, so that a caption that is still to be written is found like one."""
+
+_IN_REVISION = "EXISTS (SELECT 1 FROM revisions r WHERE r.id = i.revision_id AND {})"
+_CONDITIONS = {
+    "task": _IN_REVISION.format("casefold(coalesce(r.task, 'caption')) = :task"),
+    "state": f"(i.state = :state OR :state = '{FLAGGED}' AND i.flagged AND {IS_LIVE_SQL})",
+    "tag": _IN_REVISION.format(
+        """EXISTS (
+            SELECT 1 FROM videos v, json_each(json_patch(v.tags, coalesce(r.tags, '{}'))) t
+            WHERE v.id = i.video_id AND :tag IN (casefold(t.key), casefold(
+                t.key || '=' || CASE WHEN t.type IN ('true', 'false') THEN t.type ELSE t.value END
+            )))"""
+    ),
+    "by": """(
+        EXISTS (SELECT 1 FROM revisions WHERE item_id = i.id AND casefold(author) = :by)
+        OR EXISTS (SELECT 1 FROM verdicts WHERE item_id = i.id AND casefold(person) = :by)
+        OR EXISTS (SELECT 1 FROM events WHERE item_id = i.id AND casefold(author) = :by))""",
+    "video": "instr(casefold((SELECT name FROM videos WHERE id = i.video_id)), :video)",
+    "text": _IN_REVISION.format(
+        """instr(casefold(i.key || char(10) || r.text || char(10) || coalesce(
+            r.answer || char(10) || r.false_premise || char(10) || r.really || char(10), ''
+        ) || coalesce((SELECT group_concat(value, char(10)) FROM json_each(r.options)), '')),
+        :text)"""
+    ),
+}
+
+
+@dataclass(frozen=True)
+class ItemFilter:
+    """An item must match every field that is not empty. Case is ignored."""
+
+    task: str = ""
+    """A task's code, or "caption"."""
+    state: str = ""
+    tag: str = ""
+    """NAME or NAME=VALUE, of the question or its video."""
+    by: str = ""
+    """A person or a model that has written it, or done anything to it."""
+    video: str = ""
+    """Part of the video's name."""
+    text: str = ""
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name} {value}" for name, value in vars(self).items() if value)
+
+    @property
+    def sql(self) -> str:
+        """A condition on `items i`, which takes `values`."""
+        return " AND ".join(_CONDITIONS[name] for name in self.values) or "1"
+
+    @property
+    def values(self) -> dict[str, str]:
+        return {name: value.casefold() for name, value in vars(self).items() if value}
+
+
+def any_matches(db: Database, item_filter: ItemFilter) -> bool:
+    sql = f"""SELECT 1 FROM items i WHERE {item_filter.sql}
+        UNION ALL SELECT 1 FROM {UNWRITTEN_CAPTIONS_SQL} i WHERE {item_filter.sql} LIMIT 1"""
+    return db.row(sql, **item_filter.values) is not None
+
+
+def item_ids(db: Database, item_filter: ItemFilter) -> set[int]:
+    return {
+        row[0]
+        for row in db.rows(f"SELECT id FROM items i WHERE {item_filter.sql}", **item_filter.values)
+    }
+
+
+def item_ids_in_video(db: Database, item_filter: ItemFilter, video_id: int) -> set[int]:
+    sql = f"SELECT id FROM items i WHERE video_id = :video_id AND {item_filter.sql}"
+    return {row["id"] for row in db.rows(sql, video_id=video_id, **item_filter.values)}
+
+
+def video_ids(db: Database, item_filter: ItemFilter) -> list[int]:
+    """The videos that have a matching item, in order."""
+    sql = f"""SELECT id FROM videos outer_video
+        WHERE EXISTS (SELECT 1 FROM items i WHERE video_id = outer_video.id AND {item_filter.sql})
+        UNION SELECT video_id FROM {UNWRITTEN_CAPTIONS_SQL} i WHERE {item_filter.sql} ORDER BY id"""
+    return [row["id"] for row in db.rows(sql, **item_filter.values)]

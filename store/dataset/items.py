@@ -1,0 +1,278 @@
+"""Items, their append-only revisions, and the state that follows from their history."""
+
+import json
+import time
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Generic, TypeVar
+
+from cfgtui.store.authors import Author, author_from_row
+from cfgtui.store.database.connection import Database, Row
+from cfgtui.store.dataset.content import Caption, Content, Question
+from cfgtui.store.hashing import stable_random
+
+C = TypeVar("C", bound=Content)
+C_co = TypeVar("C_co", bound=Content, covariant=True)
+
+
+class ItemKind(StrEnum):
+    QUESTION = "question"
+    CAPTION = "caption"
+
+
+class ItemState(StrEnum):
+    DRAFT = "draft"
+    FILTERED = "filtered"
+    AWAITING = "awaiting"
+    VERIFIED = "verified"
+    DISPUTED = "disputed"
+    REJECTED = "rejected"
+
+    @property
+    def live(self) -> bool:
+        """Whether the item is still part of the benchmark."""
+        return self not in (ItemState.FILTERED, ItemState.REJECTED)
+
+
+@dataclass(frozen=True)
+class Item(Generic[C_co]):
+    """An item at its current revision."""
+
+    id: int
+    key: str
+    video_id: int
+    revision_id: int
+    state: ItemState
+    content: C_co
+    author: Author
+    flagged: bool
+    """Whether the caption that it was drafted from has changed since anyone checked it."""
+
+
+@dataclass(frozen=True)
+class Revision:
+    id: int
+    content: Content
+    author: Author
+    created_at: float
+
+
+_SELECT = """
+    SELECT i.id AS item, i.key, i.video_id, i.revision_id, i.state, i.flagged,
+        coalesce(o.options, r.options) AS options, r.text, r.task, r.answer, r.gated,
+        r.false_premise, r.really, r.clip_start, r.clip_end, r.tags, r.source, r.author
+    FROM items i JOIN revisions r ON r.id = i.revision_id
+    LEFT JOIN orderings o ON o.revision_id = r.id
+"""
+
+
+def add_question(db: Database, video_id: int, key: str, question: Question, by: Author) -> int:
+    return _add(db, ItemKind.QUESTION, video_id, key, question, by)
+
+
+def add_caption(db: Database, video_id: int, caption: Caption, by: Author) -> int:
+    return _add(db, ItemKind.CAPTION, video_id, f"video-{video_id}", caption, by)
+
+
+def revise(db: Database, item_id: int, content: Content, by: Author) -> None:
+    with db.write():
+        _append_revision(db, item_id, content, by)
+        if isinstance(content, Caption):  # it may flag the video's questions too
+            sql = f"{_REFRESH} WHERE video_id = (SELECT video_id FROM items WHERE id = ?)"
+            db.execute(sql, item_id)
+        else:
+            refresh_state(db, item_id)
+
+
+def get(db: Database, item_id: int) -> Item[Content]:
+    (row,) = db.rows(f"{_SELECT} WHERE i.id = ?", item_id)
+    return _item(row, _content(row))
+
+
+def find_question(db: Database, key: str) -> Item[Question] | None:
+    row = db.row(f"{_SELECT} WHERE i.kind = 'question' AND i.key = ?", key)
+    return None if row is None else _item(row, _question(row))
+
+
+def revisions(db: Database, item_id: int) -> list[Revision]:
+    """The oldest first."""
+    rows = db.rows("SELECT * FROM revisions WHERE item_id = ? ORDER BY id", item_id)
+    return [
+        Revision(row["id"], _content(row), author_from_row(row), row["created_at"]) for row in rows
+    ]
+
+
+def questions(db: Database) -> list[Item[Question]]:
+    """Every question, video by video."""
+    rows = db.rows(f"{_SELECT} WHERE i.kind = 'question' ORDER BY i.video_id, i.id")
+    return [_item(row, _question(row)) for row in rows]
+
+
+def questions_of(db: Database, video_id: int) -> list[Item[Question]]:
+    rows = db.rows(
+        f"{_SELECT} WHERE i.video_id = ? AND i.kind = 'question' ORDER BY i.id", video_id
+    )
+    return [_item(row, _question(row)) for row in rows]
+
+
+def captions(db: Database) -> list[Item[Caption]]:
+    rows = db.rows(f"{_SELECT} WHERE i.kind = 'caption' ORDER BY i.video_id")
+    return [_item(row, Caption(row["text"])) for row in rows]
+
+
+def caption_of(db: Database, video_id: int) -> Item[Caption] | None:
+    row = db.row(f"{_SELECT} WHERE i.video_id = ? AND i.kind = 'caption'", video_id)
+    return None if row is None else _item(row, Caption(row["text"]))
+
+
+def caption_text(db: Database, video_id: int) -> str | None:
+    """What answers are judged against, which a rejected caption is not."""
+    item = caption_of(db, video_id)
+    return item.content.text if item and item.state is not ItemState.REJECTED else None
+
+
+def first_authors(db: Database) -> dict[int, Author]:
+    rows = db.rows("SELECT item_id, source, author, min(id) FROM revisions GROUP BY item_id")
+    return {row["item_id"]: author_from_row(row) for row in rows}
+
+
+def touched_by_people(db: Database, item_id: int) -> bool:
+    """Whether anyone has edited the item, given a verdict on it, or done anything else to it."""
+    return bool(
+        db.value(
+            """SELECT EXISTS (SELECT 1 FROM revisions WHERE item_id = :id AND source = 'person')
+                OR EXISTS (SELECT 1 FROM verdicts WHERE item_id = :id)
+                OR EXISTS (SELECT 1 FROM events WHERE item_id = :id AND source = 'person')""",
+            id=item_id,
+        )
+    )
+
+
+def count_by_state(db: Database, kind: ItemKind) -> dict[ItemState, int]:
+    rows = db.rows("SELECT state, count(*) FROM items WHERE kind = ? GROUP BY state", kind)
+    return dict.fromkeys(ItemState, 0) | {ItemState(state): count for state, count in rows}
+
+
+def count_by_task(db: Database) -> dict[str, dict[ItemState, int]]:
+    counts: dict[str, dict[ItemState, int]] = {}
+    for task, state, count in db.rows(
+        """SELECT r.task, i.state, count(*) FROM items i JOIN revisions r ON r.id = i.revision_id
+        WHERE i.kind = 'question' GROUP BY r.task, i.state"""
+    ):
+        counts.setdefault(task, dict.fromkeys(ItemState, 0))[ItemState(state)] = count
+    return counts
+
+
+def count_by_position(db: Database) -> dict[int, list[int]]:
+    """For live closed questions with each number of options, how often each one is right."""
+    counts: dict[int, list[int]] = {}
+    for options, position, count in db.rows(
+        f"""SELECT json_array_length(r.options) AS n,
+            coalesce(o.position, r.position) AS at, count(*)
+        FROM items i JOIN revisions r ON r.id = i.revision_id
+        LEFT JOIN orderings o ON o.revision_id = r.id
+        WHERE r.position IS NOT NULL AND {IS_LIVE_SQL} GROUP BY n, at"""
+    ):
+        counts.setdefault(options, [0] * options)[position] = count
+    return counts
+
+
+def count_flagged(db: Database) -> int:
+    count: int = db.value(f"SELECT count(*) FROM items i WHERE flagged AND {IS_LIVE_SQL}")
+    return count
+
+
+def count_inconsistent_states(db: Database) -> int:
+    """How many items' indexed columns differ from what their history gives."""
+    count: int = db.value(f"SELECT count(*) FROM items WHERE ({_DERIVED}) <> ({_DERIVATION})")
+    return count
+
+
+def refresh_state(db: Database, item_id: int) -> None:
+    """Copy the derived state to its indexed column, in the transaction that changed it."""
+    db.execute(f"{_REFRESH} WHERE id = ?", item_id)
+
+
+def refresh_all_states(db: Database) -> None:
+    db.execute(_REFRESH)
+
+
+IS_LIVE_SQL = "i.state NOT IN ('filtered', 'rejected')"
+
+_DERIVED = "state, deciders, second_pass, flagged"
+_DERIVATION = f"SELECT {_DERIVED} FROM item_states s WHERE s.id = items.id"
+_REFRESH = f"UPDATE items SET ({_DERIVED}) = ({_DERIVATION})"
+
+
+def _add(
+    db: Database, kind: ItemKind, video_id: int, key: str, content: Content, by: Author
+) -> int:
+    with db.write():
+        item_id = db.insert("items", kind=kind, key=key, video_id=video_id, lot=stable_random(key))
+        _append_revision(db, item_id, content, by)
+    return item_id
+
+
+def _append_revision(db: Database, item_id: int, content: Content, by: Author) -> None:
+    columns: dict[str, object] = {"text": content.text, "graded_hash": content.graded_hash}
+    if isinstance(content, Question):
+        columns = dict(zip(QUESTION_COLUMNS, question_to_row(content), strict=True))
+    revision_id = db.insert(
+        "revisions", item_id=item_id, created_at=time.time(), **columns, **by.columns()
+    )
+    db.execute("UPDATE items SET revision_id = ? WHERE id = ?", revision_id, item_id)
+
+
+QUESTION_COLUMNS = (
+    *("task", "text", "answer", "options", "position", "gated", "false_premise", "really"),
+    *("clip_start", "clip_end", "tags", "asked_hash", "graded_hash"),
+)
+_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def question_to_row(question: Question) -> tuple[object, ...]:
+    return (
+        question.task,
+        question.text,
+        question.answer,
+        _json(question.options) if question.options else "[]",
+        question.position,
+        int(question.gated),
+        question.false_premise,
+        question.really,
+        *(question.clip or (None, None)),
+        _json(dict(question.tags)) if question.tags else "{}",
+        question.asked_hash,
+        question.graded_hash,
+    )
+
+
+def _item(row: Row, content: C) -> Item[C]:
+    return Item(
+        id=row["item"],
+        key=row["key"],
+        video_id=row["video_id"],
+        revision_id=row["revision_id"],
+        state=ItemState(row["state"]),
+        content=content,
+        author=author_from_row(row),
+        flagged=bool(row["flagged"]),
+    )
+
+
+def _content(row: Row) -> Content:
+    return Caption(row["text"]) if row["task"] is None else _question(row)
+
+
+def _question(row: Row) -> Question:
+    return Question(
+        task=row["task"],
+        text=row["text"],
+        answer=row["answer"],
+        options=tuple(json.loads(row["options"])),
+        gated=bool(row["gated"]),
+        false_premise=row["false_premise"],
+        really=row["really"],
+        clip=None if row["clip_start"] is None else (row["clip_start"], row["clip_end"]),
+        tags=json.loads(row["tags"]),
+    )

@@ -1,0 +1,156 @@
+"""Videos and their frame indexes."""
+
+import json
+import struct
+from bisect import bisect_left
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from cfgtui.store.database.connection import Database, Row
+
+IS_IN_USE_SQL = """(videos.path IS NOT NULL
+    OR EXISTS (SELECT 1 FROM items WHERE video_id = videos.id AND state <> 'rejected'))"""
+"""A name with no file, as a slip in an import leaves, drops out once its items are rejected."""
+
+
+@dataclass(frozen=True)
+class Video:
+    id: int
+    name: str
+    path: str | None
+    """Relative to the video root; None until the file is imported."""
+    found_at: str | None
+    fingerprint: str | None
+
+
+@dataclass(frozen=True)
+class FrameIndex:
+    """Which picture is frame N, and when it shows."""
+
+    times: tuple[float, ...]
+    """Each frame's timestamp in the file, in seconds."""
+    width: int
+    height: int
+    """The size as displayed: upright, with square pixels."""
+    seekable: bool
+    """Whether timestamps identify frames. If not, frames are counted from the start."""
+    plain: bool
+    """Whether the file is free of edit lists, open groups, rotation and non-square pixels."""
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    @property
+    def seconds(self) -> float:
+        """The length, with the last frame shown for a mean frame's time."""
+        return self.time_of(len(self) - 1) * len(self) / max(1, len(self) - 1)
+
+    def time_of(self, frame: int) -> float:
+        """Seconds after the first frame."""
+        return self.times[frame] - self.times[0]
+
+    def frame_at(self, seconds: float) -> int:
+        """The frame on show at that many seconds after the first."""
+        rounding = 1e-6
+        return max(0, bisect_left(self.times, self.times[0] + seconds + rounding) - 1)
+
+    def frames_in(self, clip: tuple[float, float] | None) -> range:
+        if clip is None:
+            return range(len(self))
+        return range(self.frame_at(clip[0]), self.frame_at(clip[1]) + 1)
+
+
+def add(db: Database, name: str) -> Video:
+    """Add a video by name alone."""
+    return Video(db.insert("videos", name=name), name, None, None, None)
+
+
+def rename(db: Database, video_id: int, name: str) -> None:
+    db.execute("UPDATE videos SET name = ? WHERE id = ?", name, video_id)
+
+
+def link_file(db: Database, video: Video, index: FrameIndex) -> None:
+    """Store a video's name, where its file is, and what the file holds."""
+    with db.write():
+        db.execute(
+            """UPDATE videos SET name = ?, path = ?, found_at = ?, fingerprint = ?,
+            frame_count = ?, seconds = ? WHERE id = ?""",
+            video.name,
+            video.path,
+            video.found_at,
+            video.fingerprint,
+            len(index),
+            index.seconds,
+            video.id,
+        )
+        db.execute(
+            "INSERT OR REPLACE INTO frame_indexes VALUES (?, ?, ?, ?, ?, ?)",
+            video.id,
+            index.width,
+            index.height,
+            index.seekable,
+            index.plain,
+            struct.pack(f"<{len(index)}d", *index.times),
+        )
+
+
+def get(db: Database, video_id: int) -> Video:
+    (row,) = db.rows("SELECT * FROM videos WHERE id = ?", video_id)
+    return _video(row)
+
+
+def list_all(db: Database) -> list[Video]:
+    return [_video(row) for row in db.rows("SELECT * FROM videos ORDER BY id")]
+
+
+def with_file(db: Database) -> dict[int, Video]:
+    return {video.id: video for video in list_all(db) if video.path is not None}
+
+
+def count(db: Database) -> tuple[int, int]:
+    """Those in use, and those that have a file."""
+    (row,) = db.rows(f"SELECT count(*), count(path) FROM videos WHERE {IS_IN_USE_SQL}")
+    return row[0], row[1]
+
+
+def all_ids(db: Database) -> list[int]:
+    return [row["id"] for row in db.rows("SELECT id FROM videos ORDER BY id")]
+
+
+def ids_in_use(db: Database) -> list[int]:
+    return [
+        row["id"] for row in db.rows(f"SELECT id FROM videos WHERE {IS_IN_USE_SQL} ORDER BY id")
+    ]
+
+
+def last_id(db: Database) -> int | None:
+    last: int | None = db.value("SELECT max(id) FROM videos")
+    return last
+
+
+def add_tags(db: Database, video_id: int, tags: Mapping[str, object]) -> None:
+    """A value of None removes the tag."""
+    sql = "UPDATE videos SET tags = json_patch(tags, ?) WHERE id = ?"
+    db.execute(sql, json.dumps(dict(tags), ensure_ascii=False), video_id)
+
+
+@dataclass(frozen=True)
+class VideoDetails:
+    frames: int | None
+    seconds: float | None
+    tags: Mapping[str, object]
+
+
+def details_by_id(db: Database) -> dict[int, VideoDetails]:
+    rows = db.rows("SELECT id, frame_count, seconds, tags FROM videos")
+    return {row[0]: VideoDetails(row[1], row[2], json.loads(row[3])) for row in rows}
+
+
+def frame_index(db: Database, video_id: int) -> FrameIndex:
+    (row,) = db.rows("SELECT * FROM frame_indexes WHERE video_id = ?", video_id)
+    times = struct.unpack(f"<{len(row['times']) // 8}d", row["times"])
+    return FrameIndex(times, row["width"], row["height"], bool(row["seekable"]), bool(row["plain"]))
+
+
+def _video(row: Row) -> Video:
+    return Video(row["id"], row["name"], row["path"], row["found_at"], row["fingerprint"])

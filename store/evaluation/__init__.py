@@ -1,0 +1,1 @@
+"""Runs, with their answers, the judgments of those, and the results that follow."""

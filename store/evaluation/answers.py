@@ -1,0 +1,143 @@
+"""Answers: what a run replied to each question, and what that cost."""
+
+import json
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from enum import StrEnum
+
+from cfgtui.store.database.connection import Database
+from cfgtui.store.dataset.content import Question
+from cfgtui.store.evaluation import traces
+from cfgtui.store.evaluation.traces import TraceStep
+
+
+class Outcome(StrEnum):
+    ANSWERED = "answered"
+    NO_CHOICE = "no_choice"
+    CUT_OFF = "cut_off"
+    OUT_OF_TURNS = "out_of_turns"
+    ERROR = "error"
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What an answer cost. None is unknown, not zero."""
+
+    tool_calls: float | None = None
+    turns: float | None = None
+    primitive_ops: float | None = None
+    tokens: float | None = None
+    input_tokens: float | None = None
+    output_tokens: float | None = None
+    cost_usd: float | None = None
+    seconds: float | None = None
+    peak_memory_mb: float | None = None
+
+
+COST_FIELDS = tuple(cost.name for cost in fields(Usage))
+
+
+def sum_usage(usages: Sequence[Usage]) -> Usage:
+    """A cost is unknown if any part of it is. Peak memory is the largest, and not the sum."""
+    columns = {cost: [getattr(usage, cost) for usage in usages] for cost in COST_FIELDS}
+    return Usage(
+        **{
+            cost: (max if cost == "peak_memory_mb" else sum)(values)
+            for cost, values in columns.items()
+            if values and None not in values
+        }
+    )
+
+
+@dataclass(frozen=True)
+class ImportedQuestion:
+    """What an imported row says of its question, for when the project does not hold it."""
+
+    video_name: str | None = None
+    task_type: str | None = None
+    question: str | None = None
+    reference: str | None = None
+    closed: bool | None = None
+    gated: bool | None = None
+
+
+@dataclass(frozen=True)
+class Answer:
+    question_key: str
+    outcome: Outcome
+    basis: str = ""
+    raw_reply: str | None = None
+    reply: str | None = None
+    choice: str | None = None
+    error: str | None = None
+    usage: Usage = Usage()
+    subject: ImportedQuestion = ImportedQuestion()
+    tags: Mapping[str, object] = field(default_factory=dict)
+    path: str | None = None
+    """How the engine ran the model."""
+    trace: tuple[TraceStep, ...] = ()
+
+
+def answer_basis(question: Question, fingerprint: str | None = None) -> str:
+    """What an answer rests on: the question as asked and, where it is known, the video file."""
+    return f"{question.asked_hash}:" + (f"{fingerprint}:" if fingerprint else "")
+
+
+def save(db: Database, run_id: int, answer: Answer) -> int:
+    """Store an answer, superseding the run's earlier one to that question."""
+    with db.write():
+        supersede(db, run_id, answer.question_key)
+        answer_id = db.insert("answers", run_id=run_id, **to_columns(answer))
+        if answer.trace:
+            traces.save(db, answer_id, answer.trace)
+    return answer_id
+
+
+def to_columns(answer: Answer) -> dict[str, object]:
+    return {
+        "question_key": answer.question_key,
+        "basis": answer.basis,
+        "outcome": answer.outcome,
+        "raw_reply": answer.raw_reply,
+        "reply": answer.reply,
+        "choice": answer.choice,
+        "error": answer.error,
+        "path": answer.path,
+        "tags": json.dumps(dict(answer.tags), ensure_ascii=False),
+        "created_at": time.time(),
+        **vars(answer.usage),
+        **vars(answer.subject),
+    }
+
+
+def supersede(db: Database, run_id: int, key: str) -> None:
+    db.execute(
+        """UPDATE answers SET superseded = 1
+        WHERE run_id = ? AND question_key = ? AND NOT superseded""",
+        run_id,
+        key,
+    )
+
+
+def finished_keys(db: Database, run_id: int, video_id: int | None = None) -> set[str]:
+    """The questions that the run need not be asked again: answered, fresh, and not an error."""
+    scope, values = ("", ()) if video_id is None else (f"AND {_OF_VIDEO}", (video_id,))
+    rows = db.rows(
+        f"""SELECT question_key FROM current_answers
+        WHERE run_id = ? AND NOT stale AND outcome <> 'error' {scope}""",
+        run_id,
+        *values,
+    )
+    return {row["question_key"] for row in rows}
+
+
+# Through the keys, so that SQLite looks a video's answers up instead of scanning for them.
+_OF_VIDEO = "question_key IN (SELECT key FROM items WHERE video_id = ? AND kind = 'question')"
+
+
+def known_costs(db: Database, run_id: int) -> list[str]:
+    """Those that some answer of the run has."""
+    counts = ", ".join(f"count({cost})" for cost in COST_FIELDS)
+    (row,) = db.rows(f"SELECT {counts} FROM answers WHERE run_id = ? AND NOT superseded", run_id)
+    return [cost for cost, count in zip(COST_FIELDS, row, strict=True) if count]

@@ -1,0 +1,108 @@
+"""What calibration compares: each judge's judgments, and people's marks from the blind sample."""
+
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cfgtui.store.authors import Author
+from cfgtui.store.database.connection import Database, Row
+from cfgtui.store.evaluation.judgments import Judgment
+from cfgtui.store.permissions import unix_account
+
+NOTHING_JUDGED_MESSAGE = "No open answer is judged yet. Run `cfgtui judge` first."
+
+
+@dataclass(frozen=True)
+class Grading:
+    """One judge's or person's view of one open answer. Scores are before the gate's zero."""
+
+    answer_id: int
+    video: str
+    """Or the question's key, where it names none."""
+    words: int
+    by: str
+    repeat: int
+    gate_passed: bool | None
+    right: bool | None
+    correctness: float | None
+    detailedness: float | None
+
+
+def add_blind_mark(db: Database, answer_id: int, marks: Judgment, by: Author, basis: str) -> None:
+    """A person's latest marks stand, and empty ones take theirs back."""
+    db.insert(
+        "blind_marks",
+        answer_id=answer_id,
+        basis=basis,
+        gate_passed=marks.gate_passed,
+        correct=marks.correct,
+        correctness=marks.correctness,
+        detailedness=marks.detailedness,
+        person=by.name,
+        account=unix_account(),
+        created_at=time.time(),
+    )
+
+
+def by_people(db: Database, run_ids: Sequence[int]) -> list[Grading]:
+    source = "SELECT *, person AS author, 0 AS repeat, NULL AS score FROM blind_marks"
+    return [each for each in _latest(db, run_ids, source) if each.right is not None]
+
+
+def by_judges(db: Database, run_ids: Sequence[int]) -> list[Grading]:
+    source = "SELECT * FROM judgments WHERE source <> 'person' AND failure IS NULL"
+    return _latest(db, run_ids, source)
+
+
+def markable_answers(
+    db: Database, run_ids: Sequence[int], one_in: int = 1
+) -> list[tuple[int, str, bool]]:
+    """Each judged open answer that a person could judge too, with its task and judge's verdict.
+
+    `one_in` thins them by Knuth's multiplicative hash, which follows no period in the ids.
+    """
+    rows = db.rows(
+        f"""SELECT a.id, coalesce(task_type, ''), coalesce({_RIGHT}, 0)
+        FROM judged_answers a JOIN judgments g ON g.id = a.judgment_id
+        WHERE a.id * 2654435761 % 4294967296 < 4294967296 / ?
+            AND {_IN_SCOPE} AND question IS NOT NULL AND reference IS NOT NULL""",
+        one_in,
+        json.dumps(run_ids),
+    )
+    return [(row[0], row[1], bool(row[2])) for row in rows]
+
+
+def _latest(db: Database, run_ids: Sequence[int], source: str) -> list[Grading]:
+    # CROSS JOIN reads the gradings first. People's are few, and the answers are many.
+    rows = db.rows(
+        f"""SELECT max(g.id), g.*, coalesce(video_name, question_key) AS video, reply, gated,
+            {_RIGHT} AS is_right
+        FROM ({source}) g CROSS JOIN current_answers a ON a.id = g.answer_id
+        WHERE {_IN_SCOPE} AND instr(a.judging_basis, g.basis) = 1
+        GROUP BY a.id, g.author, g.repeat ORDER BY a.id""",
+        json.dumps(run_ids),
+    )
+    return [_grading(row) for row in rows]
+
+
+def _grading(row: Row) -> Grading:
+    gate_passed = row["gate_passed"] if row["gated"] else None
+    return Grading(
+        row["answer_id"],
+        row["video"],
+        len(row["reply"].split()),
+        row["author"],
+        row["repeat"],
+        None if gate_passed is None else bool(gate_passed),
+        None if row["is_right"] is None else bool(row["is_right"]),
+        row["correctness"],
+        row["detailedness"],
+    )
+
+
+_IN_SCOPE = """run_id IN (SELECT value FROM json_each(?)) AND NOT closed AND NOT stale
+    AND outcome = 'answered' AND reply IS NOT NULL
+    AND coalesce(state, '') NOT IN ('rejected', 'filtered')"""
+_RIGHT = """CASE WHEN a.gated AND NOT g.gate_passed THEN 0
+    ELSE coalesce(g.correct, coalesce(g.correctness, g.score) >= a.pass_mark) END"""

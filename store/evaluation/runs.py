@@ -1,0 +1,116 @@
+"""Runs: one system's pass over a set of questions."""
+
+import json
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from cfgtui.store.database.connection import Database, Row
+from cfgtui.store.dataset.items import IS_LIVE_SQL
+from cfgtui.store.errors import UserError
+
+
+class RunOrigin(StrEnum):
+    ENGINE = "engine"
+    IMPORT = "import"
+    PEOPLE = "people"
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    name: str
+    system: str
+    origin: RunOrigin
+    settings: Mapping[str, Any]
+    judge: str | None
+    """The judge of record."""
+
+
+def add(
+    db: Database, name: str, system: str | None, origin: RunOrigin, settings: Mapping[str, object]
+) -> Run:
+    if not name.strip():
+        raise UserError("A run needs a name.")
+    db.insert(
+        "runs",
+        name=name,
+        system=system or name,
+        origin=origin,
+        settings=json.dumps(settings),
+        without_options=bool(settings.get("without_options")),
+        created_at=time.time(),
+    )
+    return get(db, name)
+
+
+def find(db: Database, name: str) -> Run | None:
+    row = db.row("SELECT * FROM runs WHERE name = ?", name)
+    return None if row is None else _run(row)
+
+
+def get(db: Database, name: str) -> Run:
+    if run := find(db, name):
+        return run
+    names = ", ".join(run.name for run in list_all(db))
+    known = f"The runs are: {names}." if names else "Make one with `run` or `import run`."
+    raise UserError(f"There is no run named {name!r}. {known}")
+
+
+def list_all(db: Database) -> list[Run]:
+    return [_run(row) for row in db.rows("SELECT * FROM runs ORDER BY id")]
+
+
+def replace_settings(db: Database, run_id: int, settings: Mapping[str, object]) -> None:
+    sql = "UPDATE runs SET settings = ?, without_options = ? WHERE id = ?"
+    db.execute(sql, json.dumps(settings), bool(settings.get("without_options")), run_id)
+
+
+def hold_out(
+    db: Database, run_id: int, reason: str, keys: Iterable[str] = (), video_ids: Iterable[int] = ()
+) -> None:
+    """The run is never scored on these questions and videos."""
+    for key, video_id in [*((key, None) for key in keys), *((None, id) for id in video_ids)]:
+        sql = "INSERT OR IGNORE INTO held_out VALUES (?, ?, ?, ?)"
+        db.execute(sql, run_id, key, video_id, reason)
+
+
+def clear_held_out(db: Database, run_id: int) -> None:
+    db.execute("DELETE FROM held_out WHERE run_id = ?", run_id)
+
+
+def held_out_questions(db: Database, run_id: int) -> dict[str, str]:
+    """The key of each live question that the run is not scored on, with the reason."""
+    rows = db.rows(
+        f"""SELECT i.key, h.reason FROM held_out h
+        JOIN items i ON i.kind = 'question' AND i.key = h.question_key WHERE run_id = :id AND {IS_LIVE_SQL}
+        UNION ALL SELECT i.key, h.reason FROM held_out h
+        CROSS JOIN items i ON i.video_id = h.video_id AND i.kind = 'question'
+        WHERE run_id = :id AND {IS_LIVE_SQL}""",
+        id=run_id,
+    )
+    return {row["key"]: row["reason"] for row in rows}
+
+
+def has_answers(db: Database, run_id: int) -> bool:
+    """Whether the run holds anything but errors."""
+    sql = "SELECT 1 FROM answers WHERE run_id = ? AND NOT superseded AND outcome <> 'error' LIMIT 1"
+    return db.row(sql, run_id) is not None
+
+
+def set_judge_of_record(db: Database, run_id: int, judge: str) -> None:
+    """Make this the judge of record, over any earlier one and over imported judgments."""
+    db.execute("UPDATE runs SET judge = ?, judge_overrules = 1 WHERE id = ?", judge, run_id)
+
+
+def _run(row: Row) -> Run:
+    return Run(
+        row["id"],
+        row["name"],
+        row["system"],
+        RunOrigin(row["origin"]),
+        json.loads(row["settings"]),
+        row["judge"],
+    )

@@ -1,0 +1,120 @@
+"""The registry of composite tools, and the syntheses that proposed them."""
+
+import json
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from cfgtui.store.authors import Author, author_from_row
+from cfgtui.store.database.connection import Database
+from cfgtui.store.evaluation.answers import Usage
+
+
+class ToolStatus(StrEnum):
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+    DUPLICATE = "duplicate"
+
+
+@dataclass(frozen=True)
+class ToolCandidate:
+    name: str
+    code: str
+    fate: ToolStatus
+    reason: str = ""
+    fingerprint: str = ""
+    attempts: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tool(ToolCandidate):
+    id: int
+    enabled: bool
+    author: Author
+
+
+def add(db: Database, candidate: ToolCandidate, by: Author) -> None:
+    enabled = candidate.fate is ToolStatus.ACCEPTED
+    db.insert("tools", enabled=enabled, created_at=time.time(), **vars(candidate), **by.columns())
+
+
+def list_all(db: Database) -> list[Tool]:
+    return [
+        Tool(
+            *(row["name"], row["code"], ToolStatus(row["fate"]), row["reason"]),
+            *(row["fingerprint"], row["attempts"]),
+            id=row["id"],
+            enabled=bool(row["enabled"]),
+            author=author_from_row(row),
+        )
+        for row in db.rows("SELECT * FROM tools ORDER BY id")
+    ]
+
+
+def set_enabled(db: Database, tool_id: int, *, enabled: bool) -> None:
+    db.execute("UPDATE tools SET enabled = ? WHERE id = ?", enabled, tool_id)
+
+
+def count_calls(db: Database) -> dict[int, Counter[str]]:
+    """By tool, how often each run called it. Under "", how often those calls failed."""
+    found: dict[int, Counter[str]] = {}
+    for tool_id, run, count, failed in db.rows(
+        """SELECT t.id, r.name, count(*), total(json_extract(step.value, '$.failed'))
+        FROM runs r CROSS JOIN json_each(r.settings, '$.agent.tools') pinned
+        CROSS JOIN tools t ON t.id = pinned.value
+        CROSS JOIN answers a ON a.run_id = r.id AND NOT a.superseded
+        CROSS JOIN traces ON answer_id = a.id CROSS JOIN json_each(traces.steps) step
+        WHERE json_extract(step.value, '$.tool') = t.name GROUP BY t.id, r.id"""
+    ):
+        found.setdefault(tool_id, Counter()).update({run: count, "": int(failed)})
+    return found
+
+
+def begin_synthesis(db: Database, settings: str, keys: Sequence[str]) -> int:
+    """The same settings and questions give the same synthesis, so that it can be resumed."""
+    same = (settings, json.dumps(keys))
+    db.execute("INSERT OR IGNORE INTO syntheses (settings, keys) VALUES (?, ?)", *same)
+    found: int = db.value("SELECT id FROM syntheses WHERE settings = ? AND keys = ?", *same)
+    return found
+
+
+def end_batch(
+    db: Database, synthesis_id: int, number: int, usage: Usage, *, finished: bool
+) -> None:
+    costs = {"tokens": usage.tokens, "cost_usd": usage.cost_usd, "seconds": usage.seconds}
+    db.insert(
+        "synthesis_batches", synthesis_id=synthesis_id, number=number, finished=finished, **costs
+    )
+
+
+def finished_batches(db: Database, synthesis_id: int) -> set[int]:
+    sql = "SELECT number FROM synthesis_batches WHERE synthesis_id = ? AND finished"
+    return {row[0] for row in db.rows(sql, synthesis_id)}
+
+
+def synthesis_ids(db: Database) -> list[int]:
+    """Those that have put something to a model."""
+    return [
+        row[0] for row in db.rows("SELECT DISTINCT synthesis_id FROM synthesis_batches ORDER BY 1")
+    ]
+
+
+def questions_read(db: Database, synthesis_ids: Sequence[int]) -> list[str]:
+    rows = db.rows(
+        f"SELECT keys FROM syntheses WHERE id {_AMONG} ORDER BY id", json.dumps(synthesis_ids)
+    )
+    return [key for row in rows for key in json.loads(row[0])]
+
+
+def synthesis_cost(db: Database, synthesis_ids: Sequence[int]) -> Usage:
+    (row,) = db.rows(
+        f"""SELECT sum(tokens), sum(cost_usd), sum(seconds) FROM synthesis_batches
+        WHERE synthesis_id {_AMONG}""",
+        json.dumps(synthesis_ids),
+    )
+    return Usage(tokens=row[0], cost_usd=row[1], seconds=row[2])
+
+
+_AMONG = "IN (SELECT value FROM json_each(?))"

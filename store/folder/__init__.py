@@ -1,0 +1,1 @@
+"""The project folder: its settings, its backups and its releases."""

@@ -1,0 +1,127 @@
+"""The project folder: making, finding and opening it."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from cfgtui.store import permissions
+from cfgtui.store.database.connection import Database
+from cfgtui.store.database.migrations import BACKUPS_FOLDER, migrate
+from cfgtui.store.dataset import items
+from cfgtui.store.errors import UserError
+from cfgtui.store.folder import hosts, settings
+from cfgtui.store.folder.settings import Settings
+
+SETTINGS_FILE = "cfgtui.toml"
+DATABASE_FILE = "cfgtui.db"
+PROMPTS_FOLDER = "prompts"
+LOGS_FOLDER = "logs"
+CACHE_FOLDER = "cache"
+RELEASES_FOLDER = "releases"
+MODELS_FOLDER = "models"
+
+
+@dataclass(frozen=True)
+class Project:
+    """An open project. As a context manager it closes its database on leaving."""
+
+    folder: Path
+    settings: Settings
+    db: Database
+    network_file_system: str | None
+    _presence: hosts.HostLock
+
+    @property
+    def video_root(self) -> Path:
+        return (self.folder / Path(self.settings.video_root).expanduser()).resolve()
+
+    def close(self) -> None:
+        self.db.close()
+        self._presence.leave()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def create(folder: Path, *, solo: bool = False, group: str | None = None) -> None:
+    if (folder / DATABASE_FILE).exists():
+        raise UserError(f"{folder} already holds a project. Choose another folder.")
+    if group is not None:
+        permissions.group_id(group)  # before anything is made
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (folder / SETTINGS_FILE).exists():
+        text = settings.TEMPLATE.read_text(encoding="utf-8")
+        if solo:
+            text = text.replace("approvals = 2", "approvals = 1")
+        (folder / SETTINGS_FILE).write_text(text, encoding="utf-8")
+    # SQLite would make the file 0644 whatever the umask, and its WAL files copy that mode.
+    (folder / DATABASE_FILE).touch(0o666)
+    if group is not None:
+        share(folder, group)
+    load(folder).close()
+
+
+def share(folder: Path, group: str) -> None:
+    gid = permissions.group_id(group)
+    if os.geteuid() not in (0, folder.stat().st_uid):
+        raise UserError(f"Only the owner of {folder}, {folder.owner()}, can share it.")
+    for path in managed_paths(folder):
+        permissions.give_to_group(path, gid)
+
+
+def managed_paths(folder: Path) -> list[Path]:
+    """The folder and what cfgtui keeps in it, which never includes a video."""
+    paths = [folder, folder / SETTINGS_FILE, *folder.glob(f"{DATABASE_FILE}*")]
+    for name in (
+        PROMPTS_FOLDER,
+        LOGS_FOLDER,
+        CACHE_FOLDER,
+        BACKUPS_FOLDER,
+        RELEASES_FOLDER,
+        MODELS_FOLDER,
+        hosts.IN_USE_FOLDER,
+    ):
+        paths += [folder / name, *(folder / name).rglob("*")]
+    return [path for path in paths if path.exists() and not path.is_symlink()]
+
+
+def locate(folder: Path | None = None) -> Path | None:
+    """The given folder, else $CFGTUI_PROJECT, else the nearest project upward from here."""
+    if named := folder or os.environ.get("CFGTUI_PROJECT"):
+        return Path(named).resolve()
+    here = Path.cwd()
+    return next((up for up in (here, *here.parents) if (up / SETTINGS_FILE).is_file()), None)
+
+
+def load(folder: Path) -> Project:
+    for name in (SETTINGS_FILE, DATABASE_FILE):
+        if not (folder / name).is_file():
+            raise UserError(f"{folder} has no {name}. Make a project with `cfgtui init`.")
+    read, networked = settings.read(folder / SETTINGS_FILE), hosts.network_file_system(folder)
+    project = Project(
+        folder, read, Database(folder / DATABASE_FILE), networked, hosts.HostLock(folder)
+    )
+    try:
+        # WAL lives in shared memory, which a network file system does not give.
+        project.db.use_journal("delete" if networked else "wal")
+        migrate(project.db)
+    except BaseException:
+        project.close()
+        raise
+    return project
+
+
+def apply_policy(project: Project, rubric_hash: str) -> None:
+    """Copy to the database the settings that its views depend on."""
+    db, chosen = project.db, project.settings
+    columns = "approvals, overlap, pass_mark, rubric_hash"
+    wanted = (chosen.approvals, chosen.overlap, chosen.pass_mark, rubric_hash)
+    (found,) = db.rows(f"SELECT {columns} FROM policy")
+    if tuple(found) != wanted:
+        with db.write():
+            db.execute(f"UPDATE policy SET ({columns}) = (?, ?, ?, ?)", *wanted)
+            items.refresh_all_states(db)

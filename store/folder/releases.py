@@ -1,0 +1,39 @@
+"""Releases: frozen copies of a project, from which a paper's tables can be made again."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from cfgtui.store import permissions
+from cfgtui.store.errors import UserError
+from cfgtui.store.folder import project as folders
+from cfgtui.store.folder.backup import back_up
+from cfgtui.store.folder.project import DATABASE_FILE, PROMPTS_FOLDER, RELEASES_FOLDER, Project
+
+
+def list_names(project: Project) -> list[str]:
+    found = (project.folder / RELEASES_FOLDER).glob(f"*/{DATABASE_FILE}")
+    return sorted(path.parent.name for path in found)
+
+
+def freeze(project: Project, name: str, prompts: Mapping[str, str]) -> None:
+    """`prompts` has every template's text, as a later cfgtui may bring other ones."""
+    if not re.fullmatch(r"\w[\w.+-]{0,99}", name):
+        raise UserError(f"{name!r} cannot name a release. Use letters, digits, `.`, `-` and `_`.")
+    if name in list_names(project):
+        raise UserError(f"The release {name!r} exists, and never changes. Use a new name.")
+    back_up(project, folder := project.folder / RELEASES_FOLDER / name, frozen=True)
+    permissions.make_folder(folder / PROMPTS_FOLDER)
+    for file, source in prompts.items():
+        (folder / PROMPTS_FOLDER / file).write_text(source, encoding="utf-8")
+        permissions.inherit_group_access(folder / PROMPTS_FOLDER / file)
+
+
+def load(project: Project, name: str) -> Project:
+    """Today's settings and prompts are not applied to it. Its videos are the project's."""
+    if name not in (known := list_names(project)):
+        remedy = f"The releases are: {', '.join(known)}." if known else "`cfgtui freeze` makes one."
+        raise UserError(f"There is no release named {name!r}. {remedy}")
+    frozen = folders.load(project.folder / RELEASES_FOLDER / name)
+    settings = frozen.settings.model_copy(update={"video_root": str(project.video_root)})
+    return replace(frozen, settings=settings)

@@ -1,0 +1,148 @@
+"""Read and validate cfgtui.toml."""
+
+import re
+import tomllib
+from collections.abc import Iterable
+from enum import StrEnum
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    ValidationError,
+    model_validator,
+)
+
+from cfgtui.store.errors import UserError, describe_validation_error
+
+TEMPLATE = Path(__file__).with_name("settings.toml")
+
+
+class StrictModel(BaseModel):
+    """A frozen record that refuses misspelt keys."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class QuestionForm(StrEnum):
+    CLOSED = "closed"
+    OPEN = "open"
+    GATED = "gated"
+
+
+class Task(StrictModel):
+    name: str
+    form: QuestionForm
+    asks: str = ""
+    share: float = Field(1, ge=0)
+    """Its weight in the task mix."""
+
+
+class ModelSpec(StrictModel):
+    backend: Literal["hf", "openai"]
+    id: str = Field(min_length=1)
+    base_url: str | None = None
+    api_key_env: str | None = None
+    device: str | None = None
+    shared_prefix: bool = True
+    gpus: int = Field(1, ge=1)
+    """For each copy of it under Ray."""
+    concurrency: int = Field(4, ge=1)
+    timeout: float = Field(300, gt=0)
+    retries: int = Field(4, ge=0)
+    requests_per_minute: float | None = Field(None, gt=0)
+    tokens_per_minute: float | None = Field(None, gt=0)
+    usd_per_million_tokens: tuple[NonNegativeFloat, NonNegativeFloat] | None = None
+    """Read, and written."""
+    usd_per_hour: NonNegativeFloat | None = None
+    finetuned: str | None = None
+    """For a served copy of a model that was tuned here, its name."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.backend}:{self.id}"
+
+    @model_validator(mode="after")
+    def _holds_no_secret(self) -> Self:
+        if self.api_key_env and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", self.api_key_env):
+            raise ValueError("api_key_env is the NAME of an environment variable, not the key")
+        if self.backend == "openai":
+            if self.usd_per_hour is not None:
+                raise ValueError("a served model is priced by usd_per_million_tokens, not by hour")
+            url = urlsplit(self.base_url or "")
+            if url.scheme not in ("http", "https") or not url.hostname:
+                raise ValueError(
+                    "a served model needs base_url (--base-url), such as http://localhost:8000/v1"
+                )
+            if url.username or url.password or url.query:
+                raise ValueError(
+                    "base_url is stored, so it takes no login or query; use api_key_env"
+                )
+        return self
+
+
+class AgentToolSettings(StrictModel):
+    whisper: str = "openai/whisper-small"
+    web: bool = False
+    search_url: str | None = Field(default=None, pattern=r"^https?://[^/@]+(/[^?#]*)?$")
+    private_addresses: bool = False
+
+
+def _default_tiers() -> dict[str, dict[str, Task]]:
+    return read(TEMPLATE).tiers
+
+
+class Settings(StrictModel):
+    approvals: int = Field(2, ge=1)
+    overlap: float = Field(0.1, ge=0, le=1)
+    claim_minutes: float = Field(20, gt=0)
+    cache_mb: float = Field(2000, ge=0)
+    video_root: str = "."
+    gate: Literal["explicit", "implicit"] = "explicit"
+    pass_mark: float = Field(6, ge=0, le=10)
+    balance_seed: int = Field(0, ge=0, lt=2**31)
+    license: str | None = None
+    ray: str | None = None
+    agent: AgentToolSettings = AgentToolSettings()
+    models: dict[str, ModelSpec] = {}
+    tiers: dict[str, dict[str, Task]] = Field(default_factory=_default_tiers)
+
+    @cached_property
+    def tasks(self) -> dict[str, Task]:
+        return {code: task for tier in self.tiers.values() for code, task in tier.items()}
+
+    @cached_property
+    def task_mix(self) -> dict[str, float]:
+        """The share of the questions that each task should have."""
+        total = sum(task.share for task in self.tasks.values()) or 1
+        return {code: task.share / total for code, task in self.tasks.items()}
+
+    def task_code(self, text: str) -> str:
+        """The taxonomy's code for a code or name in any case; other text is kept as it is."""
+        for code, task in self.tasks.items():
+            if text.casefold() in (code.casefold(), task.name.casefold()):
+                return code
+        return text
+
+    def form_of(self, code: str | None) -> QuestionForm | None:
+        task = self.tasks.get(code or "")
+        return task.form if task else None
+
+    def sort_tasks(self, codes: Iterable[str]) -> list[str]:
+        """The taxonomy's order, then the tasks outside it."""
+        present = set(codes)
+        return [code for code in self.tasks if code in present] + sorted(present - set(self.tasks))
+
+
+def read(path: Path) -> Settings:
+    try:
+        return Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise UserError(f"{path} is not valid TOML in UTF-8: {error}.") from error
+    except ValidationError as error:
+        raise UserError(f"{path}: {describe_validation_error(error)}.") from error

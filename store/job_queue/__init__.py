@@ -1,0 +1,1 @@
+"""The engine's queue: jobs, their budgets, and the processes that work on them."""

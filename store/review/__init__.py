@@ -1,0 +1,1 @@
+"""People's work on the items: verdicts, claims, assignments and unsaved edits."""

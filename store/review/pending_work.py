@@ -1,0 +1,108 @@
+"""Which items wait for a person. Each need is looked up through an index, by video."""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from cfgtui.store.database.connection import Database, Row
+from cfgtui.store.dataset.item_filters import UNWRITTEN_CAPTIONS_SQL, ItemFilter
+from cfgtui.store.dataset.items import IS_LIVE_SQL
+from cfgtui.store.review import exposure
+from cfgtui.store.review.assignments import Queue
+
+_NO_LIMIT = 2**62
+
+
+class Need(Enum):
+    """What an item needs from a person."""
+
+    FIRST_VERDICT = auto()
+    FURTHER_VERDICT = auto()
+    SECOND_PASS = auto()
+    OPINION = auto()
+    """It is disputed, and they have no verdict on its current revision."""
+    SETTLING = auto()
+    RECHECK = auto()
+    CAPTION = auto()
+    """The video has none. This is the one need that has no item."""
+
+
+class SearchScope(Enum):
+    ASSIGNED = auto()
+    """Only the videos that are assigned to the person."""
+    OPEN = auto()
+    """All that is not assigned to someone else."""
+    ALL = auto()
+
+
+_UNDECIDED = "NOT instr(i.deciders, char(31) || {} || char(31))"
+_BY_ME = _UNDECIDED.format(":person")
+# Each need's condition, and the queue whose assignments keep it from other people.
+_NEEDS = {
+    Need.FIRST_VERDICT: (f"i.state = 'draft' AND {_BY_ME}", Queue.ANNOTATE),
+    Need.FURTHER_VERDICT: (f"i.state = 'awaiting' AND {_BY_ME}", Queue.VERIFY),
+    Need.SECOND_PASS: (f"i.second_pass AND {exposure.IS_NEW_TO_PERSON_SQL}", Queue.VERIFY),
+    Need.OPINION: (f"i.state = 'disputed' AND {_BY_ME}", Queue.DISPUTES),
+    Need.SETTLING: ("i.state = 'disputed'", Queue.DISPUTES),
+    Need.RECHECK: (f"i.flagged AND {IS_LIVE_SQL}", Queue.ANNOTATE),
+    Need.CAPTION: ("1", Queue.ANNOTATE),
+}
+
+
+@dataclass(frozen=True)
+class WorkSearch:
+    db: Database
+    person: str
+    queue: Queue
+    item_filter: ItemFilter = field(default_factory=ItemFilter)
+    reach: SearchScope = SearchScope.OPEN
+
+    def items_in(self, needs: Collection[Need], video_id: int) -> set[int | None]:
+        """None stands for a caption that is not written yet."""
+        selects = (f"SELECT i.id {self._from(need)} AND i.video_id = :video_id" for need in needs)
+        return {row[0] for row in self._rows(" UNION ALL ".join(selects), video_id=video_id)}
+
+    def next_video(self, needs: Collection[Need], after: int) -> int | None:
+        """The next video with such work that nobody else holds."""
+        found, video = (
+            _NO_LIMIT,
+            "mine.video_id" if self.reach is SearchScope.ASSIGNED else "i.video_id",
+        )
+        for need in needs:
+            sql = f"""SELECT {video} {self._from(need)}
+                AND {video} > :after AND {video} < :before AND {video} NOT IN (
+                    SELECT video_id FROM claims WHERE person <> :person AND until > :now)
+                ORDER BY {video} LIMIT 1"""
+            for (video_id,) in self._rows(sql, after=after, before=found, now=time.time()):
+                found = video_id
+        return None if found == _NO_LIMIT else found
+
+    def count(self, needs: Collection[Need]) -> dict[int, int]:
+        """By video."""
+        selects = " UNION ".join(f"SELECT i.video_id, i.id {self._from(need)}" for need in needs)
+        rows = self._rows(f"SELECT video_id, count(*) FROM ({selects}) GROUP BY video_id")
+        return {row[0]: row[1] for row in rows}
+
+    def _from(self, need: Need) -> str:
+        condition, queue = _NEEDS[need]
+        conditions = [condition, self.item_filter.sql]
+        if self.reach is not SearchScope.ALL:
+            # Once its assignee has decided, an item is free for the further verdicts it needs.
+            conditions.append(
+                f"""NOT EXISTS (
+                    SELECT 1 FROM assignments a WHERE a.video_id = i.video_id
+                    AND a.queue = '{queue}' AND a.person <> :person
+                    AND {_UNDECIDED.format("a.person")})"""
+            )
+        source = UNWRITTEN_CAPTIONS_SQL if need is Need.CAPTION else "items"
+        if self.reach is SearchScope.ASSIGNED:
+            source = f"assignments mine CROSS JOIN {source}"  # which fixes the order of the loops
+            conditions.append(
+                "mine.person = :person AND mine.queue = :queue AND i.video_id = mine.video_id"
+            )
+        return f"FROM {source} i WHERE {' AND '.join(conditions)}"
+
+    def _rows(self, sql: str, **values: object) -> list[Row]:
+        mine = {"person": self.person, "queue": self.queue, **self.item_filter.values}
+        return self.db.rows(sql, **mine, **values)

@@ -1,0 +1,126 @@
+"""Verdicts: a person approves, rejects or disputes one revision. Append-only."""
+
+import time
+from dataclasses import dataclass
+from enum import StrEnum
+
+from cfgtui.store.database.connection import Database, Row
+from cfgtui.store.dataset.content import Content
+from cfgtui.store.dataset.items import Item, refresh_state
+from cfgtui.store.permissions import unix_account
+
+
+class Decision(StrEnum):
+    APPROVE = "approve"
+    REJECT = "reject"
+    DISPUTE = "dispute"
+
+
+@dataclass(frozen=True)
+class NewVerdict:
+    person: str
+    decision: Decision
+    reason: str = ""
+    seconds: float | None = None
+    blind: bool = False
+    choice: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict(NewVerdict):
+    """A verdict in the history."""
+
+    id: int
+    revision_id: int
+    created_at: float
+
+    @property
+    def is_objection(self) -> bool:
+        return self.decision is not Decision.APPROVE
+
+
+@dataclass(frozen=True)
+class BlindPass:
+    """A person's first blind verdict on a revision, even if they took it back."""
+
+    revision_id: int
+    video_id: int
+    task: str | None
+    person: str
+    approved: bool
+    position: int | None
+    """Of the option that they chose."""
+    sampled: bool
+
+
+def add(db: Database, item: Item[Content], verdict: NewVerdict) -> int:
+    with db.write():
+        verdict_id = db.insert(
+            "verdicts",
+            item_id=item.id,
+            revision_id=item.revision_id,
+            account=unix_account(),
+            created_at=time.time(),
+            **vars(verdict),
+        )
+        refresh_state(db, item.id)
+    return verdict_id
+
+
+def in_force(db: Database, item_id: int) -> list[Verdict]:
+    """The verdicts in force on an item, the oldest first."""
+    sql = "SELECT * FROM standing_verdicts WHERE item_id = ? ORDER BY id"
+    return [_given(row) for row in db.rows(sql, item_id)]
+
+
+def of_item(db: Database, item_id: int) -> list[Verdict]:
+    sql = "SELECT * FROM verdicts WHERE item_id = ? ORDER BY id"
+    return [_given(row) for row in db.rows(sql, item_id)]
+
+
+def is_imported_as_verified(db: Database, item_id: int) -> bool:
+    """Whether it was imported as verified, and that still stands."""
+    return bool(db.value("SELECT vouched FROM item_states WHERE id = ?", item_id))
+
+
+def approvers(db: Database) -> dict[int, list[str]]:
+    """By item, the people whose approvals stand."""
+    found: dict[int, list[str]] = {}
+    sql = "SELECT item_id, person FROM standing_verdicts WHERE decision = 'approve' ORDER BY id"
+    for item_id, person in db.rows(sql):
+        found.setdefault(item_id, []).append(person)
+    return found
+
+
+def blind_passes(db: Database) -> list[BlindPass]:
+    rows = db.rows(
+        """SELECT v.revision_id, i.video_id, r.task, v.person, v.decision = 'approve',
+            (SELECT min(o.key) FROM json_each(r.options) o WHERE o.value = v.choice),
+            i.lot < (SELECT overlap FROM policy)
+        FROM verdicts v JOIN items i ON i.id = v.item_id JOIN revisions r ON r.id = v.revision_id
+        WHERE v.id IN (SELECT min(id) FROM verdicts WHERE blind GROUP BY revision_id, person)
+        ORDER BY v.id"""
+    )
+    return [BlindPass(r[0], r[1], r[2], r[3], bool(r[4]), r[5], bool(r[6])) for r in rows]
+
+
+def seconds_by_person(db: Database) -> dict[str, list[float | None]]:
+    """The seconds of each person's verdicts."""
+    found: dict[str, list[float | None]] = {}
+    for person, seconds in db.rows("SELECT person, seconds FROM verdicts ORDER BY person"):
+        found.setdefault(person, []).append(seconds)
+    return found
+
+
+def _given(row: Row) -> Verdict:
+    return Verdict(
+        row["person"],
+        Decision(row["decision"]),
+        row["reason"],
+        row["seconds"],
+        bool(row["blind"]),
+        row["choice"],
+        id=row["id"],
+        revision_id=row["revision_id"],
+        created_at=row["created_at"],
+    )

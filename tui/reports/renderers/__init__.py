@@ -1,0 +1,1 @@
+"""Draw a report's blocks: in the terminal, or as HTML, Markdown or LaTeX."""
