@@ -44,7 +44,7 @@ class CanvasApp(TypeaheadApp):
         self.app_suspend_signal.subscribe(self, self._give_up_terminal, immediate=True)
         self.app_resume_signal.subscribe(self, self._take_back_terminal, immediate=True)
 
-    def on_replied(self, message: TerminalReply) -> None:
+    def on_terminal_reply(self, message: TerminalReply) -> None:
         self.canvas.hear(message.reply)
 
     def on_resize(self) -> None:
