@@ -1,22 +1,74 @@
-"""All the work that needs no screen. The names in `__all__` are the public Python interface."""
+"""All the work that needs no screen. The names in `__all__` are the public Python interface.
+
+Each name is imported on first use, because polars alone takes longer to import than most commands
+take to run.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from cfgtui.engine.projects import open_project
-from cfgtui.store.errors import UserError
+_MODULE_BY_NAME = {
+    "UserError": "cfgtui.store.errors",
+    # Create or open a project.
+    "create_project": "cfgtui.engine.services.projects",
+    "open_project": "cfgtui.engine.services.projects",
+    "open_release": "cfgtui.engine.services.releases",
+    # Import.
+    "ImportVideosRequest": "cfgtui.engine.services.video_imports",
+    "import_videos": "cfgtui.engine.services.video_imports",
+    "ImportQuestionsRequest": "cfgtui.engine.services.imports",
+    "import_questions": "cfgtui.engine.services.imports",
+    "ImportCaptionsRequest": "cfgtui.engine.services.imports",
+    "import_captions": "cfgtui.engine.services.imports",
+    "ImportRunRequest": "cfgtui.engine.services.imports",
+    "import_run": "cfgtui.engine.services.imports",
+    # Score and audit.
+    "list_runs": "cfgtui.engine.services.run_list",
+    "read_results": "cfgtui.engine.services.scores",
+    "score": "cfgtui.engine.services.scores",
+    "ScoreRequest": "cfgtui.engine.services.scores",
+    "score_runs": "cfgtui.engine.services.scores",
+    "audit": "cfgtui.engine.services.audits",
+    "AuditRequest": "cfgtui.engine.services.audits",
+    "audit_runs_or_files": "cfgtui.engine.services.audits",
+    # Export.
+    "ItemFilter": "cfgtui.store.dataset.item_filters",
+    "ExportRequest": "cfgtui.engine.services.exports",
+    "export": "cfgtui.engine.services.exports",
+}
 
 if TYPE_CHECKING:
-    from cfgtui.engine.results.auditing import audit
-    from cfgtui.engine.results.scoring import read_results, score
+    # Type checkers and editors cannot follow the table, so a test keeps this list equal to it.
+    from cfgtui.engine.services.audits import AuditRequest as AuditRequest
+    from cfgtui.engine.services.audits import audit as audit
+    from cfgtui.engine.services.audits import audit_runs_or_files as audit_runs_or_files
+    from cfgtui.engine.services.exports import ExportRequest as ExportRequest
+    from cfgtui.engine.services.exports import export as export
+    from cfgtui.engine.services.imports import ImportCaptionsRequest as ImportCaptionsRequest
+    from cfgtui.engine.services.imports import ImportQuestionsRequest as ImportQuestionsRequest
+    from cfgtui.engine.services.imports import ImportRunRequest as ImportRunRequest
+    from cfgtui.engine.services.imports import import_captions as import_captions
+    from cfgtui.engine.services.imports import import_questions as import_questions
+    from cfgtui.engine.services.imports import import_run as import_run
+    from cfgtui.engine.services.projects import create_project as create_project
+    from cfgtui.engine.services.projects import open_project as open_project
+    from cfgtui.engine.services.releases import open_release as open_release
+    from cfgtui.engine.services.run_list import list_runs as list_runs
+    from cfgtui.engine.services.scores import ScoreRequest as ScoreRequest
+    from cfgtui.engine.services.scores import read_results as read_results
+    from cfgtui.engine.services.scores import score as score
+    from cfgtui.engine.services.scores import score_runs as score_runs
+    from cfgtui.engine.services.video_imports import ImportVideosRequest as ImportVideosRequest
+    from cfgtui.engine.services.video_imports import import_videos as import_videos
+    from cfgtui.store.dataset.item_filters import ItemFilter as ItemFilter
+    from cfgtui.store.errors import UserError as UserError
 else:
+    __all__ = list(_MODULE_BY_NAME)
 
     def __getattr__(name: str) -> object:
-        # polars takes longer to import than most commands take to run.
-        if name in __all__:
-            module = "auditing" if name == "audit" else "scoring"
-            return getattr(import_module(f"{__name__}.results.{module}"), name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if name not in _MODULE_BY_NAME:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_MODULE_BY_NAME[name]), name)
 
-
-__all__ = ["UserError", "audit", "open_project", "read_results", "score"]
+    def __dir__() -> list[str]:
+        return [*globals(), *__all__]

@@ -11,14 +11,18 @@ from cfgtui.store.folder.project import Project
 
 
 def open_project(folder: str | Path | None = None) -> Project:
-    """Open the project in `folder`, else in $CFGTUI_PROJECT, else the nearest one upward."""
-    found = folders.locate(None if folder is None else Path(folder))
-    if found is None:
+    """Open the project in `folder`. Close it when done, or use it in a `with` statement.
+
+    With no folder, open the one that $CFGTUI_PROJECT names, or else the nearest project at or
+    above the current folder.
+    """
+    project_folder = folders.locate(None if folder is None else Path(folder))
+    if project_folder is None:
         raise UserError(
             "There is no project here. Make one with `cfgtui init`, try `cfgtui demo`, "
             "or name one with --project."
         )
-    project = folders.load(found)
+    project = folders.load(project_folder)
     try:
         folders.apply_policy(project, prompts.rubric_hash(project))
     except BaseException:
@@ -28,14 +32,14 @@ def open_project(folder: str | Path | None = None) -> Project:
 
 
 def reload_settings(project: Project) -> Project:
-    """The same open project, with its settings as they are now."""
-    fresh = replace(project, settings=settings.read(project.folder / folders.SETTINGS_FILE))
-    folders.apply_policy(fresh, prompts.rubric_hash(fresh))
-    return fresh
+    """Return the same open project, with its settings file read again."""
+    reloaded = replace(project, settings=settings.read(project.folder / folders.SETTINGS_FILE))
+    folders.apply_policy(reloaded, prompts.rubric_hash(reloaded))
+    return reloaded
 
 
 def network_warning(project: Project) -> str:
-    """Empty for a project on a local disk."""
+    """Return the warning for a project on a network file system, or "" for one on a local disk."""
     if project.network_file_system is None:
         return ""
     return (

@@ -1,7 +1,7 @@
 """Make the sample project, and queue its live run."""
 
 import shutil
-from itertools import accumulate, groupby
+from itertools import groupby
 from pathlib import Path
 
 from cfgtui import sample_data
@@ -22,22 +22,24 @@ from cfgtui.store.evaluation import runs
 from cfgtui.store.folder import project as folders
 from cfgtui.store.folder.project import Project
 
+DEFAULT_FOLDER = Path("cfgtui-demo")
 RECORDED_RUNS = ("smol-256m", "smol-500m")
 RECORDED_AGENTS = ("agent-static", "agent-dynamic")
 LIVE_RUN = "live"
 LIVE_MODEL = "hf:HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
 
-_LIVE_OPTIONS = {"frames": 2, "max_tokens": 160}
-_ABOUT = "cfgtui-demo.md"  # also what tells the demo from a project that matters
+_LIVE_RUN_OPTIONS = {"frames": 2, "max_tokens": 160}
+_README_FILE = "cfgtui-demo.md"  # Its presence tells the demo from a folder with real work.
 
 
-def make_demo(folder: Path) -> Project:
-    """Make the sample project, or open it as it was left."""
-    if folder.exists() and any(folder.iterdir()) and not (folder / _ABOUT).exists():
+def make_demo(folder: str | Path = DEFAULT_FOLDER) -> Project:
+    """Create the sample project and open it. If it exists already, open it as it was left."""
+    folder = Path(folder)
+    if folder.exists() and any(folder.iterdir()) and not (folder / _README_FILE).exists():
         raise UserError(f"{folder} holds other files. Give the demo a new or empty folder.")
     if not (folder / folders.DATABASE_FILE).exists():
         folder.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(sample_data.FOLDER / "README.md", folder / _ABOUT)
+        shutil.copyfile(sample_data.FOLDER / "README.md", folder / _README_FILE)
         (folder / "videos").mkdir(exist_ok=True)
         for clip in (sample_data.FOLDER / "clips").glob("*.mp4"):
             shutil.copyfile(clip, folder / "videos" / clip.name)
@@ -45,22 +47,26 @@ def make_demo(folder: Path) -> Project:
     project = open_project(folder)
     with project.db.write():
         if not runs.list_all(project.db):
-            _fill(project)
+            _import_sample_data(project)
     return project
 
 
 def start_live_run(project: Project) -> None:
-    """Answer and judge video by video, so that judgments begin to arrive early."""
+    """Have a small local model answer and judge the demo's questions in the background.
+
+    The work is queued video by video, so that the first judgments arrive early.
+    """
     model = models.resolve_model(project, LIVE_MODEL)
     questions = [item for item in items.questions(project.db) if item.state.live]
-    sizes = (len(list(group)) for _, group in groupby(questions, lambda item: item.video_id))
-    for limit in accumulate(sizes):
-        plan_run(project, LIVE_RUN, model, _LIVE_OPTIONS, limit=limit)
+    limit = 0
+    for _, video_questions in groupby(questions, lambda item: item.video_id):
+        limit += len(list(video_questions))
+        plan_run(project, LIVE_RUN, model, _LIVE_RUN_OPTIONS, limit=limit)
         plan_judging(project, LIVE_RUN, JudgeSettings(model=model))
     control.start(project)
 
 
-def _fill(project: Project) -> None:
+def _import_sample_data(project: Project) -> None:
     drafter = Author(Source.MODEL, sample_data.DRAFTED_BY)
     import_questions(project, [sample_data.FOLDER / "qa_pairs.json"], by=drafter)
     import_captions(project, sample_data.FOLDER / "caption.json", by=drafter)
@@ -68,5 +74,5 @@ def _fill(project: Project) -> None:
     for name in (*RECORDED_RUNS, *RECORDED_AGENTS):
         import_run(project, sample_data.FOLDER / "runs" / f"{name}.jsonl", name)
     registry.add_tool_file(project.db, sample_data.FOLDER / "look_closely.py.txt", drafter)
-    dynamic = runs.get(project.db, RECORDED_AGENTS[1])
-    runs.hold_out(project.db, dynamic.id, "tool synthesis read them", sample_data.HELD_OUT)
+    dynamic_agent = runs.get(project.db, RECORDED_AGENTS[1])
+    runs.hold_out(project.db, dynamic_agent.id, "tool synthesis read them", sample_data.HELD_OUT)

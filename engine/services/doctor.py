@@ -23,6 +23,8 @@ _LOW_DISK_BYTES = 1 << 30
 
 
 class CheckLevel(StrEnum):
+    """How a check turned out. Only a failure makes `cfgtui doctor` fail."""
+
     OK = "ok"
     WARNING = "warning"
     FAILED = "failed"
@@ -30,112 +32,135 @@ class CheckLevel(StrEnum):
 
 @dataclass(frozen=True)
 class Check:
+    """The outcome of one check, with what was found or what to do about it."""
+
     name: str
     level: CheckLevel
     detail: str
 
 
-def check_project(folder: Path | None) -> Iterator[Check]:
+def check_setup(project_folder: Path | None = None) -> Iterator[Check]:
+    """Check the project and the GPU. Outcomes are yielded as they come, since some are slow."""
+    yield from _check_project(project_folder)
+    yield _check_gpu()
+
+
+def _check_project(folder: Path | None) -> Iterator[Check]:
     try:
         with open_project(folder) as project:
-            yield _database(project)
-            yield from _folder(project)
-            yield _sharing(project)
-            yield _videos(project)
-            yield from _prompts(project)
-            yield from (_model(project, name) for name in project.settings.models)
+            yield _check_database(project)
+            yield from _check_disk(project)
+            yield _check_sharing(project)
+            yield _check_videos(project)
+            yield from _check_prompts(project)
+            for name in project.settings.models:
+                yield _check_model(project, name)
     except (UserError, OSError) as error:
-        yield Check(
-            "project",
-            CheckLevel.FAILED if folders.locate(folder) else CheckLevel.WARNING,
-            str(error),
-        )
+        # Having no project at all is not a fault, but having one that does not open is.
+        level = CheckLevel.FAILED if folders.locate(folder) else CheckLevel.WARNING
+        yield Check("project", level, str(error))
 
 
-def check_gpu() -> Check:
+def _check_gpu() -> Check:
     if find_spec("torch") is None:
-        return Check(
-            "gpu", CheckLevel.OK, "Not checked. Local models need the extra cfgtui[local]."
-        )
+        detail = "Not checked. Local models need the extra cfgtui[local]."
+        return Check("gpu", CheckLevel.OK, detail)
     import torch
 
     names = [torch.cuda.get_device_name(number) for number in range(torch.cuda.device_count())]
     if not names:
-        return Check(
-            "gpu", CheckLevel.WARNING, "PyTorch finds no GPU, so local models use the CPU."
-        )
+        detail = "PyTorch finds no GPU, so local models use the CPU."
+        return Check("gpu", CheckLevel.WARNING, detail)
     return Check("gpu", CheckLevel.OK, ", ".join(names))
 
 
-def _database(project: Project) -> Check:
+def _check_database(project: Project) -> Check:
     db = project.db
-    damage = db.integrity_problems()
-    if not damage and (count := items.count_inconsistent_states(db)):
-        damage = [f"items whose state differs from their history: {count}"]
-    if damage:
-        return Check("database", CheckLevel.FAILED, f"{db.path}: {damage[0]}. Restore a backup.")
+    problems = db.integrity_problems()
+    if not problems and (count := items.count_inconsistent_states(db)):
+        problems = [f"items whose state differs from their history: {count}"]
+    if problems:
+        return Check("database", CheckLevel.FAILED, f"{db.path}: {problems[0]}. Restore a backup.")
     if not (os.access(db.path, os.W_OK) and os.access(project.folder, os.W_OK)):
         return Check("database", CheckLevel.FAILED, f"You cannot write {db.path} or its folder.")
     return Check("database", CheckLevel.OK, f"{db.path} is sound.")
 
 
-def _folder(project: Project) -> Iterator[Check]:
-    free = shutil.disk_usage(project.folder).free
-    level = CheckLevel.WARNING if free < _LOW_DISK_BYTES else CheckLevel.OK
-    yield Check("disk", level, f"{free / 2**30:,.1f} GB free.")
+def _check_disk(project: Project) -> Iterator[Check]:
+    free_bytes = shutil.disk_usage(project.folder).free
+    level = CheckLevel.WARNING if free_bytes < _LOW_DISK_BYTES else CheckLevel.OK
+    yield Check("disk", level, f"{free_bytes / 2**30:,.1f} GB free.")
     if warning := network_warning(project):
         yield Check("disk", CheckLevel.WARNING, warning)
 
 
-def _sharing(project: Project) -> Check:
+def _check_sharing(project: Project) -> Check:
+    """Check that a shared project's group can use its files, and can reach its videos."""
     folder = project.folder
     if not permissions.is_shared(folder):
         return Check("sharing", CheckLevel.OK, "Not shared. `cfgtui init --group NAME` shares it.")
     gid = folder.stat().st_gid
-    group = next((each.gr_name for each in grp.getgrall() if each.gr_gid == gid), None) or gid
-    if closed := [
-        path for path in folders.managed_paths(folder) if permissions.is_closed_to_group(path, gid)
-    ]:
-        remedy = f"Its owner mends that with `cfgtui init {folder} --group {group}`."
-        return Check("sharing", CheckLevel.FAILED, f"{closed[0]} is closed to the group. {remedy}")
-    files = [Path(video.found_at) for video in videos.list_all(project.db) if video.found_at]
-    for path in dict.fromkeys([*folder.parents, *(up for f in files for up in (f, *f.parents))]):
-        if path.exists() and not _reachable(path, gid):
+    group = _group_name(gid)
+    for path in folders.managed_paths(folder):
+        if permissions.is_closed_to_group(path, gid):
+            remedy = f"Its owner mends that with `cfgtui init {folder} --group {group}`."
+            return Check("sharing", CheckLevel.FAILED, f"{path} is closed to the group. {remedy}")
+    for path in _paths_to_reach(project):
+        if path.exists() and not _is_open_to_group(path, gid):
             detail = f"The mode of {path} keeps the group {group} out, unless an ACL lets it in."
             return Check("sharing", CheckLevel.WARNING, detail)
     return Check("sharing", CheckLevel.OK, f"Shared with the group {group}.")
 
 
-def _reachable(path: Path, gid: int) -> bool:
-    found = path.stat()
-    for_group, for_others = (S_IXGRP, S_IXOTH) if path.is_dir() else (S_IRGRP, S_IROTH)
-    return bool(found.st_mode & (for_group if found.st_gid == gid else for_others))
+def _group_name(gid: int) -> str:
+    """Return the name of a Unix group, or its number if it has none."""
+    return next((group.gr_name for group in grp.getgrall() if group.gr_gid == gid), str(gid))
 
 
-def _videos(project: Project) -> Check:
-    ids, problems = videos.ids_in_use(project.db), []
-    for video_id in ids:
+def _paths_to_reach(project: Project) -> list[Path]:
+    """List the video files, and the folders above them and above the project, once each."""
+    paths = list(project.folder.parents)
+    for video in videos.list_all(project.db):
+        if video.found_at:
+            file = Path(video.found_at)
+            paths += [file, *file.parents]
+    return list(dict.fromkeys(paths))
+
+
+def _is_open_to_group(path: Path, gid: int) -> bool:
+    """Return whether the group's members may read this file, or pass through this folder."""
+    status = path.stat()
+    group_bit, others_bit = (S_IXGRP, S_IXOTH) if path.is_dir() else (S_IRGRP, S_IROTH)
+    needed_bit = group_bit if status.st_gid == gid else others_bit
+    return bool(status.st_mode & needed_bit)
+
+
+def _check_videos(project: Project) -> Check:
+    video_ids = videos.ids_in_use(project.db)
+    problems = []
+    for video_id in video_ids:
         try:
             open_file(project, video_id)
         except UserError as error:
             problems.append(str(error))
     if problems:
-        detail = f"{len(problems):,} of {len(ids):,} cannot be opened. {problems[0]}"
+        detail = f"{len(problems):,} of {len(video_ids):,} cannot be opened. {problems[0]}"
         return Check("videos", CheckLevel.FAILED, detail)
-    return Check("videos", CheckLevel.OK, f"{len(ids):,}, each as it was imported.")
+    return Check("videos", CheckLevel.OK, f"{len(video_ids):,}, each as it was imported.")
 
 
-def _prompts(project: Project) -> Iterator[Check]:
+def _check_prompts(project: Project) -> Iterator[Check]:
+    """Warn of each file in the prompts folder whose name is not that of a template."""
+    template_names = prompts.template_file_names()
     for path in sorted((project.folder / folders.PROMPTS_FOLDER).glob("*")):
-        if path.name not in prompts.template_file_names():
-            detail = f"{path} replaces nothing. The names are {', '.join(prompts.template_file_names())}."
+        if path.name not in template_names:
+            detail = f"{path} replaces nothing. The names are {', '.join(template_names)}."
             yield Check("prompts", CheckLevel.WARNING, detail)
 
 
-def _model(project: Project, name: str) -> Check:
+def _check_model(project: Project, name: str) -> Check:
     try:
-        return Check(
-            f"model {name}", CheckLevel.OK, models.check_model(models.resolve_model(project, name))
-        )
+        detail = models.check_model(models.resolve_model(project, name))
     except UserError as error:
         return Check(f"model {name}", CheckLevel.FAILED, str(error))
+    return Check(f"model {name}", CheckLevel.OK, detail)

@@ -1,24 +1,76 @@
-"""Find a video by a file's or a project's name for it."""
+"""Write frames of a video as pictures, exactly as a model would get them."""
 
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from cfgtui.engine.projects import open_project
+from cfgtui.engine.models.settings import DEFAULT_MAX_PIXELS
+from cfgtui.engine.models.video_input import frame_count
+from cfgtui.engine.services.projects import locate_project, open_project
+from cfgtui.engine.video import positions, sampling
 from cfgtui.engine.video.index import build_index
 from cfgtui.engine.video.library import open_file
 from cfgtui.engine.video.names import find_videos
 from cfgtui.engine.video.reader import VideoFile
+from cfgtui.engine.video.stills import Still, write_stills
 from cfgtui.store.errors import UserError
-from cfgtui.store.folder import project as folders
 
 
-def find_video(folder: Path | None, name: str) -> VideoFile:
-    """A file, else one of the project's videos."""
-    if (path := Path(name)).is_file():
+@dataclass(frozen=True, kw_only=True)
+class FramesRequest:
+    """Which frames of a video to write. By default, those that a run with no options samples."""
+
+    video: str | Path
+    """A video file, or the name of one of the project's videos."""
+    out: str | Path
+    """The folder to write the pictures into."""
+    indices: Sequence[int] = ()
+    """Write the frames with these indices, counted from 0."""
+    times: Sequence[float] = ()
+    """Write the frames that are on screen at these times, in seconds."""
+    frames: int | None = None
+    """Sample this many frames, as a run does."""
+    fps: float | None = None
+    """Sample this many frames per second, as a run does."""
+    max_pixels: int | None = None
+    """The largest size of each picture, in pixels. The default is that of a run."""
+
+
+@dataclass(frozen=True)
+class FramesReport:
+    """The pictures that were written, and the length of the whole video."""
+
+    frame_count: int
+    seconds: float
+    frames: list[Still]
+
+
+def write_frames(request: FramesRequest, project_folder: Path | None = None) -> FramesReport:
+    """Write the requested frames as INDEX.png. A project is opened only if `video` is no file."""
+    if request.fps is not None and (request.frames or not 0 < request.fps < math.inf):
+        raise UserError("--fps is a rate above 0, and is given instead of --frames.")
+    video = _find_video(project_folder, str(request.video))
+    index = video.index
+    numbers = [positions.frame_by_number(index, number) for number in request.indices]
+    numbers += [positions.frame_by_time(index, seconds) for seconds in request.times]
+    if request.frames or request.fps or not numbers:
+        count = frame_count(index, None, request.frames, request.fps)
+        numbers += sampling.choose_frames(index, None, count)
+    max_pixels = request.max_pixels or DEFAULT_MAX_PIXELS
+    stills = write_stills(video, numbers, Path(request.out), max_pixels)
+    return FramesReport(len(index), index.seconds, stills)
+
+
+def _find_video(project_folder: Path | None, name: str) -> VideoFile:
+    """Open the file of that name if there is one, or else the project's video of that name."""
+    path = Path(name)
+    if path.is_file():
         return VideoFile(path.resolve(), build_index(path))
-    if folders.locate(folder) is None:
+    if locate_project(project_folder) is None:
         raise UserError(f"{name} is not a file, and there is no project here to hold such a video.")
-    with open_project(folder) as project:
-        first, *more = find_videos(project.db, [name])
-        if more:
-            raise UserError(f"{name!r} matches {len(more) + 1} videos. Name one.")
-        return open_file(project, first.id)
+    with open_project(project_folder) as project:
+        matches = find_videos(project.db, [name])
+        if len(matches) > 1:
+            raise UserError(f"{name!r} matches {len(matches)} videos. Name one.")
+        return open_file(project, matches[0].id)

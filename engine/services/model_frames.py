@@ -12,14 +12,18 @@ from cfgtui.store.evaluation.runs import RunOrigin
 
 
 def frames_seen(db: Database, result: Result) -> list[int]:
-    """The frames that the model saw for an answer, which follow from its run's settings."""
-    run, item = runs.get(db, result.run), items.find_question(db, result.question_key)
+    """Return the indices of the frames that the model saw for an answer.
+
+    They are not stored, because they follow from the run's settings.
+    """
+    run = runs.get(db, result.run)
+    item = items.find_question(db, result.question_key)
     if run.origin is not RunOrigin.ENGINE or item is None:
         raise UserError(f"{run.name} was not run by the engine here, so its frames are not known.")
     if result.answer_stale or result.error:
         raise UserError(f"{run.name} has no fresh answer to this question.")
-    settings, clip = AnswerSettings.model_validate(run.settings), item.content.clip
+    settings = AnswerSettings.model_validate(run.settings)
+    clip = item.content.clip
     index = videos.frame_index(db, item.video_id)
-    return sampling.choose_frames(
-        index, clip, frame_count(index, clip, settings.frames, settings.fps)
-    )
+    count = frame_count(index, clip, settings.frames, settings.fps)
+    return sampling.choose_frames(index, clip, count)

@@ -17,21 +17,24 @@ from cfgtui.store.review import claims
 from cfgtui.store.review.claims import Claim
 
 StateCounts = dict[str, int]
-"""By state, and under "total"."""
+"""The number of items in each state, and their sum under "total"."""
 
 
 @dataclass(frozen=True)
 class EngineStatus:
+    """The engines that are running, and the progress of every user's jobs."""
+
     engines: list[EngineProcess]
     jobs: list[JobProgress]
 
     def has_engine(self, progress: JobProgress) -> bool:
+        """Return whether the account that queued these jobs has an engine running."""
         return any(engine.account == progress.account for engine in self.engines)
 
 
 @dataclass(frozen=True)
 class TaskShare:
-    """One task's part of the live questions."""
+    """One task's share of the live questions, and the share that the settings ask for."""
 
     share: float | None
     target: float | None
@@ -39,17 +42,20 @@ class TaskShare:
 
 @dataclass(frozen=True)
 class ProjectStatus:
+    """A project's counts and current work, as of one moment."""
+
     videos: int
     missing_videos: int
-    """Those that are named by questions or captions, and have no file yet."""
+    """Videos that questions or captions name, but whose file has not been imported."""
     questions: StateCounts
     captions: StateCounts
     flagged: int
     """Live questions whose caption has changed since they were drafted."""
     tasks: dict[str, StateCounts]
+    """The questions of each task, by state."""
     mix: dict[str, TaskShare]
     positions: dict[int, list[int]]
-    """For live closed questions with each number of options, how often each one is right."""
+    """By number of options, how many live closed questions have their answer at each position."""
     claims: list[Claim]
     assignments: list[Workload]
     runs: list[str]
@@ -57,21 +63,25 @@ class ProjectStatus:
 
 
 def engine_status(project: Project) -> EngineStatus:
+    """Report the running engines and their jobs, for all users."""
     return EngineStatus(control.running_engines(project), jobs.progress(project.db))
 
 
 def project_status(project: Project) -> ProjectStatus:
+    """Count the project's videos and items, and report what people and engines are doing."""
     db = project.db
     with db.read():
-        (named, with_file), by_task = videos.count(db), items.count_by_task(db)
+        video_count, videos_with_file = videos.count(db)
+        by_task = items.count_by_task(db)
+        tasks = project.settings.sort_tasks(by_task)
         return ProjectStatus(
-            videos=named,
-            missing_videos=named - with_file,
-            questions=_counts(items.count_by_state(db, ItemKind.QUESTION)),
-            captions=_counts(items.count_by_state(db, ItemKind.CAPTION)),
-            tasks={task: _counts(by_task[task]) for task in project.settings.sort_tasks(by_task)},
+            videos=video_count,
+            missing_videos=video_count - videos_with_file,
+            questions=_with_total(items.count_by_state(db, ItemKind.QUESTION)),
+            captions=_with_total(items.count_by_state(db, ItemKind.CAPTION)),
+            tasks={task: _with_total(by_task[task]) for task in tasks},
             flagged=items.count_flagged(db),
-            mix=_mix(project.settings, by_task),
+            mix=_task_mix(project.settings, by_task),
             positions=items.count_by_position(db),
             claims=claims.list_all(db),
             assignments=team.workloads(db),
@@ -80,14 +90,19 @@ def project_status(project: Project) -> ProjectStatus:
         )
 
 
-def _mix(settings: Settings, by_task: dict[str, dict[ItemState, int]]) -> dict[str, TaskShare]:
-    live = {task: sum(n for s, n in counts.items() if s.live) for task, counts in by_task.items()}
-    total = sum(live.values())
-    return {
-        task: TaskShare(live.get(task, 0) / total if total else None, settings.task_mix.get(task))
-        for task in settings.sort_tasks([*settings.tasks, *live])
+def _task_mix(settings: Settings, by_task: dict[str, dict[ItemState, int]]) -> dict[str, TaskShare]:
+    live_counts = {
+        task: sum(count for state, count in by_state.items() if state.live)
+        for task, by_state in by_task.items()
     }
+    total = sum(live_counts.values())
+    mix = {}
+    for task in settings.sort_tasks([*settings.tasks, *live_counts]):
+        share = live_counts.get(task, 0) / total if total else None
+        mix[task] = TaskShare(share, target=settings.task_mix.get(task))
+    return mix
 
 
-def _counts(by_state: dict[ItemState, int]) -> StateCounts:
-    return {state.value: n for state, n in by_state.items()} | {"total": sum(by_state.values())}
+def _with_total(by_state: dict[ItemState, int]) -> StateCounts:
+    counts = {state.value: count for state, count in by_state.items()}
+    return counts | {"total": sum(by_state.values())}

@@ -9,7 +9,6 @@ from typing import Annotated
 import typer
 
 from cfgtui.store.errors import UserError
-from cfgtui.tui import allocators
 from cfgtui.tui.commands import (
     drafts,
     engine,
@@ -25,10 +24,12 @@ from cfgtui.tui.commands import (
     tools,
     training,
 )
-from cfgtui.tui.commands.context import Context, Globals
+from cfgtui.tui.commands.context import Context, GlobalOptions
+from cfgtui.tui.commands.help_layout import RootGroup, apply_help_layout
 from cfgtui.tui.commands.output import print_warning
 
 cli = typer.Typer(
+    cls=RootGroup,
     help="Build video question-answer benchmarks, and compare models on them. "
     "With no command, open the dashboard.",
     epilog="--project, --user and --debug also work after any command.",
@@ -36,7 +37,7 @@ cli = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (
+for module in (
     project,
     screens,
     team,
@@ -48,14 +49,15 @@ for group in (
     frames,
     maintenance,
 ):
-    cli.add_typer(group.cli)
+    cli.add_typer(module.cli)
 cli.add_typer(imports.cli, name="import")
 cli.add_typer(engine.cli, name="engine")
 cli.add_typer(tools.cli, name="tools")
+apply_help_layout(cli)
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
+def _print_version(requested: bool) -> None:
+    if requested:
         from importlib.metadata import version
 
         print(f"cfgtui {version('cfgtui')}")
@@ -65,60 +67,79 @@ def _print_version(wanted: bool) -> None:
 @cli.callback(invoke_without_command=True)
 def _root(
     context: Context,
-    project: Annotated[
+    project_folder: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Else $CFGTUI_PROJECT, else the nearest one upward."),
+        typer.Option(
+            "--project",
+            metavar="DIR",
+            help="Use the project in this folder. "
+            "[default: $CFGTUI_PROJECT, or the nearest project at or above the current folder]",
+        ),
     ] = None,
     user: Annotated[
         str | None,
-        typer.Option(metavar="NAME", envvar="CFGTUI_USER", help="Your name on a shared account."),
+        typer.Option(
+            metavar="NAME",
+            envvar="CFGTUI_USER",
+            show_envvar=False,
+            help="Work under this name, for people who share an account. "
+            "[default: $CFGTUI_USER, or your Unix account]",
+        ),
     ] = None,
-    debug: Annotated[bool, typer.Option("--debug", help="Show tracebacks.")] = False,
+    debug: Annotated[bool, typer.Option("--debug", help="Show the traceback of an error.")] = False,
     version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+        bool, typer.Option("--version", callback=_print_version, help="Print the version and exit.")
     ] = False,
 ) -> None:
-    context.obj = Globals(project, user)
+    context.obj = GlobalOptions(project_folder, user)
     if context.invoked_subcommand is None:
-        screens.dashboard(context)
+        screens.open_dashboard(context)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Exit with 0 when done, 1 when work failed, and 2 for bad usage or input."""
-    leading, rest = _split_global_options(sys.argv[1:] if arguments is None else arguments)
+    if arguments is None:
+        arguments = sys.argv[1:]
+    global_arguments, command_arguments = _split_global_options(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # for a locale that is not UTF-8
-    allocators.tune_polars()
+        # Under a locale that is not UTF-8, an escape is better than a crash.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        cli(leading + rest, prog_name="cfgtui")
+        cli(global_arguments + command_arguments, prog_name="cfgtui")
     except Exception as error:
-        if "--debug" in leading:
+        if "--debug" in global_arguments:
             raise
-        if isinstance(error, OSError) and error.filename:
-            print_warning(f"Error: {error.filename}: {error.strerror}.")
-        elif isinstance(error, UserError | OSError):
-            print_warning(f"Error: {error}")
-        else:
-            print_warning(
-                f"Unexpected {type(error).__name__}: {error}. Add --debug for the traceback."
-            )
-            sys.exit(1)
-        sys.exit(2)
+        sys.exit(_report_error(error))
+
+
+def _report_error(error: Exception) -> int:
+    """Print an error as one line, and return the exit status for it."""
+    if isinstance(error, OSError) and error.filename:
+        print_warning(f"Error: {error.filename}: {error.strerror}.")
+        return 2
+    if isinstance(error, UserError | OSError):
+        print_warning(f"Error: {error}")
+        return 2
+    print_warning(f"Unexpected {type(error).__name__}: {error}. Add --debug for the traceback.")
+    return 1
 
 
 def _split_global_options(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The parser wants them before the command, and users may put them anywhere."""
-    leading: list[str] = []
-    rest: list[str] = []
+    """Separate --project, --user and --debug from the other arguments.
+
+    The parser accepts them only before the command, but users may put them anywhere.
+    """
+    global_arguments: list[str] = []
+    command_arguments: list[str] = []
     remaining = list(arguments)
     while remaining and remaining[0] != "--":
         word = remaining.pop(0)
         if word in ("--project", "--user"):
             if not remaining:
-                return [word], []
-            leading += [word, remaining.pop(0)]
+                return [word], []  # The parser then reports the missing value.
+            global_arguments += [word, remaining.pop(0)]
         elif word == "--debug" or word.startswith(("--project=", "--user=")):
-            leading.append(word)
+            global_arguments.append(word)
         else:
-            rest.append(word)
-    return leading, rest + remaining
+            command_arguments.append(word)
+    return global_arguments, command_arguments + remaining

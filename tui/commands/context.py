@@ -1,4 +1,4 @@
-"""The options that many commands share."""
+"""What many commands share: their common options, the open project and the person at work."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,55 +6,129 @@ from typing import Annotated
 
 import typer
 
-from cfgtui.engine.projects import network_warning, open_project
-from cfgtui.store.authors import Author, make_person
-from cfgtui.store.folder import releases
-from cfgtui.store.folder.project import Project, locate
+from cfgtui.engine.services import projects
+from cfgtui.store.authors import Author
+from cfgtui.store.folder.project import Project
 from cfgtui.tui.commands.output import print_warning
 
 Context = typer.Context
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
-Maps = Annotated[
+OnlyVerified = Annotated[bool, typer.Option("--verified", help="Use only the verified questions.")]
+ColumnMaps = Annotated[
     list[str] | None,
-    typer.Option("--map", metavar="FIELD=COLUMN", help="Read a field from that column, or A+B."),
+    typer.Option(
+        "--map",
+        metavar="FIELD=COLUMN",
+        help="Read a field from this column of the file, or from columns joined as A+B. "
+        "Repeat it for more fields. [default: columns are recognised by their names]",
+    ),
 ]
-At = Annotated[str | None, typer.Option(metavar="NAME", help="As `freeze NAME` left it.")]
+AtRelease = Annotated[
+    str | None,
+    typer.Option(
+        "--at",
+        metavar="NAME",
+        help="Use the release that `freeze NAME` made. [default: the project as it is now]",
+    ),
+]
 CostAxis = Annotated[
-    str | None, typer.Option(metavar="COLUMN", help="The groups' axis (tool calls or tokens).")
+    str | None,
+    typer.Option(
+        metavar="COLUMN",
+        help="Group the pairs of answers by this cost. "
+        "[default: the first that the runs have of tool_calls, tokens, cost_usd and seconds]",
+    ),
 ]
-ResamplingSeed = Annotated[int, typer.Option(metavar="N", min=0, help="For the resampling.")]
-OnlyVerified = Annotated[bool, typer.Option("--verified", help="Verified questions only.")]
-Task = Annotated[str, typer.Option(metavar="CODE", help="Only this task, or `caption`.")]
-InState = Annotated[str, typer.Option(metavar="NAME", help="Only this state, or `flagged`.")]
-Tag = Annotated[str, typer.Option(metavar="NAME[=VALUE]", help="Only items with this tag.")]
-By = Annotated[str, typer.Option("--person", metavar="NAME", help="Only what they worked on.")]
-InVideo = Annotated[str, typer.Option(metavar="TEXT", help="Only videos with this in their name.")]
-WithText = Annotated[str, typer.Option("--text", metavar="TEXT", help="Only items that say this.")]
+ResamplingSeed = Annotated[
+    int, typer.Option(metavar="N", min=0, help="Seed the resampling that gives the intervals.")
+]
+
+TaskFilter = Annotated[
+    str,
+    typer.Option(
+        "--task",
+        metavar="CODE",
+        help="Keep only this task's questions, or the captions for `caption`. [default: any task]",
+    ),
+]
+StateFilter = Annotated[
+    str,
+    typer.Option(
+        "--state",
+        metavar="NAME",
+        help="Keep only the items in this state, or those that are `flagged`. "
+        "[default: no filter by state]",
+    ),
+]
+TagFilter = Annotated[
+    str,
+    typer.Option(
+        "--tag",
+        metavar="NAME[=VALUE]",
+        help="Keep only the items that have this tag, or whose video has it. [default: any tags]",
+    ),
+]
+PersonFilter = Annotated[
+    str,
+    typer.Option(
+        "--person",
+        metavar="NAME",
+        help="Keep only the items that this person or model worked on. [default: anyone]",
+    ),
+]
+VideoFilter = Annotated[
+    str,
+    typer.Option(
+        "--video",
+        metavar="TEXT",
+        help="Keep only the videos whose name contains this text. [default: any video]",
+    ),
+]
+TextFilter = Annotated[
+    str,
+    typer.Option(
+        "--text",
+        metavar="TEXT",
+        help="Keep only the items that contain this text. [default: any text]",
+    ),
+]
 
 
 @dataclass(frozen=True)
-class Globals:
-    folder: Path | None
+class GlobalOptions:
+    """The values of --project and --user, which every command accepts."""
+
+    project_folder: Path | None
     user: str | None
 
 
-def globals_of(context: Context) -> Globals:
-    found: Globals = context.obj
-    return found
+def global_options(context: Context) -> GlobalOptions:
+    """Return the options that were given to `cfgtui` itself."""
+    options: GlobalOptions = context.obj
+    return options
 
 
-def project_of(context: Context, at: str | None = None) -> Project:
-    """The project or one of its releases, open until the command ends."""
-    project = context.with_resource(open_project(globals_of(context).folder))
-    if warning := network_warning(project):
+def project_of(context: Context, release: str | None = None) -> Project:
+    """Open the project, or one of its releases. It is closed when the command ends."""
+    project = context.with_resource(projects.open_project(global_options(context).project_folder))
+    if warning := projects.network_warning(project):
         print_warning(warning)
-    return project if at is None else context.with_resource(releases.load(project, at))
+    if release is None:
+        return project
+
+    from cfgtui.engine.services.releases import open_release
+
+    return context.with_resource(open_release(project, release))
 
 
-def project_if_any(context: Context, at: str | None = None) -> Project | None:
-    return project_of(context, at) if at or locate(globals_of(context).folder) else None
+def project_if_any(context: Context, release: str | None = None) -> Project | None:
+    """Open the project if there is one, for a command that can also work on files alone."""
+    if release or projects.locate_project(global_options(context).project_folder):
+        return project_of(context, release)
+    return None
 
 
 def person_of(context: Context) -> Author:
-    return make_person(globals_of(context).user)
+    """Return the person who runs the command: their --user name, or their Unix account."""
+    return projects.make_person(global_options(context).user)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cfgtui.tui.commands.context import Context, Json, Maps, project_of
+from cfgtui.tui.commands.context import ColumnMaps, Context, Json, project_of
 from cfgtui.tui.commands.output import print_result, print_warning
 from cfgtui.tui.formatting import format_counts
 
@@ -16,34 +16,51 @@ if TYPE_CHECKING:
 
 cli = typer.Typer(help="Add videos, questions, captions or results.", no_args_is_help=True)
 
-File = Annotated[Path, typer.Argument(metavar="FILE")]
-Format = Annotated[str | None, typer.Option("--format", metavar="F", help="Else it is detected.")]
-Verified = Annotated[bool, typer.Option("--verified", help="They were verified elsewhere.")]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Report, and change nothing.")]
+FileFormat = Annotated[
+    str | None,
+    typer.Option(
+        "--format", metavar="F", help="Read the file in this format. [default: it is detected]"
+    ),
+]
+MarkVerified = Annotated[
+    bool,
+    typer.Option("--verified", help="Mark the items as verified, because that was done elsewhere."),
+]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Report what would be imported, and change nothing.")
+]
 
 
 @cli.command()
 def videos(
     context: Context,
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files or folders.")],
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="PATH...", help="Add these files, and the videos in these folders."),
+    ],
     tags: Annotated[
-        list[str] | None, typer.Option("--tag", metavar="NAME[=VALUE]", help="Tag these videos.")
+        list[str] | None,
+        typer.Option(
+            "--tag",
+            metavar="NAME[=VALUE]",
+            help="Give these videos a tag. Repeat it for more tags. [default: none]",
+        ),
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Add videos. They stay where they are, and are never written."""
-    from rich.console import Console
-    from rich.progress import track
+    """Add videos. The files stay where they are, and are never changed."""
+    from cfgtui.engine.services.video_imports import ImportVideosRequest, import_videos
+    from cfgtui.engine.video.library import CUT_OFF_TAG
 
-    from cfgtui.engine.annotation.forms import parse_tag
-    from cfgtui.engine.video.library import CUT_OFF_TAG, import_videos
-
-    def tracked(files: Sequence[Path]) -> Iterable[Path]:
-        quiet = not sys.stderr.isatty()
-        return track(files, "Indexing", console=Console(stderr=True), transient=True, disable=quiet)
-
-    report = import_videos(project_of(context), paths, tracked, dict(map(parse_tag, tags or ())))
-    counts = vars(report) | {"unreadable": len(report.unreadable), "cut_off": 0}
+    request = ImportVideosRequest(paths=paths, tags=tags or ())
+    report = import_videos(project_of(context), request, _show_indexing_progress)
+    readable = {
+        "added": report.added,
+        "unchanged": report.unchanged,
+        "moved": report.moved,
+        "replaced": report.replaced,
+    }
+    counts = readable | {"unreadable": len(report.unreadable)}
     print_result(as_json, report, f"Videos: {format_counts(counts)}.")
     for path in report.cut_off:
         print_warning(
@@ -52,83 +69,91 @@ def videos(
     for problem in report.unreadable:
         print_warning(problem)
     if report.unreadable:
-        raise typer.Exit(2 if sum(counts.values()) == len(report.unreadable) else 1)
+        # Some of the work failed (1), or else all of the input was bad (2).
+        raise typer.Exit(1 if any(readable.values()) else 2)
 
 
 @cli.command()
 def qa(
     context: Context,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...")],
-    format_name: Format = None,
-    maps: Maps = None,
-    verified: Verified = False,
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Read the questions from these files.")
+    ],
+    format_name: FileFormat = None,
+    maps: ColumnMaps = None,
+    verified: MarkVerified = False,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
     """Add questions. Their videos may be added later."""
-    from cfgtui.engine.formats.imports.questions import import_questions
+    from cfgtui.engine.services.imports import ImportQuestionsRequest, import_questions
     from cfgtui.tui.reports.imports import items_summary
 
-    report = import_questions(
-        project_of(context),
-        files,
-        maps or (),
-        format_name=format_name,
-        verified=verified,
-        dry_run=dry_run,
+    request = ImportQuestionsRequest(
+        paths=files, format=format_name, maps=maps or (), verified=verified, dry_run=dry_run
     )
-    _tell(report, items_summary("Questions", report, dry_run=dry_run), as_json=as_json)
+    report = import_questions(project_of(context), request)
+    _print_report(report, items_summary("Questions", report, dry_run=dry_run), as_json=as_json)
 
 
 @cli.command()
 def captions(
     context: Context,
-    file: File,
-    maps: Maps = None,
-    verified: Verified = False,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Read the captions from this file.")],
+    maps: ColumnMaps = None,
+    verified: MarkVerified = False,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
     """Add captions, one for each video."""
-    from cfgtui.engine.formats.imports.captions import import_captions
+    from cfgtui.engine.services.imports import ImportCaptionsRequest, import_captions
     from cfgtui.tui.reports.imports import items_summary
 
-    report = import_captions(
-        project_of(context), file, maps or (), verified=verified, dry_run=dry_run
-    )
-    _tell(report, items_summary("Captions", report, dry_run=dry_run), as_json=as_json)
+    request = ImportCaptionsRequest(path=file, maps=maps or (), verified=verified, dry_run=dry_run)
+    report = import_captions(project_of(context), request)
+    _print_report(report, items_summary("Captions", report, dry_run=dry_run), as_json=as_json)
 
 
 @cli.command()
 def run(
     context: Context,
-    file: File,
-    name: Annotated[str, typer.Option(metavar="RUN", help="The new run's name.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Read the results from this file.")],
+    name: Annotated[str, typer.Option(metavar="RUN", help="Give the new run this name.")],
     system: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The system; also picks a file's model.")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Group this run with repeats of the same system. In a file with several models' "
+            "results, it also selects the model. [default: the run's name]",
+        ),
     ] = None,
-    format_name: Format = None,
-    maps: Maps = None,
+    format_name: FileFormat = None,
+    maps: ColumnMaps = None,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
     """Add another tool's results as a run."""
-    from cfgtui.engine.formats.imports.runs import import_run
+    from cfgtui.engine.services.imports import ImportRunRequest, import_run
     from cfgtui.tui.reports.imports import run_summary
 
-    report = import_run(
-        project_of(context),
-        file,
-        name,
-        system,
-        maps or (),
-        format_name=format_name,
-        dry_run=dry_run,
+    request = ImportRunRequest(
+        path=file, name=name, system=system, format=format_name, maps=maps or (), dry_run=dry_run
     )
-    _tell(report, run_summary(report, dry_run=dry_run), as_json=as_json)
+    report = import_run(project_of(context), request)
+    _print_report(report, run_summary(report, dry_run=dry_run), as_json=as_json)
 
 
-def _tell(report: "ImportReport", lines: Iterable[str], *, as_json: bool) -> None:
-    print_result(as_json, report, "\n".join(lines))
+def _show_indexing_progress(files: Sequence[Path]) -> Iterable[Path]:
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True)
+    return track(
+        files, "Indexing", console=console, transient=True, disable=not sys.stderr.isatty()
+    )
+
+
+def _print_report(report: "ImportReport", summary: Iterable[str], *, as_json: bool) -> None:
+    print_result(as_json, report, "\n".join(summary))
     for warning in report.warnings:
         print_warning(warning)

@@ -1,13 +1,14 @@
-"""Commands that make a project and report on it."""
+"""Commands that create a project and report on it: `demo`, `init` and `status`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cfgtui.engine.services.projects import InitRequest, init_project
 from cfgtui.store.errors import UserError
-from cfgtui.store.folder.project import DATABASE_FILE, create, share
-from cfgtui.tui.commands.context import Context, Json, globals_of, project_of
+from cfgtui.store.folder.project import Project
+from cfgtui.tui.commands.context import Context, Json, global_options, project_of
 from cfgtui.tui.commands.output import (
     print_json,
     print_result,
@@ -19,50 +20,47 @@ from cfgtui.tui.commands.screens import open_app, require_terminal
 from cfgtui.tui.formatting import pluralize
 from cfgtui.tui.reports.renderers.terminal import TerminalDocument
 
+if TYPE_CHECKING:
+    from cfgtui.engine.services.status import ProjectStatus
+
 cli = typer.Typer()
 
-Folder = Annotated[Path | None, typer.Argument(metavar="[DIR]", show_default=False)]
+_DEMO_NOTICE = "The drafts are model-written. Models as small as these only show the workflow."
 
 
 @cli.command()
 def demo(
     context: Context,
-    folder: Folder = None,
-    no_engine: Annotated[bool, typer.Option("--no-engine", help="Start no live run.")] = False,
+    folder: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[DIR]", help="Keep the sample project in this folder. [default: ./cfgtui-demo]"
+        ),
+    ] = None,
+    no_engine: Annotated[
+        bool, typer.Option("--no-engine", help="Do not start the run in the background.")
+    ] = False,
     headless: Annotated[
         bool, typer.Option("--headless", help="Print the audit instead of opening the app.")
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Open the sample project (./cfgtui-demo), with a real run in the background."""
-    from cfgtui.engine.services.demo import (
-        LIVE_MODEL,
-        LIVE_RUN,
-        RECORDED_RUNS,
-        make_demo,
-        start_live_run,
-    )
+    """Open a sample project, with a real run in the background."""
+    from cfgtui.engine.services.demo import DEFAULT_FOLDER, RECORDED_RUNS, make_demo
 
-    if not (headless or as_json):
+    opens_app = not (headless or as_json)
+    if opens_app:
         require_terminal()
-    folder = folder or globals_of(context).folder or Path("cfgtui-demo")
+    folder = folder or global_options(context).project_folder or DEFAULT_FOLDER
     project = context.with_resource(make_demo(folder))
-    notice = "The drafts are model-written. Models as small as these only show the workflow."
+    notice = _DEMO_NOTICE
     if not no_engine:
-        try:
-            start_live_run(project)
-            name = LIVE_MODEL.rpartition("/")[2]
-            notice += (
-                f" In the background, {name} answers and judges the run {LIVE_RUN!r}:"
-                " choose it with p to watch the counts move."
-            )
-        except UserError as error:
-            notice += f" There is no live run, and the rest works. {error}"
-    if not (headless or as_json):
+        notice += " " + _try_live_run(project)
+    if opens_app:
         open_app(context, project, notice=notice)
         return
 
-    from cfgtui.engine import audit
+    from cfgtui.engine.services.audits import audit
     from cfgtui.tui.reports.full_audit import audit_document
 
     print_warning(
@@ -73,50 +71,81 @@ def demo(
     print_result(as_json, report, TerminalDocument(audit_document(report, *RECORDED_RUNS)))
 
 
+def _try_live_run(project: Project) -> str:
+    """Start the demo's background run, and return what to tell the user about it."""
+    from cfgtui.engine.services.demo import LIVE_MODEL, LIVE_RUN, start_live_run
+
+    try:
+        start_live_run(project)
+    except UserError as error:
+        return f"There is no live run, and the rest works. {error}"
+    model_name = LIVE_MODEL.rpartition("/")[2]
+    return (
+        f"In the background, {model_name} answers and judges the run {LIVE_RUN!r}: "
+        "choose it with p to watch the counts move."
+    )
+
+
 @cli.command()
 def init(
     context: Context,
-    folder: Folder = None,
-    solo: Annotated[bool, typer.Option("--solo", help="One approval verifies an item.")] = False,
+    folder: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[DIR]", help="Create the project in this folder. [default: the current folder]"
+        ),
+    ] = None,
+    solo: Annotated[
+        bool, typer.Option("--solo", help="Let one approval verify an item, instead of two.")
+    ] = False,
     group: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Share it, or an existing one, with this Unix group."),
+        typer.Option(
+            metavar="NAME",
+            help="Share the project, new or existing, with this Unix group. [default: not shared]",
+        ),
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Make a project."""
-    folder = (folder or globals_of(context).folder or Path()).resolve()
-    if group and not solo and (folder / DATABASE_FILE).exists():
-        share(folder, group)
-        said = f"Shared the project in {folder} with the group {group}."
+    """Create a project, or share one with a Unix group."""
+    folder = folder or global_options(context).project_folder
+    report = init_project(InitRequest(folder=folder, solo=solo, group=group))
+    if report.created:
+        message = (
+            f"Made a project in {report.folder}. Next, in that folder: cfgtui import videos PATH"
+        )
     else:
-        create(folder, solo=solo, group=group)
-        said = f"Made a project in {folder}. Next, in that folder: cfgtui import videos PATH"
-    print_result(as_json, {"project": str(folder)}, said)
+        message = f"Shared the project in {report.folder} with the group {group}."
+    print_result(as_json, {"project": str(report.folder)}, message)
 
 
-@cli.command()
-def status(context: Context, as_json: Json = False) -> None:
+@cli.command("status")
+def show_status(context: Context, as_json: Json = False) -> None:
     """Count the items, and show who has which videos and the engine's jobs."""
     from cfgtui.engine.services.status import project_status
+
+    status = project_status(project_of(context))
+    if as_json:
+        print_json(status)
+    else:
+        _print_status(status)
+
+
+def _print_status(status: "ProjectStatus") -> None:
     from cfgtui.tui.reports.jobs import jobs_text
     from cfgtui.tui.reports.status import items_table, mix_text, next_step, team_text
 
-    found = project_status(project_of(context))
-    if as_json:
-        print_json(found)
-        return
-    missing = f", {found.missing_videos:,} without a file" if found.missing_videos else ""
-    print_text(
-        f"{pluralize(found.videos, 'video')}{missing}. Runs: {', '.join(found.runs) or 'none'}."
-    )
-    print_rich(items_table(found))
-    if found.questions["total"]:
+    videos = pluralize(status.videos, "video")
+    if status.missing_videos:
+        videos += f", {status.missing_videos:,} without a file"
+    print_text(f"{videos}. Runs: {', '.join(status.runs) or 'none'}.")
+    print_rich(items_table(status))
+    if status.questions["total"]:
         print_text("Task mix, % now / target")
-        print_rich(mix_text(found))
-    for line in team_text(found.claims, found.assignments):
+        print_rich(mix_text(status))
+    for line in team_text(status.claims, status.assignments):
         print_rich(line)
-    if found.engine.jobs:
-        print_rich(jobs_text(found.engine))
-    if advice := next_step(found):
+    if status.engine.jobs:
+        print_rich(jobs_text(status.engine))
+    if advice := next_step(status):
         print_text(advice)

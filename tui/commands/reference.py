@@ -1,41 +1,69 @@
 """Write the reference of every command and key, from the code."""
 
+import re
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING
 
 import typer
+from typer.core import TyperGroup, TyperOption
 
 from cfgtui.tui.commands import cli
+from cfgtui.tui.commands.help_layout import COMMANDS_BY_STAGE, argument_label, arguments_of
 from cfgtui.tui.keys import DEFAULT_KEYS
+
+if TYPE_CHECKING:
+    from typer._click import Command
 
 
 def reference() -> str:
-    lines = [
-        "# Reference",
-        "",
-        "`make reference` writes this page from the code.",
-        "",
-        "## Commands",
-    ]
-    lines += _command(typer.main.get_command(cli), "cfgtui")
+    """Return the text of docs/reference.md, with the commands grouped as `--help` groups them."""
+    root = typer.main.get_command(cli)
+    assert isinstance(root, TyperGroup)
+    lines = ["# Reference", "", "`make reference` writes this page from the code."]
+    lines += ["", "| stage | commands |", "| --- | --- |"]
+    for stage, names in COMMANDS_BY_STAGE.items():
+        anchor = stage.lower().replace(" ", "-")
+        lines.append(f"| [{stage}](#{anchor}) | {', '.join(f'`{name}`' for name in names)} |")
+
+    lines += ["", "## Global options", *_command_lines(root, "cfgtui")]
+    for stage, names in COMMANDS_BY_STAGE.items():
+        lines += ["", f"## {stage}"]
+        for name in names:
+            lines += _command_and_subcommand_lines(root.commands[name], f"cfgtui {name}")
+
     lines += ["", "## Keys", "", "| id | keys | does |", "| --- | --- | --- |"]
-    for id, key in DEFAULT_KEYS.items():
-        lines.append(f"| {id} | {' '.join(f'`{each}`' for each in key.keys)} | {key.does} |")
+    for key_id, key in DEFAULT_KEYS.items():
+        key_names = " ".join(f"`{name}`" for name in key.keys)
+        lines.append(f"| {key_id} | {key_names} | {key.does} |")
     return "\n".join(lines) + "\n"
 
 
-def _command(command: Any, name: str) -> Iterator[str]:
-    options = [each for each in command.params if each.param_type_name == "option"]
-    arguments = [each for each in command.params if each not in options]
-    usage = " ".join([name, *(each.metavar or each.name.upper() for each in arguments)])
-    yield from ("", f"### `{usage}`", "", " ".join((command.help or "").split()))
-    yield from [""] * bool(options or any(each.help for each in arguments))
-    yield from (f"- `{each.metavar}`: {each.help}" for each in arguments if each.help)
-    for each in options:
-        value = "" if each.is_flag else f" {each.metavar or each.name.upper()}"
-        yield f"- `{each.opts[0]}{value}`" + f": {each.help}" * bool(each.help)
-    for word, inner in getattr(command, "commands", {}).items():
-        yield from _command(inner, f"{name} {word}")
+def _command_and_subcommand_lines(command: "Command", name: str) -> Iterator[str]:
+    yield from _command_lines(command, name)
+    if isinstance(command, TyperGroup):
+        for word, subcommand in command.commands.items():
+            yield from _command_and_subcommand_lines(subcommand, f"{name} {word}")
+
+
+def _command_lines(command: "Command", name: str) -> Iterator[str]:
+    """Yield a command's heading and description, and a bullet for each argument and option."""
+    usage = " ".join([name, *map(argument_label, arguments_of(command))])
+    yield from ("", f"### `{usage}`", "", _as_markdown(command.help or ""))
+    if command.params:
+        yield ""
+    context = typer.Context(command)
+    for parameter in command.params:
+        # The help record is the row that `--help` prints, so it includes the default.
+        if record := parameter.get_help_record(context):
+            label, description = record
+            if not isinstance(parameter, TyperOption):
+                label = argument_label(parameter)
+            yield f"- `{label}`: {_as_markdown(description)}"
+
+
+def _as_markdown(help_text: str) -> str:
+    """Put help on one line, and escape each `<` that Markdown would take for an HTML tag."""
+    return re.sub(r"<(?=[a-z])", r"\\<", " ".join(help_text.split()))
 
 
 if __name__ == "__main__":

@@ -1,24 +1,21 @@
-"""Commands that hand a benchmark on: balance it, freeze it and export it."""
+"""Commands that publish a benchmark: `balance`, `freeze` and `export`."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from cfgtui.engine import prompts
 from cfgtui.store.dataset.item_filters import ItemFilter
-from cfgtui.store.folder import releases
-from cfgtui.store.job_queue import jobs
 from cfgtui.tui.commands.context import (
-    At,
-    By,
+    AtRelease,
     Context,
-    InState,
-    InVideo,
     Json,
-    Tag,
-    Task,
-    WithText,
+    PersonFilter,
+    StateFilter,
+    TagFilter,
+    TaskFilter,
+    TextFilter,
+    VideoFilter,
     project_of,
 )
 from cfgtui.tui.commands.output import print_json, print_result, print_text, print_warning
@@ -26,87 +23,126 @@ from cfgtui.tui.formatting import join_names, pluralize
 
 cli = typer.Typer()
 
-_FORMATS = "cfg-bench, jsonl, csv, xlsx, parquet, hf, lmms-eval, training or preferences."
-
 
 @cli.command()
 def balance(
     context: Context,
     seed: Annotated[
-        int | None, typer.Option(metavar="N", min=0, max=2**31 - 1, help="Else balance_seed.")
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=0,
+            max=2**31 - 1,
+            help="Seed the order of the options. [default: balance_seed in cfgtui.toml]",
+        ),
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Even if answers go stale.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Reorder even if that makes existing answers stale.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
-    """Spread the right options evenly over their positions. Verdicts stand."""
-    from cfgtui.engine.annotation import balancing
+    """Spread the right options evenly over their positions. People's verdicts are kept."""
+    from cfgtui.engine.services import releases
 
-    report = balancing.balance(project_of(context), seed, force=force)
+    report = releases.balance(project_of(context), seed, force=force)
     if as_json:
         print_json(report)
         return
-    print_text(
-        f"Reordered the options of {pluralize(report.reordered, 'question')}, by seed {report.seed}."
-    )
+    questions = pluralize(report.reordered, "question")
+    print_text(f"Reordered the options of {questions}, by seed {report.seed}.")
     if report.left_alone:
-        print_text(
-            f"Left alone, as an option refers to the others: {join_names(report.left_alone)}."
-        )
+        keys = join_names(report.left_alone)
+        print_text(f"Left alone, as an option refers to the others: {keys}.")
     if report.stale_answers:
-        print_text(
-            f"Now stale: {pluralize(report.stale_answers, 'answer')}. `cfgtui run` redoes them."
-        )
+        answers = pluralize(report.stale_answers, "answer")
+        print_text(f"Now stale: {answers}. `cfgtui run` redoes them.")
 
 
 @cli.command()
 def freeze(
     context: Context,
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Else list them.")] = None,
+    name: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[NAME]", help="Give the release this name. [default: only list the releases]"
+        ),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Keep the project as it is now, for `score`, `audit` and `export` with --at NAME."""
+    from cfgtui.engine.services import releases
+
     project = project_of(context)
     if name is not None:
-        if any(each.open_jobs for each in jobs.progress(project.db)):
+        report = releases.freeze(project, name)
+        if report.jobs_unfinished:
             print_warning("The engine has work left, and the release will not hold its results.")
-        releases.freeze(project, name, prompts.template_sources(project))
-    names = releases.list_names(project)
-    said = f"Froze {name}. Use it with --at {name}." if name else "\n".join(names) or "None yet."
-    print_result(as_json, {"releases": names}, said)
+    names = releases.list_releases(project)
+    if name is None:
+        message = "\n".join(names) or "None yet."
+    else:
+        message = f"Froze {name}. Use it with --at {name}."
+    print_result(as_json, {"releases": names}, message)
 
 
 @cli.command()
 def export(
     context: Context,
-    format_name: Annotated[str, typer.Argument(metavar="FORMAT", help=_FORMATS)],
-    out: Annotated[Path, typer.Argument(metavar="OUT", help="A folder, or a table's file.")],
-    everything: Annotated[bool, typer.Option("--all", help="Items in every state.")] = False,
+    format_name: Annotated[
+        str,
+        typer.Argument(
+            metavar="FORMAT",
+            help="Write this format: cfg-bench, jsonl, csv, xlsx, parquet, hf, lmms-eval, "
+            "training or preferences.",
+        ),
+    ],
+    out: Annotated[
+        Path,
+        typer.Argument(metavar="OUT", help="Write into this folder, or a table to this file."),
+    ],
+    all_states: Annotated[
+        bool,
+        typer.Option(
+            "--all", help="Write items in every state, not only verified ones. --state implies it."
+        ),
+    ] = False,
     runs: Annotated[
-        list[str] | None, typer.Option("--run", metavar="RUN", help="Write this run's results.")
+        list[str] | None,
+        typer.Option(
+            "--run",
+            metavar="RUN",
+            help="Write this run's results. Repeat it for more runs. [default: no results]",
+        ),
     ] = None,
     split: Annotated[
-        str, typer.Option(metavar="SHARES", help="By video, as in train=80,test=20.")
+        str,
+        typer.Option(
+            metavar="SHARES",
+            help="Divide the videos between splits, as in train=80,test=20. [default: no split]",
+        ),
     ] = "",
-    seed: Annotated[int, typer.Option(metavar="N", min=0, help="For the split.")] = 0,
-    at: At = None,
-    task: Task = "",
-    state: InState = "",
-    tag: Tag = "",
-    by: By = "",
-    video: InVideo = "",
-    text: WithText = "",
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="Seed the split.")] = 0,
+    release: AtRelease = None,
+    task: TaskFilter = "",
+    state: StateFilter = "",
+    tag: TagFilter = "",
+    person: PersonFilter = "",
+    video: VideoFilter = "",
+    text: TextFilter = "",
     as_json: Json = False,
 ) -> None:
-    """Write the verified questions and captions."""
-    from cfgtui.engine.annotation.search import validate_filter
-    from cfgtui.engine.formats import exports
-    from cfgtui.engine.formats.exports.selection import ExportOptions, parse_splits
+    """Write the verified questions and captions to files."""
+    from cfgtui.engine.services import exports
     from cfgtui.tui.reports.export import export_summary
 
-    project = project_of(context, at)
-    item_filter = validate_filter(project, ItemFilter(task, state, tag, by, video, text))
-    wanted = ExportOptions(
-        everything or bool(state), item_filter, parse_splits(split), seed, runs or ()
+    request = exports.ExportRequest(
+        format=format_name,
+        out=out,
+        all_states=all_states,
+        item_filter=ItemFilter(task, state, tag, person, video, text),
+        runs=runs or (),
+        split=split,
+        seed=seed,
     )
-    report = exports.export(project, format_name, out, wanted)
+    report = exports.export(project_of(context, release), request)
     print_result(as_json, report, export_summary(report))

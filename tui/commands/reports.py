@@ -6,19 +6,19 @@ from typing import Annotated
 
 import typer
 
-from cfgtui.store.evaluation import runs
 from cfgtui.tui.commands.context import (
-    At,
+    AtRelease,
+    ColumnMaps,
     Context,
     CostAxis,
     Json,
-    Maps,
     OnlyVerified,
     ResamplingSeed,
     person_of,
     project_if_any,
     project_of,
 )
+from cfgtui.tui.commands.json_keys import json_fields
 from cfgtui.tui.commands.output import (
     print_json,
     print_result,
@@ -32,126 +32,175 @@ from cfgtui.tui.reports.renderers.terminal import TerminalDocument
 
 cli = typer.Typer()
 
-Runs = Annotated[list[str] | None, typer.Argument(metavar="[RUN]...", help="Else every run.")]
-Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page with plots.")]
-Markdown = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write Markdown tables.")]
-Latex = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write LaTeX tables.")]
+RunNames = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[RUN]...", help="Report on these runs. [default: every run]"),
+]
+HtmlFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Also write a web page with plots. [default: no file]"),
+]
+MarkdownFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Also write the tables as Markdown. [default: no file]"),
+]
+LatexFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Also write the tables as LaTeX. [default: no file]"),
+]
 
 
 @cli.command()
 def score(
     context: Context,
-    names: Runs = None,
+    names: RunNames = None,
     verified: OnlyVerified = False,
     seed: ResamplingSeed = 0,
-    at: At = None,
-    html: Html = None,
-    markdown: Markdown = None,
-    latex: Latex = None,
+    release: AtRelease = None,
+    html: HtmlFile = None,
+    markdown: MarkdownFile = None,
+    latex: LatexFile = None,
     as_json: Json = False,
 ) -> None:
     """Print the benchmark's table, and a leaderboard with intervals."""
-    from cfgtui.engine.results import scoring
+    from cfgtui.engine.services.scores import ScoreRequest, score_runs
     from cfgtui.tui.reports.scores import score_document
 
-    project = project_of(context, at)
-    scores = scoring.score_runs(project, names or (), verified=verified, seed=seed)
+    project = project_of(context, release)
+    scores = score_runs(project, ScoreRequest(runs=names or (), verified=verified, seed=seed))
     document = score_document(scores, project.settings)
-    _write(document, html, markdown, latex)
+    _write_files(_render_files(document, html, markdown, latex))
     print_result(as_json, {"runs": scores}, TerminalDocument(document))
 
 
 @cli.command()
 def audit(
     context: Context,
-    a: Annotated[str, typer.Argument(metavar="A", help="The baseline: a run, system or file.")],
-    b: Annotated[str, typer.Argument(metavar="B", help="What to compare with it.")],
+    a: Annotated[
+        str,
+        typer.Argument(metavar="A", help="Use this run, system or result file as the baseline."),
+    ],
+    b: Annotated[
+        str, typer.Argument(metavar="B", help="Compare this run, system or result file with it.")
+    ],
     cost: CostAxis = None,
     tolerance: Annotated[
         float | None,
-        typer.Option(metavar="T", min=0, max=1, help="Costs within this share are the same."),
+        typer.Option(
+            metavar="T",
+            min=0,
+            max=1,
+            help="Count two costs as equal if they differ by at most this share of the larger. "
+            "[default: 0.05, or 0 for a count such as tool calls]",
+        ),
     ] = None,
     cluster: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="What to resample (video_name).")
+        str | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="Resample the questions in clusters that share this column's value. "
+            "[default: video_name]",
+        ),
     ] = None,
-    by: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Slice by it.")] = None,
+    slice_columns: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--by",
+            metavar="COLUMN",
+            help="Also slice the results by this column. Repeat it for more columns. "
+            "[default: only by task and tier]",
+        ),
+    ] = None,
     seed: ResamplingSeed = 0,
-    maps: Maps = None,
+    maps: ColumnMaps = None,
     verified: OnlyVerified = False,
-    at: At = None,
-    html: Html = None,
-    markdown: Markdown = None,
-    latex: Latex = None,
+    release: AtRelease = None,
+    html: HtmlFile = None,
+    markdown: MarkdownFile = None,
+    latex: LatexFile = None,
     pairs: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write each pair's group, as CSV.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Also write each pair with its group, as CSV. [default: no file]"
+        ),
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Compare two systems on the same questions. With two files it needs no project."""
     from cfgtui.engine.formats.exports.audit_pairs import pairs_csv
-    from cfgtui.engine.services.audit_inputs import audit_sides
+    from cfgtui.engine.services.audits import AuditRequest, audit_runs_or_files
     from cfgtui.tui.reports.full_audit import audit_document
     from cfgtui.tui.reports.imports import columns_summary
 
-    found = audit_sides(
-        project_if_any(context, at),
-        a,
-        b,
-        maps or (),
+    request = AuditRequest(
+        a=a,
+        b=b,
         cost=cost,
         tolerance=tolerance,
         cluster=cluster,
-        by=by or (),
+        by=slice_columns or (),
         seed=seed,
         verified=verified,
+        maps=maps or (),
     )
-    document = audit_document(found.audit, a, b)
-    _write(document, html, markdown, latex, {pairs: pairs_csv(found.pairing)} if pairs else {})
+    outcome = audit_runs_or_files(project_if_any(context, release), request)
+    document = audit_document(outcome.audit, a, b)
+    files = _render_files(document, html, markdown, latex)
+    if pairs:
+        files[pairs] = pairs_csv(outcome.pairing)
+    _write_files(files)
     if as_json:
-        print_json(vars(found.audit) | {"columns": found.columns})
+        print_json(json_fields(outcome.audit) | {"columns": outcome.columns})
         return
     print_rich(TerminalDocument(document))
-    for read in found.files.values():
-        print_text(columns_summary(read))
-
-
-def _write(
-    document: Sequence[Block],
-    html: Path | None,
-    markdown: Path | None,
-    latex: Path | None,
-    more: Mapping[Path, bytes] | None = None,
-) -> None:
-    from cfgtui.engine.formats.writing import write_atomically
-    from cfgtui.tui.reports.renderers import html_page, markup
-
-    writers = ((html, html_page.to_html), (markdown, markup.to_markdown), (latex, markup.to_latex))
-    files = {path: write(document).encode() for path, write in writers if path} | dict(more or {})
-    write_atomically(files)
-    if files:
-        print_warning(f"Wrote {', '.join(map(str, files))}.")
+    for file_report in outcome.files.values():
+        print_text(columns_summary(file_report))
 
 
 @cli.command()
 def calibration(
     context: Context,
-    names: Runs = None,
-    mark: Annotated[bool, typer.Option("--mark", help="Open the blind sample to mark it.")] = False,
+    names: RunNames = None,
+    mark: Annotated[
+        bool, typer.Option("--mark", help="Open the blind sample, to mark answers yourself.")
+    ] = False,
     seed: ResamplingSeed = 0,
     as_json: Json = False,
 ) -> None:
     """Measure each judge against people's blind marks, against itself, and against length."""
-    project = project_of(context)
-    names = names or [run.name for run in runs.list_all(project.db)]
-    if mark:
-        from cfgtui.engine.review.blind_sample import BlindSample
-        from cfgtui.tui.screens.blind_sample import BlindSampleScreen
-
-        sample = BlindSample(project, person_of(context), names)
-        open_app(context, project, lambda app_context: BlindSampleScreen(app_context, sample))
-
-    from cfgtui.engine.results import quality
+    from cfgtui.engine.services import quality
     from cfgtui.tui.reports.calibration import calibration_report
 
-    report = quality.calibration(project, names, seed)
-    print_result(as_json, report, calibration_report(report))
+    project = project_of(context)
+    if mark:
+        from cfgtui.tui.screens.blind_sample import BlindSampleScreen
+
+        sample = quality.open_blind_sample(project, person_of(context), names or ())
+        open_app(context, project, lambda app_context: BlindSampleScreen(app_context, sample))
+    else:
+        report = quality.calibration(project, names or (), seed)
+        print_result(as_json, report, calibration_report(report))
+
+
+def _render_files(
+    document: Sequence[Block], html: Path | None, markdown: Path | None, latex: Path | None
+) -> dict[Path, bytes]:
+    """Render a report in each format that was given a path."""
+    from cfgtui.tui.reports.renderers import html_page, markup
+
+    files = {}
+    if html:
+        files[html] = html_page.to_html(document).encode()
+    if markdown:
+        files[markdown] = markup.to_markdown(document).encode()
+    if latex:
+        files[latex] = markup.to_latex(document).encode()
+    return files
+
+
+def _write_files(files: Mapping[Path, bytes]) -> None:
+    from cfgtui.engine.formats.writing import write_atomically
+
+    if files:
+        write_atomically(files)
+        print_warning(f"Wrote {', '.join(map(str, files))}.")

@@ -1,4 +1,4 @@
-"""Commands that open the app."""
+"""Commands that open the app, and `keys`, which lists the app's keys."""
 
 import shlex
 import shutil
@@ -14,19 +14,18 @@ from cfgtui.store.dataset.item_filters import ItemFilter
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder.project import Project
 from cfgtui.store.review.assignments import Queue
-from cfgtui.tui import allocators
 from cfgtui.tui.commands.context import (
-    By,
+    ColumnMaps,
     Context,
     CostAxis,
-    InState,
-    InVideo,
     Json,
-    Maps,
     OnlyVerified,
-    Tag,
-    Task,
-    WithText,
+    PersonFilter,
+    StateFilter,
+    TagFilter,
+    TaskFilter,
+    TextFilter,
+    VideoFilter,
     person_of,
     project_if_any,
     project_of,
@@ -41,6 +40,7 @@ cli = typer.Typer()
 
 
 def require_terminal() -> None:
+    """Raise a `UserError` unless both input and output are a terminal."""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UserError("The app needs a terminal (over SSH, use `ssh -t`). See `cfgtui --help`.")
 
@@ -48,102 +48,128 @@ def require_terminal() -> None:
 def open_app(
     context: Context,
     project: Project,
-    screen: "Callable[[AppContext], BaseScreen] | None" = None,
+    make_screen: "Callable[[AppContext], BaseScreen] | None" = None,
     notice: str = "",
 ) -> None:
+    """Run the app until the user quits, and then end the command with the app's exit status.
+
+    It starts on the screen that `make_screen` returns, or else on the dashboard, which shows
+    `notice` at its top.
+    """
     require_terminal()
     from cfgtui.tui.app import CfgApp
     from cfgtui.tui.app_context import AppContext
     from cfgtui.tui.terminal.hangup import exit_on_hangup
 
-    allocators.tune_glibc()
     with closing(AppContext(project, person_of(context), notice)) as app_context:
 
-        def leave() -> None:
+        def clean_up() -> None:
             app_context.leave()
             project.close()
 
-        app = CfgApp(app_context, screen)
-        with exit_on_hangup(leave):
+        app = CfgApp(app_context, make_screen)
+        with exit_on_hangup(clean_up):
             app.run()
-    _tell_of_the_engine(project)
+    _warn_if_engine_runs(project)
     raise typer.Exit(app.return_code or 0)
 
 
-def _tell_of_the_engine(project: Project) -> None:
-    from cfgtui.engine.jobs.runtime import control
-
-    if control.my_engines(project):
-        program = (
-            "cfgtui" if shutil.which("cfgtui") else str(Path(sys.executable).with_name("cfgtui"))
-        )
-        command = shlex.join([program, "engine", "stop", "--project", str(project.folder)])
-        print_warning(f"Your engine goes on in the background. To stop it:\n  {command}")
-
-
-def dashboard(context: Context) -> None:
+def open_dashboard(context: Context) -> None:
+    """Open the app on its dashboard, which is what `cfgtui` does with no command."""
     open_app(context, project_of(context))
 
 
-def _add_queue(queue: Queue, about: str) -> None:
-    @cli.command(queue.value, help=about)
-    def work_through(
+def _warn_if_engine_runs(project: Project) -> None:
+    from cfgtui.engine.services import engine_control
+
+    if not engine_control.my_engines(project):
+        return
+    program = "cfgtui"
+    if not shutil.which(program):
+        program = str(Path(sys.executable).with_name(program))
+    command = shlex.join([program, "engine", "stop", "--project", str(project.folder)])
+    print_warning(f"Your engine goes on in the background. To stop it:\n  {command}")
+
+
+def _add_queue_command(queue: Queue, help_text: str) -> None:
+    """Add the command, named after the queue, that opens the queue's screen."""
+
+    @cli.command(queue.value, help=help_text)
+    def open_queue(
         context: Context,
-        task: Task = "",
-        state: InState = "",
-        tag: Tag = "",
-        by: By = "",
-        video: InVideo = "",
-        text: WithText = "",
+        task: TaskFilter = "",
+        state: StateFilter = "",
+        tag: TagFilter = "",
+        person: PersonFilter = "",
+        video: VideoFilter = "",
+        text: TextFilter = "",
     ) -> None:
-        from cfgtui.engine.annotation.search import validate_filter
+        from cfgtui.engine.services.items import validate_filter
         from cfgtui.tui.screens.annotate import AnnotateScreen, DisputesScreen, VerifyScreen
 
         project = project_of(context)
-        wanted = validate_filter(project, ItemFilter(task, state, tag, by, video, text))
-        screen = next(s for s in (AnnotateScreen, VerifyScreen, DisputesScreen) if queue is s.QUEUE)
-        open_app(context, project, lambda app_context: screen(app_context, wanted))
+        item_filter = validate_filter(project, ItemFilter(task, state, tag, person, video, text))
+        screen_class = {
+            Queue.ANNOTATE: AnnotateScreen,
+            Queue.VERIFY: VerifyScreen,
+            Queue.DISPUTES: DisputesScreen,
+        }[queue]
+        open_app(context, project, lambda app_context: screen_class(app_context, item_filter))
 
 
-_add_queue(Queue.ANNOTATE, "Correct and approve drafts, beside their video.")
-_add_queue(Queue.VERIFY, "Check the items that you have not approved, blind to others' verdicts.")
-_add_queue(Queue.DISPUTES, "Go through the disputed items, and settle them.")
+_add_queue_command(Queue.ANNOTATE, "Correct and approve drafts, beside their video.")
+_add_queue_command(
+    Queue.VERIFY, "Check the items that you have not approved, blind to others' verdicts."
+)
+_add_queue_command(Queue.DISPUTES, "Go through the disputed items, and settle them.")
 
 
 @cli.command()
 def take(
     context: Context,
-    name: Annotated[str, typer.Argument(metavar="[RUN]", help="People can share one.")] = "human",
+    name: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[RUN]",
+            help="Save your answers in this run, which several people can share. [default: human]",
+        ),
+    ] = None,
     verified: OnlyVerified = False,
 ) -> None:
     """Answer the benchmark yourself, blind, as a run: the human baseline."""
-    from cfgtui.engine.annotation.human_baseline import HumanBaseline
+    from cfgtui.engine.annotation.human_baseline import DEFAULT_BASELINE_RUN, HumanBaseline
     from cfgtui.tui.screens.human_baseline import HumanBaselineScreen
 
     require_terminal()
     project = project_of(context)
-    baseline = HumanBaseline(project, person_of(context), name, verified=verified)
+    run_name = DEFAULT_BASELINE_RUN if name is None else name
+    baseline = HumanBaseline(project, person_of(context), run_name, verified=verified)
     open_app(context, project, lambda app_context: HumanBaselineScreen(app_context, baseline))
 
 
 @cli.command("keys")
 def list_keys(
-    defaults: Annotated[bool, typer.Option("--defaults", help="Ignore your keys.toml.")] = False,
+    defaults: Annotated[
+        bool, typer.Option("--defaults", help="List the built-in keys, and ignore your keys.toml.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
-    """List the app's keys with their ids, by which keys.toml changes them."""
+    """List the app's keys, with the ids by which keys.toml changes them."""
     from cfgtui.tui import keys
     from cfgtui.tui.reports.tables import make_table
 
-    if not defaults:
+    if defaults:
+        keys_by_id = {key_id: key.keys for key_id, key in keys.DEFAULT_KEYS.items()}
+    else:
         keys.load()
-    found = {
-        id: key.keys if defaults else keys.keys_of(id) for id, key in keys.DEFAULT_KEYS.items()
-    }
+        keys_by_id = {key_id: keys.keys_of(key_id) for key_id in keys.DEFAULT_KEYS}
     if as_json:
-        print_json(found)
+        print_json(keys_by_id)
         return
-    rows = ([id, " ".join(its_keys), keys.DEFAULT_KEYS[id].does] for id, its_keys in found.items())
+    rows = [
+        [key_id, " ".join(key_names), keys.DEFAULT_KEYS[key_id].does]
+        for key_id, key_names in keys_by_id.items()
+    ]
     print_rich(make_table(["id", "keys", "does"], rows, labels=3))
     print_text(f'Change them in {keys.keys_path()}, with lines such as: item.approve = ["a", "f2"]')
 
@@ -151,26 +177,28 @@ def list_keys(
 @cli.command()
 def review(
     context: Context,
-    a: Annotated[str, typer.Argument(metavar="A", help="The baseline: a run or a result file.")],
-    b: Annotated[str, typer.Argument(metavar="B")],
+    a: Annotated[
+        str, typer.Argument(metavar="A", help="Use this run or result file as the baseline.")
+    ],
+    b: Annotated[str, typer.Argument(metavar="B", help="Compare this run or result file with it.")],
     cost: CostAxis = None,
-    blind: Annotated[bool, typer.Option("--blind", help="Begin in blind mode.")] = False,
-    maps: Maps = None,
+    blind: Annotated[
+        bool,
+        typer.Option("--blind", help="Start in blind mode, which hides whose answer is whose."),
+    ] = False,
+    maps: ColumnMaps = None,
 ) -> None:
-    """Set two runs' answers side by side, under live audit counts. Two files need no project."""
+    """Show two runs' answers side by side, under live audit counts. Two files need no project."""
     from cfgtui.engine.review.comparison import ComparisonRequest
     from cfgtui.engine.services.audit_inputs import open_for_review
     from cfgtui.tui.screens.review import ReviewScreen
 
-    own = project_if_any(context)
-    project, pair = open_for_review(own, a, b, maps or ())
-    if project is not own:
+    current_project = project_if_any(context)
+    project, run_names = open_for_review(current_project, a, b, maps or ())
+    if project is not current_project:
         context.with_resource(project)
         context.call_on_close(
             lambda: print_warning(f"Marks on these files are kept in {project.folder}.")
         )
-    open_app(
-        context,
-        project,
-        lambda app_context: ReviewScreen(app_context, ComparisonRequest(pair, cost), blind=blind),
-    )
+    request = ComparisonRequest(run_names, cost)
+    open_app(context, project, lambda app_context: ReviewScreen(app_context, request, blind=blind))

@@ -4,19 +4,19 @@ from typing import Annotated
 
 import typer
 
-from cfgtui.store.authors import make_person
+from cfgtui.engine.services import team
 from cfgtui.store.dataset.item_filters import ItemFilter
 from cfgtui.store.review.assignments import Queue
 from cfgtui.tui.commands.context import (
-    By,
     Context,
-    InState,
-    InVideo,
     Json,
+    PersonFilter,
     ResamplingSeed,
-    Tag,
-    Task,
-    WithText,
+    StateFilter,
+    TagFilter,
+    TaskFilter,
+    TextFilter,
+    VideoFilter,
     person_of,
     project_of,
 )
@@ -31,116 +31,139 @@ from cfgtui.tui.formatting import join_names, one_line, pluralize
 
 cli = typer.Typer()
 
-Videos = Annotated[
-    list[str] | None, typer.Argument(metavar="[VIDEO]...", help="Names, or patterns with *.")
-]
-
 
 @cli.command()
 def assign(
     context: Context,
-    name: Annotated[str, typer.Argument(metavar="PERSON", help="An account, or a --user name.")],
-    videos: Videos = None,
-    count: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="The next N videos that have work.")
+    person: Annotated[
+        str,
+        typer.Argument(metavar="PERSON", help="Assign to this Unix account, or this --user name."),
+    ],
+    videos: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[VIDEO]...",
+            help="Assign these videos, given as names or as patterns with *. "
+            "[default: those that --count picks]",
+        ),
     ] = None,
-    queue: Annotated[Queue, typer.Option(help="The work that they are for.")] = Queue.ANNOTATE,
+    count: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            help="Assign the next N unassigned videos that have work. [default: the named videos]",
+        ),
+    ] = None,
+    queue: Annotated[
+        Queue, typer.Option(help="Assign the videos for this kind of work.")
+    ] = team.DEFAULT_QUEUE,
     as_json: Json = False,
 ) -> None:
-    """Keep videos for a person, who meets them before all others."""
-    from cfgtui.engine.annotation import team
-
-    to, db = make_person(name), project_of(context).db
-    given = team.assign(db, to, queue, videos or (), count)
-    if team.is_unknown_person(db, to):
+    """Reserve videos for a person, who is offered them before all others."""
+    request = team.AssignRequest(person=person, videos=videos or (), count=count, queue=queue)
+    report = team.assign(project_of(context), request)
+    if report.unknown_person:
         print_warning(
-            f"{to.name} is no account, and has not worked here. If that is a slip, undo it with "
-            f"`cfgtui release --person {to.name}`."
+            f"{report.person} is no account, and has not worked here. If that is a slip, undo it "
+            f"with `cfgtui release --person {report.person}`."
         )
-    if as_json:
-        print_json({"person": to.name, "queue": queue, "videos": given})
-    else:
-        print_text(
-            f"Assigned {pluralize(len(given), 'video')} to {to.name} ({queue}): {join_names(given)}."
-        )
+    message = (
+        f"Assigned {pluralize(len(report.videos), 'video')} to {report.person} ({report.queue}): "
+        f"{join_names(report.videos)}."
+    )
+    print_result(as_json, report, message)
 
 
 @cli.command()
 def release(
     context: Context,
-    videos: Videos = None,
-    holder: Annotated[
-        str | None, typer.Option("--person", metavar="NAME", help="Only theirs.")
+    videos: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[VIDEO]...",
+            help="Free only these videos, given as names or as patterns with *. "
+            "[default: any video]",
+        ),
     ] = None,
-    everyones: Annotated[bool, typer.Option("--all", help="Everyone's.")] = False,
+    person: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Free only this person's videos. [default: you, or anyone if videos are named]",
+        ),
+    ] = None,
+    everyone: Annotated[bool, typer.Option("--all", help="Free everyone's videos.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Free claims and assignments: those on the named videos, else your own."""
-    from cfgtui.engine.annotation import team
-
-    if not (videos or holder or everyones):
-        holder = person_of(context).name
-    freed = team.release(project_of(context).db, videos or (), holder)
-    said = f"Freed {pluralize(freed.claims, 'claim')} and {pluralize(freed.assignments, 'assignment')}."
-    print_result(as_json, freed, said)
+    """Free the claims and assignments on the named videos, or else your own."""
+    request = team.ReleaseClaimsRequest(videos=videos or (), person=person, everyone=everyone)
+    freed = team.release_claims(project_of(context), person_of(context), request)
+    claims = pluralize(freed.claims, "claim")
+    assignments = pluralize(freed.assignments, "assignment")
+    print_result(as_json, freed, f"Freed {claims} and {assignments}.")
 
 
-@cli.command("items")
-def list_items(
+@cli.command()
+def items(
     context: Context,
-    task: Task = "",
-    state: InState = "",
-    tag: Tag = "",
-    by: By = "",
-    video: InVideo = "",
-    text: WithText = "",
+    task: TaskFilter = "",
+    state: StateFilter = "",
+    tag: TagFilter = "",
+    person: PersonFilter = "",
+    video: VideoFilter = "",
+    text: TextFilter = "",
     as_json: Json = False,
 ) -> None:
-    """List questions and captions, narrowed as in the app."""
-    from cfgtui.engine.annotation.search import find_items
+    """List questions and captions, with the same filters as in the app."""
+    from cfgtui.engine.services.items import list_items
 
-    found = find_items(project_of(context), ItemFilter(task, state, tag, by, video, text))
+    summaries = list_items(project_of(context), ItemFilter(task, state, tag, person, video, text))
     if as_json:
-        print_json(found)
+        print_json(summaries)
         return
-    for each in found:
-        marks = f"{each.state}{', flagged' * each.flagged}"
-        print_text("\t".join(map(one_line, (each.key, each.task_type, marks, each.text))))
-    if not found:
+    for item in summaries:
+        state_label = f"{item.state}, flagged" if item.flagged else str(item.state)
+        cells = (item.key, item.task_type, state_label, item.text)
+        print_text("\t".join(map(one_line, cells)))
+    if not summaries:
         print_text("No item matches.")
 
 
 @cli.command()
 def history(
     context: Context,
-    name: Annotated[str, typer.Argument(metavar="KEY", help="Or a video, for its caption.")],
+    name: Annotated[
+        str,
+        typer.Argument(
+            metavar="KEY", help="Show the question with this key, or the caption of this video."
+        ),
+    ],
     as_json: Json = False,
 ) -> None:
-    """Show an item's revisions, with their differences and all that was said of them."""
-    from cfgtui.engine.annotation import history as histories
-    from cfgtui.engine.annotation.search import find_item
+    """Show an item's revisions, with their differences, verdicts and comments."""
+    from cfgtui.engine.services.items import item_history
     from cfgtui.tui.reports.history import revision_text
 
-    db = project_of(context).db
-    revision_histories = histories.of_item(db, find_item(db, name).id)
+    revisions = item_history(project_of(context), name)
     if as_json:
-        print_json({"revisions": revision_histories})
+        print_json({"revisions": revisions})
         return
-    for revision_history in revision_histories:
-        print_rich(revision_text(revision_history))
+    for revision in revisions:
+        print_rich(revision_text(revision))
 
 
 @cli.command()
 def agreement(
     context: Context,
     sample: Annotated[
-        bool, typer.Option("--sample", help="Only the items in the overlap sample.")
+        bool, typer.Option("--sample", help="Count only the items in the overlap sample.")
     ] = False,
     seed: ResamplingSeed = 0,
     as_json: Json = False,
 ) -> None:
     """Measure how far people's blind passes agree, and each person's pace."""
-    from cfgtui.engine.results import quality
+    from cfgtui.engine.services import quality
     from cfgtui.tui.reports.agreement import agreement_report
 
     report = quality.agreement(project_of(context), seed, only_the_sample=sample)

@@ -1,4 +1,4 @@
-"""What every screen has: a title, a message line, keys, and an eye on the database."""
+"""What every screen has: a title bar, a message line, keys, and polling of the database."""
 
 import asyncio
 import time
@@ -10,9 +10,9 @@ from textual.binding import BindingType
 from textual.screen import Screen
 
 from cfgtui.engine.annotation.video_claim import VideoClaim
+from cfgtui.engine.services.polling import database_version, results_version
 from cfgtui.engine.services.status import EngineStatus, engine_status
 from cfgtui.store.errors import UserError
-from cfgtui.store.evaluation import results
 from cfgtui.tui.app_context import AppContext
 from cfgtui.tui.keys import DEFAULT_KEYS, bind
 from cfgtui.tui.reports.help import help_page
@@ -23,10 +23,17 @@ from cfgtui.tui.widgets.bars import KeyLine, MessageLine, TitleBar, active_keys
 from cfgtui.tui.widgets.panel import Panel
 
 _POLL_SECONDS = 0.3
-_ENGINE_SECONDS = 3  # an engine can die without any commit to notice
+_REPORT_POLL_SECONDS = 0.1
+_ENGINE_POLL_SECONDS = 3  # An engine can die without a commit that would announce it.
 
 
 class BaseScreen(Screen[None], HasPicture):
+    """The base of the app's screens, which keeps them up to date as the project changes.
+
+    A subclass lays out its widgets in `compose_body`, fills them in `start`, and refreshes them in
+    `reload` and `reload_reports`.
+    """
+
     AUTO_FOCUS = ""
     VERTICAL_BREAKPOINTS = [(0, "short"), (30, "tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -37,8 +44,9 @@ class BaseScreen(Screen[None], HasPicture):
         bind("app.up", "scroll_text(-1)"),
     ]
     ABOUT: ClassVar[str] = ""
-    """What the help says above the keys."""
+    """The description that the screen's help shows above the keys."""
     HAS_REPORTS: ClassVar[bool] = False
+    """Whether to poll for changed results, and call `reload_reports`."""
 
     def __init__(self, app_context: AppContext) -> None:
         super().__init__()
@@ -46,58 +54,66 @@ class BaseScreen(Screen[None], HasPicture):
         self.bar = TitleBar()
         self.message = MessageLine()
         self.video_claim: VideoClaim | None = None
-        self._tokens: dict[str, object] = {}
+        self._last_versions: dict[str, object] = {}
 
     def compose(self) -> ComposeResult:
+        """Put the body between the title bar and the two bottom lines."""
         yield self.bar
         yield from self.compose_body()
         yield self.message
         yield KeyLine()
 
     def compose_body(self) -> ComposeResult:
+        """Yield the screen's own widgets."""
         yield from ()
 
     async def replace(self, current: Screen[object] | Screen[None]) -> None:
+        """Show this screen in place of the current one."""
         await current.app.switch_screen(self)
         await self.begin()
 
     async def begin(self) -> None:
-        """Runs once the screen is mounted, and before it gets any key."""
+        """Fill the screen and start polling. Call it once it is mounted, before it gets a key."""
         self.bar.set(person=self.app_context.person.name)
         await self.app_context.switch_claim(self.video_claim)
         await self.start()
         self.run_worker(self.watch_with(self._poll))
         if self.HAS_REPORTS:
-            self.run_worker(self.watch_with(self._poll_reports, _POLL_SECONDS / 3))
+            self.run_worker(self.watch_with(self._poll_reports, _REPORT_POLL_SECONDS))
 
     async def start(self) -> None:
-        """Show what there is to begin with."""
+        """Load and show the screen's first contents."""
 
     async def reload(self) -> None:
-        """Something was committed. Read what is quick to read."""
+        """Refresh whatever is quick to read. It is called after any commit to the database."""
 
     async def reload_reports(self) -> None:
-        """Results may have changed. Compute what is slow."""
+        """Recompute the slow reports. It is called when results may have changed."""
 
     def show_engine(self, status: EngineStatus) -> None:
+        """Show in the title bar what the engine is doing."""
         self.bar.set(engine=f"engine: {activity_label(status)}")
 
     async def action_help(self) -> None:
-        in_forms = (id for id in DEFAULT_KEYS if id.startswith("form."))
+        """Open a page that describes this screen and lists its keys, and those of forms."""
+        form_keys = [key_id for key_id in DEFAULT_KEYS if key_id.startswith("form.")]
         page = PageScreen("Help")
-        page.panel.show(help_page(self.ABOUT, [*active_keys(self), *in_forms]))
+        page.panel.show(help_page(self.ABOUT, [*active_keys(self), *form_keys]))
         await self.app.push_screen(page)
 
     async def action_back(self) -> None:
+        """Return to the dashboard."""
         await self.run_action("app.dashboard")
 
-    def action_scroll_text(self, by: int) -> None:
+    def action_scroll_text(self, step: int) -> None:
+        """Scroll the selected panel down for a step of 1, or up for -1."""
         for panel in self.query(Panel).filter(".selected"):
-            panel.scroll_lines(2 * by)
+            panel.scroll_lines(2 * step)
 
     async def watch_with(
         self, poll: Callable[[], Awaitable[None]], seconds: float = _POLL_SECONDS
     ) -> None:
+        """Call `poll` at this interval until the screen closes, and show any `UserError`."""
         while True:
             try:
                 await poll()
@@ -106,23 +122,27 @@ class BaseScreen(Screen[None], HasPicture):
             await asyncio.sleep(seconds)
 
     async def _poll(self) -> None:
-        version = await self.app_context.run_action(self.app_context.project.db.version)
-        if self._is_new("commits", version):
+        project = self.app_context.project
+        version = await self.app_context.run_action(database_version, project)
+        if self._has_changed("database", version):
             await self.reload()
-        if self._is_new("engine", version, time.monotonic() // _ENGINE_SECONDS):
-            self.show_engine(
-                await self.app_context.run_action(engine_status, self.app_context.project)
-            )
+        if self._has_changed("engine", (version, time.monotonic() // _ENGINE_POLL_SECONDS)):
+            self.show_engine(await self.app_context.run_action(engine_status, project))
 
     async def _poll_reports(self) -> None:
-        db, choice = self.app_context.project.db, self.app_context.comparison_request
-        if self._is_new(
-            "commits for reports", await self.app_context.run_report(db.version), choice
-        ) and (
-            self._is_new("reports", await self.app_context.run_report(results.version, db), choice)
-        ):
+        """Reload the reports if the results, or the runs chosen for comparison, have changed."""
+        project = self.app_context.project
+        comparison = self.app_context.comparison_request
+        # The database's version is the cheaper to read, so it is checked first.
+        version = await self.app_context.run_report(database_version, project)
+        if not self._has_changed("database, for reports", (version, comparison)):
+            return
+        results = await self.app_context.run_report(results_version, project)
+        if self._has_changed("results", (results, comparison)):
             await self.reload_reports()
 
-    def _is_new(self, name: str, *token: object) -> bool:
-        before, self._tokens[name] = self._tokens.get(name), token
-        return token != before
+    def _has_changed(self, name: str, version: object) -> bool:
+        """Remember `version` under this name, and return whether it differs from the last one."""
+        previous = self._last_versions.get(name)
+        self._last_versions[name] = version
+        return version != previous

@@ -12,14 +12,13 @@ from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
 from cfgtui.engine.analysis.audit_records import Overview
-from cfgtui.engine.annotation import queues, team
 from cfgtui.engine.annotation.human_baseline import DEFAULT_BASELINE_RUN, HumanBaseline
-from cfgtui.engine.jobs.runtime import control
-from cfgtui.engine.projects import network_warning
-from cfgtui.engine.results import scoring
+from cfgtui.engine.annotation.team import Workload
 from cfgtui.engine.review.comparison import Comparison
-from cfgtui.engine.services.status import EngineStatus, project_status
-from cfgtui.store.review import claims
+from cfgtui.engine.services import engine_control, team
+from cfgtui.engine.services.projects import network_warning
+from cfgtui.engine.services.scores import summarize_runs
+from cfgtui.engine.services.status import EngineStatus, ProjectStatus, project_status
 from cfgtui.store.review.assignments import Queue
 from cfgtui.tui.app_context import AppContext
 from cfgtui.tui.formatting import plain_text, pluralize
@@ -37,10 +36,10 @@ from cfgtui.tui.screens.review import ReviewScreen
 from cfgtui.tui.screens.tools import ToolsScreen
 from cfgtui.tui.widgets.panel import Panel
 
-_TEAM_SECONDS = 5  # claims run out without any commit to notice
+_CLAIMS_POLL_SECONDS = 5  # A claim expires without a commit that would announce it.
 _LOG_LINES = 500
-_ENGINE_KEYS = ("start", "pause", "cancel", "stop", "logs")
-_PANELS = {
+_ENGINE_ACTIONS = ("start", "pause", "cancel", "stop", "logs")
+_PANEL_TITLES = {
     "items": "Items",
     "queue": "Waiting for me",
     "engine": "Engine",
@@ -51,6 +50,8 @@ _PANELS = {
 
 
 class DashboardScreen(ComparisonScreen):
+    """The app's first screen, which shows where the project stands and leads to the others."""
+
     ABOUT = (
         "Where the project stands. The other screens, and drafting, runs and judging, start here."
     )
@@ -79,13 +80,14 @@ class DashboardScreen(ComparisonScreen):
     def __init__(self, app_context: AppContext) -> None:
         super().__init__(app_context)
         self._notice = Static(id="notice")
-        self._panels = {name: Panel(name, title) for name, title in _PANELS.items()}
-        self._jobs: Text | None = None
-        self._team: list[Text] = []
-        self._sizes: dict[Queue, int] = {}
-        self._assigned: list[team.Workload] = []
+        self._panels = {name: Panel(name, title) for name, title in _PANEL_TITLES.items()}
+        self._shown_jobs: Text | None = None
+        self._shown_queue_lines: list[Text] = []
+        self._queue_sizes: dict[Queue, int] = {}
+        self._workloads: list[Workload] = []
 
     def compose_body(self) -> ComposeResult:
+        """Lay out two columns: the work in progress, and its results."""
         panels = self._panels
         yield self._notice
         with Horizontal(id="page"):
@@ -93,130 +95,165 @@ class DashboardScreen(ComparisonScreen):
             yield Vertical(panels["audit"], panels["runs"], panels["mix"])
 
     async def start(self) -> None:
+        """Name the project in the title bar, and start polling the claims."""
         self.bar.set(name=f"cfgtui · {self.app_context.project.folder.name}")
-        self.run_worker(self.watch_with(self._show_team, _TEAM_SECONDS))
+        self.run_worker(self.watch_with(self._show_queues, _CLAIMS_POLL_SECONDS))
 
     def show_engine(self, status: EngineStatus) -> None:
+        """Show the engine's jobs in their panel too, with the keys that control them."""
         super().show_engine(status)
-        if (jobs := jobs_text(status)) != self._jobs:
-            self._jobs = jobs
-            hint = " · ".join(f"{key_label(f'dashboard.{id}')} {id}" for id in _ENGINE_KEYS)
-            self._panels["engine"].show(jobs, subtitle=hint if status.jobs else "")
+        jobs = jobs_text(status)
+        if jobs == self._shown_jobs:
+            return
+        self._shown_jobs = jobs
+        hints = [f"{key_label(f'dashboard.{action}')} {action}" for action in _ENGINE_ACTIONS]
+        self._panels["engine"].show(jobs, subtitle=" · ".join(hints) if status.jobs else "")
 
     async def reload_reports(self) -> None:
-        project, compute = self.app_context.project, self.app_context.run_report
-        if counted_first := self.comparison is not None:
+        """Recompute the panels one by one, and show each as soon as it is ready."""
+        app_context = self.app_context
+        # An audit that is on screen is updated first, because its counts are watched live. The
+        # first audit has to read both runs whole, so it waits until the quick panels are filled.
+        audit_is_shown = self.comparison is not None
+        if audit_is_shown:
             await self.recount()
-        self._sizes = await compute(queues.queue_sizes, project.db, self.app_context.person)
-        await self._show_team()
 
-        status = await compute(project_status, project)
-        notice = " ".join(
-            filter(None, [self.app_context.notice, network_warning(project), next_step(status)])
+        self._queue_sizes = await app_context.run_report(
+            team.queue_sizes, app_context.project, app_context.person
         )
-        self._notice.update(plain_text(notice))
-        self._notice.display = bool(notice)
-        self._panels["items"].show(
-            items_table(status), f"Items · {pluralize(status.videos, 'video')}"
-        )
-        self._panels["mix"].show(mix_text(status))
-        self._assigned = status.assignments
-        await self._show_team()
+        await self._show_queues()
+
+        status = await app_context.run_report(project_status, app_context.project)
+        self._show_status(status)
+        self._workloads = status.assignments
+        await self._show_queues()
 
         if len(status.runs) < 2:
             self._panels["audit"].show(Text(NEEDS_TWO_RUNS))
-        elif not counted_first:
+        elif not audit_is_shown:
             await self.recount()
-        scores = await compute(scoring.summarize_runs, self.app_context.results)
-        self._panels["runs"].show(
-            run_summaries_table(scores)
-            if scores
-            else plain_text(f"None yet. {key_label('dashboard.run')} starts one.")
-        )
+        await self._show_runs()
 
     def show_audit(self, comparison: Comparison, audit: Overview) -> None:
+        """Show the audit's headline and its groups of pairs."""
         body = Group(plain_text(headline_text(audit), "bold"), groups_table(audit))
-        self._panels["audit"].show(
-            body, f"Audit · {comparison_title(comparison.request)}", left_out_text(audit)
-        )
+        title = f"Audit · {comparison_title(comparison.request)}"
+        self._panels["audit"].show(body, title, left_out_text(audit))
 
     async def action_annotate(self) -> None:
+        """Open the annotation queue."""
         await AnnotateScreen(self.app_context).replace(self)
 
     async def action_verify(self) -> None:
+        """Open the verification queue."""
         await VerifyScreen(self.app_context).replace(self)
 
     async def action_disputes(self) -> None:
+        """Open the queue of disputed items."""
         await DisputesScreen(self.app_context).replace(self)
 
     async def action_take(self) -> None:
-        app_context = self.app_context
-        baseline = await app_context.run_action(
-            partial(
-                HumanBaseline,
-                app_context.project,
-                app_context.person,
-                DEFAULT_BASELINE_RUN,
-                verified=False,
-            )
+        """Let the user answer the benchmark, as the human baseline."""
+        project = self.app_context.project
+        person = self.app_context.person
+        baseline = await self.app_context.run_action(
+            partial(HumanBaseline, project, person, DEFAULT_BASELINE_RUN, verified=False)
         )
-        await HumanBaselineScreen(app_context, baseline).replace(self)
+        await HumanBaselineScreen(self.app_context, baseline).replace(self)
 
     async def action_tools(self) -> None:
+        """Open the list of an agent's tools."""
         await ToolsScreen(self.app_context).replace(self)
 
     async def action_draft(self) -> None:
+        """Open the form that has a model draft items for the whole project."""
         await request_forms.open_draft_form(self, None)
 
     async def action_review(self) -> None:
+        """Review the two audited runs' answers side by side."""
         await ReviewScreen(self.app_context, await self.current_request()).replace(self)
 
     async def action_run(self) -> None:
+        """Open the form that starts a run."""
         await request_forms.open_run_form(self)
 
     async def action_judge(self) -> None:
+        """Open the form that has a model judge a run."""
         await request_forms.open_judge_form(self)
 
     async def action_export(self) -> None:
+        """Open the form that exports the items."""
         await request_forms.open_export_form(self)
 
     async def action_start(self) -> None:
-        await self.app_context.run_action(control.retry, self.app_context.project)
-        await self.app_context.run_action(control.resume, self.app_context.project)
-        started = await self.app_context.run_action(control.start, self.app_context.project)
-        self.message.say("The engine is running." if started else "No jobs of yours are waiting.")
+        """Start the engine on the user's waiting, paused and failed jobs."""
+        project = self.app_context.project
+        if await self.app_context.run_action(engine_control.continue_all, project):
+            self.message.say("The engine is running.")
+        else:
+            self.message.say("No jobs of yours are waiting.")
 
     async def action_stop(self) -> None:
-        asked = await self.app_context.run_action(control.ask_to_stop, self.app_context.project)
-        self.message.say("Asked the engine to stop." if asked else "Your engine is not running.")
+        """Ask the user's engine to stop, without waiting for it."""
+        project = self.app_context.project
+        if await self.app_context.run_action(engine_control.ask_to_stop, project):
+            self.message.say("Asked the engine to stop.")
+        else:
+            self.message.say("Your engine is not running.")
 
     async def action_pause(self) -> None:
-        paused = await self.app_context.run_action(control.pause, self.app_context.project)
-        resuming = f"Paused. {key_label('dashboard.start')} goes on."
-        self.message.say(resuming if paused else "No job of yours is under way.")
+        """Pause the user's jobs."""
+        project = self.app_context.project
+        if await self.app_context.run_action(engine_control.pause, project):
+            self.message.say(f"Paused. {key_label('dashboard.start')} goes on.")
+        else:
+            self.message.say("No job of yours is under way.")
 
     async def action_cancel(self) -> None:
+        """Open the form that cancels the user's jobs."""
         await request_forms.open_cancel_form(self)
 
     async def action_logs(self) -> None:
-        lines = await self.app_context.run_action(
-            control.log_tail, self.app_context.project, _LOG_LINES
-        )
+        """Open the engine's log, scrolled to its end."""
+        project = self.app_context.project
+        lines = await self.app_context.run_action(engine_control.log_tail, project, _LOG_LINES)
         page = PageScreen("The engine's log")
         page.panel.show(plain_text("\n".join(lines) or "Your engine has logged nothing yet."))
         await self.app.push_screen(page)
         page.call_after_refresh(page.panel.scroll_lines, sys.maxsize)
 
     async def action_back(self) -> None:
-        """There is nothing behind the dashboard."""
+        """Do nothing, because there is no screen behind the dashboard."""
 
-    def action_scroll_text(self, by: int) -> None:
-        self.query_one("#page").scroll_relative(y=3 * by, animate=False)
+    def action_scroll_text(self, step: int) -> None:
+        """Scroll the whole page, since no single panel is selected here."""
+        self.query_one("#page").scroll_relative(y=3 * step, animate=False)
 
-    async def _show_team(self) -> None:
-        held = await self.app_context.run_action(claims.list_all, self.app_context.project.db)
-        if self._sizes:
-            lines = [queues_text(self._sizes), *team_text(held, self._assigned)]
-            if lines != self._team:
-                self._team = lines
-                self._panels["queue"].show(Group(*lines))
+    def _show_status(self, status: ProjectStatus) -> None:
+        """Fill the notice line, and the panels of items and of the task mix."""
+        project = self.app_context.project
+        notices = [self.app_context.notice, network_warning(project), next_step(status)]
+        text = " ".join(notice for notice in notices if notice)
+        self._notice.update(plain_text(text))
+        self._notice.display = bool(text)
+        items_title = f"Items · {pluralize(status.videos, 'video')}"
+        self._panels["items"].show(items_table(status), items_title)
+        self._panels["mix"].show(mix_text(status))
+
+    async def _show_runs(self) -> None:
+        summaries = await self.app_context.run_report(summarize_runs, self.app_context.results)
+        if summaries:
+            self._panels["runs"].show(run_summaries_table(summaries))
+        else:
+            hint = f"None yet. {key_label('dashboard.run')} starts one."
+            self._panels["runs"].show(plain_text(hint))
+
+    async def _show_queues(self) -> None:
+        """Show the work that waits for the user, and who has claimed or been assigned what."""
+        claims = await self.app_context.run_action(team.list_claims, self.app_context.project)
+        if not self._queue_sizes:
+            return  # They have not been counted yet.
+        lines = [queues_text(self._queue_sizes), *team_text(claims, self._workloads)]
+        if lines != self._shown_queue_lines:
+            self._shown_queue_lines = lines
+            self._panels["queue"].show(Group(*lines))

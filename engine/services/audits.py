@@ -1,0 +1,150 @@
+"""The paired audit: compare two systems question by question, from runs or from result files."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import polars as pl
+
+from cfgtui.engine.analysis.audit import audit_pairs
+from cfgtui.engine.analysis.audit_context import EMPTY_CONTEXT
+from cfgtui.engine.analysis.audit_records import Audit
+from cfgtui.engine.analysis.pairs import Pairing, pair_results
+from cfgtui.engine.formats.imports.merging import ImportReport
+from cfgtui.engine.results.auditing import audit_context_of
+from cfgtui.engine.results.run_lookup import resolve_runs
+from cfgtui.engine.results.tables import keep_verified, read_runs
+from cfgtui.engine.services.audit_inputs import is_result_file, maps_for_side, read_result_file
+from cfgtui.store.errors import UserError
+from cfgtui.store.evaluation.runs import Run
+from cfgtui.store.folder.project import Project
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditRequest:
+    """The two sides to compare, and how to compare them."""
+
+    a: str | Path
+    """The baseline: a run, a system (for all its repeats) or a result file."""
+    b: str | Path
+    """The run, system or result file to compare with the baseline."""
+    cost: str | None = None
+    """The cost to group pairs by. The default is tool calls, tokens, dollars or seconds."""
+    tolerance: float | None = None
+    """Two costs count as equal within this share of the larger one.
+
+    The default is 0.05 for a continuous cost such as tokens, and 0 for a count such as tool calls.
+    """
+    cluster: str | None = None
+    """The column whose values are resampled for the intervals. The default is the video."""
+    by: Sequence[str] = ()
+    """Further columns to slice the results by, besides task and tier."""
+    seed: int = 0
+    """The random seed of the resampling."""
+    verified: bool = False
+    """Count only the verified questions. Both sides must then be runs."""
+    maps: Sequence[str] = ()
+    """The columns of a file to read fields from, as "FIELD=COLUMN" or "a:FIELD=COLUMN"."""
+
+
+@dataclass(frozen=True)
+class AuditOutcome:
+    """An audit, with the pairs that it was computed from."""
+
+    audit: Audit
+    pairing: Pairing
+    files: dict[str, ImportReport]
+    """How each side that is a file was read, under "a" or "b"."""
+
+    @property
+    def columns(self) -> dict[str, dict[str, str]]:
+        """For each side, the column that each field was read from. It is empty for runs."""
+        columns: dict[str, dict[str, str]] = {"a": {}, "b": {}}
+        for side, report in self.files.items():
+            columns[side] = next(iter(report.columns.values()))
+        return columns
+
+
+def audit(
+    project: Project,
+    a: str,
+    b: str,
+    *,
+    cost: str | None = None,
+    tolerance: float | None = None,
+    cluster: str | None = None,
+    by: Sequence[str] = (),
+    seed: int = 0,
+    verified: bool = False,
+) -> Audit:
+    """Compare `b` with the baseline `a` on the questions that both answered.
+
+    Each is the name of a run, or of a system for all its repeats. The options are described in
+    `AuditRequest`.
+    """
+    request = AuditRequest(
+        a=a,
+        b=b,
+        cost=cost,
+        tolerance=tolerance,
+        cluster=cluster,
+        by=by,
+        seed=seed,
+        verified=verified,
+    )
+    return _audit_sides(project, request, file_results={})[0]
+
+
+def audit_runs_or_files(project: Project | None, request: AuditRequest) -> AuditOutcome:
+    """Audit two sides that may be result files, and keep the pairs. Two files need no project.
+
+    A name that belongs to both a run and a file means the run.
+    """
+    names = {"a": str(request.a), "b": str(request.b)}
+    file_results: dict[str, pl.DataFrame] = {}
+    file_reports: dict[str, ImportReport] = {}
+    for side, name in names.items():
+        if not is_result_file(project, name):
+            continue
+        if request.verified:
+            raise UserError(
+                f"--verified needs runs, and {name} is a file. Use `cfgtui import run`."
+            )
+        maps = maps_for_side(side, request.maps)
+        file_results[side], file_reports[side] = read_result_file(Path(name), maps)
+
+    report, pairing = _audit_sides(project, request, file_results)
+
+    notes = list(report.notes)
+    for file_report in file_reports.values():
+        for file in file_report.columns:
+            notes.extend(f"{file}: {warning}" for warning in file_report.warnings)
+    if names["a"] == names["b"] and not request.maps:
+        notes.append("A and B are one and the same.")
+    return AuditOutcome(replace(report, notes=notes), pairing, file_reports)
+
+
+def _audit_sides(
+    project: Project | None, request: AuditRequest, file_results: Mapping[str, pl.DataFrame]
+) -> tuple[Audit, Pairing]:
+    """Pair the two sides and audit them. A side that is not in `file_results` names runs."""
+
+    def read_side(side: str, name: str, other_name: str) -> tuple[list[Run], pl.DataFrame]:
+        if side in file_results:
+            return [], file_results[side]
+        assert project, "without a project, every side is a file"
+        runs = resolve_runs(project, name, against=other_name)
+        results = read_runs(project, runs, compact=True)
+        return runs, keep_verified(results, verified=request.verified)
+
+    # One read transaction gives both sides as of the same moment, even while the engine writes.
+    with project.db.read() if project else nullcontext():
+        runs_a, results_a = read_side("a", str(request.a), str(request.b))
+        runs_b, results_b = read_side("b", str(request.b), str(request.a))
+        context = audit_context_of(project, [runs_a, runs_b]) if project else EMPTY_CONTEXT
+    pairing = pair_results(results_a, results_b, request.cost, request.tolerance)
+    report = audit_pairs(
+        pairing, context, cluster=request.cluster, by=request.by, seed=request.seed
+    )
+    return report, pairing

@@ -1,0 +1,145 @@
+"""The JSON keys of every record that a command prints with `--json`.
+
+Scripts depend on these keys, so they are declared here and not taken from the records. A new field
+is not printed until it is listed, and a class that is not listed cannot be printed at all.
+
+Each entry gives a class's keys in order. A key is read from the attribute of the same name, unless
+it is written as `key=attribute`, which is how a field is renamed without changing the output.
+Classes are named and not imported, because many of them would load polars or numpy.
+"""
+
+from functools import cache
+
+_IMPORT_REPORT = "warnings formats columns tags"
+_TOOL_CANDIDATE = "name code fate reason fingerprint attempts"
+
+KEYS_BY_CLASS = {
+    # status, engine status
+    "ProjectStatus": """
+        videos missing_videos questions captions flagged tasks mix positions claims assignments
+        runs engine""",
+    "TaskShare": "share target",
+    "Claim": "video_id video person until",
+    "Workload": "person queue videos items_left",
+    "EngineStatus": "engines jobs",
+    "EngineProcess": "account host pid ray lease_until asked_to_stop",
+    # doctor
+    "Check": "name level detail",
+    # frames
+    "FramesReport": "frame_count seconds frames",
+    "Still": "index seconds file",
+    # import
+    "VideoImport": "added unchanged moved replaced unreadable cut_off",
+    "ItemImport": f"{_IMPORT_REPORT} added updated unchanged kept missing_videos unmatched first",
+    "NewQuestion": "key video question span",
+    "RunImport": f"{_IMPORT_REPORT} runs added unchanged unmatched first",
+    "ImportedAnswer": "answer judgment judge judging_basis repeat",
+    "Answer": """
+        question_key outcome basis raw_reply reply choice error usage subject tags path trace""",
+    "Usage": """
+        tool_calls turns primitive_ops tokens input_tokens output_tokens cost_usd seconds
+        peak_memory_mb""",
+    "ImportedQuestion": "video_name task_type question reference closed gated",
+    "TraceStep": "tool thought arguments result failed tokens seconds looked_at inner",
+    "Judgment": """
+        gate_passed correct correctness detailedness score evidence invented reason raw_reply
+        failure""",
+    # items, history
+    "ItemSummary": "key video_name task_type state flagged author text",
+    "RevisionHistory": "number written content changes entries",
+    "HistoryEntry": "at who did note",
+    "FieldChange": "field before after",
+    "Caption": "text",
+    "Question": "task text answer options gated false_premise really clip tags",
+    # assign, release
+    "AssignReport": "person queue videos",
+    "Released": "claims assignments",
+    # agreement
+    "Agreement": "choices verdicts tasks people seed notes",
+    "AgreementMeasures": "choices verdicts",
+    "PersonAgreement": "choices verdicts verdicts_given median_seconds",
+    "Alpha": "items videos agreed alpha ci",
+    # The commands that queue jobs.
+    "JobProgress": """
+        kind run account open_jobs total done failed paused cancelled error paths seconds
+        spent_usd running per_minute seconds_left note""",
+    "WorkEstimate": """
+        kind run results videos input_tokens most_output_tokens usd measured_usd measured_seconds
+        notes""",
+    # tools
+    "ToolCandidate": _TOOL_CANDIDATE,
+    "ToolWithUsage": f"{_TOOL_CANDIDATE} id enabled author calls failed_calls",
+    "Author": "source name",
+    # finetune
+    "Findings": "train_videos test_videos makeup losses audits",
+    "DataProfile": "examples forms prompt_words reply_words distinct_replies",
+    # score
+    "RunScore": """
+        tasks closed open accuracy ci costs videos n failed unscored stale excluded held_out
+        unverified missing_as_zero left_out_keys""",
+    "TaskScore": "n accuracy score correctness detailedness gate_pass_rate closed_accuracy",
+    "Means": "closed open",
+    # audit, demo
+    "Audit": """
+        n left_out accuracy mcnemar preferences cost_axis tolerance groups costs provisional
+        summary videos clusters seed unverified detectable outcomes over_tasks scores
+        errors_as_wrong judge_only overrides repeats one_off slices warnings notes""",
+    "LeftOut": "only_a only_b failed unscored stale excluded held_out",
+    "Accuracy": "a b delta ci ci_unclustered",
+    "McNemar": "p p_clustered",
+    "Preferences": "n a b ties blind share_b ci",
+    "Group": "both_right cost n fixed broken both_wrong costs",
+    "Cost": "n a b change ci",
+    "Outcomes": "both_right fixed broken both_wrong",
+    "Difference": "n a b delta ci",
+    "Overrides": "blind not_blind",
+    "Noise": "runs flipped",
+    "Repeat": "accuracy cost",
+    "Slice": "n accuracy mcnemar p_holm cost",
+    # calibration
+    "Calibration": "judges seed",
+    "JudgeCalibration": "people repeats length notes",
+    "JudgeAgreement": "n videos gate right correctness detailedness",
+    "BinaryAgreement": "agreed kappa",
+    "ScoreAgreement": "spearman mean_error mean_absolute_error",
+    "LengthBias": "judge people gap",
+    "StatisticEstimate": "n value ci",
+    # balance, export
+    "BalanceReport": "seed reordered left_alone stale_answers",
+    "ExportReport": "files questions captions left_out",
+}
+
+_PRINTED_AS_ARRAYS = ("NewQuestion",)
+"""The classes whose values are printed in the declared order, without their keys."""
+
+
+def to_json_value(value: object) -> object:
+    """Turn every record inside `value` into plain dictionaries and lists."""
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, dict):
+        return {key: to_json_value(entry) for key, entry in value.items()}
+    if isinstance(value, list) or type(value) is tuple:  # A named tuple is a record.
+        return [to_json_value(entry) for entry in value]
+    fields = json_fields(value)
+    if type(value).__name__ in _PRINTED_AS_ARRAYS:
+        return to_json_value(list(fields.values()))
+    return to_json_value(fields)
+
+
+def json_fields(record: object) -> dict[str, object]:
+    """Return a record's values by their JSON keys, for a command that prints other keys too."""
+    attributes = attributes_by_key(type(record).__name__)
+    return {key: getattr(record, attribute) for key, attribute in attributes.items()}
+
+
+@cache
+def attributes_by_key(class_name: str) -> dict[str, str]:
+    """Return the attribute that each of a class's JSON keys is read from."""
+    if class_name not in KEYS_BY_CLASS:
+        raise TypeError(f"the JSON keys of {class_name} are not declared in {__name__}")
+    attributes = {}
+    for entry in KEYS_BY_CLASS[class_name].split():
+        key, _, attribute = entry.partition("=")
+        attributes[key] = attribute or key
+    return attributes
