@@ -10,6 +10,11 @@ from tests.support.terminal import Terminal
 ROOT = Path(__file__).parents[1]
 
 
+def anchors_of(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text().lower())
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
 def test_the_reference_is_what_the_code_gives():
     assert (ROOT / "docs" / "reference.md").read_text() == reference(), "run `make reference`"
 
@@ -20,22 +25,24 @@ def test_every_link_leads_somewhere():
             target = page.parent / file if file else page
             assert target.exists(), (page, file)
             if anchor:
-                headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
-                assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+                assert anchor in anchors_of(target), (page, file)
 
 
 def test_the_tutorials_commands_run(cli, monkeypatch):
     monkeypatch.setenv("SAMPLE", str(sample_data.FOLDER))
     lines = re.findall(r"(?m)^cfgtui (.*)", (ROOT / "docs" / "tutorial.md").read_text())
-    keys = {"annotate": ("a", "Approved"), "review": ("2", "You prefer large")}
-    for words in (shlex.split(os.path.expandvars(line)) for line in lines):
-        if words[0] not in keys:
+    # For each command that opens the app: a key to press, and the text that should follow.
+    interactions = {"annotate": ("a", "Approved"), "review": ("2", "You prefer large")}
+    for line in lines:
+        words = shlex.split(os.path.expandvars(line))
+        if words[0] not in interactions:
             cli(*words)
             continue
+        key, expected_text = interactions[words[0]]
         with Terminal(*words) as terminal:
             terminal.sees(r" 0/\d+")
-            terminal.type(keys[words[0]][0])
-            terminal.sees(keys[words[0]][1])
+            terminal.type(key)
+            terminal.sees(expected_text)
             terminal.quit()
     assert "B's share" in Path("audit.html").read_text().replace("&#39;", "'")
     assert len(Path("questions.csv").read_text().splitlines()) == 2
@@ -43,7 +50,7 @@ def test_the_tutorials_commands_run(cli, monkeypatch):
 
 def test_the_shell_completes_commands_and_options(cli, monkeypatch):
     monkeypatch.setenv("_CFGTUI_COMPLETE", "complete_bash")
-    for typed, word in {"cfgtui fre": "freeze", "cfgtui audit --ht": "--html"}.items():
+    for typed, completion in {"cfgtui fre": "freeze", "cfgtui audit --ht": "--html"}.items():
         monkeypatch.setenv("COMP_WORDS", typed)
         monkeypatch.setenv("COMP_CWORD", str(typed.count(" ")))
-        assert cli().out.split() == [word]
+        assert cli().out.split() == [completion]

@@ -7,7 +7,7 @@ from tests.support.projects import SHARED, needs_shared, write_json
 from tests.support.terminal import ENTER, RIGHT, SAVE, TAB, Terminal
 
 CORRECTION = " I only stack on it."
-ROWS = ("both right", "not both")
+AUDIT_ROWS = ("both right", "not both")
 
 
 def step_through_the_clip(terminal):
@@ -35,15 +35,17 @@ def verify_as_a_second_user():
         terminal.quit()
 
 
-def exported(cli, tmp_path):
+def export_and_list_corrections(cli, tmp_path):
+    """Return each exported question's key, and whether its answer has the correction."""
     cli("export", "cfg-bench", "out")
     assert json.loads((tmp_path / "out" / "caption.json").read_text()) == []
     rows = json.loads((tmp_path / "out" / "qa_pairs.json").read_text())
     return [(row["question_key"], row["correct_answer"].endswith(CORRECTION)) for row in rows]
 
 
-def pairs_in_the_groups(terminal):
-    return sum(int(re.search(rf"{row}.* (\d+) +[│┃]", terminal.text)[1]) for row in ROWS)
+def count_audited_pairs(terminal):
+    """Add up the totals at the right end of the audit table's rows."""
+    return sum(int(re.search(rf"{row}.* (\d+) +[│┃]", terminal.text)[1]) for row in AUDIT_ROWS)
 
 
 def test_from_the_demo_to_a_verified_export(cli, server, tmp_path, monkeypatch):
@@ -63,31 +65,37 @@ def test_from_the_demo_to_a_verified_export(cli, server, tmp_path, monkeypatch):
         terminal.sees("judging new  0/5")
         terminal.type(f"rpn{ENTER}")
         terminal.sees(r"(?s)smol-256m → new.*n 5 .*provisional.*stack_blocks-01")
-        assert pairs_in_the_groups(terminal) == 5
-        server.release()  # one is of the corrected question, now stale in the recorded run
+        assert count_audited_pairs(terminal) == 5
+        server.release()
+        # One of the ten answers is to the corrected question, which is stale in the recorded run.
         terminal.sees(r"(?s)n 9 .*1 stale.*stack_blocks-01")
-        assert pairs_in_the_groups(terminal) == 9
+        assert count_audited_pairs(terminal) == 9
         terminal.quit()
 
-    assert exported(cli, tmp_path) == [("stack_blocks-03", True)]
+    assert export_and_list_corrections(cli, tmp_path) == [("stack_blocks-03", True)]
 
 
 @needs_shared
 def test_the_same_path_on_real_clips_with_a_real_model(empty, small_model, cli, tmp_path):
-    asked = {"video_name": "0012_0.mp4"}
+    video = "0012_0.mp4"
     questions = [
-        asked
-        | {
+        {
             "question_key": "gated",
+            "video_name": video,
             "task_type": "CIA",
             "question": "How do you lift the red block?",
-        }
-        | {"correct_answer": "I never lift the red block."},
-        asked
-        | {"question_key": "closed", "task_type": "FAU", "question": "Which block do you lift?"}
-        | {"options": ["The blue one.", "The red one."], "correct_answer": "The blue one."},
+            "correct_answer": "I never lift the red block.",
+        },
+        {
+            "question_key": "closed",
+            "video_name": video,
+            "task_type": "FAU",
+            "question": "Which block do you lift?",
+            "options": ["The blue one.", "The red one."],
+            "correct_answer": "The blue one.",
+        },
     ]
-    captions = [asked | {"caption": "I stack the blue block on the red block."}]
+    captions = [{"video_name": video, "caption": "I stack the blue block on the red block."}]
     cli("import", "qa", write_json(tmp_path / "qa.json", questions))
     cli("import", "captions", write_json(tmp_path / "captions.json", captions))
     cli("import", "videos", SHARED / "clips", SHARED / "cfg-bench" / "videos")
@@ -104,7 +112,7 @@ def test_the_same_path_on_real_clips_with_a_real_model(empty, small_model, cli, 
         terminal.sees(r"(?s)n 1 .*1 unscored")
         cli("judge", "two", "--model", small_model, "--detach")
         terminal.sees(r"(?s)n 2 .*Left out: none", patience=300)
-        assert pairs_in_the_groups(terminal) == 2
+        assert count_audited_pairs(terminal) == 2
         terminal.quit()
 
-    assert exported(cli, tmp_path) == [("gated", True)]
+    assert export_and_list_corrections(cli, tmp_path) == [("gated", True)]

@@ -1,4 +1,4 @@
-"""What scripts depend on."""
+"""What scripts depend on: JSON output, exit statuses, one-line errors and a quick start."""
 
 import subprocess
 import sys
@@ -12,10 +12,10 @@ from tests.support.projects import FIRST, answer, decide
 def test_status_counts_every_state(project, cli):
     decide(project, "open", FIRST)
     status = cli("status", "--json").json
-    none = dict.fromkeys(ItemState, 0)
+    zeros = dict.fromkeys(ItemState, 0)
     assert status["videos"] == 2
-    assert status["questions"] == none | {"draft": 3, "awaiting": 1, "total": 4}
-    assert status["captions"] == none | {"draft": 2, "total": 2}
+    assert status["questions"] == zeros | {"draft": 3, "awaiting": 1, "total": 4}
+    assert status["captions"] == zeros | {"draft": 2, "total": 2}
 
 
 def test_a_solo_project_needs_one_approval_and_is_never_overwritten(cli, tmp_path):
@@ -24,14 +24,14 @@ def test_a_solo_project_needs_one_approval_and_is_never_overwritten(cli, tmp_pat
     assert "already holds a project" in cli("init", "mine", status=2).err
 
 
-def test_the_project_option_works_after_any_command_and_beats_the_variable(project, cli):
+def test_the_project_option_works_after_any_command_and_overrides_the_environment(project, cli):
     cli("init", "other")
     assert cli("engine", "status", "--project", "other", "--json").json["running"] is False
     assert cli("status", "--json", "--project=other").json["videos"] == 0
 
 
 @pytest.mark.parametrize(
-    ("arguments", "complaint"),
+    ("arguments", "message"),
     [
         (["status", "--project", "nowhere"], "cfgtui init"),
         (["score", "nope"], "no run named 'nope'"),
@@ -44,29 +44,29 @@ def test_the_project_option_works_after_any_command_and_beats_the_variable(proje
         (["annotate"], "needs a terminal"),
     ],
 )
-def test_bad_input_gets_one_line_and_status_two(project, cli, arguments, complaint):
-    finished = cli(*arguments, status=2)
-    assert complaint in finished.err
-    assert (finished.out, finished.err.count("\n")) == ("", 1)
+def test_bad_input_gets_one_line_and_status_two(project, cli, arguments, message):
+    output = cli(*arguments, status=2)
+    assert message in output.err
+    assert (output.out, output.err.count("\n")) == ("", 1)
 
 
-def test_verified_narrows_a_report(project, cli):
+def test_the_verified_option_leaves_unverified_questions_out_of_a_report(project, cli):
     for run in "ab":
         answer(project, run, "closed", choice="Both hands.")
     assert cli("audit", "a", "b", "--json").json["unverified"] == 1
     assert cli("audit", "a", "b", "--json", "--verified").json["n"] == 0
 
 
-def test_a_runs_name_is_printed_as_text(project, cli):
+def test_markup_and_escapes_in_a_runs_name_are_printed_as_text(project, cli):
     answer(project, "[/b]\x1b[2J", "closed", choice="Both hands.")
     for command in ("status", "score"):
         assert "[/b]␛[2J" in cli(command).out
 
 
-@pytest.mark.parametrize("word", ["status", "--help"])
-def test_status_and_help_load_no_heavy_library(project, word):
-    command = [sys.executable, "-X", "importtime", "-m", "cfgtui.tui", word]
+@pytest.mark.parametrize("arguments", [["status"], ["status", "--json"], ["--help"]])
+def test_status_and_help_load_no_heavy_library(project, arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "cfgtui.tui", *arguments]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "sqlite3" in loaded
-    assert not loaded & {"torch", "textual", "polars", "av", "openai"}
+    assert not loaded & {"torch", "textual", "polars", "av", "openai", "matplotlib", "numpy"}

@@ -7,19 +7,17 @@ from tests.support.terminal import Terminal
 
 
 def test_the_headless_demo_audits_the_recorded_runs(cli):
-    finished = cli("demo", "--headless", "--no-engine", "--json")
-    assert (finished.json["n"], finished.json["videos"]) == (60, 6)
-    assert "only show the workflow" in finished.err
+    output = cli("demo", "--headless", "--no-engine", "--json")
+    assert (output.json["n"], output.json["videos"]) == (60, 6)
+    assert "only show the workflow" in output.err
 
 
 def test_the_recorded_agents_are_grouped_by_their_tool_calls(cli):
     cli("demo", "--headless", "--no-engine")
     report = cli("audit", "agent-static", "agent-dynamic", "--json", "--project=cfgtui-demo").json
-    assert (report["cost_axis"], report["n"], report["left_out"]["held_out"]) == (
-        "tool_calls",
-        12,
-        3,
-    )
+    assert report["cost_axis"] == "tool_calls"
+    assert report["n"] == 12
+    assert report["left_out"]["held_out"] == 3
 
 
 def test_opening_the_demo_again_keeps_what_was_done_in_it(cli):
@@ -34,11 +32,11 @@ def test_the_demo_leaves_other_folders_alone(project, cli):
     assert "holds other files" in cli("demo", project.folder, "--headless", status=2).err
 
 
-def test_without_the_extra_the_demo_says_so_and_the_rest_works(cli, monkeypatch):
+def test_without_the_local_extra_the_demo_says_so_and_the_rest_works(cli, monkeypatch):
     monkeypatch.setattr(models, "find_spec", lambda name: None)
-    finished = cli("demo", "--headless")
-    assert "cfgtui[local]" in finished.err
-    assert "60 pairs" in finished.out
+    output = cli("demo", "--headless")
+    assert "cfgtui[local]" in output.err
+    assert "60 pairs" in output.out
 
 
 def test_a_model_that_cannot_be_downloaded_is_reported_and_the_rest_works(tmp_path, monkeypatch):

@@ -22,46 +22,51 @@ GROUP = grp.getgrgid(os.getgid()).gr_name
 
 @pytest.fixture
 def private_umask():
-    before = os.umask(0o077)
+    previous = os.umask(0o077)
     yield
-    os.umask(before)
+    os.umask(previous)
 
 
 @pytest.fixture
 def doctor(cli):
+    """Run `cfgtui doctor`, and return its checks by name."""
+
     def run(status=0):
-        return {c["name"]: c for c in cli("doctor", "--json", status=status).json["checks"]}
+        checks = cli("doctor", "--json", status=status).json["checks"]
+        return {check["name"]: check for check in checks}
 
     return run
 
 
-def modes(paths):
+def kinds_and_modes(paths):
     return {(path.is_dir(), stat.S_IMODE(path.stat().st_mode)) for path in paths}
 
 
-def test_a_backup_made_while_someone_writes_is_one_moment_of_the_project(project, cli):
+def test_a_backup_made_while_someone_writes_is_a_consistent_snapshot(project, cli):
     open_session(project)
     stop = threading.Event()
 
-    def write_in_pairs():
+    def edit_two_questions_together():
         while not stop.is_set():
             with project.db.write():
                 for key in ("open", "other"):
                     edit(project, key, text=item(project, key).content.text + "!")
         project.db.close()
 
-    (writer := threading.Thread(target=write_in_pairs)).start()
+    writer = threading.Thread(target=edit_two_questions_together)
+    writer.start()
     try:
         for number in range(3):
             cli("backup", f"copies/{number}")
             with open_project(f"copies/{number}") as copy:
-                marks = [item(copy, key).content.text.count("!") for key in ("open", "other")]
-                assert (marks[0], claims.list_all(copy.db)) == (marks[1], [])
+                edits = [item(copy, key).content.text.count("!") for key in ("open", "other")]
+                assert edits[0] == edits[1]
+                assert claims.list_all(copy.db) == []
                 assert open_file(copy, 1).path.exists()
     finally:
         stop.set()
         writer.join()
-    assert marks[0] > 0
+    assert edits[0] > 0
 
 
 @pytest.mark.parametrize("name", ["copy", "copy.db"])
@@ -74,22 +79,24 @@ def test_all_that_a_shared_project_makes_is_open_to_its_group(project, cli, serv
     cli("init", project.folder, "--group", GROUP)
     cli("run", "a", *server.options)
     cli("backup", project.folder / "backups" / "today")
-    cli("export", "cfg-bench", out := project.folder / "export")
+    out = project.folder / "export"
+    cli("export", "cfg-bench", out)
     paths = [*managed_paths(project.folder), out, *out.iterdir()]
     assert {"cfgtui.db-wal", "today", "logs"} <= {path.name for path in paths}
-    assert modes(paths) == {(True, 0o2770), (False, 0o660)}
+    assert kinds_and_modes(paths) == {(True, 0o2770), (False, 0o660)}
     assert len(items.questions(project.db)) == 4
 
 
 def test_a_new_shared_project_and_its_cache_are_open_to_the_group(cli, tmp_path, private_umask):
-    (folder := tmp_path / "new").mkdir()
+    folder = tmp_path / "new"
+    folder.mkdir()
     folder.chmod(0o1777)
     cli("init", folder, "--group", GROUP)
     with open_project(folder) as project:
-        FrameCache.for_project(project).put("mark", 0, b"frame")
+        FrameCache.for_project(project).put("fingerprint", 0, b"frame")
         paths = managed_paths(folder)
         assert {"cfgtui.db-wal", "cfgtui.db-shm", "0.jpg"} <= {path.name for path in paths}
-        assert modes(paths) == {(True, 0o2770), (False, 0o660)}
+        assert kinds_and_modes(paths) == {(True, 0o2770), (False, 0o660)}
 
 
 def test_an_unknown_group_makes_nothing(cli, tmp_path):
@@ -98,10 +105,11 @@ def test_an_unknown_group_makes_nothing(cli, tmp_path):
 
 
 def test_doctor_passes_a_sound_project_and_reaches_its_endpoints(project, doctor, server):
-    named = f'backend = "openai"\nid = "scripted"\nbase_url = "{server.url}"'
-    change_settings(project, "# [models.smol]", f"[models.mine]\n{named}")
-    found = doctor()
-    assert [found[name]["level"] for name in ("database", "videos", "model mine")] == ["ok"] * 3
+    model_settings = f'backend = "openai"\nid = "scripted"\nbase_url = "{server.url}"'
+    change_settings(project, "# [models.smol]", f"[models.mine]\n{model_settings}")
+    checks = doctor()
+    for name in ("database", "videos", "model mine"):
+        assert checks[name]["level"] == "ok"
     change_settings(project, 'id = "scripted"', 'id = "misspelt"')
     assert "It has: scripted" in doctor(status=1)["model mine"]["detail"]
 
@@ -111,21 +119,21 @@ def test_doctor_names_each_fault(project, doctor, cli):
     (project.folder / "cfgtui.toml").chmod(0o600)
     (project.folder / "videos" / "pour.mp4").write_bytes(b"")
     project.db.execute("UPDATE items SET state = 'verified' WHERE key = 'open'")
-    failed = {n: c["detail"] for n, c in doctor(status=1).items() if c["level"] == "failed"}
+    checks = doctor(status=1)
+    failed = {name: check["detail"] for name, check in checks.items() if check["level"] == "failed"}
     assert "cfgtui.toml is closed to the group" in failed.pop("sharing")
     assert "pour.mp4" in failed.pop("videos")
     assert "differs from their history: 1" in failed.pop("database")
     assert not failed
 
 
-def test_a_video_named_by_a_slip_drops_out_once_its_question_is_rejected(
-    project, cli, doctor, tmp_path
-):
-    slip = {"question_key": "slip", "video_name": "puor.mp4", "question": "Why?", "answer": "So."}
-    cli("import", "qa", write_json(tmp_path / "slip.json", [slip]))
+def test_a_misspelt_video_drops_out_once_its_question_is_rejected(project, cli, doctor, tmp_path):
+    typo = {"question_key": "typo", "video_name": "puor.mp4", "question": "Why?", "answer": "So."}
+    cli("import", "qa", write_json(tmp_path / "typo.json", [typo]))
     waiting = queues.queue_sizes(project.db, SECOND)[Queue.ANNOTATE]
-    assert "reject its questions" in doctor(1)["videos"]["detail"]
-    decide(project, "slip", FIRST, Decision.REJECT)
+    assert "reject its questions" in doctor(status=1)["videos"]["detail"]
+    decide(project, "typo", FIRST, Decision.REJECT)
     status = cli("status", "--json").json
-    assert (status["videos"], status["missing_videos"], doctor()["videos"]["level"]) == (2, 0, "ok")
+    assert (status["videos"], status["missing_videos"]) == (2, 0)
+    assert doctor()["videos"]["level"] == "ok"
     assert queues.queue_sizes(project.db, SECOND)[Queue.ANNOTATE] == waiting - 2

@@ -14,38 +14,39 @@ async def test_an_empty_project_says_what_to_do_next(empty):
         await user.sees("! A comparison needs two runs")
 
 
-async def test_every_screen_starts_here_and_leads_back(project):
+async def test_every_screen_opens_from_the_dashboard_and_leads_back(project):
     for run in "ab":
         answer(project, run, "closed", choice="Both hands.")
     async with running(project) as user:
-        for key, sign in [("a", "✓1 My right"), ("v", "Which is right?"), ("r", "pair 1/1")]:
+        for key, text in [("a", "✓1 My right"), ("v", "Which is right?"), ("r", "pair 1/1")]:
             await user.sees("6 to annotate")
             await user.press(key)
-            await user.sees(sign)
+            await user.sees(text)
             await user.press("escape")
 
 
-async def test_a_run_and_its_judging_start_here_and_the_audit_follows(project, server):
+async def test_the_dashboard_starts_a_run_and_its_judging_and_updates_the_audit(project, server):
     answer(project, "base", "open", correctness=1, detailedness=1)
-    model = ["tab", *"openai:scripted", "tab", *server.url, "enter"]
+    model_keystrokes = ["tab", *"openai:scripted", "tab", *server.url, "enter"]
     async with running(project) as user:
-        await user.press("n", *"new", *model)
+        await user.press("n", *"new", *model_keystrokes)
         await user.sees("answering new  4/4 · done", "base → new", "1 unscored")
-        await user.press("j", *model)
+        await user.press("j", *model_keystrokes)
         await user.sees("judging new  3/3 · done", "0.0 → 100.0")
 
 
 async def test_a_failed_job_shows_its_cause_and_can_be_retried(project, server, cli):
-    usual, server.script = server.script, lambda request: refusal(404, "[/no] such model")
+    default_script = server.script
+    server.script = lambda request: refusal(404, "[/no] such model")
     cli("run", "a", *server.options, status=1)
     async with running(project) as user:
         await user.sees("4 failed", "[/no]")
-        server.script = usual
+        server.script = default_script
         await user.press("s")
         await user.sees("4/4 · done")
 
 
-async def test_an_export_starts_here(project):
+async def test_the_dashboard_exports_the_verified_questions(project):
     decide(project, "open", FIRST)
     decide(project, "open", SECOND)
     async with running(project, size=(80, 24)) as user:
@@ -55,7 +56,7 @@ async def test_an_export_starts_here(project):
     assert row["question_key"] == "open"
 
 
-async def test_jobs_are_paused_cancelled_and_their_log_read_here(project, server, cli):
+async def test_the_dashboard_pauses_and_cancels_jobs_and_shows_their_log(project, server, cli):
     cli("run", "a", *server.options, "--limit", 1)
     control.stop(project)
     cli("run", "a", "--no-engine")
@@ -68,7 +69,7 @@ async def test_jobs_are_paused_cancelled_and_their_log_read_here(project, server
         await user.sees("answer · a · pour.mp4: 1 done")
 
 
-async def test_a_tools_code_and_fate_are_read_and_it_is_switched_off(project, cli):
+async def test_a_tools_code_and_status_are_shown_and_it_can_be_disabled(project, cli):
     cli("tools", "add", sample_data.FOLDER / "look_closely.py.txt")
     async with running(project, size=(80, 24)) as user:
         await user.press("T")
