@@ -54,6 +54,7 @@ class Sample:
         places = [each.rank("dense").cast(pl.Int64) - 1 for each in (runs_a, runs_b, clusters)]
         self._shape = tuple(max(1, each.n_unique()) for each in places)
         self._cells = np.ravel_multi_index([each.to_numpy() for each in places], self._shape)
+        self.cluster_count = self._shape[-1]
         self.every = np.arange(len(clusters))
 
     def ratio(self, a: Floats, b: Floats, rows: Rows, *, relative: bool = False) -> list[Ratio]:

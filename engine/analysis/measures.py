@@ -25,7 +25,7 @@ from cfgtui.engine.analysis.pairs import (
     known_costs,
 )
 from cfgtui.engine.analysis.resampling import Floats
-from cfgtui.engine.analysis.scores import unscaled
+from cfgtui.engine.analysis.scores import lacks_score_scale
 
 ALL = "all"
 OVER_TASKS = "over tasks"
@@ -165,7 +165,10 @@ class AuditMeasures:
         """What is unknown is NaN."""
         values = {side: pl.col(f"{side}.{column}").cast(pl.Float64) for side in "ab"}
         if column in SCORE_COLUMNS:
-            values = {s: pl.when(~unscaled(f"{s}.")).then(value) for s, value in values.items()}
+            values = {
+                s: pl.when(~lacks_score_scale(f"{s}.").over(f"{s}.task_type")).then(value)
+                for s, value in values.items()
+            }
         a, b = self._pairing.pairs.select(**values)
         return a.to_numpy(), b.to_numpy()
 

@@ -89,7 +89,7 @@ class Pairing:
 def cluster_of(video: pl.Expr) -> pl.Expr:
     """A question that names no video stands alone."""
     alone = pl.when(video.is_null()).then("question_key").cast(pl.String)
-    return pl.coalesce(pl.lit("in ") + video, pl.lit("is ") + alone)
+    return pl.coalesce(pl.lit("in ") + video.cast(pl.String), pl.lit("is ") + alone)
 
 
 def pair_results(

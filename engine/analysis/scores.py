@@ -1,7 +1,12 @@
-"""The benchmark's table: a figure for each task, and their means over tasks."""
+"""The benchmark's table: a figure for each task, and their means over tasks.
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+Every function takes one run's results, a row for each question. The rows may come in any order,
+and text columns may be String, Categorical or Enum.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 import numpy as np
@@ -13,10 +18,14 @@ from cfgtui.engine.analysis.resampling import Floats, Interval
 from cfgtui.store.evaluation.answers import COST_FIELDS
 from cfgtui.store.evaluation.results import ResultStatus
 
+_IS_SCORED = pl.col("status") == ResultStatus.SCORED.value
+_CLOSED_ACCURACY = pl.col("correct").filter("closed").mean()
+_LISTED_STATUSES = (ResultStatus.FAILED, ResultStatus.UNSCORED, ResultStatus.STALE)
+
 
 @dataclass(frozen=True)
 class TaskScore:
-    """Shares are fractions, and scores run from 0 to 10."""
+    """One run's figures on one task. Shares are fractions, and scores run from 0 to 10."""
 
     n: int
     accuracy: float | None
@@ -25,24 +34,28 @@ class TaskScore:
     detailedness: float | None
     gate_pass_rate: float | None
     closed_accuracy: float | None
-    """Over its closed questions alone, which is what the closed mean takes."""
+    """Accuracy on the task's closed questions alone, which is what the closed mean averages."""
 
 
 @dataclass(frozen=True)
 class Means:
+    """The macro averages over tasks: accuracy on closed questions, and score on open ones."""
+
     closed: float | None
     open: float | None
 
 
 @dataclass(frozen=True)
 class RunScore:
+    """Everything that `score` reports of one run. The fields are the keys of `score --json`."""
+
     tasks: dict[str, TaskScore]
     closed: float | None
     open: float | None
     accuracy: float | None
-    """Over questions, closed and open."""
+    """The micro average: the share of all scored questions, closed and open, that are right."""
     ci: dict[str, Interval | None]
-    """Of those three, over whole videos."""
+    """The 95% intervals of `closed`, `open` and `accuracy`, from a bootstrap over videos."""
     costs: dict[str, float]
     """Means over the scored questions."""
     videos: int
@@ -53,7 +66,7 @@ class RunScore:
     excluded: int
     held_out: int
     unverified: int
-    """Scored questions of the project that are not verified."""
+    """How many of the scored questions are in the project and not verified."""
     missing_as_zero: Means
     """The means with failed and unscored questions counted as 0."""
     left_out_keys: dict[str, list[str]]
@@ -68,102 +81,165 @@ class RunSummary:
 
 
 def summarize_run(results: pl.DataFrame) -> RunSummary:
-    counts = dict(results["status"].value_counts().iter_rows())
-    scored = results.select("task_type", "closed", "correct", "score").filter(
-        results["status"] == ResultStatus.SCORED.value
+    """Compute a run's two means and count its results by status, with no resampling."""
+    return RunSummary(_macro_averages(results.lazy().filter(_IS_SCORED)), _count_statuses(results))
+
+
+def task_scores(results: pl.DataFrame, task_order: Sequence[str]) -> dict[str, TaskScore]:
+    """Compute the figures of each task that has a scored result, with no resampling.
+
+    Tasks that `task_order` does not name come last, in alphabetical order.
+    """
+    table = (
+        results.lazy()
+        .filter(_IS_SCORED)
+        .group_by("task_type")
+        .agg(
+            *(_mean_score(column) for column in SCORE_COLUMNS),
+            n=pl.len(),
+            accuracy=pl.col("correct").mean(),
+            gate_pass_rate=pl.col("gate_passed").mean(),
+            closed_accuracy=_CLOSED_ACCURACY,
+        )
+        .collect()
     )
-    return RunSummary(_means(scored), {status: counts.get(status, 0) for status in ResultStatus})
+    figures = table.rows_by_key("task_type", named=True, unique=True)
+    tasks = [task for task in task_order if task in figures]
+    tasks += sorted(figures.keys() - set(task_order))
+    return {task: TaskScore(**figures[task]) for task in tasks}
 
 
 def score_run(results: pl.DataFrame, task_order: Sequence[str], seed: int) -> RunScore:
-    def having(*statuses: ResultStatus) -> pl.DataFrame:
-        return results.filter(pl.col("status").is_in([status.value for status in statuses]))
+    """Score one run, with bootstrap intervals over its videos."""
+    return score_runs({"run": results}, task_order, seed)["run"]
 
-    scored = having(ResultStatus.SCORED)
-    by_task = {str(task): rows for (task,), rows in scored.group_by("task_type")}
-    order = [task for task in task_order if task in by_task]
-    missing = pl.col("status") != ResultStatus.SCORED.value
-    with_zeros = having(
-        ResultStatus.SCORED, ResultStatus.FAILED, ResultStatus.UNSCORED
-    ).with_columns(
-        correct=pl.col("correct").fill_null(False),
-        score=pl.when(missing & ~pl.col("closed")).then(0.0).otherwise("score"),
-    )
-    means, costs = _means(scored), scored.select(COST_FIELDS).mean().row(0, named=True)
+
+def score_runs(
+    results_by_run: Mapping[str, pl.DataFrame], task_order: Sequence[str], seed: int
+) -> dict[str, RunScore]:
+    """Score several runs, giving each the figures and intervals that it would get alone.
+
+    The bootstrap weights depend only on the seed and the number of videos, so runs that have the
+    same number share one set. Drawing the weights is most of the work.
+    """
+    scores = {}
+    measures_by_cluster_count: dict[int, dict[tuple[str, str], list[Ratio]]] = defaultdict(dict)
+    for run, unsorted in results_by_run.items():
+        # The last digits of a sum of floats depend on the order of its terms.
+        results = unsorted.sort(pl.col("question_key").cast(pl.String))
+        scored = results.filter(_IS_SCORED)
+        scores[run] = _score_without_intervals(results, scored, task_order)
+        sample = _sample_of_one_run(scored)
+        for name, ratios in _measures(scored, sample, scores[run].tasks).items():
+            measures_by_cluster_count[sample.cluster_count][run, name] = ratios
+
+    intervals: dict[str, dict[str, Interval | None]] = defaultdict(dict)
+    for measures in measures_by_cluster_count.values():
+        for (run, name), result in estimate(measures, seed).items():
+            intervals[run][name] = result.ci
+    return {run: replace(score, ci=intervals[run]) for run, score in scores.items()}
+
+
+def lacks_score_scale(prefix: str = "") -> pl.Expr:
+    """Tell whether one task's open answers were judged right or wrong, but not scored 0 to 10.
+
+    The only scores of such a task are the zeros of failed gates and cut-off replies, so their mean
+    would mislead. Evaluate the expression within each task.
+    """
+    closed = pl.col(f"{prefix}closed")
+    score = pl.col(f"{prefix}score")
+    return ((~closed & score.is_null()).any() & (score.max() == 0)).fill_null(False)
+
+
+def _score_without_intervals(
+    results: pl.DataFrame, scored: pl.DataFrame, task_order: Sequence[str]
+) -> RunScore:
+    tasks = task_scores(scored, task_order)
+    counts = _count_statuses(results)
+    costs = scored.select(COST_FIELDS).mean().row(0, named=True)
     return RunScore(
-        tasks={t: _task_score(by_task[t]) for t in order + sorted(by_task.keys() - set(order))},
-        closed=means.closed,
-        open=means.open,
+        tasks=tasks,
+        closed=_mean_of_known(task.closed_accuracy for task in tasks.values()),
+        open=_mean_of_known(task.score for task in tasks.values()),
         accuracy=scored.select(pl.col("correct").mean()).item(),
-        ci=_intervals(scored, seed),
+        ci={},
         costs={cost: mean for cost, mean in costs.items() if mean is not None},
         videos=scored["video_name"].drop_nulls().n_unique(),
         n=scored.height,
-        failed=having(ResultStatus.FAILED).height,
-        unscored=having(ResultStatus.UNSCORED).height,
-        stale=having(ResultStatus.STALE).height,
-        excluded=having(ResultStatus.EXCLUDED).height,
-        held_out=having(ResultStatus.HELD_OUT).height,
-        unverified=scored.filter(pl.col("question_state") != "verified").height,
-        missing_as_zero=_means(with_zeros),
-        left_out_keys={
-            status.value: having(status)["question_key"].sort().to_list()
-            for status in (ResultStatus.FAILED, ResultStatus.UNSCORED, ResultStatus.STALE)
-        },
+        failed=counts[ResultStatus.FAILED],
+        unscored=counts[ResultStatus.UNSCORED],
+        stale=counts[ResultStatus.STALE],
+        excluded=counts[ResultStatus.EXCLUDED],
+        held_out=counts[ResultStatus.HELD_OUT],
+        unverified=scored.select(
+            (pl.col("question_state").cast(pl.String) != "verified").sum()
+        ).item(),
+        missing_as_zero=_macro_averages(_with_missing_as_zero(results)),
+        left_out_keys={status.value: _keys_with(status, results) for status in _LISTED_STATUSES},
     )
 
 
-def _task_score(rows: pl.DataFrame) -> TaskScore:
-    names = ("correct", "score", "correctness", "detailedness", "gate_passed")
-    figures = _comparable(rows).select(pl.col(name).mean() for name in names)
-    closed = rows.select(closed=pl.col("correct").filter("closed").mean())
-    return TaskScore(rows.height, *figures.hstack(closed).row(0))
+def _count_statuses(results: pl.DataFrame) -> dict[ResultStatus, int]:
+    counts = dict(results["status"].value_counts().iter_rows())
+    return {status: counts.get(status, 0) for status in ResultStatus}
 
 
-def _means(rows: pl.DataFrame) -> Means:
-    tasks = _comparable(rows).group_by("task_type")
-    by_task = tasks.agg(pl.col("correct").filter("closed").mean(), pl.col("score").mean())
-    by_task = by_task.sort("task_type")
-    return Means(_mean(by_task["correct"]), _mean(by_task["score"]))
+def _keys_with(status: ResultStatus, results: pl.DataFrame) -> list[str]:
+    return results["question_key"].filter(results["status"] == status.value).to_list()
 
 
-def unscaled(prefix: str = "") -> pl.Expr:
-    """Whether a row's task has open answers that were only called right or wrong.
-
-    Its only scores are the zeros of failed gates and cut-off replies, which average to nothing.
-    """
-    closed, score = pl.col(f"{prefix}closed"), pl.col(f"{prefix}score")
-    found = ((~closed & score.is_null()).any() & (score.max() == 0)).over(f"{prefix}task_type")
-    return found.fill_null(False)
-
-
-def _comparable(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.with_columns(
-        pl.when(~unscaled()).then(name).alias(name) for name in SCORE_COLUMNS if name in rows
+def _with_missing_as_zero(results: pl.DataFrame) -> pl.LazyFrame:
+    """Return the scored results, and the failed and unscored ones as wrong answers that score 0."""
+    status = pl.col("status")
+    is_missing = (status == ResultStatus.FAILED.value) | (status == ResultStatus.UNSCORED.value)
+    return (
+        results.lazy()
+        .filter(_IS_SCORED | is_missing)
+        .with_columns(
+            correct=pl.col("correct").fill_null(False),
+            score=pl.when(is_missing & ~pl.col("closed")).then(0.0).otherwise("score"),
+        )
     )
 
 
-def _intervals(scored: pl.DataFrame, seed: int) -> dict[str, Interval | None]:
-    """Each figure is estimated as its difference from nothing."""
-    rows = _comparable(scored).with_row_index()
-    videos = rows.select(cluster_of(pl.col("video_name"))).to_series()
-    one_run, nothing = pl.repeat(0, rows.height, eager=True), np.zeros(rows.height)
-    sample = Sample(videos, one_run, one_run)
-    right, score = (rows[name].cast(pl.Float64).to_numpy() for name in ("correct", "score"))
-
-    def over_tasks(values: Floats, some: pl.DataFrame) -> list[Ratio]:
-        tasks = some.sort("task_type", "index").partition_by("task_type")
-        indexes = (task["index"].to_numpy() for task in tasks)
-        return [ratio for index in indexes for ratio in sample.ratio(nothing, values, index)]
-
-    measures = {
-        "closed": over_tasks(right, rows.filter("closed")),
-        "open": over_tasks(score, rows),
-        "accuracy": sample.ratio(nothing, right, sample.every),
-    }
-    return {name: found.ci for name, found in estimate(measures, seed).items()}
+def _macro_averages(results: pl.LazyFrame) -> Means:
+    by_task = results.group_by("task_type").agg(_CLOSED_ACCURACY, _mean_score("score")).collect()
+    return Means(_mean_of_known(by_task["correct"]), _mean_of_known(by_task["score"]))
 
 
-def _mean(values: Iterable[float | None]) -> float | None:
+def _mean_score(column: str) -> pl.Expr:
+    return pl.when(~lacks_score_scale()).then(pl.col(column).mean()).alias(column)
+
+
+def _mean_of_known(values: Iterable[float | None]) -> float | None:
     known = [value for value in values if value is not None]
     return fmean(known) if known else None
+
+
+def _sample_of_one_run(scored: pl.DataFrame) -> Sample:
+    clusters = scored.select(cluster_of(pl.col("video_name"))).to_series()
+    run = pl.repeat(0, scored.height, eager=True)
+    return Sample(clusters, run, run)
+
+
+def _measures(
+    scored: pl.DataFrame, sample: Sample, tasks: Mapping[str, TaskScore]
+) -> dict[str, list[Ratio]]:
+    """Sum by video what the three intervals need."""
+    correct = scored["correct"].cast(pl.Float64).to_numpy()
+    score = scored["score"].cast(pl.Float64).to_numpy()
+    is_closed = scored["closed"].fill_null(False).to_numpy()
+    zeros = np.zeros(scored.height)
+
+    def mean(values: Floats, rows: np.ndarray) -> list[Ratio]:
+        # The estimator is made for paired differences, and a mean is a difference from zero.
+        return sample.ratio(zeros, values, rows)
+
+    measures = {"closed": [], "open": [], "accuracy": mean(correct, sample.every)}
+    by_task = scored.select("task_type").with_row_index().partition_by("task_type", as_dict=True)
+    for task in sorted(tasks):
+        rows = by_task[task,]["index"].to_numpy()
+        measures["closed"] += mean(correct, rows[is_closed[rows]])
+        if tasks[task].score is not None:
+            measures["open"] += mean(score, rows)
+    return measures

@@ -94,7 +94,7 @@ def test_measures_that_are_resampled_in_batches_share_their_draws(audit, monkeyp
         for rows in sides(9, 14, 8, 11)
     )
     whole = audit(a, b)
-    monkeypatch.setattr(resampling, "_CELLS_AS_FLOATS", 70)
+    monkeypatch.setattr(resampling, "_WEIGHTS_PER_BATCH", 70)
     assert audit(a, b) == whole
 
 

@@ -1,5 +1,10 @@
+import numpy as np
+import polars as pl
 import pytest
 
+from benchmarks.simulated import side
+from cfgtui.engine.analysis import resampling
+from cfgtui.engine.analysis.scores import score_run, score_runs, summarize_run, task_scores
 from tests.support.projects import write_json
 
 TASKS = ["FAU", "TR", "CR", "CIA", "CRS", "FI", "GI", "CIT", "PM", "SE", "CEU"]
@@ -59,3 +64,63 @@ def test_a_task_with_closed_and_open_questions_has_a_row_for_each(empty, tmp_pat
     cli("import", "run", write_json(tmp_path / "rows.json", rows), "--name", "a")
     table = cli("score").out.partition("By task")[2].splitlines()[2:6]
     assert " ".join(" ".join(table).split()) == "other 50.00 closed 50.00 other 8.00 open 8.00"
+
+
+def random_results(video_count, seed):
+    """A run with closed and open tasks, some failures, and some questions that name no video."""
+    random = np.random.default_rng(seed)
+    size = 20 * video_count
+    tasks = random.choice(["FAU", "CIA", "extra"], size)
+    results = side(
+        np.arange(size) % video_count,
+        "run",
+        task_type=tasks,
+        closed=tasks == "FAU",
+        correct=random.random(size) < 0.6,
+        score=pl.Series(np.where(tasks == "FAU", np.nan, random.integers(0, 21, size) / 2)),
+        seconds=random.random(size),
+    )
+    row = pl.int_range(pl.len())
+    return results.with_columns(
+        score=pl.col("score").fill_nan(None),
+        status=pl.when(row % 17 == 5).then(pl.lit("failed")).otherwise("status"),
+        video_name=pl.when(row > 2).then("video_name"),
+    )
+
+
+def test_runs_that_are_scored_together_get_what_each_gets_alone():
+    runs = {"a": random_results(12, 0), "b": random_results(9, 1), "c": random_results(12, 2)}
+    runs["empty"] = runs["a"].clear()
+    together = score_runs(runs, TASKS, seed=3)
+    assert list(together) == list(runs)
+    assert together == {name: score_run(results, TASKS, 3) for name, results in runs.items()}
+    assert all(together["a"].ci.values())
+
+
+def test_runs_with_the_same_number_of_videos_share_one_bootstrap(monkeypatch):
+    bootstrapped = []
+    resampled_sums = resampling.resampled_sums
+
+    def record(by_cluster, seed):
+        bootstrapped.append(len(by_cluster))
+        return resampled_sums(by_cluster, seed)
+
+    monkeypatch.setattr(resampling, "resampled_sums", record)
+    runs = {"a": random_results(12, 0), "b": random_results(9, 1), "c": random_results(12, 2)}
+    score_runs(runs, TASKS, seed=0)
+    assert bootstrapped == [12 + 3, 9 + 3]  # Three questions name no video.
+
+
+@pytest.mark.parametrize("text_type", ["string", "categorical", "enum"])
+def test_scores_depend_on_neither_the_row_order_nor_the_type_of_text(text_type):
+    results = random_results(12, 0)
+    shuffled = results.sample(fraction=1, shuffle=True, seed=1)
+    for column in ("question_key", "video_name", "task_type", "question_state", "status"):
+        enum = pl.Enum(shuffled[column].drop_nulls().unique(maintain_order=True))
+        dtypes = {"string": pl.String, "categorical": pl.Categorical, "enum": enum}
+        shuffled = shuffled.cast({column: dtypes[text_type]})
+    expected = score_run(results, TASKS, seed=0)
+    assert score_run(shuffled, TASKS, seed=0) == expected
+    assert summarize_run(shuffled) == summarize_run(results)
+    assert task_scores(shuffled, TASKS) == expected.tasks
+    assert list(expected.tasks) == ["FAU", "CIA", "extra"]
