@@ -1,1 +1,1 @@
-"""The engine: planning jobs, and the process that works through them."""
+"""Work with models: the kinds of job, planning them, and the process that performs them."""

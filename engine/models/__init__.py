@@ -1,5 +1,6 @@
-"""Name a model, and load it. A back end is imported only when it is used."""
+"""Resolve a model's name, and load it. A back end's code is imported only when it is used."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
@@ -20,28 +21,72 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class _Backend:
+class Capacity:
+    """How much work one copy of a model can take at once. It is full when both are reached."""
+
+    jobs: int = 2
+    """With two, one video is decoded while the model works on another."""
+    prompts: int = 0
+    """How many prompts must be pending to keep it busy, however many jobs that takes."""
+
+
+@dataclass(frozen=True)
+class Backend:
+    """What a back end declares about itself. Reading this imports none of its code."""
+
     module: str
+    """Its module in this package, which has the functions `load` and `check`."""
+    capacity: Callable[[ModelSpec], Capacity]
+    runs_locally: bool
+    """Whether it loads the weights onto the devices of this machine, or of a Ray node."""
+    trainable: bool
+    """Whether its models can be fine-tuned here."""
+    price_setting: str
+    """The model setting that gives it a price."""
     extra: str | None = None
-    needs: tuple[str, ...] = ()
+    """The extra of cfgtui that installs `packages`."""
+    packages: tuple[str, ...] = ()
 
 
 _BACKENDS = {
-    "hf": _Backend("local", "local", ("torch", "transformers", "accelerate", "llguidance")),
-    "openai": _Backend("served"),
+    "hf": Backend(
+        module="local",
+        capacity=lambda spec: Capacity(),
+        runs_locally=True,
+        trainable=True,
+        price_setting="usd_per_hour",
+        extra="local",
+        packages=("torch", "transformers", "accelerate", "llguidance"),
+    ),
+    "openai": Backend(
+        module="served",
+        # Each request in flight has another ready to follow it.
+        capacity=lambda spec: Capacity(prompts=2 * spec.concurrency),
+        runs_locally=False,
+        trainable=False,
+        price_setting="usd_per_million_tokens",
+    ),
 }
+
+
+def backend_of(spec: ModelSpec) -> Backend:
+    """What the model's back end declares about itself."""
+    return _BACKENDS[spec.backend]
 
 
 def resolve_model(
     project: Project, model: str | ModelSpec, **overrides: str | int | None
 ) -> ModelSpec:
-    """A model of cfgtui.toml, `hf:ID_OR_FOLDER` or `openai:MODEL`, with options laid over it."""
-    fields = model.model_dump() if isinstance(model, ModelSpec) else _named(project, model)
-    given = {option: value for option, value in overrides.items() if value is not None}
-    if "base_url" in given and given["base_url"] != fields.get("base_url"):
+    """Turn a model's name into its full settings, with the overrides that are not None applied.
+
+    The name is one from cfgtui.toml, `hf:ID_OR_FOLDER`, `openai:MODEL`, or that of a tuned model.
+    """
+    fields = model.model_dump() if isinstance(model, ModelSpec) else _fields_for(project, model)
+    changes = {option: value for option, value in overrides.items() if value is not None}
+    if "base_url" in changes and changes["base_url"] != fields.get("base_url"):
         fields["api_key_env"] = None  # a key goes only to the endpoint that names it
     try:
-        spec = ModelSpec.model_validate(fields | given)
+        spec = ModelSpec.model_validate(fields | changes)
     except ValidationError as error:
         raise UserError(f"Model {fields['id']!r}: {describe_validation_error(error)}.") from error
     _check_installed(spec)
@@ -49,48 +94,55 @@ def resolve_model(
 
 
 def load_model(spec: ModelSpec, halted: Event | None = None) -> "Model":
-    model: Model = _backend_of(spec).load(spec, halted or Event())
+    """Load a model, or connect to it. While `halted` is set, asking it raises HaltedError."""
+    model: Model = _import_backend(spec).load(spec, halted or Event())
     return model
 
 
 def check_model(spec: ModelSpec) -> str:
-    """Say that the model can be reached, without running it. Raises UserError if not."""
-    found: str = _backend_of(spec).check(spec)
-    return found
+    """Describe a model without running it. Raise UserError if it cannot be reached."""
+    description: str = _import_backend(spec).check(spec)
+    return description
 
 
-def require_extra(what: str, extra: str, *packages: str) -> None:
+def require_extra(feature: str, extra: str, *packages: str) -> None:
+    """Raise UserError, naming the extra to install, if one of the packages is missing."""
     if missing := [package for package in packages if find_spec(package) is None]:
         raise UserError(
-            f"{what} needs the extra cfgtui[{extra}], as {missing[0]} is missing. "
+            f"{feature} needs the extra cfgtui[{extra}], as {missing[0]} is missing. "
             f"In cfgtui's source folder, run: pip install '.[{extra}]'"
         )
 
 
-def _backend_of(spec: ModelSpec) -> ModuleType:
+def _import_backend(spec: ModelSpec) -> ModuleType:
     _check_installed(spec)
-    return import_module(f"{__name__}.{_BACKENDS[spec.backend].module}")
+    return import_module(f"{__name__}.{backend_of(spec).module}")
 
 
 def _check_installed(spec: ModelSpec) -> None:
-    if (backend := _BACKENDS[spec.backend]).extra:
-        require_extra(spec.label, backend.extra, *backend.needs)
+    backend = backend_of(spec)
+    if backend.extra:
+        require_extra(spec.label, backend.extra, *backend.packages)
 
 
-def _named(project: Project, name: str) -> dict[str, Any]:
+def _fields_for(project: Project, name: str) -> dict[str, Any]:
     backend, _, model_id = name.partition(":")
     if name in project.settings.models:
-        fields, base = project.settings.models[name].model_dump(), project.folder
+        fields = project.settings.models[name].model_dump()
+        relative_to = project.folder
     elif backend in _BACKENDS and model_id:
-        fields, base = {"backend": backend, "id": model_id}, Path.cwd()
+        fields = {"backend": backend, "id": model_id}
+        relative_to = Path.cwd()
     elif adapter := lineage.find_adapter(project, name):
         return {"backend": "hf", "id": str(adapter)}
     else:
-        named = "".join(f"{known}, " for known in project.settings.models)
+        known = "".join(f"{model}, " for model in project.settings.models)
         raise UserError(
-            f"Unknown model {name!r}. Use {named}hf:ID_OR_FOLDER, or openai:MODEL with --base-url, "
+            f"Unknown model {name!r}. Use {known}hf:ID_OR_FOLDER, or openai:MODEL with --base-url, "
             f"or name it in cfgtui.toml under [models.{name}]."
         )
-    if fields["backend"] == "hf" and (folder := base / Path(fields["id"]).expanduser()).is_dir():
-        fields["id"] = str(folder.resolve())
+    if fields["backend"] == "hf":
+        folder = relative_to / Path(fields["id"]).expanduser()
+        if folder.is_dir():
+            fields["id"] = str(folder.resolve())
     return fields

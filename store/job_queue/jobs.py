@@ -1,19 +1,35 @@
-"""The queue of engine work. A job is one video's worth, and belongs to a Unix account.
+"""The queue of engine work: adding jobs, pausing or cancelling them, and reporting progress.
 
-A job is queued, running, paused, done, failed or cancelled.
+A job is one video's worth of work, and belongs to a Unix account. Its state is one of:
+
+- queued: ready for the account's engine
+- running: leased to that engine (see `leases`)
+- paused: by a person, or by a spent budget
+- blocked: a judging job that has judged the answers so far, and needs some that are still to come
+- done, failed or cancelled
 """
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from cfgtui.store.database.connection import Database
 
-MAX_ATTEMPTS = 3
+_OPEN = "state IN ('queued', 'running')"
+_PAUSED_OR_BLOCKED = "state IN ('paused', 'blocked')"
+_UNFINISHED = "state NOT IN ('done', 'cancelled')"  # a failed job can still be retried
+_SAME_PLACE = "run_id IS ? AND kind = ? AND video_id IS ? AND account = ?"
+
+_BLOCKED_MESSAGE = (
+    "Judging waits for answers that are still to come. If their run is paused or has failed, "
+    "resume or retry it, and judging follows; `cfgtui engine cancel` drops both."
+)
 
 
 class JobKind(StrEnum):
+    """The kinds of work that the engine does."""
+
     ANSWER = "answer"
     JUDGE = "judge"
     DRAFT_CAPTIONS = "draft_captions"
@@ -33,35 +49,45 @@ class JobSpec:
     run_id: int | None
     video_id: int | None
     settings: str
-    """JSON, which the job's kind reads."""
+    """JSON, which the job's kind parses."""
     keys: Sequence[str]
+    """One for each result that is asked for, such as a question's key."""
     budget_id: int | None = None
 
 
 @dataclass(frozen=True)
 class Job:
+    """A job in the queue."""
+
     id: int
     account: str
     spec: JobSpec
     crashes: int
-    """How many engines have died with it in hand, since it last gave a result."""
+    """How many processes have died while running it, since it last gave a result."""
 
 
 @dataclass(frozen=True)
 class JobProgress:
-    """An account's jobs of one kind on one run or on none, counted in results."""
+    """The progress of an account's jobs of one kind, on one run or on none.
+
+    `total`, `done`, `failed`, `paused` and `cancelled` count results, not jobs.
+    """
 
     kind: JobKind
     run: str | None
     account: str
     open_jobs: int
+    """How many jobs are queued or running."""
     total: int
     done: int
     failed: int
     paused: int
+    """Includes the judgments that wait for their answers."""
     cancelled: int
     error: str | None
+    """Why results failed, or why the jobs cannot go on."""
     paths: str | None
+    """How the model was run, such as "shared prefix"."""
     seconds: float
     spent_usd: float | None
     running: bool
@@ -71,252 +97,216 @@ class JobProgress:
 
 
 def delete_finished(db: Database, account: str, kind: JobKind, run_id: int | None) -> None:
-    """Let a new request count from zero, and drop the failures that it is about to retry."""
-    db.execute(
-        """DELETE FROM jobs WHERE account = ? AND kind = ? AND run_id IS ?
-        AND state IN ('done', 'failed', 'cancelled')""",
-        account,
-        kind,
-        run_id,
-    )
+    """Prepare for a new request, so that it counts from zero and replaces earlier failures.
 
-
-def add(db: Database, account: str, job_spec: JobSpec) -> None:
-    """Queue work. The same job is widened if it is still waiting, and replaced if it is paused."""
-    same = "run_id IS ? AND kind = ? AND video_id IS ? AND account = ?"
-    place = (job_spec.run_id, job_spec.kind, job_spec.video_id, account)
+    A request for answers resumes its run, and so also the judging that was paused with the run.
+    """
     with db.write():
         db.execute(
-            f"""DELETE FROM jobs WHERE {same} AND state = 'paused'
-            AND json_extract(settings, '$.repeat') IS json_extract(?, '$.repeat')""",
-            *place,
-            job_spec.settings,
+            """DELETE FROM jobs WHERE account = ? AND kind = ? AND run_id IS ?
+            AND state IN ('done', 'failed', 'cancelled')""",
+            account,
+            kind,
+            run_id,
         )
-        waiting = db.row(
-            f"SELECT id, keys FROM jobs WHERE {same} AND settings = ? AND state = 'queued'",
-            *place,
-            job_spec.settings,
-        )
-        if waiting is None:
-            columns = vars(job_spec) | {"keys": json.dumps(job_spec.keys)}
-            db.insert("jobs", account=account, total=len(job_spec.keys), **columns)
-            return
-        keys = list(dict.fromkeys([*json.loads(waiting["keys"]), *job_spec.keys]))
+        if kind is JobKind.ANSWER:
+            _update(db, account, run_id, "state = 'queued'", "kind = 'judge' AND state = 'paused'")
+            _unblock_abandoned_judging(db)
+
+
+def add(db: Database, account: str, spec: JobSpec) -> None:
+    """Queue the work that a person has asked for on one video.
+
+    It replaces the same work if that is paused or blocked, and joins it if that is queued.
+    """
+    with db.write():
+        # A paused job is replaced whatever its settings, which may be why it was paused.
         db.execute(
-            "UPDATE jobs SET keys = ?, total = ? WHERE id = ?",
-            json.dumps(keys),
-            len(keys),
-            waiting["id"],
+            f"""DELETE FROM jobs WHERE {_SAME_PLACE} AND (
+                state = 'paused'
+                    AND json_extract(settings, '$.repeat') IS json_extract(?, '$.repeat')
+                OR state = 'blocked' AND settings = ?)""",
+            *_place(account, spec),
+            spec.settings,
+            spec.settings,
         )
+        _extend_or_insert(db, account, spec, "state = 'queued'")
 
 
-def next_job(db: Database, account: str, in_hand: Collection[Job]) -> Job | None:
-    """The oldest waiting job, on a video that is not in hand. Judging waits for its answers."""
-    found = _select(
-        db,
-        """account = ? AND state = 'queued'
-        AND NOT EXISTS (SELECT 1 FROM json_each(?) WHERE value IS j.video_id)
-        AND NOT (kind = 'judge' AND EXISTS (
-            SELECT 1 FROM jobs a INDEXED BY jobs_by_run
-            WHERE a.run_id = j.run_id AND a.kind = 'answer' AND a.video_id = j.video_id
-                AND a.account = j.account AND a.state = 'queued'))
-        ORDER BY id LIMIT 1""",
-        account,
-        json.dumps([job.spec.video_id for job in in_hand]),
-    )
-    return next(iter(found), None)
+def add_follow_up(db: Database, account: str, spec: JobSpec) -> None:
+    """Queue work that one result of another job has led to.
+
+    It names only its own keys, so it joins a paused job where `add` would replace it.
+    """
+    with db.write():
+        _extend_or_insert(db, account, spec, "state IN ('queued', 'paused')")
 
 
 def list_queued(db: Database, account: str, kind: JobKind, run_id: int | None) -> list[Job]:
+    """An account's queued jobs of one kind and run, oldest first."""
     condition = "account = ? AND kind = ? AND run_id IS ? AND state = 'queued' ORDER BY id"
-    return _select(db, condition, account, kind, run_id)
+    return select(db, condition, account, kind, run_id)
 
 
-def lease(db: Database, job: Job) -> None:
-    db.execute(
-        """UPDATE jobs SET state = 'running', attempts = attempts + 1, failed = 0, error = NULL
-        WHERE id = ?""",
-        job.id,
-    )
-
-
-def leased_ids(db: Database, account: str) -> set[int]:
-    """A job in hand that is missing here has been paused or cancelled."""
-    rows = db.rows("SELECT id FROM jobs WHERE account = ? AND state = 'running'", account)
-    return {row["id"] for row in rows}
-
-
-def set_remaining(db: Database, job: Job, remaining: int) -> None:
-    """Correct a job's size, now that it knows what is left to do."""
-    db.execute("UPDATE jobs SET total = done + ? WHERE id = ?", remaining, job.id)
-
-
-def count_result(db: Database, job: Job, error: str | None) -> None:
-    """Count one result. A job that makes progress has all its attempts again."""
-    db.execute(
-        """UPDATE jobs SET done = done + ?, failed = failed + ?, error = coalesce(?, error),
-        attempts = 0 WHERE id = ?""",
-        error is None,
-        error is not None,
-        error,
-        job.id,
-    )
-
-
-def add_cost(db: Database, job: Job, seconds: float, usd: float | None, path: str | None) -> None:
-    db.execute(
-        """UPDATE jobs SET seconds = seconds + ?, path = coalesce(?, path),
-        spent_usd = coalesce(spent_usd + ?, spent_usd, ?) WHERE id = ?""",
-        seconds,
-        path,
-        usd,
-        usd,
-        job.id,
-    )
-
-
-def set_note(db: Database, job_spec: JobSpec, note: str | None) -> None:
-    sql = "UPDATE jobs SET note = ? WHERE kind = ? AND settings = ? AND state = 'running'"
-    db.execute(sql, note, job_spec.kind, job_spec.settings)
-
-
-def finish(db: Database, job: Job) -> None:
-    db.execute(
-        """UPDATE jobs SET state = CASE WHEN failed THEN 'failed' ELSE 'done' END,
-            error = CASE WHEN failed THEN error END
-        WHERE id = ? AND (state = 'running' OR state = 'paused' AND done = total)""",
-        job.id,
-    )
-
-
-def fail(db: Database, job: Job, error: str, *, and_its_like: bool = False) -> None:
-    """Fail a job and, if asked, the waiting ones of its run that have the same settings."""
-    db.execute(
-        f"""UPDATE jobs SET {_FAIL} WHERE id = ? OR (
-            ? AND state = 'queued' AND account = ?
-            AND run_id IS ? AND kind = ? AND settings = ?)""",
-        error,
-        job.id,
-        and_its_like,
-        job.account,
-        job.spec.run_id,
-        job.spec.kind,
-        job.spec.settings,
-    )
-
-
-def requeue(db: Database, job: Job) -> None:
-    """Requeue a job that was halted through no fault of its own."""
-    db.execute(
-        """UPDATE jobs SET state = 'queued', attempts = max(0, attempts - 1)
-        WHERE id = ? AND state = 'running'""",
-        job.id,
-    )
-
-
-def recover(db: Database, account: str, job_id: int | None = None) -> None:
-    """Requeue the jobs that a dead process held, unless one keeps killing processes."""
-    held = "account = ? AND state = 'running' AND id = coalesce(?, id)"
-    error = f"The model's process died {MAX_ATTEMPTS} times on one video, perhaps out of memory."
-    with db.write():
-        db.execute(
-            f"UPDATE jobs SET {_FAIL} WHERE {held} AND attempts >= ?",
-            error,
-            account,
-            job_id,
-            MAX_ATTEMPTS,
+def select(db: Database, condition: str, *values: object) -> list[Job]:
+    """The jobs that meet an SQL condition, in which the table is named `j`."""
+    jobs = []
+    for row in db.rows(f"SELECT * FROM jobs j WHERE {condition}", *values):
+        spec = JobSpec(
+            kind=JobKind(row["kind"]),
+            run_id=row["run_id"],
+            video_id=row["video_id"],
+            settings=row["settings"],
+            keys=json.loads(row["keys"]),
+            budget_id=row["budget_id"],
         )
-        db.execute(f"UPDATE jobs SET state = 'queued' WHERE {held}", account, job_id)
+        jobs.append(Job(row["id"], row["account"], spec, crashes=row["attempts"]))
+    return jobs
 
 
 def retry(db: Database, account: str, run_id: int | None = None) -> int:
-    """This and the next three act on all of an account's jobs or on one run's, and count them."""
+    """Queue an account's failed jobs again, or only one run's, and return their number."""
     change = "state = 'queued', failed = 0, error = NULL"
-    return _move(db, account, run_id, change, "state = 'failed'")
+    return _update(db, account, run_id, change, "state = 'failed' OR state = 'blocked' AND failed")
 
 
 def pause(db: Database, account: str, run_id: int | None = None) -> int:
-    return _move(db, account, run_id, "state = 'paused'", _OPEN)
+    """Pause an account's jobs, or only one run's, and return their number."""
+    return _update(db, account, run_id, "state = 'paused'", f"{_OPEN} OR state = 'blocked'")
 
 
 def resume(db: Database, account: str, run_id: int | None = None) -> int:
-    return _move(db, account, run_id, "state = 'queued'", "state = 'paused'")
+    """Queue an account's paused and blocked jobs, or only one run's, and return their number."""
+    return _update(db, account, run_id, "state = 'queued'", _PAUSED_OR_BLOCKED)
 
 
 def cancel(db: Database, account: str, run_id: int | None = None) -> int:
+    """Cancel an account's unfinished jobs, or only one run's, and return their number."""
     change = "state = 'cancelled', failed = 0, error = NULL"
-    return _move(db, account, run_id, change, f"({_OPEN} OR state IN ('paused', 'failed'))")
+    with db.write():
+        count = _update(db, account, run_id, change, _UNFINISHED)
+        _unblock_abandoned_judging(db)
+    return count
 
 
-def keys_to_be_answered(db: Database, run_id: int) -> set[str]:
+def keys_to_be_answered(db: Database, run_id: int, video_id: int | None = None) -> set[str]:
+    """The questions of a run, or of one video in it, whose answers are still to come.
+
+    They have no usable answer, and a job of any account asks for one. That job may be paused or
+    have failed, as it can be resumed or retried.
+    """
+    scope, values = ("", ()) if video_id is None else ("AND video_id = ?", (video_id,))
     rows = db.rows(
-        f"""SELECT covered.value FROM jobs, json_each(jobs.keys) covered
-        WHERE run_id = ? AND kind = 'answer' AND {_OPEN}""",
+        f"""SELECT question.value FROM jobs, json_each(jobs.keys) question
+        WHERE run_id = ? AND kind = 'answer' AND {_UNFINISHED} {scope}
+        AND NOT EXISTS (
+            SELECT 1 FROM current_answers a
+            WHERE a.run_id = jobs.run_id AND a.question_key = question.value
+                AND NOT a.stale AND a.outcome <> 'error')""",
         run_id,
+        *values,
     )
     return {row[0] for row in rows}
 
 
 def delete_waiting(db: Database, run_id: int, kind: JobKind) -> None:
+    """Delete every account's queued and paused jobs of one kind on a run."""
     sql = "DELETE FROM jobs WHERE run_id = ? AND kind = ? AND state IN ('queued', 'paused')"
-    db.execute(sql, run_id, kind)
+    with db.write():
+        db.execute(sql, run_id, kind)
+        _unblock_abandoned_judging(db)
 
 
 def delete_all(db: Database) -> None:
+    """Empty the queue."""
     db.execute("DELETE FROM jobs")
 
 
 def is_running(db: Database, run_id: int, kind: JobKind) -> bool:
+    """Whether any engine is running a job of this kind on the run."""
     sql = "SELECT 1 FROM jobs WHERE run_id = ? AND kind = ? AND state = 'running'"
     return db.row(sql, run_id, kind) is not None
 
 
 def progress(db: Database) -> list[JobProgress]:
+    """The progress of every account's jobs, in the order in which they were asked for."""
     left = "max(0, total - done - failed)"
     rows = db.rows(
-        f"""SELECT kind, runs.name, account, sum({_OPEN}), sum(total), sum(done), sum(failed),
-            sum({left} * (state = 'paused')), sum({left} * (state = 'cancelled')),
-            max(error), group_concat(DISTINCT path), sum(seconds), sum(spent_usd),
-            max(state = 'running'), 60 * nullif(sum(done), 0) / sum(seconds),
-            sum({left}) FILTER (WHERE {_OPEN}) * sum(seconds) / sum(done),
-            max(note) FILTER (WHERE state = 'running')
+        f"""SELECT kind, runs.name AS run, account,
+            sum({_OPEN}) AS open_jobs,
+            sum(total) AS total,
+            sum(done) AS done,
+            sum(failed) AS failed,
+            sum({left} * ({_PAUSED_OR_BLOCKED})) AS paused,
+            sum({left} * (state = 'cancelled')) AS cancelled,
+            coalesce(max(error), max(?) FILTER (WHERE state = 'blocked')) AS error,
+            group_concat(DISTINCT path) AS paths,
+            sum(seconds) AS seconds,
+            sum(spent_usd) AS spent_usd,
+            max(state = 'running') AS running,
+            60 * nullif(sum(done), 0) / sum(seconds) AS per_minute,
+            sum({left}) FILTER (WHERE {_OPEN}) * sum(seconds) / sum(done) AS seconds_left,
+            max(note) FILTER (WHERE state = 'running') AS note
         FROM jobs LEFT JOIN runs ON runs.id = jobs.run_id
-        GROUP BY kind, run_id, account ORDER BY min(jobs.id)"""
+        GROUP BY kind, run_id, account ORDER BY min(jobs.id)""",
+        _BLOCKED_MESSAGE,
     )
-    found = (JobProgress(*row) for row in rows)
-    return [replace(each, kind=JobKind(each.kind), running=bool(each.running)) for each in found]
+    return [
+        replace(JobProgress(**row), kind=JobKind(row["kind"]), running=bool(row["running"]))
+        for row in rows
+    ]
 
 
-def cost_per_result(db: Database, job_spec: JobSpec) -> tuple[float | None, float | None]:
-    """The seconds and the money that a result took, in the jobs like this one that are kept."""
+def cost_per_result(db: Database, spec: JobSpec) -> tuple[float | None, float | None]:
+    """The mean seconds and dollars that a result took in earlier jobs with the same settings."""
     (row,) = db.rows(
         """SELECT sum(seconds) / sum(done), sum(spent_usd) / sum(done) FROM jobs
         WHERE kind = ? AND settings = ? AND done""",
-        job_spec.kind,
-        job_spec.settings,
+        spec.kind,
+        spec.settings,
     )
     return row[0], row[1]
 
 
-def _move(db: Database, account: str, run_id: int | None, change: str, which: str) -> int:
+def _place(account: str, spec: JobSpec) -> tuple[object, ...]:
+    """The values for `_SAME_PLACE`."""
+    return spec.run_id, spec.kind, spec.video_id, account
+
+
+def _extend_or_insert(db: Database, account: str, spec: JobSpec, condition: str) -> None:
+    """Add the keys to a job with the same settings that meets the condition, or to a new job."""
+    existing = db.row(
+        f"SELECT id, keys FROM jobs WHERE {_SAME_PLACE} AND settings = ? AND {condition}",
+        *_place(account, spec),
+        spec.settings,
+    )
+    if existing is None:
+        columns = vars(spec) | {"keys": json.dumps(spec.keys)}
+        db.insert("jobs", account=account, total=len(spec.keys), **columns)
+        return
+    keys = list(dict.fromkeys([*json.loads(existing["keys"]), *spec.keys]))
+    db.execute(
+        "UPDATE jobs SET keys = ?, total = ? WHERE id = ?",
+        json.dumps(keys),
+        len(keys),
+        existing["id"],
+    )
+
+
+def _update(db: Database, account: str, run_id: int | None, change: str, condition: str) -> int:
     return db.execute(
         f"""UPDATE jobs SET {change}, attempts = 0
-        WHERE account = ? AND run_id IS coalesce(?, run_id) AND {which}""",
+        WHERE account = ? AND run_id IS coalesce(?, run_id) AND ({condition})""",
         account,
         run_id,
     )
 
 
-def _select(db: Database, condition: str, *values: object) -> list[Job]:
-    found = []
-    for row in db.rows(f"SELECT * FROM jobs j WHERE {condition}", *values):
-        kind, keys = JobKind(row["kind"]), json.loads(row["keys"])
-        job_spec = JobSpec(
-            kind, row["run_id"], row["video_id"], row["settings"], keys, row["budget_id"]
-        )
-        found.append(Job(row["id"], row["account"], job_spec, row["attempts"]))
-    return found
-
-
-_OPEN = "state IN ('queued', 'running')"
-_FAIL = "state = 'failed', failed = max(total - done, 1), error = ?"
+def _unblock_abandoned_judging(db: Database) -> None:
+    """Queue the blocked jobs whose answer jobs were cancelled or deleted, so that they can end."""
+    db.execute(
+        f"""UPDATE jobs SET state = 'queued' WHERE state = 'blocked' AND NOT EXISTS (
+            SELECT 1 FROM jobs a
+            WHERE a.run_id = jobs.run_id AND a.kind = 'answer' AND a.video_id = jobs.video_id
+                AND a.{_UNFINISHED})"""
+    )

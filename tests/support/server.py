@@ -55,6 +55,17 @@ def usual_reply(request):
     return "A" if "\nA. " in request.text else "I never touch it."
 
 
+def priced_model_settings(server):
+    """Settings for a model named "priced", whose every default reply costs 30 cents."""
+    return f"""[models.priced]
+backend = "openai"
+id = "scripted"
+base_url = "{server.url}"
+concurrency = 1
+usd_per_million_tokens = [2000, 10000]
+"""
+
+
 class _Server(ThreadingHTTPServer):
     def handle_error(self, request, address):
         # The test may have killed the client, even in the middle of its request.

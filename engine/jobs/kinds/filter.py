@@ -103,7 +103,7 @@ def store(db: Database, job_spec: JobSpec, tried: Tried) -> str | None:
         settings = FilterSettings.model_validate_json(job_spec.settings).judge.model_dump_json()
         keys = [judge_probes.key_of(tried.item, probe)]
         judging = replace(job_spec, kind=JobKind.JUDGE_PROBES, settings=settings, keys=keys)
-        jobs.add(db, unix_account(), judging)
+        jobs.add_follow_up(db, unix_account(), judging)
     return None
 
 

@@ -9,18 +9,24 @@ from cfgtui.store.database.connection import Database
 from cfgtui.store.folder.project import Project
 from cfgtui.store.job_queue.jobs import JobSpec
 
-In = TypeVar("In", bound=Sized)
-"""Its length is how many results are still wanted."""
-Out = TypeVar("Out")
+Inputs = TypeVar("Inputs", bound=Sized)
+"""A job's inputs. Their length is the number of results that are left to produce."""
+Output = TypeVar("Output")
+"""One result."""
 
 
 @dataclass(frozen=True)
-class JobHandler(Generic[In, Out]):
-    """Only `gather` and `store` touch the project, so `perform` can run in any process."""
+class JobHandler(Generic[Inputs, Output]):
+    """The three steps of one kind of job.
 
-    gather: Callable[[Project, JobSpec], In]
-    perform: Callable[[In, Model], Iterator[Out]]
-    store: Callable[[Database, JobSpec, Out], str | None]
-    """Returns the error, if the result is one."""
-    alone: bool = False
-    """It has the engine's machine to itself, and is halted between its results."""
+    Only `gather` and `store` touch the project, so `perform` can run in any process.
+    """
+
+    gather: Callable[[Project, JobSpec], Inputs]
+    """Reads from the project what is left to do, and all that doing it needs."""
+    perform: Callable[[Inputs, Model], Iterator[Output]]
+    """Yields each result as soon as it is ready."""
+    store: Callable[[Database, JobSpec, Output], str | None]
+    """Saves one result, and returns its error message if it is a failure."""
+    exclusive: bool = False
+    """Whether the job needs the engine's machine to itself, and loads its own model."""

@@ -28,7 +28,7 @@ from cfgtui.store.database.connection import Database
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import experiments
 from cfgtui.store.folder.project import Project
-from cfgtui.store.job_queue import jobs
+from cfgtui.store.job_queue import leases
 from cfgtui.store.job_queue.jobs import JobSpec
 
 
@@ -94,7 +94,7 @@ def perform(inputs: TrainInputs, _: Model) -> Iterator[str]:
 
 
 def store(db: Database, job_spec: JobSpec, note: str) -> None:
-    jobs.set_note(db, job_spec, note)
+    leases.set_note(db, job_spec, note)
 
 
-HANDLER = JobHandler(gather, perform, store, alone=True)
+HANDLER = JobHandler(gather, perform, store, exclusive=True)

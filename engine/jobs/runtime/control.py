@@ -18,15 +18,17 @@ from cfgtui.store.database.connection import Database
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import runs
 from cfgtui.store.folder.project import LOGS_FOLDER, Project
-from cfgtui.store.job_queue import engines, jobs
+from cfgtui.store.job_queue import engines, jobs, leases
 from cfgtui.store.job_queue.engines import EngineProcess
 from cfgtui.store.job_queue.jobs import JobProgress
 from cfgtui.store.permissions import unix_account
 
+_ENGINE_MODULE = "cfgtui.engine.jobs.runtime"
 _POLL_SECONDS = 0.2
 
 
 def is_alive(engine: EngineProcess) -> bool:
+    """Whether a registered engine still runs. On another host, only its lease can tell."""
     if engine.host != socket.gethostname():
         return engine.lease_until > time.time()
     with suppress(psutil.NoSuchProcess):
@@ -38,127 +40,137 @@ def is_alive(engine: EngineProcess) -> bool:
 
 
 def running_engines(project: Project) -> list[EngineProcess]:
+    """The live engines of every account."""
     return [engine for engine in engines.list_all(project.db) if is_alive(engine)]
 
 
 def my_engines(project: Project) -> list[EngineProcess]:
+    """This account's live engine, in a list that is empty if there is none."""
     return [engine for engine in running_engines(project) if engine.account == unix_account()]
 
 
 def my_progress(project: Project) -> list[JobProgress]:
-    return [each for each in jobs.progress(project.db) if each.account == unix_account()]
+    """The progress of this account's jobs."""
+    return [
+        progress for progress in jobs.progress(project.db) if progress.account == unix_account()
+    ]
 
 
 def log_path(project: Project) -> Path:
+    """Where this account's background engine writes its log."""
     return project.folder / LOGS_FOLDER / f"engine-{unix_account()}.log"
 
 
 def log_tail(project: Project, lines: int) -> list[str]:
-    if not (path := log_path(project)).exists():
+    """The last lines of this account's engine log."""
+    path = log_path(project)
+    if not path.exists():
         return []
     with path.open(encoding="utf-8", errors="replace") as log:
         return [line.rstrip("\n") for line in deque(log, lines)]
 
 
 def ray_address(project: Project, address: str | None) -> str | None:
-    """The Ray cluster to use: the one given, else that of the settings."""
-    if address := address or project.settings.ray:
+    """The Ray cluster to use: this address, or else the one in the project's settings."""
+    address = address or project.settings.ray
+    if address:
         models.require_extra("An engine on Ray", "ray", "ray")
     return address or None
 
 
 def start(project: Project, ray: str | None = None) -> bool:
-    """Start this account's engine if it has work and none is running. Say whether one runs.
+    """Start this account's engine if it has work and none is running. Return whether one runs.
 
-    The engine retires in the transaction that finds its queue empty, and this one registers its
-    successor, so a job is never left between an engine that is leaving and none.
+    An engine unregisters in the transaction that finds its queue empty, and its successor is
+    registered in one transaction here, so a new job is never left without an engine.
     """
     account = unix_account()
     with project.db.write():
         if my_engines(project):
             return True
-        if not any(each.open_jobs for each in my_progress(project)):
+        if not any(progress.open_jobs for progress in my_progress(project)):
             return False
-        last = engines.of_account(project.db, account)  # one that crashed
-        ray = ray_address(project, ray or (last.ray if last else None))
+        crashed_engine = engines.of_account(project.db, account)
+        if crashed_engine and not ray:
+            ray = crashed_engine.ray
+        ray = ray_address(project, ray)
         permissions.make_folder(log_path(project).parent)
         with log_path(project).open("ab") as log:
             permissions.inherit_group_access(log_path(project))
             child = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    "cfgtui.engine.jobs.runtime",
-                    str(project.folder),
-                    ray or "",
-                ],
+                [sys.executable, "-P", "-m", _ENGINE_MODULE, str(project.folder), ray or ""],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,  # so that it outlives the terminal
             )
         engines.register(project.db, account, socket.gethostname(), child.pid, ray)
-    threading.Thread(target=child.wait, daemon=True).start()
+    threading.Thread(target=child.wait, daemon=True).start()  # so that it leaves no zombie
     return True
 
 
 def ask_to_stop(project: Project, *, everyones: bool = False) -> int:
-    """Return how many engines were asked."""
-    asked = running_engines(project) if everyones else my_engines(project)
-    for engine in asked:
+    """Ask this account's engine, or every engine, to stop. Return how many were asked."""
+    targets = running_engines(project) if everyones else my_engines(project)
+    for engine in targets:
         engines.ask_to_stop(project.db, engine.account)
-    return len(asked)
+    return len(targets)
 
 
 def stop(project: Project, *, everyones: bool = False, patience: float = 30) -> int:
     """Ask engines to stop, wait until they have, and return how many there were."""
-    asked = ask_to_stop(project, everyones=everyones)
+    count = ask_to_stop(project, everyones=everyones)
     deadline = time.monotonic() + patience
     while any(engine.asked_to_stop for engine in running_engines(project)):
         if time.monotonic() > deadline:
             raise UserError("The engine was asked to stop, and will when its current step ends.")
         time.sleep(_POLL_SECONDS)
-    return asked
+    return count
 
 
 def retry(project: Project, run: str | None = None) -> int:
-    """This and the next three act on this account's jobs, or on one run's, and count them."""
-    return _change(project, run, jobs.retry, then_start=True)
+    """Queue this account's failed jobs, or one run's, start the engine, and return their number."""
+    return _change_jobs(project, run, jobs.retry, then_start=True)
 
 
 def pause(project: Project, run: str | None = None) -> int:
-    return _change(project, run, jobs.pause)
+    """Pause this account's jobs, or one run's, and return their number."""
+    return _change_jobs(project, run, jobs.pause)
 
 
 def resume(project: Project, run: str | None = None) -> int:
-    return _change(project, run, jobs.resume, then_start=True)
+    """Queue this account's paused jobs, or one run's, start the engine, and return their number."""
+    return _change_jobs(project, run, jobs.resume, then_start=True)
 
 
 def cancel(project: Project, run: str | None = None) -> int:
-    return _change(project, run, jobs.cancel)
+    """Cancel this account's unfinished jobs, or one run's, and return their number."""
+    return _change_jobs(project, run, jobs.cancel)
 
 
 def follow_progress(project: Project) -> Iterator[list[JobProgress]]:
     """Yield this account's progress until its engine is gone, restarting one that crashes."""
-    restarts, done = 0, 0
+    restarts = 0
+    last_result_count = 0
     while True:
         engine = engines.of_account(project.db, unix_account())
         progress = my_progress(project)
         yield progress
         if engine is None:
             return
-        if (now_done := sum(each.done + each.failed for each in progress)) != done:
-            restarts, done = 0, now_done
-        # An engine that retired in good order just now is not a crash.
+        result_count = sum(group.done + group.failed for group in progress)
+        if result_count != last_result_count:
+            restarts = 0
+            last_result_count = result_count
+        # The second look tells a crash from an engine that has just unregistered and exited.
         if not is_alive(engine) and engines.of_account(project.db, engine.account) == engine:
             restarts += 1
-            if restarts > jobs.MAX_ATTEMPTS or not start(project):
+            if restarts > leases.MAX_ATTEMPTS or not start(project):
                 return
         time.sleep(_POLL_SECONDS)
 
 
-def _change(
+def _change_jobs(
     project: Project,
     run: str | None,
     change: Callable[[Database, str, int | None], int],

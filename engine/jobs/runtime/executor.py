@@ -1,8 +1,8 @@
-"""What performs jobs with one model, several at a time."""
+"""Executors, which run the `perform` step of jobs for the worker."""
 
 import logging
 import threading
-from collections.abc import Callable, Generator, Iterator, Sequence, Sized
+from collections.abc import Generator, Iterator, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -14,106 +14,146 @@ from cfgtui.store.errors import UserError
 from cfgtui.store.folder.settings import ModelSpec
 from cfgtui.store.job_queue.jobs import JobKind
 
-JOBS_PER_MODEL = 2
-"""One video is decoded while the model works on another."""
-
 log = logging.getLogger("cfgtui.engine")
 
 
 class ProcessDiedError(Exception):
-    """The process that had the job has died."""
+    """The process that was performing the job has died."""
 
 
 @dataclass(frozen=True)
 class JobResult:
-    """A job's next result, with the replies that it took since the last."""
+    """One result of a job, with the model's replies since the result before it."""
 
-    result: object
+    value: object
+    """What the job's `store` step takes."""
     replies: list[Reply]
 
     @property
     def usd(self) -> float | None:
+        """What the replies cost, or None if the cost of any is unknown."""
         costs = [reply.usage.cost_usd for reply in self.replies if not reply.error]
         return None if None in costs else sum(cost or 0 for cost in costs)
 
     @property
     def path(self) -> str | None:
+        """How the model was run, or None if it gave no reply."""
         return next((reply.path for reply in self.replies if reply.path), None)
 
 
 class Executor(Protocol):
-    spec: ModelSpec
+    """Performs jobs, perhaps several at a time."""
 
-    def has_room(self, wanted: Sequence[int]) -> bool:
-        """Whether to take a job beside those in hand, which still want that many results each."""
+    @property
+    def spec(self) -> ModelSpec | None:
+        """The model that its jobs share, or None if it serves a single job."""
+
+    def has_room(self, remaining: Sequence[int]) -> bool:
+        """Whether it can take another job, given how many results each running job has left."""
 
     def perform(self, kind: JobKind, inputs: Sized) -> Iterator[JobResult]:
-        """Runs on the job's own thread."""
+        """Yield a job's results. This is called on the job's own thread."""
 
-    def halt(self, halted: bool) -> None:
-        """While halted, jobs give what is on its way, and then raise HaltedError."""
+    def set_halted(self, halted: bool) -> None:
+        """Halt or resume. Halted jobs yield the results in flight, and then raise HaltedError."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release the model."""
 
 
-class LocalExecutor:
-    """The model is in this process, or is reached from it."""
-
-    def __init__(self, spec: ModelSpec) -> None:
-        self.spec = spec
+class _Haltable:
+    def __init__(self) -> None:
         self._halted = threading.Event()
-        self._loading = threading.Lock()
-        self._model: Model | UserError | None = None
 
-    def has_room(self, wanted: Sequence[int]) -> bool:
-        served = self.spec.backend == "openai"
-        return len(wanted) < JOBS_PER_MODEL or (served and sum(wanted) < 2 * self.spec.concurrency)
-
-    def perform(self, kind: JobKind, inputs: Sized) -> Iterator[JobResult]:
-        meter, alone = _Meter(self.load), HANDLERS[kind].alone
-        if not alone:
-            self.load()  # before any frames are decoded and held
-        results = HANDLERS[kind].perform(inputs, meter)
-        for result in results:
-            replies, meter.replies = meter.replies, []
-            yield JobResult(result, replies)
-            if alone and self._halted.is_set():
-                assert isinstance(results, Generator)
-                results.close()
-                raise HaltedError
-
-    def halt(self, halted: bool) -> None:
+    def set_halted(self, halted: bool) -> None:
+        """Halt or resume the jobs."""
         if halted:
             self._halted.set()
         else:
             self._halted.clear()
 
+
+class LocalExecutor(_Haltable):
+    """Performs jobs in this process, with a model that is loaded here or reached from here."""
+
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__()
+        self.spec = spec
+        self._capacity = models.backend_of(spec).capacity(spec)
+        self._load_lock = threading.Lock()
+        self._model: Model | UserError | None = None
+
+    def has_room(self, remaining: Sequence[int]) -> bool:
+        """Whether the running jobs leave some of the back end's capacity unused."""
+        return len(remaining) < self._capacity.jobs or sum(remaining) < self._capacity.prompts
+
+    def perform(self, kind: JobKind, inputs: Sized) -> Iterator[JobResult]:
+        """Yield a job's results. The model is loaded before any frames take up memory."""
+        model = _RecordingModel(self.load())
+        for value in HANDLERS[kind].perform(inputs, model):
+            yield JobResult(value, model.take_replies())
+
     def close(self) -> None:
+        """Release the model."""
         self._model = None
 
     def load(self) -> Model:
-        with self._loading:
+        """Return the model, which the first call loads."""
+        with self._load_lock:
             if self._model is None:
                 log.info("Loading %s.", self.spec.label)
                 try:
                     self._model = models.load_model(self.spec, self._halted)
                 except UserError as error:
-                    self._model = error  # for the other jobs in hand, which need not try again
+                    self._model = error  # so that the other running jobs need not try again
             if isinstance(self._model, UserError):
                 raise self._model
             return self._model
 
 
-@dataclass
-class _Meter:
-    """Keeps a job's replies, so that every kind of job is charged alike."""
+class ExclusiveExecutor(_Haltable):
+    """Performs one job that needs the machine to itself and loads its own model, as in training."""
 
-    model: Callable[[], Model]
+    spec = None
+
+    def has_room(self, remaining: Sequence[int]) -> bool:
+        """Whether no job is running."""
+        return not remaining
+
+    def perform(self, kind: JobKind, inputs: Sized) -> Iterator[JobResult]:
+        """Yield the job's results. No model can halt the job, so it is halted between them."""
+        values = HANDLERS[kind].perform(inputs, _NoModel())
+        assert isinstance(values, Generator)
+        for value in values:
+            yield JobResult(value, replies=[])
+            if self._halted.is_set():
+                values.close()
+                raise HaltedError
+
+    def close(self) -> None:
+        """Do nothing, as it has no model to release."""
+
+
+@dataclass
+class _RecordingModel:
+    """Records a job's replies, so that every kind of job is charged in the same way."""
+
+    model: Model
     replies: list[Reply] = field(default_factory=list)
 
     def ask(self, prompts: Sequence[Prompt], frames: Frames | None) -> Iterator[tuple[int, Reply]]:
-        return map(self._keep, self.model().ask(prompts, frames))
+        # A generator would keep the frames in memory until the last reply.
+        return map(self._record, self.model.ask(prompts, frames))
 
-    def _keep(self, placed: tuple[int, Reply]) -> tuple[int, Reply]:
-        self.replies.append(placed[1])
-        return placed
+    def take_replies(self) -> list[Reply]:
+        replies, self.replies = self.replies, []
+        return replies
+
+    def _record(self, numbered_reply: tuple[int, Reply]) -> tuple[int, Reply]:
+        self.replies.append(numbered_reply[1])
+        return numbered_reply
+
+
+class _NoModel:
+    def ask(self, prompts: Sequence[Prompt], frames: Frames | None) -> Iterator[tuple[int, Reply]]:
+        raise TypeError("An exclusive job must load its own model.")

@@ -1,4 +1,4 @@
-"""A crew of Ray actors, each with its own copy of a local model."""
+"""Perform jobs on Ray actors, each with its own copy of a local model."""
 
 import logging
 import os
@@ -10,138 +10,153 @@ from typing import Any
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from cfgtui.engine.jobs.runtime.executor import (
-    JOBS_PER_MODEL,
-    JobResult,
-    LocalExecutor,
-    ProcessDiedError,
-)
+from cfgtui.engine import models
+from cfgtui.engine.jobs.runtime.executor import JobResult, LocalExecutor, ProcessDiedError
 from cfgtui.engine.models.interface import HaltedError
 from cfgtui.store.errors import UserError, shorten_error
 from cfgtui.store.folder.settings import ModelSpec
 from cfgtui.store.job_queue.jobs import JobKind
 
-_LOOK_SECONDS = 2
+_POLL_SECONDS = 2
 
 log = logging.getLogger("cfgtui.engine")
 
 
 class _Actor(LocalExecutor):
     def prepare(self) -> str:
+        """Load the model, and say where it runs."""
         self.load()
         node: str = ray.get_runtime_context().get_node_id()
         return f"process {os.getpid()} on node {node[:8]}"
 
 
 class RayExecutor:
-    """It has an actor for every `gpus` GPUs of a node, or with no GPUs at all, for every node."""
+    """Spreads jobs over a cluster's actors.
+
+    Each node has one actor for every `gpus` GPUs, or just one if the cluster has no GPUs.
+    """
 
     def __init__(self, spec: ModelSpec, address: str) -> None:
         self.spec = spec
         self._address = address
-        self._changed = threading.Condition()
+        self._jobs_per_actor = models.backend_of(spec).capacity(spec).jobs
+        self._state_changed = threading.Condition()
         self._actors: list[Any] = []
-        self._in_hand: dict[Any, int] = {}
-        """How many jobs each actor has, once its model is loaded."""
-        self._fault: Exception | None = None
+        self._job_counts: dict[Any, int] = {}
+        """How many jobs each actor is running. An actor appears once its model is loaded."""
+        self._startup_error: Exception | None = None
         self._halted = False
         self._closed = threading.Event()
-        threading.Thread(target=self._keep_staffed, daemon=True).start()
+        threading.Thread(target=self._maintain_actors, daemon=True).start()
 
-    def has_room(self, wanted: Sequence[int]) -> bool:
-        return len(wanted) < max(1, JOBS_PER_MODEL * len(self._in_hand))
+    def has_room(self, remaining: Sequence[int]) -> bool:
+        """Whether an actor can take another job. One job may wait for the first actor."""
+        return len(remaining) < max(1, self._jobs_per_actor * len(self._job_counts))
 
     def perform(self, kind: JobKind, inputs: Sized) -> Iterator[JobResult]:
-        with self._least_busy() as actor:
+        """Yield a job's results, from the actor that has the fewest jobs."""
+        with self._least_busy_actor() as actor:
             try:
-                for step in actor.perform.remote(kind, inputs):
-                    yield ray.get(step)
+                for reference in actor.perform.remote(kind, inputs):
+                    yield ray.get(reference)
             except RayError as error:
-                raise self._meaning_of(error, actor) from error
+                raise self._handle_actor_error(error, actor) from error
 
-    def halt(self, halted: bool) -> None:
-        with self._changed:
+    def set_halted(self, halted: bool) -> None:
+        """Halt or resume every actor's jobs."""
+        with self._state_changed:
             self._halted = halted
-            self._changed.notify_all()
-            asked = [actor.halt.remote(halted) for actor in self._in_hand]
-        if asked:
-            ray.wait(asked, num_returns=len(asked), timeout=_LOOK_SECONDS)
+            self._state_changed.notify_all()
+            calls = [actor.set_halted.remote(halted) for actor in self._job_counts]
+        if calls:
+            ray.wait(calls, num_returns=len(calls), timeout=_POLL_SECONDS)
 
     def close(self) -> None:
-        with self._changed:
+        """Kill the actors."""
+        with self._state_changed:
             self._closed.set()
             while self._actors:
                 ray.kill(self._actors.pop())
 
     @contextmanager
-    def _least_busy(self) -> Iterator[Any]:
-        with self._changed:
-            self._changed.wait_for(lambda: self._in_hand or self._fault or self._halted)
-            if self._halted or not self._in_hand:
-                raise self._fault or HaltedError
-            actor = min(self._in_hand, key=self._in_hand.__getitem__)
-            self._in_hand[actor] += 1
+    def _least_busy_actor(self) -> Iterator[Any]:
+        with self._state_changed:
+            self._state_changed.wait_for(
+                lambda: self._job_counts or self._startup_error or self._halted
+            )
+            if self._halted or not self._job_counts:
+                raise self._startup_error or HaltedError
+            actor = min(self._job_counts, key=self._job_counts.__getitem__)
+            self._job_counts[actor] += 1
         try:
             yield actor
         finally:
-            with self._changed:
-                if actor in self._in_hand:
-                    self._in_hand[actor] -= 1
+            with self._state_changed:
+                if actor in self._job_counts:
+                    self._job_counts[actor] -= 1
 
-    def _keep_staffed(self) -> None:
-        """Nodes may come and go while jobs run."""
+    def _maintain_actors(self) -> None:
+        """Keep starting actors where there is room, as nodes may come and go while jobs run."""
         try:
             _connect(self._address)
             while not self._closed.is_set():
                 self._start_actors()
-                self._closed.wait(_LOOK_SECONDS)
+                self._closed.wait(_POLL_SECONDS)
         except Exception as error:  # noqa: BLE001 - the jobs that wait for an actor raise it
-            self._give_up(error)
+            self._stop_starting_actors(error)
 
     def _start_actors(self) -> None:
-        nodes = [int(node["Resources"].get("GPU", 0)) for node in ray.nodes() if node["Alive"]]
-        gpus = self.spec.gpus if any(nodes) and self.spec.device != "cpu" else 0
-        places = sum(count // gpus for count in nodes) if gpus else len(nodes)
-        if not places:
+        node_gpus = [int(node["Resources"].get("GPU", 0)) for node in ray.nodes() if node["Alive"]]
+        if any(node_gpus) and self.spec.device != "cpu":
+            gpus = self.spec.gpus
+            max_actors = sum(count // gpus for count in node_gpus)
+        else:
+            gpus = 0
+            max_actors = len(node_gpus)
+        if not max_actors:
             raise UserError(f"No node of the Ray cluster has the {gpus} GPUs that `gpus` asks for.")
-        hired: Any = ray.remote(
+        actor_class: Any = ray.remote(
             num_gpus=gpus,
             num_cpus=1,
-            max_concurrency=JOBS_PER_MODEL + 1,  # one more, for the call that halts it
+            max_concurrency=self._jobs_per_actor + 1,  # one more, for the call that halts it
             scheduling_strategy="SPREAD",
         )(_Actor)
-        with self._changed:
-            while len(self._actors) < places and not (self._closed.is_set() or self._fault):
-                self._actors.append(actor := hired.remote(self.spec))
-                threading.Thread(target=self._await, args=(actor,), daemon=True).start()
+        with self._state_changed:
+            while len(self._actors) < max_actors:
+                if self._closed.is_set() or self._startup_error:
+                    return
+                actor = actor_class.remote(self.spec)
+                self._actors.append(actor)
+                threading.Thread(target=self._wait_until_ready, args=(actor,), daemon=True).start()
 
-    def _await(self, actor: Any) -> None:
+    def _wait_until_ready(self, actor: Any) -> None:
         try:
             log.info("%s is ready in %s.", self.spec.label, ray.get(actor.prepare.remote()))
         except RayError as error:
-            cause = self._meaning_of(error, actor)
+            cause = self._handle_actor_error(error, actor)
             if isinstance(cause, ProcessDiedError):
-                said = " ".join(str(error).split())[-200:]
-                cause = UserError(f"A Ray actor died as it loaded {self.spec.label}: {said}")
+                message = " ".join(str(error).split())[-200:]
+                cause = UserError(f"A Ray actor died as it loaded {self.spec.label}: {message}")
             if not self._closed.is_set():
                 log.error("%s", cause)
-                self._give_up(cause)
+                self._stop_starting_actors(cause)
         else:
-            with self._changed:
-                self._in_hand[actor] = 0
-                self._changed.notify_all()
+            with self._state_changed:
+                self._job_counts[actor] = 0
+                self._state_changed.notify_all()
 
-    def _give_up(self, cause: Exception) -> None:
-        """Hire no more. The jobs fail only if no actor is left to do them."""
-        with self._changed:
-            self._fault = cause
-            self._changed.notify_all()
+    def _stop_starting_actors(self, cause: Exception) -> None:
+        """Record why actors cannot start. The jobs fail only if no actor is left to do them."""
+        with self._state_changed:
+            self._startup_error = cause
+            self._state_changed.notify_all()
 
-    def _meaning_of(self, error: RayError, actor: Any) -> Exception:
+    def _handle_actor_error(self, error: RayError, actor: Any) -> Exception:
+        """Return the exception that the actor raised. If it died instead, remove it."""
         if isinstance(error, RayTaskError) and isinstance(error.cause, Exception):
             return error.cause
-        with self._changed:
-            self._in_hand.pop(actor, None)
+        with self._state_changed:
+            self._job_counts.pop(actor, None)
             if actor in self._actors:
                 self._actors.remove(actor)
                 ray.kill(actor)
@@ -152,11 +167,11 @@ def _connect(address: str) -> None:
     if ray.is_initialized():
         return
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    own = (
-        {"include_dashboard": False, "_node_ip_address": "127.0.0.1"} if address == "local" else {}
-    )
+    options: dict[str, Any] = {}
+    if address == "local":
+        options = {"include_dashboard": False, "_node_ip_address": "127.0.0.1"}
     try:
-        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **own)
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
     except (ConnectionError, ValueError, RuntimeError) as error:
         raise UserError(
             f"Cannot join the Ray cluster at {address!r}: {shorten_error(error)}"
@@ -164,4 +179,5 @@ def _connect(address: str) -> None:
 
 
 def disconnect() -> None:
+    """Leave the cluster, and shut it down if this process started it."""
     ray.shutdown()

@@ -11,8 +11,14 @@ from collections.abc import Callable, Sized
 from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
 
+from cfgtui.engine import models
 from cfgtui.engine.jobs.kinds.catalog import HANDLERS
-from cfgtui.engine.jobs.runtime.executor import Executor, JobResult, LocalExecutor, ProcessDiedError
+from cfgtui.engine.jobs.runtime.executor import (
+    ExclusiveExecutor,
+    Executor,
+    JobResult,
+    ProcessDiedError,
+)
 from cfgtui.engine.jobs.settings import model_of_job
 from cfgtui.engine.models.interface import HaltedError
 from cfgtui.engine.projects import reload_settings
@@ -21,216 +27,259 @@ from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import runs
 from cfgtui.store.folder.project import Project
 from cfgtui.store.folder.settings import ModelSpec
-from cfgtui.store.job_queue import budgets, engines, jobs
+from cfgtui.store.job_queue import budgets, engines, leases
 from cfgtui.store.job_queue.jobs import Job
 from cfgtui.store.permissions import unix_account
 
-_WATCH_SECONDS = 0.25
-_GRACE_SECONDS = 3  # for the replies that are on their way when the engine is stopped
+_POLL_SECONDS = 0.25
+_GRACE_SECONDS = 3  # for the replies that are in flight when the engine is stopped
 
 log = logging.getLogger("cfgtui.engine")
 
+_Message = JobResult | Exception | None
+"""What a job's thread reports: a result, the error that ended it, or None when it is complete."""
+
 
 @dataclass
-class _InHand:
+class _RunningJob:
     job: Job
     name: str
-    wanted: int = 0
+    remaining: int = 0
     done: int = 0
-    loads: bool = False
+    awaited_keys: set[str] = field(default_factory=set)
+    """The keys that it had to leave out when it began."""
+    loading: bool = False
     """Whether its first result waits for a local model to be fetched and loaded."""
-    fault: Exception | None = None
-    """Of storing, which makes its later results worthless."""
-    began: float = field(default_factory=time.monotonic)
+    store_error: Exception | None = None
+    """Set if a result could not be stored, after which its later results are dropped."""
+    started: float = field(default_factory=time.monotonic)
 
 
 class Worker:
-    """Works through one account's jobs, with one model at a time."""
+    """Works through one account's jobs, with one model at a time.
+
+    To interrupt any job, it halts the executor and waits for every running job to end. Those that
+    were only interrupted go back to the queue, and leasing then resumes.
+    """
 
     def __init__(self, project: Project, make_executor: Callable[[ModelSpec], Executor]) -> None:
-        self._project, self._db, self._account = project, project.db, unix_account()
+        self._project = project
+        self._db = project.db
+        self._account = unix_account()
         self._make_executor = make_executor
         self._executor: Executor | None = None
-        self._in_hand: dict[int, _InHand] = {}
-        self._news: SimpleQueue[tuple[_InHand, JobResult | Exception | None]] = SimpleQueue()
+        self._running: dict[int, _RunningJob] = {}
+        self._messages: SimpleQueue[tuple[_RunningJob, _Message]] = SimpleQueue()
         self._halted = False
-        self._refusals: list[tuple[Job, str]] = []
-        """Faults that the like of each job would meet too. They wait until none is in hand."""
-        self._stop_by: float | None = None
-        self._clock = time.monotonic()
+        self._fatal_errors: list[tuple[Job, str]] = []
+        """Errors that similar jobs would meet too. They are recorded once no job is running."""
+        self._stop_deadline: float | None = None
+        self._charged_until = time.monotonic()
+        """Jobs overlap, so each result is charged only the time since the one before it."""
 
     def stop(self) -> None:
-        self._stop_by = self._stop_by or time.monotonic() + _GRACE_SECONDS
+        """Ask the loop to end after a short grace period. A signal handler may call this."""
+        if self._stop_deadline is None:
+            self._stop_deadline = time.monotonic() + _GRACE_SECONDS
 
     def work_until_idle(self) -> bool:
-        """Say whether every job's thread has ended."""
+        """Work until no job is queued or the engine is stopped. Return whether all jobs ended."""
         try:
-            while not self._has_stopped():
-                if not self._halted and (job := self._lease()):
-                    self._begin(job)
-                elif self._in_hand:
-                    self._process_result()
+            while True:
+                self._poll_database()
+                if self._must_exit():
+                    self._release_jobs_and_unregister()
+                    break
+                if not self._halted and (job := self._lease_next_job()):
+                    self._start_job(job)
+                elif self._running:
+                    self._process_message()
                 elif self._halted:
-                    self._recommence()
-                elif self._retires():
+                    self._resume_after_halt()
+                elif self._unregister_if_idle():
                     break
         finally:
             self._halt()
             self._close_executor()
-        return not self._in_hand
+        return not self._running
 
-    def _has_stopped(self) -> bool:
-        """Keep the engine's lease, and heed whoever stops it, or pauses or cancels its jobs."""
-        db = self._db
-        engine = engines.of_account(db, self._account)
+    def _poll_database(self) -> None:
+        """Renew the engine's lease, and halt if it was stopped or a job paused or cancelled."""
+        engine = engines.of_account(self._db, self._account)
         if engine is None or engine.asked_to_stop:
             self.stop()
         elif engine.lease_until - time.time() < engines.LEASE_SECONDS / 2:
-            engines.renew_lease(db, self._account)
-        if self._stop_by or self._in_hand.keys() - jobs.leased_ids(db, self._account):
+            engines.renew_lease(self._db, self._account)
+        withdrawn = self._running.keys() - leases.leased_ids(self._db, self._account)
+        if self._stop_deadline is not None or withdrawn:
             self._halt()
-        if not self._stop_by or (self._in_hand and time.monotonic() < self._stop_by):
-            return False
-        with db.write():
-            for job in [*(h.job for h in self._in_hand.values()), *(j for j, _ in self._refusals)]:
-                jobs.requeue(db, job)
-            engines.unregister(db, self._account)
-        log.info("Stopped. Unfinished jobs stay queued.")
-        return True
 
-    def _retires(self) -> bool:
+    def _must_exit(self) -> bool:
+        if self._stop_deadline is None:
+            return False
+        return not self._running or time.monotonic() >= self._stop_deadline
+
+    def _release_jobs_and_unregister(self) -> None:
         with self._db.write():
-            if jobs.next_job(self._db, self._account, ()):
+            for running in self._running.values():
+                leases.requeue(self._db, running.job)
+            for job, _ in self._fatal_errors:
+                leases.requeue(self._db, job)
+            engines.unregister(self._db, self._account)
+        log.info("Stopped. Unfinished jobs stay queued.")
+
+    def _unregister_if_idle(self) -> bool:
+        with self._db.write():
+            if leases.next_job(self._db, self._account, running=()):
                 return False
             engines.unregister(self._db, self._account)
         log.info("Idle; exiting.")
         return True
 
-    def _lease(self) -> Job | None:
-        in_hand = [held.job for held in self._in_hand.values()]
-        wanted = [held.wanted for held in self._in_hand.values()]
-        if in_hand and self._executor and not self._executor.has_room(wanted):
+    def _lease_next_job(self) -> Job | None:
+        running_jobs = [running.job for running in self._running.values()]
+        remaining = [running.remaining for running in self._running.values()]
+        if running_jobs and self._executor and not self._executor.has_room(remaining):
             return None
-        job = jobs.next_job(self._db, self._account, in_hand)
-        if job is None or (in_hand and not self._can_join(job, in_hand)):
+        job = leases.next_job(self._db, self._account, running_jobs)
+        if job is None or (running_jobs and not self._can_run_beside(job, running_jobs)):
             return None
         with self._db.write():
             budgets.pause_if_spent(self._db, job.id)
-            if jobs.next_job(self._db, self._account, in_hand) != job:
+            if leases.next_job(self._db, self._account, running_jobs) != job:
                 return None
-            jobs.lease(self._db, job)
+            leases.lease(self._db, job)
         return job
 
-    def _can_join(self, job: Job, in_hand: list[Job]) -> bool:
+    def _can_run_beside(self, job: Job, running_jobs: list[Job]) -> bool:
         # A last attempt is made alone, so that only the video that kills the process is failed.
-        suspected = any(each.crashes + 1 >= jobs.MAX_ATTEMPTS for each in (job, *in_hand))
-        if suspected or any(HANDLERS[each.spec.kind].alone for each in (job, *in_hand)):
+        if any(other.crashes + 1 >= leases.MAX_ATTEMPTS for other in (job, *running_jobs)):
             return False
-        return self._executor is not None and self._executor.spec == model_of_job(job.spec)
+        return self._executor_suits(job)
 
-    def _begin(self, job: Job) -> None:
-        if not self._in_hand:
-            self._clock = time.monotonic()
-        held = self._in_hand[job.id] = _InHand(job, self._name_of(job))
+    def _executor_suits(self, job: Job) -> bool:
+        if self._executor is None or HANDLERS[job.spec.kind].exclusive:
+            return False
+        return self._executor.spec == model_of_job(job.spec)
+
+    def _start_job(self, job: Job) -> None:
+        if not self._running:
+            self._charged_until = time.monotonic()
+        running = _RunningJob(job, self._job_name(job))
+        self._running[job.id] = running
         try:
             project = reload_settings(self._project)  # settings and prompts may have been edited
             with self._db.read():
                 inputs = HANDLERS[job.spec.kind].gather(project, job.spec)
-        except Exception as error:  # noqa: BLE001
-            self._end(held, error)
+                running.awaited_keys = leases.awaited_keys(self._db, job)
+        except Exception as error:  # noqa: BLE001 - it fails this job, and not the engine
+            self._end_job(running, error)
             return
-        held.wanted = len(inputs)
-        jobs.set_remaining(self._db, job, held.wanted)
-        if not held.wanted:
-            self._end(held, None)
+        running.remaining = len(inputs)
+        leases.set_remaining(self._db, job, running.remaining + len(running.awaited_keys))
+        if not running.remaining:
+            self._end_job(running, None)
             return
-        alone = HANDLERS[job.spec.kind].alone
-        if alone or self._executor is None or self._executor.spec != model_of_job(job.spec):
-            self._close_executor()
-            self._executor = (LocalExecutor if alone else self._make_executor)(
-                model_of_job(job.spec)
-            )
-            if self._executor.spec.backend == "hf":
-                jobs.set_note(self._db, job.spec, "loading the model")
-                held.loads = True
+        if not self._executor_suits(job):
+            self._replace_executor(running)
         threading.Thread(
-            target=self._perform, args=(self._executor, held, inputs), daemon=True
+            target=self._perform, args=(self._executor, running, inputs), daemon=True
         ).start()
 
-    def _perform(self, executor: Executor, held: _InHand, inputs: Sized) -> None:
-        try:
-            for step in executor.perform(held.job.spec.kind, inputs):
-                self._news.put((held, step))
-        except Exception as error:  # noqa: BLE001 - one video must not end a night's run
-            self._news.put((held, error))
+    def _replace_executor(self, running: _RunningJob) -> None:
+        spec = running.job.spec
+        model = model_of_job(spec)
+        self._close_executor()
+        if HANDLERS[spec.kind].exclusive:
+            self._executor = ExclusiveExecutor()
         else:
-            self._news.put((held, None))
+            self._executor = self._make_executor(model)
+        if models.backend_of(model).runs_locally:
+            leases.set_note(self._db, spec, "loading the model")
+            running.loading = True
 
-    def _process_result(self) -> None:
+    def _perform(self, executor: Executor, running: _RunningJob, inputs: Sized) -> None:
+        """Run on the job's own thread, and report to the loop."""
         try:
-            held, news = self._news.get(timeout=_WATCH_SECONDS)
+            for result in executor.perform(running.job.spec.kind, inputs):
+                self._messages.put((running, result))
+        except Exception as error:  # noqa: BLE001 - one video must not end a night's run
+            self._messages.put((running, error))
+        else:
+            self._messages.put((running, None))
+
+    def _process_message(self) -> None:
+        try:
+            running, message = self._messages.get(timeout=_POLL_SECONDS)
         except Empty:
             return
-        if not isinstance(news, JobResult):
-            self._end(held, held.fault or news)
-        elif not held.fault:
+        if not isinstance(message, JobResult):
+            self._end_job(running, running.store_error or message)
+        elif not running.store_error:
             try:
-                self._store(held, news)
-            except Exception as error:  # noqa: BLE001
-                held.fault = error
+                self._store_result(running, message)
+            except Exception as error:  # noqa: BLE001 - it fails this job, and not the engine
+                running.store_error = error
                 self._halt()
 
-    def _store(self, held: _InHand, step: JobResult) -> None:
-        db, job, now = self._db, held.job, time.monotonic()
+    def _store_result(self, running: _RunningJob, result: JobResult) -> None:
+        db, job = self._db, running.job
+        now = time.monotonic()
+        usd = result.usd if result.path else None  # without a path, the model never replied
         with db.write():
-            if held.loads:
-                jobs.set_note(db, job.spec, None)
-                held.loads = False
-            error = HANDLERS[job.spec.kind].store(db, job.spec, step.result)
-            jobs.count_result(db, job, error)
-            jobs.add_cost(db, job, now - self._clock, step.usd if step.path else None, step.path)
-            budgets.spend(db, job.id, step.usd)
+            if running.loading:
+                leases.set_note(db, job.spec, None)
+                running.loading = False
+            error = HANDLERS[job.spec.kind].store(db, job.spec, result.value)
+            leases.count_result(db, job, error)
+            leases.add_cost(db, job, now - self._charged_until, usd, result.path)
+            budgets.spend(db, job.id, result.usd)
             budgets.pause_if_spent(db, job.id)
-        self._clock, held.wanted, held.done = now, held.wanted - 1, held.done + (not error)
+        self._charged_until = now
+        running.remaining -= 1
         if error:
-            log.warning("%s: %s", held.name, error)
+            log.warning("%s: %s", running.name, error)
+        else:
+            running.done += 1
 
-    def _end(self, held: _InHand, error: Exception | None) -> None:
-        db, job = self._db, held.job
-        del self._in_hand[job.id]
-        if HANDLERS[job.spec.kind].alone:
-            self._close_executor()
+    def _end_job(self, running: _RunningJob, error: Exception | None) -> None:
+        db, job, name = self._db, running.job, running.name
+        del self._running[job.id]
         if error is None:
-            jobs.finish(db, job)
-            log.info("%s: %d done in %.1f s.", held.name, held.done, time.monotonic() - held.began)
+            leases.finish(db, job, running.awaited_keys)
+            seconds = time.monotonic() - running.started
+            log.info("%s: %d done in %.1f s.", name, running.done, seconds)
+            if running.awaited_keys:
+                log.info("%s: %d answers are still to come.", name, len(running.awaited_keys))
         elif isinstance(error, HaltedError):
-            jobs.requeue(db, job)
+            leases.requeue(db, job)
             self._halt()
-            log.info("%s: halted with %d left.", held.name, held.wanted)
+            log.info("%s: halted with %d left.", name, running.remaining)
         elif isinstance(error, ProcessDiedError):
-            jobs.recover(db, self._account, job.id)
-            log.warning("%s: its actor died with %d left.", held.name, held.wanted)
+            leases.recover(db, self._account, job.id)
+            log.warning("%s: its actor died with %d left.", name, running.remaining)
         elif isinstance(error, UserError):
-            self._refusals.append((job, str(error)))
+            self._fatal_errors.append((job, str(error)))
             self._halt()
-            log.error("%s: %s", held.name, error)
+            log.error("%s: %s", name, error)
         else:
             cause = f"{type(error).__name__}: {error}"[:300]
-            jobs.fail(db, job, f"{cause} (see `cfgtui engine logs`)")
-            log.error("%s: failed unexpectedly.", held.name, exc_info=error)
+            leases.fail(db, job, f"{cause} (see `cfgtui engine logs`)")
+            log.error("%s: failed unexpectedly.", name, exc_info=error)
 
     def _halt(self) -> None:
         if self._executor and not self._halted:
-            self._executor.halt(True)
+            self._executor.set_halted(True)
         self._halted = True
 
-    def _recommence(self) -> None:
-        if self._refusals:
+    def _resume_after_halt(self) -> None:
+        if self._fatal_errors:
             self._close_executor()
-        while self._refusals:
-            jobs.fail(self._db, *self._refusals.pop(), and_its_like=True)
+        while self._fatal_errors:
+            job, error = self._fatal_errors.pop()
+            leases.fail_with_similar(self._db, job, error)
         if self._executor:
-            self._executor.halt(False)
+            self._executor.set_halted(False)
         self._halted = False
 
     def _close_executor(self) -> None:
@@ -239,8 +288,10 @@ class Worker:
             self._executor = None
             gc.collect()  # free the last model's memory before the next one needs it
 
-    def _name_of(self, job: Job) -> str:
-        job_spec = job.spec
-        run = [each.name for each in runs.list_all(self._db) if each.id == job_spec.run_id]
-        video = [] if job_spec.video_id is None else [videos.get(self._db, job_spec.video_id).name]
-        return " · ".join([job_spec.kind.replace("_", " "), *run, *video])
+    def _job_name(self, job: Job) -> str:
+        spec = job.spec
+        parts = [spec.kind.replace("_", " ")]
+        parts += [run.name for run in runs.list_all(self._db) if run.id == spec.run_id]
+        if spec.video_id is not None:
+            parts.append(videos.get(self._db, spec.video_id).name)
+        return " · ".join(parts)
