@@ -9,33 +9,37 @@ from cfgtui.engine.video.sampling import Frames
 from cfgtui.store.evaluation.answers import Usage
 from cfgtui.store.hashing import digest
 
-SEEDS = 2**31
-"""How many there are. Servers take no more."""
+_SEED_LIMIT = 2**31
+"""Seeds stay below this, as servers take no larger ones."""
 
 
 @dataclass(frozen=True)
 class Prompt:
+    """The text to send to a model, and how to sample its reply."""
+
     text: str
     max_tokens: int
     temperature: float = 0
     seed: int = 0
     schema: Mapping[str, Any] | None = None
-    """A JSON schema that the reply is held to, where the back end can."""
+    """A JSON schema that constrains the reply, if the back end supports that."""
 
-    def reseeded(self, by: int) -> "Prompt":
-        return replace(self, seed=(self.seed + by) % SEEDS)
+    def reseeded(self, offset: int) -> "Prompt":
+        """The same prompt with its seed moved on, so that it is sampled differently."""
+        return replace(self, seed=(self.seed + offset) % _SEED_LIMIT)
 
 
 def seed_for(*parts: object) -> int:
-    return int(digest(*parts), 16) % SEEDS
+    """A seed that depends only on the arguments."""
+    return int(digest(*parts), 16) % _SEED_LIMIT
 
 
-def object_schema(keys: Mapping[str, Any]) -> dict[str, Any]:
-    """The schema of an object with exactly these keys, in this order."""
+def object_schema(properties: Mapping[str, Any]) -> dict[str, Any]:
+    """The JSON schema of an object with exactly these properties, in this order."""
     return {
         "type": "object",
-        "properties": keys,
-        "required": list(keys),
+        "properties": properties,
+        "required": list(properties),
         "additionalProperties": False,
     }
 
@@ -54,8 +58,11 @@ class HaltedError(Exception):
 
 @dataclass(frozen=True)
 class Reply:
+    """A model's reply to one prompt, or the error that took its place."""
+
     text: str = ""
     cut_off: bool = False
+    """Whether the reply reached `max_tokens` before it ended."""
     usage: Usage = field(default_factory=Usage)
     error: str | None = None
     """Why this one prompt failed."""
@@ -63,6 +70,8 @@ class Reply:
 
 
 class Model(Protocol):
+    """A loaded model, or a connection to one."""
+
     def ask(self, prompts: Sequence[Prompt], frames: Frames | None) -> Iterator[tuple[int, Reply]]:
         """Yield each prompt's position with its reply, as soon as it is ready and in any order.
 

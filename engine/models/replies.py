@@ -9,127 +9,199 @@ import json_repair
 from cfgtui.store.dataset.content import OPTION_LETTERS
 from cfgtui.store.evaluation.answers import Outcome
 
+# Everything up to the last </think>, or from a <think> that is never closed.
 _REASONING = re.compile(r"^.*</think(?:ing)?>|<think(?:ing)?>.*$", re.DOTALL | re.IGNORECASE)
-_TAGGED = re.compile(r"<answer>(.*?)</answer>|\\boxed\{(?:\\text\{)?([^{}]*)\}", re.DOTALL)
-# "A" and "I" are words too, so before another word they count only inside brackets.
-_LETTER = (
-    r"(?:[(\[]([A-Za-z])[)\]]"
-    r"|([AI])(?![\w'’-]| +(?!because|since|is\b)[a-z])"
-    r"|([B-HJ-Z])(?![\w'’-]))"
+
+# A marked final answer: <answer>B</answer>, \boxed{B} or \boxed{\text{B}}.
+_TAGGED_ANSWER = re.compile(r"<answer>(.*?)</answer>|\\boxed\{(?:\\text\{)?([^{}]*)\}", re.DOTALL)
+
+# A reply that is only a letter: "b", "(B)", "B." or "Option B".
+_LETTER_ALONE = re.compile(r"(?i:option\s+)?[(\[]?([A-Za-z])[)\].:]*")
+
+# A letter that is announced: "The answer is B", "I pick (b)" or "Answer: option B".
+_STATED_LETTER = re.compile(
+    r"""
+    (?i: \b (?:answer|option|choice) (?:[ ]is|[ ]would[ ]be|[ ]must[ ]be|:|[ ]is:)
+       | \b (?:pick|choose|select|go[ ]with) )
+    \s* (?i:option\s+)?
+    (?: [(\[] ([A-Za-z]) [)\]]                              # any letter in brackets
+      | ([AI]) (?![\w'’-]|[ ]+(?!because|since|is\b)[a-z])  # not the word, as in "A cup"
+      | ([B-HJ-Z]) (?![\w'’-]) )                            # another capital on its own
+    (?P<second> \s* (?:or|and|/|,) \s* \(? [A-Z] \b (?![ ]+[a-z]) )?  # as in "B or C"
+    """,
+    re.VERBOSE,
 )
-_STATED = re.compile(
-    r"(?i:\b(?:answer|option|choice)(?: is| would be| must be|:| is:)"
-    r"|\b(?:pick|choose|select|go with))"
-    rf"\s*(?i:option\s+)?{_LETTER}(?P<more>\s*(?:or|and|/|,)\s*\(?[A-Z]\b(?! +[a-z]))?"
-)
-_ALONE = re.compile(r"(?i:option\s+)?[(\[]?([A-Za-z])[)\].:]*")
-_LEADING = re.compile(
+
+# A letter that opens the reply: "B. The cup", "(B) The cup", "B - the cup" or "B is correct".
+_LEADING_LETTER = re.compile(
     r"(?i:option\s+)?[(\[]?([A-Z])(?:[)\].:]\s|\n| - | is (?:the )?(?:correct|right))"
 )
-_LABELLED = re.compile(r"(?:(?<!\w)\(|(?i:option) )([A-Z])\b|(?:^|\n|: )([A-Z])[.)](?:\s|$)")
-_INLINE = re.compile(r"(?<![\w.])([A-Z])[.)] ")
-_SENTENCE = re.compile(r"(?<=[.!?])[\"”]?\s+")
-_HEDGED = re.compile(r"(?i)\b(?:might|may|could|if|whether|consider\w*|at first|initially)\b|\?")
-_TURNING = re.compile(r"(?i)\b(?:so|therefore|thus|hence|however|but|actually|instead|answer)\b")
-_CLAUSE = re.compile(r"(?i)[.!?;:]\s|\b(?:but|so|instead|therefore)\b")
-_DOUBTED = re.compile(
-    r"(?i)\b(?:no|nor|neither|nothing|rather than|as opposed to)\b(?!,| doubt)"
-    r"|(?:\bnot|n['’]t|\bnever)\b[^,]*$"
+
+# A letter that is marked as a label, anywhere in the reply.
+_LABELLED_LETTER = re.compile(
+    r"""
+      (?: (?<!\w) \( | (?i:option)[ ] ) (?P<inline>[A-Z]) \b  # "(B" or "option B"
+    | (?: ^ | \n | :[ ] ) (?P<listed>[A-Z]) [.)] (?:\s|$)     # "B." or "B)", after a break or colon
+    """,
+    re.VERBOSE,
 )
-_DENIED = re.compile(r"(?i)(?:\bnot|n['’]t|\bnever|\bneither|\bnor)\s+(?:\w+\s+)?$")
+
+# "C. " or "C) " inside a sentence. It counts only if that option's text follows.
+_INLINE_LETTER = re.compile(r"(?<![\w.])([A-Z])[.)] ")
+
+# The space between two sentences, with any closing quotation mark.
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?])[\"”]?\s+")
+
+# Punctuation or a conjunction that begins a new clause.
+_CLAUSE_BREAK = re.compile(r"(?i)[.!?;:]\s|\b(?:but|so|instead|therefore)\b")
+
+# A sign that a sentence only considers something: "It might be ...", or a question.
+_HEDGE = re.compile(r"(?i)\b(?:might|may|could|if|whether|consider\w*|at first|initially)\b|\?")
+
+# The first word of a sentence that concludes, or changes course: "However, ..." or "So ...".
+_CONCLUSION = re.compile(r"(?i)\b(?:so|therefore|thus|hence|however|but|actually|instead|answer)\b")
+
+# A negation in the clause that leads up to an option's text.
+_NEGATED_CLAUSE = re.compile(
+    r"""
+      \b (?:no|nor|neither|nothing|rather[ ]than|as[ ]opposed[ ]to) \b  # "no sign that ..."
+      (?!,|[ ]doubt)                           # but not "No, ..." or "no doubt"
+    | (?:\bnot|n['’]t|\bnever) \b [^,]* $      # "I don't think that ...", with no comma since
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+# Text that ends in a negation and at most one more word: "It is not " or "I wouldn't pick ".
+_TRAILING_NEGATION = re.compile(r"(?i)(?:\bnot|n['’]t|\bnever|\bneither|\bnor)\s+(?:\w+\s+)?$")
+
+_MARKDOWN_EMPHASIS = re.compile(r"[*_`]")
 
 
 def without_reasoning(text: str) -> str:
+    """A reply without the reasoning that a model puts in <think> tags."""
     return _REASONING.sub("", text).strip()
 
 
 def parse_json_object(raw: str) -> dict[str, Any]:
-    """The one object in a reply, mended where that is safe. Raises ValueError if there is none."""
+    """The one JSON object in a reply, repaired where that is safe. Raise ValueError if none."""
     text = without_reasoning(raw)
     # Repair would close an unfinished object, and read the "1" of a "10" as the whole number.
-    found = json_repair.loads(text[text.find("{") : text.rfind("}") + 1])
-    if not isinstance(found, dict):
+    parsed = json_repair.loads(text[text.find("{") : text.rfind("}") + 1])
+    if not isinstance(parsed, dict):
         raise ValueError("it is not one JSON object")
-    return found
+    return parsed
 
 
 def read_reply(
     text: str, options: Sequence[str], *, cut_off: bool = False
 ) -> tuple[Outcome, str, str | None]:
-    """The outcome, the reply proper, and the text of the option that it picks."""
+    """Return a reply's outcome, its text without reasoning, and the option that it picks."""
     reply = without_reasoning(text)
     if cut_off:
         return Outcome.CUT_OFF, reply, None
     choice = read_choice(reply, options) if options else None
     answered = choice is not None if options else bool(reply)
-    return Outcome.ANSWERED if answered else Outcome.NO_CHOICE, reply, choice
+    outcome = Outcome.ANSWERED if answered else Outcome.NO_CHOICE
+    return outcome, reply, choice
 
 
 def read_choice(reply: str, options: Sequence[str]) -> str | None:
-    """The option that a reply names by letter or by text. None rather than a guess."""
-    if tagged := _TAGGED.findall(reply):
+    """The option that a reply names by letter or by text, or None if that would be a guess."""
+    if tagged := _TAGGED_ANSWER.findall(reply):
         reply = "".join(tagged[-1])
-    same = [option for option in options if _words(option) == _words(reply) != " "]
-    if len(same) == 1:
-        return same[0]
-    reply = re.sub(r"[*_`]", "", reply).strip()
+    reply_words = _normalize(reply)
+    identical = [option for option in options if _normalize(option) == reply_words]
+    if len(identical) == 1 and reply_words.strip():
+        return identical[0]
+    reply = _MARKDOWN_EMPHASIS.sub("", reply).strip()
     by_letter = dict(zip(OPTION_LETTERS, options, strict=False))
-    letters = _letters(reply) or _letters_with_their_text(reply, by_letter)
+    letters = _explicit_letters(reply) or _letters_before_their_text(reply, by_letter)
     if letters:
         return by_letter.get(letters.pop()) if len(letters) == 1 else None
-    quoted = _quoted(reply, options)
-    return quoted[0] if len(quoted) == 1 else _opening_claim(reply, options)
+    asserted = _asserted_options(reply, options)
+    if len(asserted) == 1:
+        return asserted[0]
+    return _option_of_first_sentence(reply, options)
 
 
-def _letters(reply: str) -> set[str]:
+def _explicit_letters(reply: str) -> set[str]:
     """The letters that the reply puts forward, by the most explicit wording that it uses."""
-    if alone := _ALONE.fullmatch(reply):
+    if alone := _LETTER_ALONE.fullmatch(reply):
         return {alone[1].upper()}
-    if stated := [m for m in _STATED.finditer(reply) if not _DENIED.search(reply[: m.start()])]:
-        last = stated[-1]
+    if statements := _matches_not_negated(_STATED_LETTER, reply):
+        last = statements[-1]
         letter = (last[1] or last[2] or last[3]).upper()
-        return {letter, "?"} if last["more"] else {letter}
-    labelled = [m for m in _LABELLED.finditer(reply) if not _DENIED.search(reply[: m.start()])]
-    if leading := _LEADING.match(reply):
+        # Whichever the second letter is, it makes the choice ambiguous.
+        return {letter, "?"} if last["second"] else {letter}
+    labels = _matches_not_negated(_LABELLED_LETTER, reply)
+    if leading := _LEADING_LETTER.match(reply):
         # Lettered lines that follow are a list of the options, not a choice among them.
-        return {leading[1]} | {m[2] for m in labelled if m[2]}
-    return {m[1] or m[2] for m in labelled}
+        return {leading[1]} | {label["listed"] for label in labels if label["listed"]}
+    return {label["inline"] or label["listed"] for label in labels}
 
 
-def _letters_with_their_text(reply: str, by_letter: Mapping[str, str]) -> set[str]:
-    """As in "The speed is C. time-lapse"."""
-    return {
-        found[1]
-        for found in _INLINE.finditer(reply)
-        if found[1] in by_letter
-        and _words(reply[found.end() :]).startswith(_words(by_letter[found[1]]))
-        and not _DENIED.search(reply[: found.start()])
-    }
+def _letters_before_their_text(reply: str, by_letter: Mapping[str, str]) -> set[str]:
+    """The letters that their option's text follows, as in "The speed is C. time-lapse"."""
+    letters = set()
+    for match in _INLINE_LETTER.finditer(reply):
+        letter = match[1]
+        if (
+            letter in by_letter
+            and _normalize(reply[match.end() :]).startswith(_normalize(by_letter[letter]))
+            and not _is_negated(match)
+        ):
+            letters.add(letter)
+    return letters
 
 
-def _opening_claim(reply: str, options: Sequence[str]) -> str | None:
-    """A reply may state one option and then discuss the others, unless it turns to one of them."""
-    first, *rest = _SENTENCE.split(reply)
-    claimed = _quoted(first, options)
-    if len(claimed) != 1 or _HEDGED.search(first):
+def _matches_not_negated(pattern: re.Pattern[str], reply: str) -> list[re.Match[str]]:
+    return [match for match in pattern.finditer(reply) if not _is_negated(match)]
+
+
+def _is_negated(match: re.Match[str]) -> bool:
+    return _TRAILING_NEGATION.search(match.string[: match.start()]) is not None
+
+
+def _option_of_first_sentence(reply: str, options: Sequence[str]) -> str | None:
+    """The option that the first sentence states, unless a later one concludes with another."""
+    first, *rest = _SENTENCE_BREAK.split(reply)
+    stated = _asserted_options(first, options)
+    if len(stated) != 1 or _HEDGE.search(first):
         return None
-    turns = (_quoted(sentence, options) for sentence in rest if _TURNING.match(sentence))
-    return None if any(named and claimed[0] not in named for named in turns) else claimed[0]
+    for sentence in rest:
+        if _CONCLUSION.match(sentence):
+            concluded = _asserted_options(sentence, options)
+            if concluded and stated[0] not in concluded:
+                return None
+    return stated[0]
 
 
-def _quoted(reply: str, options: Sequence[str]) -> list[str]:
-    """The options that the reply says, and not merely to deny them."""
-    found = [option for option in options if _asserts(reply, option)]
-    return [a for a in found if not any(a != b and _words(a) in _words(b) for b in found)]
+def _asserted_options(reply: str, options: Sequence[str]) -> list[str]:
+    """The options that the reply quotes without denying them, except any that is inside another."""
+    asserted = [option for option in options if _asserts(reply, option)]
+    return [
+        option
+        for option in asserted
+        if not any(
+            option != other and _normalize(option) in _normalize(other) for other in asserted
+        )
+    ]
 
 
 def _asserts(reply: str, option: str) -> bool:
-    words = r"\W+".join(map(re.escape, _words(option).split()))
-    said = reply.casefold()
-    first = re.search(rf"\b{words}\b", said) if words else None
-    return first is not None and not _DOUBTED.search(_CLAUSE.split(said[: first.start()])[-1])
+    """Whether the option's words occur in the reply, the first time in a clause not negated."""
+    words = _normalize(option).split()
+    if not words:
+        return False
+    text = reply.casefold()
+    phrase = r"\W+".join(map(re.escape, words))  # the words, with any punctuation between them
+    match = re.search(rf"\b{phrase}\b", text)
+    if match is None:
+        return False
+    clause = _CLAUSE_BREAK.split(text[: match.start()])[-1]
+    return not _NEGATED_CLAUSE.search(clause)
 
 
-def _words(text: str) -> str:
+def _normalize(text: str) -> str:
     """Lower-case words between single spaces, so that containment respects word ends."""
     return " ".join(["", *re.findall(r"\w+", text.casefold()), ""])

@@ -1,4 +1,4 @@
-"""What a model gets of a video and of a question, in every job that shows it either."""
+"""The frames that a model gets of a video, in every job that shows it one."""
 
 from dataclasses import dataclass
 
@@ -13,11 +13,14 @@ from cfgtui.store.folder.project import Project
 
 @dataclass(frozen=True)
 class VideoInput:
+    """A video, with the settings for sampling its frames. It can be sent to another process."""
+
     video: VideoFile | str
     """The file, or why it cannot be used, which fails this video and no other."""
     settings: FrameSettings
 
     def frames(self, clip: tuple[float, float] | None) -> sampling.Frames:
+        """Sample the frames of a clip, or of the whole video. Raise UserError if it is unusable."""
         video, settings = self.video, self.settings
         if isinstance(video, str):
             raise UserError(video)
@@ -28,10 +31,12 @@ class VideoInput:
 def frame_count(
     index: FrameIndex, clip: tuple[float, float] | None, frames: int | None, fps: float | None
 ) -> int:
+    """How many frames to sample: `frames` if it is set, and else as many as the rate gives."""
     return frames or sampling.count_at_rate(index, clip, fps or DEFAULT_FPS)
 
 
 def open_video_input(project: Project, video_id: int, settings: FrameSettings) -> VideoInput:
+    """Open a video for a job. An error in opening it is raised only when frames are sampled."""
     try:
         return VideoInput(open_file(project, video_id), settings)
     except UserError as error:

@@ -12,26 +12,30 @@ from cfgtui.store.hashing import digest
 if TYPE_CHECKING:
     import jinja2
 
-_BUILT_IN = Path(__file__).parent
+_BUILT_IN_FOLDER = Path(__file__).parent
 
 
 @dataclass(frozen=True)
 class Template:
+    """A Jinja prompt template, and the file that it came from."""
+
     path: Path
     source: str
 
     def render(self, **values: object) -> str:
+        """Fill in the template. Raise UserError, naming the file, if it is faulty."""
         import jinja2
 
         try:
-            return _compiled(self.source).render(values).strip()
+            return _compile(self.source).render(values).strip()
         except jinja2.TemplateError as error:
             raise UserError(f"{self.path}: {error}.") from error
 
 
 def load_template(project: Project, name: str) -> Template:
-    own = project.folder / PROMPTS_FOLDER / f"{name}.jinja"
-    path = own if own.is_file() else _BUILT_IN / own.name
+    """The project's own template of this name, or else the built-in one."""
+    override = project.folder / PROMPTS_FOLDER / f"{name}.jinja"
+    path = override if override.is_file() else _BUILT_IN_FOLDER / override.name
     try:
         return Template(path, path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError as error:
@@ -39,30 +43,34 @@ def load_template(project: Project, name: str) -> Template:
 
 
 def template_file_names() -> list[str]:
-    return sorted(path.name for path in _BUILT_IN.glob("*.jinja"))
+    """The file names of the built-in templates, which are those that a project can replace."""
+    return sorted(path.name for path in _BUILT_IN_FOLDER.glob("*.jinja"))
 
 
 def template_sources(project: Project) -> dict[str, str]:
+    """The text of every template that the project uses, by file name."""
     return {file: load_template(project, Path(file).stem).source for file in template_file_names()}
 
 
 def answering_hash(project: Project) -> str:
+    """A hash of the answering prompt, with which a run detects that the prompt has changed."""
     return digest(load_template(project, "answer").source)
 
 
 def agent_hash(project: Project) -> str:
-    return digest(
-        *(load_template(project, f"agent_{name}").source for name in ("turn", "look", "locate"))
-    )
+    """A hash of the agent's prompts, with which a run detects that they have changed."""
+    names = ("agent_turn", "agent_look", "agent_locate")
+    return digest(*(load_template(project, name).source for name in names))
 
 
 def rubric_hash(project: Project) -> str:
+    """A hash of the judge's prompts and gate. A model's judgments go stale when it changes."""
     sources = (load_template(project, name).source for name in ("judge_scores", "judge_match"))
     return digest(*sources, project.settings.gate)
 
 
 @lru_cache
-def _compiled(source: str) -> "jinja2.Template":
+def _compile(source: str) -> "jinja2.Template":
     import jinja2
     from jinja2.sandbox import SandboxedEnvironment
 
@@ -70,10 +78,10 @@ def _compiled(source: str) -> "jinja2.Template":
     environment = SandboxedEnvironment(
         undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters["data"] = _as_data
+    environment.filters["data"] = _escape_data
     return environment.from_string(source)
 
 
-def _as_data(text: str) -> str:
+def _escape_data(text: str) -> str:
     """Keep text from closing the tag that marks it as data."""
     return text.replace("<", "&lt;")

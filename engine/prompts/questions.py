@@ -5,10 +5,11 @@ from cfgtui.store.dataset.content import OPTION_LETTERS, Question
 
 
 def correct_reply(question: Question) -> str:
-    """What the answering prompt asks for."""
+    """The reply that the answering prompt asks for: the right letter, or the reference answer."""
     return question.answer if question.position is None else OPTION_LETTERS[question.position]
 
 
 def render_question(template: Template, question: Question) -> str:
+    """The prompt that asks a question, with its options lettered."""
     options = list(zip(OPTION_LETTERS, question.options, strict=False))
     return template.render(question=question.text, options=options)

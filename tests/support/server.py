@@ -45,6 +45,7 @@ def refusal(status, message, **headers):
 
 
 def grades(correctness=8, detailedness=6, gate_passed=True, evidence=()):
+    """A judge's reply with these scores."""
     scores = {"correctness": correctness, "detailedness": detailedness}
     return json.dumps({"evidence": list(evidence), "gate_passed": gate_passed, **scores})
 
@@ -74,7 +75,7 @@ class _Server(ThreadingHTTPServer):
 
 
 class ScriptedServer:
-    """`script` takes a request, and returns a reply's text or a whole response."""
+    """Records its requests, and replies with what `script` returns for each: text or a Response."""
 
     def __init__(self):
         self.script = usual_reply
@@ -90,6 +91,7 @@ class ScriptedServer:
         self._permits = threading.Semaphore(0)
 
     def release(self, replies=10_000):
+        """Allow this many more replies."""
         if self._permits:
             self._permits.release(replies)
 
@@ -107,7 +109,8 @@ class ScriptedServer:
 
             def do_POST(self):
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-                request = Request(body, {k.lower(): v for k, v in self.headers.items()})
+                headers = {name.lower(): value for name, value in self.headers.items()}
+                request = Request(body, headers)
                 server.requests.append(request)
                 if server._permits:
                     server._permits.acquire()

@@ -26,71 +26,77 @@ from cfgtui.store.job_queue.jobs import JobSpec
 
 
 @dataclass(frozen=True)
-class Asked:
+class PendingQuestion:
+    """A question that the run has yet to answer."""
+
     key: str
     question: Question
+    """As the model gets it, which may be without its options."""
     prompt: Prompt
     basis: str
+    """What the answer depends on. If that changes later, the answer is stale."""
 
 
 @dataclass(frozen=True)
 class AnswerInputs:
+    """One video and its pending questions."""
+
     video_input: VideoInput
-    asked: list[Asked]
-    kit: AgentConfig | None
-    """For an agent."""
+    questions: list[PendingQuestion]
+    agent_config: AgentConfig | None
+    """Set if the model answers as an agent, with tools."""
 
     def __len__(self) -> int:
-        return len(self.asked)
+        return len(self.questions)
 
 
 def gather(project: Project, job_spec: JobSpec) -> AnswerInputs:
+    """Build a prompt for each of the job's live questions that has no fresh answer."""
     assert job_spec.run_id is not None and job_spec.video_id is not None
+    db, video_id = project.db, job_spec.video_id
     settings = AnswerSettings.model_validate_json(job_spec.settings)
-    agent = settings.agent
-    changed = agent is not None and agent.prompt_hash != prompts.agent_hash(project)
-    if changed or settings.prompt_hash != prompts.answering_hash(project):
-        raise UserError("The answering prompt changed during this run. Restore it, or start anew.")
-    wanted = set(job_spec.keys) - answers.finished_keys(
-        project.db, job_spec.run_id, job_spec.video_id
-    )
-    fingerprint = videos.get(project.db, job_spec.video_id).fingerprint
+    _check_prompts_unchanged(project, settings)
+    unanswered = set(job_spec.keys) - answers.finished_keys(db, job_spec.run_id, video_id)
+    fingerprint = videos.get(db, video_id).fingerprint
     template = prompts.load_template(project, "answer")
-    asked = []
-    for item in items.questions_of(project.db, job_spec.video_id):
-        if item.key in wanted and item.state.live:
-            posed = replace(item.content, options=()) if settings.without_options else item.content
-            prompt = _prompt(template, settings, item.key, posed)
-            asked.append(
-                Asked(item.key, posed, prompt, answers.answer_basis(item.content, fingerprint))
-            )
-    return AnswerInputs(
-        open_video_input(project, job_spec.video_id, settings),
-        asked,
-        _kit(project, agent) if agent else None,
-    )
+    questions = []
+    for item in items.questions_of(db, video_id):
+        if item.key not in unanswered or not item.state.live:
+            continue
+        question = replace(item.content, options=()) if settings.without_options else item.content
+        prompt = _make_prompt(template, settings, item.key, question)
+        basis = answers.answer_basis(item.content, fingerprint)
+        questions.append(PendingQuestion(item.key, question, prompt, basis))
+    video_input = open_video_input(project, video_id, settings)
+    agent_config = _make_agent_config(project, settings.agent) if settings.agent else None
+    return AnswerInputs(video_input, questions, agent_config)
 
 
 def perform(inputs: AnswerInputs, model: Model) -> Iterator[Answer]:
-    by_clip: dict[tuple[float, float] | None, list[Asked]] = defaultdict(list)
-    for asked in inputs.asked:
-        by_clip[asked.question.clip].append(asked)
-    for clip, group in by_clip.items():
+    """Ask the questions. Those about the same clip share its frames and one batch."""
+    by_clip: dict[tuple[float, float] | None, list[PendingQuestion]] = defaultdict(list)
+    for pending in inputs.questions:
+        by_clip[pending.question.clip].append(pending)
+    for clip, questions in by_clip.items():
         try:
             frames = inputs.video_input.frames(clip)
         except UserError as error:
-            yield from (_answer(asked, Reply(error=str(error))) for asked in group)
+            for pending in questions:
+                yield _make_answer(pending, Reply(error=str(error)))
             continue
-        if inputs.kit:
-            yield from _as_agents(inputs.kit, inputs.video_input, frames, group, model)
+        if inputs.agent_config:
+            yield from _run_agents(
+                inputs.agent_config, inputs.video_input, frames, questions, model
+            )
             continue
-        replies = model.ask([asked.prompt for asked in group], frames)
-        del frames  # a served model keeps only their JPEGs, and has many videos in hand
+        replies = model.ask([pending.prompt for pending in questions], frames)
+        del frames  # a served model keeps only their JPEGs, and works on many videos at once
         for position, reply in replies:
-            yield _answer(group[position], reply)
+            yield _make_answer(questions[position], reply)
 
 
 def store(db: Database, job_spec: JobSpec, answer: Answer) -> str | None:
+    """Save an answer, and return its error if it is one."""
     assert job_spec.run_id is not None
     # Another account's engine may be on the same run; the first answer stands.
     if answer.question_key not in answers.finished_keys(db, job_spec.run_id, job_spec.video_id):
@@ -98,66 +104,82 @@ def store(db: Database, job_spec: JobSpec, answer: Answer) -> str | None:
     return answer.error
 
 
-def _kit(project: Project, agent: AgentSettings) -> AgentConfig:
-    now = project.settings.agent
-    if agent.web and not now.web:
+def _check_prompts_unchanged(project: Project, settings: AnswerSettings) -> None:
+    agent = settings.agent
+    agent_changed = agent is not None and agent.prompt_hash != prompts.agent_hash(project)
+    if agent_changed or settings.prompt_hash != prompts.answering_hash(project):
+        raise UserError("The answering prompt changed during this run. Restore it, or start anew.")
+
+
+def _make_agent_config(project: Project, agent: AgentSettings) -> AgentConfig:
+    tool_settings = project.settings.agent
+    if agent.web and not tool_settings.web:
         raise UserError("This run uses the web tools, and the project has turned them off.")
-    workshop = PrimitivesConfig(
-        now.model_copy(update={"whisper": agent.whisper, "web": agent.web}),
+    primitives_config = PrimitivesConfig(
+        tool_settings.model_copy(update={"whisper": agent.whisper, "web": agent.web}),
         project.folder / CACHE_FOLDER,
-        *(prompts.load_template(project, f"agent_{name}") for name in ("look", "locate")),
+        prompts.load_template(project, "agent_look"),
+        prompts.load_template(project, "agent_locate"),
     )
-    pinned = {tool.name: tool.code for tool in tools.list_all(project.db) if tool.id in agent.tools}
+    pinned_tools = {
+        tool.name: tool.code for tool in tools.list_all(project.db) if tool.id in agent.tools
+    }
     return AgentConfig(
-        workshop,
+        primitives_config,
         prompts.load_template(project, "agent_turn"),
-        pinned,
+        pinned_tools,
         agent.max_turns,
         agent.min_calls,
     )
 
 
-def _as_agents(
-    kit: AgentConfig, video_input: VideoInput, frames: Frames, group: list[Asked], model: Model
+def _run_agents(
+    config: AgentConfig,
+    video_input: VideoInput,
+    frames: Frames,
+    questions: list[PendingQuestion],
+    model: Model,
 ) -> Iterator[Answer]:
-    """The questions take each turn together, so that they share a batch and its prefix."""
-    offered, going = kit.signatures(), []
-    for asked in group:
-        primitives = Primitives(kit.workshop, video_input, frames, model, asked.prompt)
-        going.append(
-            (asked, Episode(kit, offered, asked.prompt, asked.question.options, frames, primitives))
-        )
-    shown: Frames | None = frames
-    while going:
+    """Run an episode for each question. They take each turn together, to share a batch."""
+    signatures = config.signatures()
+    active = []
+    for pending in questions:
+        prompt, options = pending.prompt, pending.question.options
+        primitives = Primitives(config.workshop, video_input, frames, model, prompt)
+        active.append((pending, Episode(config, signatures, prompt, options, frames, primitives)))
+    turn_frames: Frames | None = frames
+    while active:
         ended = set()
-        for at, reply in model.ask([episode.prompt() for _, episode in going], shown):
-            asked, episode = going[at]
+        for position, reply in model.ask([episode.prompt() for _, episode in active], turn_frames):
+            pending, episode = active[position]
             if ending := episode.take(reply):
-                ended.add(at)
-                answer = _answer(asked, ending.reply)
+                ended.add(position)
+                answer = _make_answer(pending, ending.reply)
                 yield replace(answer, outcome=ending.outcome or answer.outcome, trace=ending.trace)
-        going, shown = [each for at, each in enumerate(going) if at not in ended], None
+        active = [pair for position, pair in enumerate(active) if position not in ended]
+        turn_frames = None  # only the first turn shows the video
 
 
-def _prompt(template: Template, settings: AnswerSettings, key: str, question: Question) -> Prompt:
-    # A seed for each question, so that a resumed run samples as an unbroken one would.
+def _make_prompt(
+    template: Template, settings: AnswerSettings, key: str, question: Question
+) -> Prompt:
+    # Each question has its own seed, so that a resumed run samples as an unbroken one would.
     seed = seed_for(settings.seed, key)
-    return Prompt(
-        render_question(template, question), settings.max_tokens, settings.temperature, seed
-    )
+    text = render_question(template, question)
+    return Prompt(text, settings.max_tokens, settings.temperature, seed)
 
 
-def _answer(asked: Asked, reply: Reply) -> Answer:
+def _make_answer(pending: PendingQuestion, reply: Reply) -> Answer:
     if reply.error:
-        return Answer(asked.key, Outcome.ERROR, asked.basis, error=reply.error)
-    outcome, text, choice = read_reply(reply.text, asked.question.options, cut_off=reply.cut_off)
+        return Answer(pending.key, Outcome.ERROR, pending.basis, error=reply.error)
+    outcome, text, choice = read_reply(reply.text, pending.question.options, cut_off=reply.cut_off)
     return Answer(
-        asked.key,
+        pending.key,
         outcome,
-        asked.basis,
-        reply.text,
-        text,
-        choice,
+        pending.basis,
+        raw_reply=reply.text,
+        reply=text,
+        choice=choice,
         usage=reply.usage,
         path=reply.path,
     )

@@ -1,4 +1,4 @@
-"""Every kind of job."""
+"""The handler for each kind of job."""
 
 from typing import Any
 

@@ -21,53 +21,65 @@ from cfgtui.store.job_queue.jobs import JobSpec
 from cfgtui.store.review import unsaved_edits
 
 MISSING = "missing"
-"""A job's key is this, or the id of the revision that it is to replace."""
+"""The job key for a video with no caption. Any other is the id of the revision to replace."""
 
 
 @dataclass(frozen=True)
 class CaptionInputs:
+    """One video, and the prompt that asks for its caption."""
+
     video_input: VideoInput
     prompts: list[Prompt]
-    """One, or none if the caption is no longer wanted."""
+    """One, or none if the caption is no longer needed."""
 
     def __len__(self) -> int:
         return len(self.prompts)
 
 
 def key_for(db: Database, video_id: int) -> str | None:
-    """What a draft would take the place of. None if that is not a model's to replace."""
+    """The job key for drafting a video's caption, or None if a person has worked on it."""
     if item := items.caption_of(db, video_id):
         return str(item.revision_id) if editing.is_untouched_draft(db, item) else None
-    return None if unsaved_edits.is_being_edited(db, video_id, editing.CAPTION_SLOT) else MISSING
+    if unsaved_edits.is_being_edited(db, video_id, editing.CAPTION_SLOT):
+        return None
+    return MISSING
 
 
 def gather(project: Project, job_spec: JobSpec) -> CaptionInputs:
+    """Build the prompt, unless the caption has changed since the job was queued."""
     assert job_spec.video_id is not None
     settings = FrameSettings.model_validate_json(job_spec.settings)
     prompt = Prompt(prompts.load_template(project, "draft_caption").render(), settings.max_tokens)
-    wanted = key_for(project.db, job_spec.video_id) in job_spec.keys
-    return CaptionInputs(open_video_input(project, job_spec.video_id, settings), [prompt] * wanted)
+    video_input = open_video_input(project, job_spec.video_id, settings)
+    if key_for(project.db, job_spec.video_id) not in job_spec.keys:
+        return CaptionInputs(video_input, [])
+    return CaptionInputs(video_input, [prompt])
 
 
 def perform(inputs: CaptionInputs, model: Model) -> Iterator[Draft[Caption]]:
+    """Ask for the caption, and again if the reply is unusable."""
     try:
         frames = inputs.video_input.frames(None)
     except UserError as error:
         yield Draft(failure=str(error))
         return
-    for _, drafts in retry_until_valid(model, inputs.prompts, frames, lambda _, r: read_caption(r)):
-        yield drafts[-1]
+    results = retry_until_valid(model, inputs.prompts, frames, lambda _, reply: read_caption(reply))
+    for _, attempts in results:
+        yield attempts[-1]
 
 
 def store(db: Database, job_spec: JobSpec, draft: Draft[Caption]) -> str | None:
+    """Save the draft as the video's caption, or return why there is none."""
     assert job_spec.video_id is not None
     # A person may have begun on it while the model wrote.
     if draft.content and key_for(db, job_spec.video_id) in job_spec.keys:
-        by = Author(Source.MODEL, FrameSettings.model_validate_json(job_spec.settings).model.label)
-        if (item := items.caption_of(db, job_spec.video_id)) is None:
-            items.add_caption(db, job_spec.video_id, draft.content, by)
+        settings = FrameSettings.model_validate_json(job_spec.settings)
+        author = Author(Source.MODEL, settings.model.label)
+        item = items.caption_of(db, job_spec.video_id)
+        if item is None:
+            items.add_caption(db, job_spec.video_id, draft.content, author)
         elif item.content != draft.content:
-            items.revise(db, item.id, draft.content, by)
+            items.revise(db, item.id, draft.content, author)
     return draft.failure
 
 

@@ -30,19 +30,22 @@ _PHASES = ("beginning", "middle", "end")
 class Slot:
     """One question to write."""
 
-    code: str
+    task_code: str
     task: Task
     phase: str
+    """The part of the video to ask about."""
     replaces: Item[Question] | None
 
 
 @dataclass(frozen=True)
 class QuestionInputs:
+    """A video's caption, and the questions to write from it."""
+
     settings: QuestionDraftSettings
     template: Template
     caption: Caption
     known: list[Question]
-    """What is not to be asked again, the rejected and the filtered included."""
+    """The questions not to repeat, including those that were rejected or filtered."""
     slots: list[Slot]
 
     def __len__(self) -> int:
@@ -50,7 +53,9 @@ class QuestionInputs:
 
 
 @dataclass(frozen=True)
-class Drafted:
+class DraftedQuestion:
+    """The draft for one slot, with the caption that it was written from."""
+
     slot: Slot
     caption: Caption
     draft: Draft[Question]
@@ -58,29 +63,32 @@ class Drafted:
 
 # Keys name an outcome and not a step, so that a job that is resumed does only what is left.
 def key_to_add(code: str, ordinal: int) -> str:
-    """The video is to have at least that many live questions of the task."""
+    """The job key that asks for the video to have at least `ordinal` live questions of a task."""
     return f"add {ordinal} {code}"
 
 
 def key_to_replace(item: Item[Question]) -> str:
+    """The job key that asks for this revision of a question to be drafted anew."""
     return f"replace {item.revision_id} {item.content.task}"
 
 
 def gather(project: Project, job_spec: JobSpec) -> QuestionInputs:
+    """Make a slot for each of the job's keys that is not yet satisfied."""
     assert job_spec.video_id is not None
-    db, tasks = project.db, project.settings.tasks
-    caption, questions = (
-        items.caption_of(db, job_spec.video_id),
-        items.questions_of(db, job_spec.video_id),
-    )
+    db = project.db
+    tasks = project.settings.tasks
+    caption = items.caption_of(db, job_spec.video_id)
+    questions = items.questions_of(db, job_spec.video_id)
     assert caption is not None
-    live = Counter(item.content.task for item in questions if item.state.live)
-    replaceable = {key_to_replace(q): q for q in questions if editing.is_untouched_draft(db, q)}
+    live_counts = Counter(item.content.task for item in questions if item.state.live)
+    replaceable = {
+        key_to_replace(item): item for item in questions if editing.is_untouched_draft(db, item)
+    }
     slots = []
     for number, key in enumerate(job_spec.keys):
         verb, ordinal, code = key.split(" ", 2)
-        wanted = live[code] < int(ordinal) if verb == "add" else key in replaceable
-        if wanted and code in tasks and caption.state is not ItemState.REJECTED:
+        needed = live_counts[code] < int(ordinal) if verb == "add" else key in replaceable
+        if needed and code in tasks and caption.state is not ItemState.REJECTED:
             phase = _PHASES[(job_spec.video_id + number) % len(_PHASES)]
             slots.append(Slot(code, tasks[code], phase, replaceable.get(key)))
     replaced = {slot.replaces.id for slot in slots if slot.replaces}
@@ -93,50 +101,62 @@ def gather(project: Project, job_spec: JobSpec) -> QuestionInputs:
     )
 
 
-def perform(inputs: QuestionInputs, model: Model) -> Iterator[Drafted]:
-    """In rounds of one question a task, so that each sees those of its task before it."""
-    known, waiting = list(inputs.known), list(inputs.slots)
+def perform(inputs: QuestionInputs, model: Model) -> Iterator[DraftedQuestion]:
+    """Draft in batches of one question a task, so that each sees the earlier ones of its task."""
+    known = list(inputs.known)
+    waiting = list(inputs.slots)
     while waiting:
-        round_ = list({slot.code: slot for slot in reversed(waiting)}.values())[::-1]
-        for slot in round_:
+        batch = _first_of_each_task(waiting)
+        for slot in batch:
             waiting.remove(slot)
-        yield from _write(inputs, round_, known, model)
+        yield from _draft_batch(inputs, batch, known, model)
 
 
-def store(db: Database, job_spec: JobSpec, drafted: Drafted) -> str | None:
+def store(db: Database, job_spec: JobSpec, drafted: DraftedQuestion) -> str | None:
+    """Save a drafted question with the caption that it rests on, or return why there is none."""
     assert job_spec.video_id is not None
-    question, old = drafted.draft.content, drafted.slot.replaces
+    question = drafted.draft.content
+    old = drafted.slot.replaces
     if question is None:
         return drafted.draft.failure
-    by = Author(
-        Source.MODEL, QuestionDraftSettings.model_validate_json(job_spec.settings).model.label
-    )
+    settings = QuestionDraftSettings.model_validate_json(job_spec.settings)
+    author = Author(Source.MODEL, settings.model.label)
     if old is None:
-        item_id = editing.add_item(db, by, job_spec.video_id, question)
+        item_id = editing.add_item(db, author, job_spec.video_id, question)
     elif editing.is_untouched_draft(db, items.get(db, old.id)):
-        items.revise(db, item_id := old.id, replace(question, tags=old.content.tags), by)
+        item_id = old.id
+        items.revise(db, item_id, replace(question, tags=old.content.tags), author)
     else:
         return None  # a person began on it while the model wrote
     note = drafted.caption.graded_hash
-    events.record(db, items.get(db, item_id), EventKind.GROUNDED, by, note=note)
+    events.record(db, items.get(db, item_id), EventKind.GROUNDED, author, note=note)
     return None
 
 
-def _write(
+def _first_of_each_task(slots: Sequence[Slot]) -> list[Slot]:
+    """Each task's first slot, with the tasks in the order of their last slots."""
+    first_by_task = {slot.task_code: slot for slot in reversed(slots)}
+    return list(reversed(first_by_task.values()))
+
+
+def _draft_batch(
     inputs: QuestionInputs, slots: Sequence[Slot], known: list[Question], model: Model
-) -> Iterator[Drafted]:
-    def read(position: int, reply: Reply) -> Draft[Question]:
+) -> Iterator[DraftedQuestion]:
+    """Draft a question for each slot, and add the usable ones to `known`."""
+
+    def parse(position: int, reply: Reply) -> Draft[Question]:
         slot = slots[position]
-        draft = draft_replies.read_question(reply, slot.code, slot.task.form, known)
-        known.extend(filter(None, [draft.content]))
+        draft = draft_replies.read_question(reply, slot.task_code, slot.task.form, known)
+        if draft.content:
+            known.append(draft.content)
         return draft
 
-    asked = [_prompt(inputs, slot, known) for slot in slots]
-    for position, attempts in retry_until_valid(model, asked, None, read):
-        yield Drafted(slots[position], inputs.caption, attempts[-1])
+    slot_prompts = [_make_prompt(inputs, slot, known) for slot in slots]
+    for position, attempts in retry_until_valid(model, slot_prompts, None, parse):
+        yield DraftedQuestion(slots[position], inputs.caption, attempts[-1])
 
 
-def _prompt(inputs: QuestionInputs, slot: Slot, known: Sequence[Question]) -> Prompt:
+def _make_prompt(inputs: QuestionInputs, slot: Slot, known: Sequence[Question]) -> Prompt:
     settings = inputs.settings
     text = inputs.template.render(
         caption=inputs.caption.text,

@@ -20,20 +20,23 @@ C = TypeVar("C", bound=Content)
 
 WRONG_OPTIONS = DEFAULT_OPTION_COUNT - 1
 
-_FEWEST_CAPTION_WORDS = 3
-_LONGEST = 400  # characters in a field, so that every constrained reply ends
-_LABEL = re.compile(rf"^\(?[{OPTION_LETTERS[:DEFAULT_OPTION_COUNT]}1-9][.):]\s+", re.IGNORECASE)
+_MIN_CAPTION_WORDS = 3
+_MAX_FIELD_CHARACTERS = 400  # so that every constrained reply ends
+# A label that a model puts before an option, such as "A. ", "(b) " or "1: ".
+_OPTION_LABEL = re.compile(
+    rf"^\(?[{OPTION_LETTERS[:DEFAULT_OPTION_COUNT]}1-9][.):]\s+", re.IGNORECASE
+)
 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"\w")]
 
 
-class _Open(BaseModel):
+class _OpenReply(BaseModel):
     question: _Text
     answer: _Text
 
 
-class _Gated(BaseModel):
-    """The truth comes first, for the premise to contradict."""
+class _GatedReply(BaseModel):
+    """The model writes what really happens first, so that the premise can contradict it."""
 
     really: _Text
     false_premise: _Text
@@ -41,51 +44,56 @@ class _Gated(BaseModel):
     answer: _Text
 
 
-class _Closed(BaseModel):
+class _ClosedReply(BaseModel):
     question: _Text
     right_option: _Text
     wrong_options: list[_Text] = Field(min_length=WRONG_OPTIONS, max_length=WRONG_OPTIONS)
 
 
-_SHAPES: dict[QuestionForm, type[BaseModel]] = {
-    QuestionForm.OPEN: _Open,
-    QuestionForm.GATED: _Gated,
-    QuestionForm.CLOSED: _Closed,
+_REPLY_MODELS: dict[QuestionForm, type[BaseModel]] = {
+    QuestionForm.OPEN: _OpenReply,
+    QuestionForm.GATED: _GatedReply,
+    QuestionForm.CLOSED: _ClosedReply,
 }
 
 
 @dataclass(frozen=True)
 class Draft(Generic[C]):
-    """Either content, or why there is none."""
+    """A drafted caption or question, or why there is none."""
 
     content: C | None = None
     failure: str | None = None
 
 
 def schema_of(form: QuestionForm) -> dict[str, Any]:
-    text = {"type": "string", "minLength": 2, "maxLength": _LONGEST}
+    """The JSON schema of a reply that drafts a question of this form."""
+    text = {"type": "string", "minLength": 2, "maxLength": _MAX_FIELD_CHARACTERS}
     texts = {"type": "array", "items": text, "minItems": WRONG_OPTIONS, "maxItems": WRONG_OPTIONS}
-    fields = _SHAPES[form].model_fields
+    fields = _REPLY_MODELS[form].model_fields
     return object_schema({name: texts if name == "wrong_options" else text for name in fields})
 
 
 def read_caption(reply: Reply) -> Draft[Caption]:
-    return _read(reply, _caption)
+    """Turn a reply into a caption, or into the reason that it is unusable."""
+    return _make_draft(reply, _parse_caption)
 
 
 def read_question(
     reply: Reply, task: str, form: QuestionForm, others: Sequence[Question]
 ) -> Draft[Question]:
+    """Turn a reply into a question. One with a defect, such as repeating `others`, fails."""
+
     def parse(raw: str) -> Question:
-        question = _question(raw, task, form)
+        question = _parse_question(raw, task, form)
         if defects := checks.defects(question, others):
-            raise ValueError(defects[0][0].lower() + defects[0][1:].rstrip("."))
+            sentence = defects[0]
+            raise ValueError(sentence[0].lower() + sentence[1:].rstrip("."))
         return question
 
-    return _read(reply, parse)
+    return _make_draft(reply, parse)
 
 
-def _read(reply: Reply, parse: Callable[[str], C]) -> Draft[C]:
+def _make_draft(reply: Reply, parse: Callable[[str], C]) -> Draft[C]:
     if reply.error or reply.cut_off:
         return Draft(failure=reply.error or "A draft was cut off. Raise --max-tokens.")
     try:
@@ -96,27 +104,34 @@ def _read(reply: Reply, parse: Callable[[str], C]) -> Draft[C]:
         return Draft(failure=f"A draft is malformed: {error}.")
 
 
-def _caption(raw: str) -> Caption:
+def _parse_caption(raw: str) -> Caption:
     text = " ".join(without_reasoning(raw).split())
-    if len(checks.words(text)) < _FEWEST_CAPTION_WORDS:
+    if len(checks.words(text)) < _MIN_CAPTION_WORDS:
         raise ValueError("it describes nothing")
     return Caption(text)
 
 
-def _question(raw: str, task: str, form: QuestionForm) -> Question:
-    found = parse_json_object(raw)
+def _parse_question(raw: str, task: str, form: QuestionForm) -> Question:
+    fields = parse_json_object(raw)
     if form is QuestionForm.OPEN:
-        plain = _Open.model_validate(found)
+        plain = _OpenReply.model_validate(fields)
         return Question(task, plain.question, plain.answer)
     if form is QuestionForm.GATED:
-        gated = _Gated.model_validate(found)
+        gated = _GatedReply.model_validate(fields)
         if checks.words(gated.false_premise) == checks.words(gated.really):
             raise ValueError("its false premise is what really happens")
         return Question(
-            task, gated.question, gated.answer, (), True, gated.false_premise, gated.really
+            task,
+            gated.question,
+            gated.answer,
+            gated=True,
+            false_premise=gated.false_premise,
+            really=gated.really,
         )
-    closed = _Closed.model_validate(found)
-    options = [_LABEL.sub("", option) for option in (closed.right_option, *closed.wrong_options)]
-    # Shuffled here, since models favour some positions for the right option.
+    closed = _ClosedReply.model_validate(fields)
+    options = [
+        _OPTION_LABEL.sub("", option) for option in (closed.right_option, *closed.wrong_options)
+    ]
+    # The options are shuffled here, since models favour some positions for the right option.
     shuffled = sorted(options, key=lambda option: stable_random(closed.question, option))
     return Question(task, closed.question, options[0], tuple(shuffled))

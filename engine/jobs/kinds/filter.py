@@ -35,15 +35,24 @@ from cfgtui.store.permissions import unix_account
 
 @dataclass
 class Trial:
+    """One question under one ablation, with the model's replies so far."""
+
     item: Item[Question]
     ablation: Ablation
-    forms: list[Question]
-    """The question as it is asked each time."""
+    variants: list[Question]
+    """The question in each order of its options. An open question has only one."""
     replies: list[str] = field(default_factory=list)
+
+    @property
+    def next_variant(self) -> Question:
+        """The first variant that has no reply yet."""
+        return self.variants[len(self.replies)]
 
 
 @dataclass(frozen=True)
 class FilterInputs:
+    """One video and the trials to run on its drafts."""
+
     settings: FilterSettings
     template: Template
     video_input: VideoInput
@@ -54,92 +63,107 @@ class FilterInputs:
 
 
 @dataclass(frozen=True)
-class Tried:
+class TrialResult:
+    """How one trial ended."""
+
     item: Item[Question]
     outcome: Probe | str
-    """The probe, or an error."""
+    """The probe, or an error message."""
 
 
-def orders_of(question: Question, count: int) -> list[Question]:
-    """Rotations, so that the right option never stands in the same place twice."""
+def rotate_options(question: Question, count: int) -> list[Question]:
+    """Up to `count` variants of a question, each with the right option in a different place."""
     options = question.options
-    turns = sorted(range(len(options)), key=lambda turn: stable_random(question.text, turn))[:count]
-    return [replace(question, options=options[n:] + options[:n]) for n in turns] or [question]
+    if not options:
+        return [question]
+    shifts = sorted(range(len(options)), key=lambda shift: stable_random(question.text, shift))
+    return [
+        replace(question, options=options[shift:] + options[:shift]) for shift in shifts[:count]
+    ]
 
 
 def gather(project: Project, job_spec: JobSpec) -> FilterInputs:
+    """Make a trial for each of the job's drafts and ablations that this model has not tried."""
     assert job_spec.video_id is not None
-    db, settings = project.db, FilterSettings.model_validate_json(job_spec.settings)
+    db = project.db
+    settings = FilterSettings.model_validate_json(job_spec.settings)
     trials = [
-        Trial(item, ablation, orders_of(item.content, settings.orders))
+        Trial(item, ablation, rotate_options(item.content, settings.orders))
         for item in items.questions_of(db, job_spec.video_id)
         for ablation in Ablation
         if easy_questions.probe_key(item, ablation) in job_spec.keys
         and item.state is ItemState.DRAFT
         and probes.find(db, item.revision_id, ablation, settings.model.label) is None
     ]
-    video = open_video_input(project, job_spec.video_id, settings)
-    return FilterInputs(settings, prompts.load_template(project, "answer"), video, trials)
+    video_input = open_video_input(project, job_spec.video_id, settings)
+    return FilterInputs(settings, prompts.load_template(project, "answer"), video_input, trials)
 
 
-def perform(inputs: FilterInputs, model: Model) -> Iterator[Tried]:
-    by_sight: dict[tuple[Ablation, tuple[float, float] | None], list[Trial]] = defaultdict(list)
+def perform(inputs: FilterInputs, model: Model) -> Iterator[TrialResult]:
+    """Run the trials. Those that show the model the same frame, or none, share their batches."""
+    groups: dict[tuple[Ablation, tuple[float, float] | None], list[Trial]] = defaultdict(list)
     for trial in inputs.trials:
-        by_sight[trial.ablation, trial.item.content.clip].append(trial)
-    for (ablation, clip), trials in by_sight.items():
+        groups[trial.ablation, trial.item.content.clip].append(trial)
+    for (ablation, clip), trials in groups.items():
         try:
             frames = None if ablation is Ablation.BLIND else inputs.video_input.frames(clip)
         except UserError as error:
-            yield from (Tried(trial.item, str(error)) for trial in trials)
+            yield from (TrialResult(trial.item, str(error)) for trial in trials)
         else:
-            yield from _try(inputs, trials, frames, model)
+            yield from _run_trials(inputs, trials, frames, model)
 
 
-def store(db: Database, job_spec: JobSpec, tried: Tried) -> str | None:
-    if isinstance(probe := tried.outcome, str):
-        return probe
-    easy_questions.record_probe(db, tried.item, probe)
+def store(db: Database, job_spec: JobSpec, result: TrialResult) -> str | None:
+    """Save a probe and queue its judging if it is undecided, or return the trial's error."""
+    if isinstance(result.outcome, str):
+        return result.outcome
+    probe = result.outcome
+    easy_questions.record_probe(db, result.item, probe)
     if probe.easy is None:
         settings = FilterSettings.model_validate_json(job_spec.settings).judge.model_dump_json()
-        keys = [judge_probes.key_of(tried.item, probe)]
+        keys = [judge_probes.key_of(result.item, probe)]
         judging = replace(job_spec, kind=JobKind.JUDGE_PROBES, settings=settings, keys=keys)
         jobs.add_follow_up(db, unix_account(), judging)
     return None
 
 
-def _try(
+def _run_trials(
     inputs: FilterInputs, trials: Sequence[Trial], frames: Frames | None, model: Model
-) -> Iterator[Tried]:
-    """Order by order. The first wrong choice ends a question's trial."""
+) -> Iterator[TrialResult]:
+    """Ask one variant of every question at a time. The first wrong choice ends a trial."""
+    settings = inputs.settings
     while trials:
-        texts = [
-            render_question(inputs.template, trial.forms[len(trial.replies)]) for trial in trials
+        batch = [
+            Prompt(render_question(inputs.template, trial.next_variant), settings.max_tokens)
+            for trial in trials
         ]
-        going_on = []
-        for at, reply in model.ask([Prompt(t, inputs.settings.max_tokens) for t in texts], frames):
-            if outcome := _outcome(trials[at], reply, inputs.settings.model.label):
-                yield Tried(trials[at].item, outcome)
+        unfinished = []
+        for position, reply in model.ask(batch, frames):
+            trial = trials[position]
+            outcome = _record_reply(trial, reply, settings.model.label)
+            if outcome:
+                yield TrialResult(trial.item, outcome)
             else:
-                going_on.append(trials[at])
-        trials = going_on
+                unfinished.append(trial)
+        trials = unfinished
 
 
-def _outcome(trial: Trial, reply: Reply, model: str) -> Probe | str | None:
-    """None while the trial goes on."""
+def _record_reply(trial: Trial, reply: Reply, model_label: str) -> Probe | str | None:
+    """Add a reply to a trial. Return the trial's probe or error, or None if it goes on."""
     if reply.error:
         return reply.error
-    asked = trial.forms[len(trial.replies)]
-    outcome, text, choice = read_reply(reply.text, asked.options, cut_off=reply.cut_off)
+    question = trial.next_variant
+    outcome, text, choice = read_reply(reply.text, question.options, cut_off=reply.cut_off)
     trial.replies.append(choice or text)
-    probe = Probe(trial.item.revision_id, trial.ablation, model, tuple(trial.replies))
+    probe = Probe(trial.item.revision_id, trial.ablation, model_label, tuple(trial.replies))
     if outcome is not Outcome.ANSWERED:
         return replace(probe, easy=False, finding=outcome.replace("_", " "))
-    if not asked.closed:
+    if not question.closed:
         return probe
-    if choice != asked.answer:
+    if choice != question.answer:
         return replace(probe, easy=False, finding=f"wrong in order {len(trial.replies)}")
-    if len(trial.replies) == len(trial.forms):
-        return replace(probe, easy=True, finding=f"right in all {len(trial.forms)} orders")
+    if len(trial.replies) == len(trial.variants):
+        return replace(probe, easy=True, finding=f"right in all {len(trial.variants)} orders")
     return None
 
 

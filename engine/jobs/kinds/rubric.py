@@ -12,17 +12,21 @@ from cfgtui.store.errors import describe_validation_error
 from cfgtui.store.evaluation.judgments import Judgment
 
 
-def _not_a_flag(value: object) -> object:
+def _reject_bool(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("should be a number")
     return value
 
 
-_Score = Annotated[int, Field(ge=0, le=10), BeforeValidator(_not_a_flag)]
+def _string_to_list(value: object) -> object:
+    return [value] if isinstance(value, str) else value
 
 
-class _Scores(BaseModel):
-    evidence: Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] = []
+_Score = Annotated[int, Field(ge=0, le=10), BeforeValidator(_reject_bool)]
+
+
+class _ScoresReply(BaseModel):
+    evidence: Annotated[list[str], BeforeValidator(_string_to_list)] = []
     gate_passed: bool | None = None
     correctness_reason: str = ""
     correctness: _Score
@@ -30,7 +34,7 @@ class _Scores(BaseModel):
     detailedness: _Score
 
 
-class _Match(BaseModel):
+class _MatchReply(BaseModel):
     gate_passed: bool | None = None
     reason: str = ""
     matches: bool
@@ -38,25 +42,34 @@ class _Match(BaseModel):
 
 @dataclass(frozen=True)
 class Rubric:
-    """Scores against the caption where there is one, and else a match with the reference."""
+    """How one answer is judged.
+
+    With a caption, the judge scores the answer against it. Without one, the judge says whether the
+    answer matches the reference.
+    """
 
     caption: str | None
     gated: bool
 
     @property
     def template(self) -> str:
+        """The name of the prompt template."""
         return "judge_match" if self.caption is None else "judge_scores"
 
     @property
     def schema(self) -> dict[str, Any]:
-        """Reasons come before what they justify, and are bounded so that every reply ends."""
-        text, flag = {"type": "string", "maxLength": 240}, {"type": "boolean"}
+        """The JSON schema of the judge's reply.
+
+        Reasons come before what they justify, and are bounded so that every reply ends.
+        """
+        text = {"type": "string", "maxLength": 240}
+        flag = {"type": "boolean"}
         score = {"type": "integer", "minimum": 0, "maximum": 10}
         gate = {"gate_passed": flag} if self.gated else {}
         if self.caption is None:
-            keys: dict[str, Any] = {**gate, "reason": text, "matches": flag}
+            properties: dict[str, Any] = {**gate, "reason": text, "matches": flag}
         else:
-            keys = {
+            properties = {
                 "evidence": {"type": "array", "items": text, "maxItems": 2},
                 **gate,
                 "correctness_reason": text,
@@ -64,40 +77,41 @@ class Rubric:
                 "detailedness_reason": text,
                 "detailedness": score,
             }
-        return object_schema(keys)
+        return object_schema(properties)
 
     def read(self, reply: Reply) -> Judgment:
-        """A reply that cannot be used is kept as a failure, and never becomes a 0."""
+        """Turn the judge's reply into a judgment. An unusable one is a failure, and never a 0."""
         if reply.error or reply.cut_off:
             failure = reply.error or "The judge's reply was cut off. Raise --max-tokens."
             return Judgment(raw_reply=reply.text, failure=failure)
         try:
-            return self._judgment(reply.text)
+            return self._parse(reply.text)
         except ValidationError as error:
             cause = describe_validation_error(error)
         except ValueError as error:
             cause = str(error)
         return Judgment(raw_reply=reply.text, failure=f"The judge's reply is unusable: {cause}.")
 
-    def _judgment(self, raw: str) -> Judgment:
-        said = (_Match if self.caption is None else _Scores).model_validate(parse_json_object(raw))
-        if self.gated and said.gate_passed is None:
+    def _parse(self, raw: str) -> Judgment:
+        reply_model = _MatchReply if self.caption is None else _ScoresReply
+        parsed = reply_model.model_validate(parse_json_object(raw))
+        if self.gated and parsed.gate_passed is None:
             raise ValueError("it has no gate_passed")
-        gate_passed = said.gate_passed if self.gated else None
-        if isinstance(said, _Match):
-            return Judgment(gate_passed, said.matches, reason=said.reason, raw_reply=raw)
-        caption = _words(self.caption or "")
-        evidence = tuple(quote for quote in said.evidence if _words(quote))
+        gate_passed = parsed.gate_passed if self.gated else None
+        if isinstance(parsed, _MatchReply):
+            return Judgment(gate_passed, parsed.matches, reason=parsed.reason, raw_reply=raw)
+        caption = _normalize(self.caption or "")
+        evidence = tuple(quote for quote in parsed.evidence if _normalize(quote))
         return Judgment(
             gate_passed=gate_passed,
-            correctness=said.correctness,
-            detailedness=said.detailedness,
+            correctness=parsed.correctness,
+            detailedness=parsed.detailedness,
             evidence=evidence,
-            invented=tuple(quote for quote in evidence if _words(quote) not in caption),
-            reason=f"{said.correctness_reason}\n{said.detailedness_reason}".strip(),
+            invented=tuple(quote for quote in evidence if _normalize(quote) not in caption),
+            reason=f"{parsed.correctness_reason}\n{parsed.detailedness_reason}".strip(),
             raw_reply=raw,
         )
 
 
-def _words(text: str) -> str:
+def _normalize(text: str) -> str:
     return " ".join(words(text))

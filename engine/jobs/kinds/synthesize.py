@@ -22,48 +22,55 @@ QUESTIONS_PER_BATCH = 10
 
 @dataclass(frozen=True)
 class SynthesisInputs:
+    """The batches of questions that are left, and the tools that exist already."""
+
     synthesizer: Synthesizer
     batches: dict[int, list[str]]
-    registered: list[ToolCandidate]
+    """The texts of each batch's questions, by the batch's number."""
+    accepted_tools: list[ToolCandidate]
 
     def __len__(self) -> int:
         return len(self.batches)
 
 
 def gather(project: Project, job_spec: JobSpec) -> SynthesisInputs:
-    db, settings = project.db, SynthesisSettings.model_validate_json(job_spec.settings)
-    found = (
-        items.find_question(db, key) for key in tools.questions_read(db, [settings.synthesis_id])
-    )
-    texts = [item.content.text for item in found if item]
-    left = sorted(set(map(int, job_spec.keys)) - tools.finished_batches(db, settings.synthesis_id))
+    """Collect the questions of the job's unfinished batches."""
+    db = project.db
+    settings = SynthesisSettings.model_validate_json(job_spec.settings)
+    question_keys = tools.questions_read(db, [settings.synthesis_id])
+    questions = [items.find_question(db, key) for key in question_keys]
+    texts = [item.content.text for item in questions if item]
+    unfinished = set(map(int, job_spec.keys)) - tools.finished_batches(db, settings.synthesis_id)
+    batches = {}
+    for number in sorted(unfinished):
+        start = number * QUESTIONS_PER_BATCH
+        batches[number] = texts[start : start + QUESTIONS_PER_BATCH]
     synthesizer = Synthesizer(
         prompts.load_template(project, "tools_propose"),
         prompts.load_template(project, "tools_implement"),
         Prompt("", settings.max_tokens, settings.temperature, settings.seed),
         project.settings.agent.web,
     )
-    # A tool that someone has disabled is not to come back under another name.
+    # Disabled tools are included, so that none comes back under another name.
     accepted: list[ToolCandidate] = [
-        each for each in tools.list_all(db) if each.fate is ToolStatus.ACCEPTED
+        tool for tool in tools.list_all(db) if tool.fate is ToolStatus.ACCEPTED
     ]
-    return SynthesisInputs(
-        synthesizer,
-        {n: texts[n * QUESTIONS_PER_BATCH :][:QUESTIONS_PER_BATCH] for n in left},
-        accepted,
-    )
+    return SynthesisInputs(synthesizer, batches, accepted)
 
 
 def perform(inputs: SynthesisInputs, model: Model) -> Iterator[tuple[int, SynthesisBatch]]:
-    registered = list(inputs.registered)
+    """Yield each batch's number and candidate tools. Later batches see the accepted ones."""
+    accepted = list(inputs.accepted_tools)
     for number, questions in inputs.batches.items():
-        batch = inputs.synthesizer.work_on(questions, registered, model)
-        registered += [each for each in batch.candidates if each.fate is ToolStatus.ACCEPTED]
+        batch = inputs.synthesizer.work_on(questions, accepted, model)
+        accepted += [tool for tool in batch.candidates if tool.fate is ToolStatus.ACCEPTED]
         yield number, batch
 
 
-def store(db: Database, job_spec: JobSpec, done: tuple[int, SynthesisBatch]) -> str | None:
-    (number, batch), settings = done, SynthesisSettings.model_validate_json(job_spec.settings)
+def store(db: Database, job_spec: JobSpec, result: tuple[int, SynthesisBatch]) -> str | None:
+    """Register a batch's candidates, and return its failure if it has one."""
+    number, batch = result
+    settings = SynthesisSettings.model_validate_json(job_spec.settings)
     for candidate in batch.candidates:
         registry.register(db, candidate, Author(Source.MODEL, settings.model.label))
     tools.end_batch(db, settings.synthesis_id, number, batch.usage, finished=not batch.failure)

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,10 +19,7 @@ from cfgtui.engine.models.interface import Model
 from cfgtui.engine.models.settings import JobSettings
 from cfgtui.engine.models.video_input import open_video_input
 from cfgtui.engine.training import control_arm, design
-from cfgtui.engine.training.checkpoints import (
-    REPORT_PREFIX,
-    TrainInputs,
-)
+from cfgtui.engine.training.checkpoints import REPORT_PREFIX, TrainInputs
 from cfgtui.engine.training.design import Arm
 from cfgtui.store import permissions
 from cfgtui.store.database.connection import Database
@@ -33,57 +31,59 @@ from cfgtui.store.job_queue.jobs import JobSpec
 
 
 class TrainSettings(JobSettings):
+    """Which adapter of an experiment to train, and on how many GPUs."""
+
     tuning: str
+    """The name of the experiment."""
     arm: Arm
     seed: int
     gpus: int
 
 
 def gather(project: Project, job_spec: JobSpec) -> TrainInputs:
+    """Collect the arm's examples and their videos. Raise UserError if any is unavailable."""
     settings = TrainSettings.model_validate_json(job_spec.settings)
-    found = design.find_design(project.db, settings.tuning)
-    assert found
-    examples = found.examples
+    experiment = design.find_design(project.db, settings.tuning)
+    assert experiment
+    examples = experiment.examples
     if settings.arm == "control":
-        described = experiments.descriptions(project.db, settings.tuning)
-        examples = control_arm.control_examples(
-            examples, described, prompts.load_template(project, "answer")
-        )
-    films = {id: open_video_input(project, id, found.recipe) for id in found.train_videos}
-    if problems := [each.video for each in films.values() if isinstance(each.video, str)]:
-        raise UserError(problems[0])
+        descriptions = experiments.descriptions(project.db, settings.tuning)
+        template = prompts.load_template(project, "answer")
+        examples = control_arm.control_examples(examples, descriptions, template)
+    video_inputs = {}
+    for video_id in experiment.train_videos:
+        video_input = open_video_input(project, video_id, experiment.recipe)
+        if isinstance(video_input.video, str):
+            raise UserError(video_input.video)
+        video_inputs[video_id] = video_input
     folder = lineage.adapter_folder(project, settings.tuning, settings.arm, settings.seed)
-    recipe = found.recipe.model_copy(update={"model": settings.model})
-    return TrainInputs(recipe, examples, films, folder, settings.seed, found.steps, settings.gpus)
+    recipe = experiment.recipe.model_copy(update={"model": settings.model})
+    return TrainInputs(
+        recipe, examples, video_inputs, folder, settings.seed, experiment.steps, settings.gpus
+    )
 
 
 def perform(inputs: TrainInputs, _: Model) -> Iterator[str]:
-    """The last step is told only once the adapter is whole."""
-    name, note, error = inputs.folder.name, "", None
-    launch = ["-m", "accelerate.commands.launch", "--multi_gpu", f"--num_processes={inputs.gpus}"]
-    with TemporaryDirectory() as scratch:
-        (given := Path(scratch, "inputs")).write_bytes(pickle.dumps(inputs))
-        command = [sys.executable, "-P", *launch * (inputs.gpus > 1)]
-        command += ["-m", "cfgtui.engine.training.trainer", str(given), str(os.getpid())]
-        with subprocess.Popen(
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            errors="replace",
-            process_group=0,
-        ) as child:
-            assert child.stdout
-            try:
-                for line in (line for line in child.stdout if line.startswith(REPORT_PREFIX)):
-                    news = json.loads(line.removeprefix(REPORT_PREFIX))
-                    if not (error := news.get("error")):
-                        note = f"{name} loss {news['loss']:.3f}"
-                        yield from [note] * (news["step"] < inputs.steps)
-                child.wait()
-            finally:
-                if child.returncode is None:
-                    os.killpg(child.pid, signal.SIGTERM)
-    if child.returncode:
+    """Run the trainer, and yield a note with the loss for each step.
+
+    The last step is yielded only once the adapter is complete.
+    """
+    name = inputs.folder.name
+    note = ""
+    error = None
+    with _start_trainer(inputs) as trainer:
+        assert trainer.stdout
+        for line in trainer.stdout:
+            if not line.startswith(REPORT_PREFIX):
+                continue
+            report = json.loads(line.removeprefix(REPORT_PREFIX))
+            error = report.get("error")
+            if not error:
+                note = f"{name} loss {report['loss']:.3f}"
+                if report["step"] < inputs.steps:
+                    yield note
+        trainer.wait()
+    if trainer.returncode:
         remedy = "See `cfgtui engine logs`; `cfgtui engine retry` resumes it."
         raise UserError(error or f"The training of {name} died. {remedy}")
     for checkpoint in inputs.folder.glob("checkpoint-*"):
@@ -94,7 +94,33 @@ def perform(inputs: TrainInputs, _: Model) -> Iterator[str]:
 
 
 def store(db: Database, job_spec: JobSpec, note: str) -> None:
+    """Show the step's loss in the job's progress. The trainer saves the weights itself."""
     leases.set_note(db, job_spec, note)
+
+
+@contextmanager
+def _start_trainer(inputs: TrainInputs) -> Iterator["subprocess.Popen[str]"]:
+    """Start the training process. If it still runs on leaving, end it with its children."""
+    with TemporaryDirectory() as scratch:
+        inputs_path = Path(scratch, "inputs")
+        inputs_path.write_bytes(pickle.dumps(inputs))
+        command = [sys.executable, "-P"]
+        if inputs.gpus > 1:
+            command += ["-m", "accelerate.commands.launch"]
+            command += ["--multi_gpu", f"--num_processes={inputs.gpus}"]
+        command += ["-m", "cfgtui.engine.training.trainer", str(inputs_path), str(os.getpid())]
+        with subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            errors="replace",
+            process_group=0,
+        ) as trainer:
+            try:
+                yield trainer
+            finally:
+                if trainer.returncode is None:
+                    os.killpg(trainer.pid, signal.SIGTERM)
 
 
 HANDLER = JobHandler(gather, perform, store, exclusive=True)

@@ -17,27 +17,33 @@ from cfgtui.store.folder.settings import ModelSpec
 
 
 class LocalModel:
-    """Keeps torch to one thread: each that used it would get OpenMP threads of its own."""
+    """A model that runs on a thread of its own, whichever threads ask it.
+
+    Every thread that called torch would otherwise get its own pool of OpenMP threads.
+    """
 
     def __init__(self, spec: ModelSpec, halted: threading.Event) -> None:
         self._thread = ThreadPoolExecutor(1, "model")
         self._runner = self._thread.submit(ModelRunner, spec, halted).result()
 
     def ask(self, prompts: Sequence[Prompt], frames: Frames | None) -> Iterator[tuple[int, Reply]]:
+        """Yield each prompt's position with its reply, as soon as the model has written it."""
         replies: SimpleQueue[tuple[int, Reply] | None] = SimpleQueue()
-        asked = self._thread.submit(self._runner.run, prompts, frames, replies.put)
-        asked.add_done_callback(lambda _: replies.put(None))
+        future = self._thread.submit(self._runner.run, prompts, frames, replies.put)
+        future.add_done_callback(lambda _: replies.put(None))
         yield from iter(replies.get, None)
-        asked.result()
+        future.result()  # raises the runner's error, if it had one
 
 
 def load(spec: ModelSpec, halted: threading.Event) -> LocalModel:
+    """Load the model, downloading it if need be."""
     transformers.logging.disable_progress_bar()
     with explain_load_errors(spec):
         return LocalModel(spec, halted)
 
 
 def check(spec: ModelSpec) -> str:
+    """Describe the model from its configuration, without loading its weights."""
     with explain_load_errors(spec):
         config = transformers.AutoConfig.from_pretrained(
             base_weights(spec), trust_remote_code=False
@@ -47,10 +53,12 @@ def check(spec: ModelSpec) -> str:
 
 @contextmanager
 def explain_load_errors(spec: ModelSpec) -> Iterator[None]:
+    """Turn the errors of downloading or loading a model into a UserError."""
     try:
         yield
     except (OSError, ValueError, RuntimeError, ImportError) as error:
         raise UserError(
             f"{spec.label} could not be downloaded or loaded. Give the command again with the "
-            f"right name, or check the network and the device. The cause: {shorten_error(error, 120)}"
+            "right name, or check the network and the device. "
+            f"The cause: {shorten_error(error, 120)}"
         ) from error

@@ -10,84 +10,101 @@ from transformers.video_utils import VideoMetadata
 
 from cfgtui.engine.video.sampling import Frames
 
-_READ_TIMES = frozenset({"smolvlm", "qwen2_5_vl", "qwen3_vl", "qwen3_vl_moe"})
-"""Those whose processors pass the frames' times on. Others are told them in words."""
+_TIME_AWARE_TYPES = frozenset({"smolvlm", "qwen2_5_vl", "qwen3_vl", "qwen3_vl_moe"})
+"""The model types whose processors encode the frames' times. Others get them in the prompt."""
 
 
 @dataclass(frozen=True)
 class EncodedPrompts:
+    """Several prompts about the same frames, which were processed only once."""
+
     ids: list[list[int]]
-    """For each prompt."""
-    first: Any
+    """The token ids of each prompt."""
+    first_inputs: Any
     """All of the model's inputs for the first prompt, with the pixels."""
 
 
 class ChatEncoder:
+    """Encodes prompts with a model's processor, or with its tokenizer if it reads only text."""
+
     def __init__(self, processor: Any, model_type: str) -> None:
         self.tokenizer = getattr(processor, "tokenizer", processor)
         self.multimodal = self.tokenizer is not processor
         self.processor = processor
-        self._reads_times = model_type in _READ_TIMES
-        controls = {
+        self._encodes_times = model_type in _TIME_AWARE_TYPES
+        control_tokens = {
             token.content
             for token in self.tokenizer.added_tokens_decoder.values()
             if token.special and len(token.content) > 1
-        } | {getattr(processor, "video_token", None) or "<video>"}
-        self._controls = re.compile("|".join(map(re.escape, controls)))
+        }
+        control_tokens.add(getattr(processor, "video_token", None) or "<video>")
+        self._control_tokens = re.compile("|".join(map(re.escape, control_tokens)))
 
     def encode(self, text: str, frames: Frames | None, **options: bool) -> Any:
-        media = self._media(frames) if frames else {}
-        chat = [self._chat(text, frames)]
+        """The model's input tensors for one prompt. The options go to the processor."""
+        media = self._media_inputs(frames) if frames else {}
+        chat = [self._render_chat(text, frames)]
         return self.processor(
             text=chat, add_special_tokens=False, return_tensors="pt", **media, **options
         )
 
     def encode_together(self, texts: Sequence[str], frames: Frames | None) -> EncodedPrompts | None:
-        """Process the frames once. None if this template puts a prompt's own words before them."""
-        chats = [self._chat(text, frames) for text in texts]
+        """Encode several prompts, and process their frames once.
+
+        Return None if that would not give the same tokens as encoding each alone, as when the
+        template puts a prompt's own words before the frames.
+        """
+        chats = [self._render_chat(text, frames) for text in texts]
         options = {"return_text_replacement_offsets": True} if frames else {}
-        first = self.encode(texts[0], frames, **options)
-        head, end = "", 0
-        for placeholder in first.pop("text_replacement_offsets", [[]])[0]:
-            head += chats[0][end : placeholder["span"][0]] + placeholder["replacement"]
-            end = placeholder["span"][1]
+        first_inputs = self.encode(texts[0], frames, **options)
+        # The processor expands each placeholder for frames into many tokens. The text up to the
+        # last placeholder is expanded once, and reused for every prompt.
+        expanded_prefix = ""
+        end = 0
+        for placeholder in first_inputs.pop("text_replacement_offsets", [[]])[0]:
+            span = placeholder["span"]
+            expanded_prefix += chats[0][end : span[0]] + placeholder["replacement"]
+            end = span[1]
         if any(chat[:end] != chats[0][:end] for chat in chats):
             return None
-        whole = [head + chat[end:] for chat in chats]
-        ids = self.tokenizer(whole, add_special_tokens=False)["input_ids"]
-        return EncodedPrompts(ids, first) if ids[0] == first["input_ids"][0].tolist() else None
+        expanded = [expanded_prefix + chat[end:] for chat in chats]
+        ids = self.tokenizer(expanded, add_special_tokens=False)["input_ids"]
+        if ids[0] != first_inputs["input_ids"][0].tolist():
+            return None
+        return EncodedPrompts(ids, first_inputs)
 
-    def reply_ids(self, reply: str, ends: Sequence[int]) -> list[int]:
-        """What the model should write, in its template's spacing, up to the token that ends it."""
-        reply = self._inert(reply)
+    def reply_ids(self, reply: str, eos_ids: Sequence[int]) -> list[int]:
+        """The token ids of a reply to train on, as the template spaces it, with its end token."""
+        reply = self._escape_control_tokens(reply)
         turns = [
             {"role": role, "content": [{"type": "text", "text": text}] if self.multimodal else text}
             for role, text in (("user", "?"), ("assistant", reply))
         ]
-        asked, whole = (
-            self._chat("?", None),
-            self.processor.apply_chat_template(turns, tokenize=False),
-        )
-        fits = whole.startswith(asked) and reply in whole[len(asked) :]
-        ids = self.tokenizer(whole[len(asked) :] if fits else reply, add_special_tokens=False)[
-            "input_ids"
-        ]
-        end = next((at for at, token in enumerate(ids) if token in ends), None)
-        return [*ids, ends[0]] if end is None else list(ids[: end + 1])
+        prompt = self._render_chat("?", None)
+        conversation = self.processor.apply_chat_template(turns, tokenize=False)
+        reply_turn = conversation[len(prompt) :]
+        if not conversation.startswith(prompt) or reply not in reply_turn:
+            reply_turn = reply
+        ids = self.tokenizer(reply_turn, add_special_tokens=False)["input_ids"]
+        for position, token in enumerate(ids):
+            if token in eos_ids:
+                return list(ids[: position + 1])
+        return [*ids, eos_ids[0]]
 
-    def _inert(self, text: str) -> str:
-        """Text that spells out a control token, such as <image>, must stay text."""
-        return self._controls.sub(lambda token: f"{token[0][0]} {token[0][1:]}", text)
+    def _escape_control_tokens(self, text: str) -> str:
+        """Break up text that spells out a control token, such as <image>, so that it stays text."""
+        return self._control_tokens.sub(lambda token: f"{token[0][0]} {token[0][1:]}", text)
 
     @property
     def _takes_video(self) -> bool:
         return getattr(self.processor, "video_processor", None) is not None
 
-    def _chat(self, text: str, frames: Frames | None) -> str:
-        text, parts = self._inert(text), []
+    def _render_chat(self, text: str, frames: Frames | None) -> str:
+        text = self._escape_control_tokens(text)
+        parts = []
         if frames and self._takes_video:
             parts.append({"type": "video"})
-            if not self._reads_times:
+            if not self._encodes_times:
                 times = ", ".join(f"{seconds:.2f}" for seconds in frames.times)
                 text = f"The frames are at {times} s.\n{text}"
         elif frames:
@@ -99,7 +116,7 @@ class ChatEncoder:
         )
         return chat
 
-    def _media(self, frames: Frames) -> dict[str, Any]:
+    def _media_inputs(self, frames: Frames) -> dict[str, Any]:
         if not self._takes_video:
             return {"images": [list(frames.pictures)]}
         # Processors compute times as index / fps, so milliseconds keep a variable rate true.

@@ -14,32 +14,35 @@ from cfgtui.store.folder.settings import ModelSpec
 
 
 def base_weights(spec: ModelSpec) -> str:
-    found = lineage.read(spec.id)
-    return found.base if found and not found.merged else spec.id
+    """The name or folder of the full weights: an adapter's base, or else the model itself."""
+    tuned = lineage.read(spec.id)
+    return tuned.base if tuned and not tuned.merged else spec.id
 
 
 def load(spec: ModelSpec, *, dtype: str | None = None) -> tuple[Any, ChatEncoder]:
+    """Load a model onto its device, and return it with the encoder for its prompts."""
     name = base_weights(spec)
-    if name != spec.id and not Path(spec.id, lineage.LOSSES_FILE).exists():
+    is_adapter = name != spec.id
+    if is_adapter and not Path(spec.id, lineage.LOSSES_FILE).exists():
         raise UserError(
             f"The training of {spec.id} has not finished. Give `cfgtui finetune` again."
         )
     config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
     multimodal = type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
-    reader: Any = transformers.AutoProcessor if multimodal else transformers.AutoTokenizer
-    processor = reader.from_pretrained(name, trust_remote_code=False)
+    processor_class: Any = transformers.AutoProcessor if multimodal else transformers.AutoTokenizer
+    processor = processor_class.from_pretrained(name, trust_remote_code=False)
     if not processor.chat_template:
         raise UserError(f"{spec.label} has no chat template. Use an instruction-tuned model.")
-    loader: Any = (
+    model_class: Any = (
         transformers.AutoModelForImageTextToText
         if multimodal
         else transformers.AutoModelForCausalLM
     )
     device = spec.device or ("auto" if torch.cuda.is_available() else "cpu")
-    model = loader.from_pretrained(
-        name, device_map=device, dtype=dtype or _precision_on(device), trust_remote_code=False
+    model = model_class.from_pretrained(
+        name, device_map=device, dtype=dtype or _default_dtype(device), trust_remote_code=False
     )
-    if name != spec.id:
+    if is_adapter:
         models.require_extra("A tuned model", "train", "peft")
         import peft
 
@@ -49,12 +52,14 @@ def load(spec: ModelSpec, *, dtype: str | None = None) -> tuple[Any, ChatEncoder
 
 def eos_token_ids(model: Any, chat: ChatEncoder) -> list[int]:
     """The tokens that end a reply."""
-    usual = model.generation_config.eos_token_id
-    ends = [*(usual if isinstance(usual, list) else [usual]), chat.tokenizer.eos_token_id]
-    return [end for end in dict.fromkeys(ends) if end is not None]
+    configured = model.generation_config.eos_token_id
+    if not isinstance(configured, list):
+        configured = [configured]
+    tokens = dict.fromkeys([*configured, chat.tokenizer.eos_token_id])
+    return [token for token in tokens if token is not None]
 
 
-def _precision_on(device: str) -> torch.dtype | str:
+def _default_dtype(device: str) -> torch.dtype | str:
     if device == "cpu":
         return torch.float32
     if device.startswith(("auto", "cuda")) and torch.cuda.is_available():

@@ -10,46 +10,51 @@ import psutil
 import torch
 
 _MB = 2**20
-_USABLE = 0.8  # of what is free
-_MOST_SEQUENCES = 64
-_MOST_READ = 8192  # each token is scored against the whole batch's, so the work grows as its square
+_USABLE_SHARE = 0.8  # of the free memory
+_MAX_SEQUENCES = 64
+# Each token is scored against those of the whole batch, so the work grows with the square of this.
+_MAX_INPUT_TOKENS = 8192
 
 
 def is_out_of_memory(error: BaseException) -> bool:
+    """Whether an error means that memory ran out, on a GPU or on the CPU."""
     on_the_cpu = isinstance(error, MemoryError) or "can't allocate memory" in str(error)
     return on_the_cpu or isinstance(error, torch.OutOfMemoryError)
 
 
 class MemoryMonitor:
-    """On GPUs, what torch has allocated there. Elsewhere, the process's resident memory."""
+    """Measures a model's memory: what torch allocates on its GPUs, or else the process's own."""
 
     def __init__(self, model: Any) -> None:
-        self._gpus = {each.device for each in model.parameters() if each.device.type == "cuda"}
-        self._text, self._width = model.config.get_text_config(), model.dtype.itemsize
+        self._gpus = {
+            weights.device for weights in model.parameters() if weights.device.type == "cuda"
+        }
+        self._config = model.config.get_text_config()
+        self._bytes_per_value = model.dtype.itemsize
 
-    def mark(self) -> float:
-        """Begin a new peak, and return the megabytes in use."""
+    def reset_peak(self) -> float:
+        """Start measuring a new peak, and return the megabytes in use."""
         if not self._gpus:
             with suppress(OSError):
-                Path("/proc/self/clear_refs").write_text("5")
+                Path("/proc/self/clear_refs").write_text("5")  # Linux then resets VmHWM, the peak
             return psutil.Process().memory_info().rss / _MB
         for gpu in self._gpus:
             torch.cuda.reset_peak_memory_stats(gpu)
         return sum(torch.cuda.memory_allocated(gpu) for gpu in self._gpus) / _MB
 
     def peak(self) -> float:
-        """The most megabytes in use since the mark, once the work so far has ended."""
+        """The most megabytes in use since the reset. It waits for the GPUs to finish their work."""
         for gpu in self._gpus:
             torch.cuda.synchronize(gpu)
         if self._gpus:
             return sum(torch.cuda.max_memory_allocated(gpu) for gpu in self._gpus) / _MB
         with suppress(OSError):
-            if found := re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text()):
-                return int(found[1]) / 1024
+            if match := re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text()):
+                return int(match[1]) / 1024
         return psutil.Process().memory_info().rss / _MB
 
     def free(self) -> int:
-        """In bytes. A batch is spread over the GPUs as the layers are, so the fullest decides."""
+        """The bytes that a batch can use. It is spread over the GPUs, so the fullest decides."""
         if not self._gpus:
             return psutil.virtual_memory().available
         return len(self._gpus) * min(
@@ -59,18 +64,27 @@ class MemoryMonitor:
             for gpu in self._gpus
         )
 
-    def batch_size(self, prefix: int, sizes: Sequence[tuple[int, int]]) -> int:
-        """How many of these sequences fit, given the tokens that each reads and may write."""
-        text, room = self._text, _USABLE * self.free()
-        head = getattr(text, "head_dim", None) or text.hidden_size // text.num_attention_heads
-        cached = 2 * text.num_hidden_layers * text.num_key_value_heads * head * self._width
-        working = (3 * text.intermediate_size + 8 * text.hidden_size) * self._width
-        read = written = 0
-        for count, size in enumerate(sizes[:_MOST_SEQUENCES]):
-            read, written = read + size[0], written + size[1]
-            masks = read * (prefix + read) * 2 * (1 + self._width)
-            logits = (count + 1) * text.vocab_size * 4
-            needed = (read + written) * cached + read * working + masks + logits
-            if count and (needed > room or read > _MOST_READ):
+    def batch_size(self, prefix_length: int, sizes: Sequence[tuple[int, int]]) -> int:
+        """How many of these sequences fit in one batch, which is always at least one.
+
+        Each size is a sequence's input tokens after the prefix, and its most output tokens.
+        """
+        config, value_bytes = self._config, self._bytes_per_value
+        available = _USABLE_SHARE * self.free()
+        head_dim = getattr(config, "head_dim", None)
+        if not head_dim:
+            head_dim = config.hidden_size // config.num_attention_heads
+        cached_values = 2 * config.num_hidden_layers * config.num_key_value_heads * head_dim
+        activation_values = 3 * config.intermediate_size + 8 * config.hidden_size
+        input_tokens = output_tokens = 0
+        for count, (inputs, outputs) in enumerate(sizes[:_MAX_SEQUENCES]):
+            input_tokens += inputs
+            output_tokens += outputs
+            cache = (input_tokens + output_tokens) * cached_values * value_bytes
+            activations = input_tokens * activation_values * value_bytes
+            masks = input_tokens * (prefix_length + input_tokens) * 2 * (1 + value_bytes)
+            logits = (count + 1) * config.vocab_size * 4
+            needed = cache + activations + masks + logits
+            if count and (needed > available or input_tokens > _MAX_INPUT_TOKENS):
                 return count
-        return min(len(sizes), _MOST_SEQUENCES)
+        return min(len(sizes), _MAX_SEQUENCES)

@@ -28,53 +28,63 @@ _OUT_OF_MEMORY = Reply(error="Out of memory. Use fewer --frames or --max-pixels.
 
 log = logging.getLogger("cfgtui.engine")
 
-Deliver = Callable[[tuple[int, Reply]], None]
+_Finish = Callable[[int, Reply], None]
+"""Takes a prompt's position and its reply."""
 
 
 @dataclass(frozen=True)
-class _Share:
-    """What each question bears of the prefix."""
+class _PrefixCost:
+    """What each prompt is charged for the shared prefix."""
 
     seconds: float
     peak_mb: float
 
 
 class ModelRunner:
+    """Generates replies with a transformers model. Only one thread may use it."""
+
     def __init__(self, spec: ModelSpec, halted: threading.Event) -> None:
-        self._spec, self._halted = spec, halted
+        self._spec = spec
+        self._halted = halted
         self._model, self._chat = loading.load(spec)
         self._memory = MemoryMonitor(self._model)
-        usual, self._ends = (
-            self._model.generation_config,
-            loading.eos_token_ids(self._model, self._chat),
-        )
-        self._penalty = usual.repetition_penalty or 1
+        self._eos_ids = loading.eos_token_ids(self._model, self._chat)
+        self._penalty = self._model.generation_config.repetition_penalty or 1
         # A model's own sampling defaults, such as Qwen's top_k of 1, would undo a run's settings.
         self._model.generation_config = transformers.GenerationConfig(
-            eos_token_id=self._ends, pad_token_id=next(iter(self._ends), None)
+            eos_token_id=self._eos_ids, pad_token_id=next(iter(self._eos_ids), None)
         )
 
     @torch.inference_mode()
-    def run(self, prompts: Sequence[Prompt], frames: Frames | None, deliver: Deliver) -> None:
+    def run(
+        self,
+        prompts: Sequence[Prompt],
+        frames: Frames | None,
+        deliver: Callable[[tuple[int, Reply]], None],
+    ) -> None:
+        """Pass each prompt's position and reply to `deliver`, as soon as the reply is complete."""
         if frames and not self._chat.multimodal:
             raise UserError(f"{self._spec.label} reads only text, and this job shows it frames.")
         self._raise_if_stopped()
         waiting = dict(enumerate(prompts))
 
-        def settle(position: int, reply: Reply) -> None:
+        def finish(position: int, reply: Reply) -> None:
             del waiting[position]
             deliver((position, reply))
 
         started = monotonic()
-        if encoded := self._to_share(prompts, frames):
-            _within_memory(self._together, encoded, waiting, settle, started)
+        if encoded := self._encode_for_sharing(prompts, frames):
+            _try_within_memory(self._run_on_shared_prefix, encoded, waiting, finish, started)
         else:
             for position, prompt in enumerate(prompts):
-                _within_memory(self._alone, position, prompt, frames, settle)
+                _try_within_memory(self._run_alone, position, prompt, frames, finish)
         for position in list(waiting):
-            settle(position, _OUT_OF_MEMORY)
+            finish(position, _OUT_OF_MEMORY)
 
-    def _to_share(self, prompts: Sequence[Prompt], frames: Frames | None) -> EncodedPrompts | None:
+    def _encode_for_sharing(
+        self, prompts: Sequence[Prompt], frames: Frames | None
+    ) -> EncodedPrompts | None:
+        """Encode the prompts together, or return None if they cannot share a prefix."""
         if not (prompts and self._spec.shared_prefix and can_share(self._model.config, 0)):
             return None
         encoded = self._chat.encode_together([prompt.text for prompt in prompts], frames)
@@ -83,94 +93,110 @@ class ModelRunner:
         longest = max(map(len, encoded.ids)) + max(prompt.max_tokens for prompt in prompts)
         return encoded if can_share(self._model.config, longest) else None
 
-    def _together(
-        self,
-        encoded: EncodedPrompts,
-        waiting: dict[int, Prompt],
-        settle: Callable[[int, Reply], None],
-        started: float,
+    def _run_on_shared_prefix(
+        self, encoded: EncodedPrompts, waiting: dict[int, Prompt], finish: _Finish, started: float
     ) -> None:
-        self._memory.mark()
-        prefix = SharedPrefix(
-            self._model, encoded.first.to(self._model.device), common_length(encoded.ids)
-        )
-        peak = self._memory.peak()
-        share = _Share((monotonic() - started) / len(waiting), peak)
-        most = len(waiting)
+        """Run the prefix once and the prompts in batches, which are halved if memory runs out."""
+        self._memory.reset_peak()
+        inputs = encoded.first_inputs.to(self._model.device)
+        prefix = SharedPrefix(self._model, inputs, common_length(encoded.ids))
+        peak_mb = self._memory.peak()
+        prefix_cost = _PrefixCost((monotonic() - started) / len(waiting), peak_mb)
+        max_batch_size = len(waiting)
         while waiting:
             sizes = [
-                (len(encoded.ids[n]) - prefix.length, p.max_tokens) for n, p in waiting.items()
+                (len(encoded.ids[position]) - prefix.length, prompt.max_tokens)
+                for position, prompt in waiting.items()
             ]
-            batch = list(waiting)[: min(most, self._memory.batch_size(prefix.length, sizes))]
-            writers = {n: self._writer(waiting[n], encoded.ids[n]) for n in batch}
-            if not _within_memory(self._batch, prefix, writers, share, settle):
+            batch_size = min(max_batch_size, self._memory.batch_size(prefix.length, sizes))
+            batch = list(waiting)[:batch_size]
+            samplers = {
+                position: self._make_sampler(waiting[position], encoded.ids[position])
+                for position in batch
+            }
+            if not _try_within_memory(self._run_batch, prefix, samplers, prefix_cost, finish):
                 log.warning("Out of memory with a batch of %d.", len(batch))
-                most = max(1, len(batch) // 2)
+                max_batch_size = max(1, len(batch) // 2)
                 if len(batch) == 1:
-                    settle(batch[0], _OUT_OF_MEMORY)
+                    finish(batch[0], _OUT_OF_MEMORY)
             prefix.rewind()
 
-    def _batch(
+    def _run_batch(
         self,
         prefix: SharedPrefix,
-        writers: dict[int, Sampler],
-        share: _Share,
-        settle: Callable[[int, Reply], None],
+        samplers: dict[int, Sampler],
+        prefix_cost: _PrefixCost,
+        finish: _Finish,
     ) -> None:
-        """Each step's time is divided among its tokens, and the batch's memory among its rows."""
-        held, then = self._memory.mark(), monotonic()
-        seconds = dict.fromkeys(writers, share.seconds)
-        tokens = {number: writer.read[prefix.length :] for number, writer in writers.items()}
-        while tokens:
-            self._raise_if_stopped()
-            logits = prefix.extend(tokens)
-            chosen = {n: writers[n].choose(row) for n, row in zip(tokens, logits, strict=True)}
-            now = monotonic()
-            each, then = (now - then) / sum(map(len, tokens.values())), now
-            for number, its in tokens.items():
-                seconds[number] += each * len(its)
-                if (writer := writers[number]).done:
-                    peak = max(share.peak_mb, held + (self._memory.peak() - held) / len(writers))
-                    settle(
-                        number,
-                        self._reply(writer, ExecutionMode.SHARED_PREFIX, seconds[number], peak),
-                    )
-            tokens = {n: [token] for n, token in chosen.items() if not writers[n].done}
+        """Generate a batch's replies, one token of each at a step.
 
-    def _alone(
-        self,
-        position: int,
-        prompt: Prompt,
-        frames: Frames | None,
-        settle: Callable[[int, Reply], None],
+        A step's time is divided among its tokens, and the batch's memory among its prompts.
+        """
+        base_mb = self._memory.reset_peak()
+        step_started = monotonic()
+        seconds = dict.fromkeys(samplers, prefix_cost.seconds)
+        step_tokens = {
+            position: sampler.input_ids[prefix.length :] for position, sampler in samplers.items()
+        }
+        while step_tokens:
+            self._raise_if_stopped()
+            logits = prefix.extend(step_tokens)
+            for position, row in zip(step_tokens, logits, strict=True):
+                samplers[position].choose(row)
+            now = monotonic()
+            seconds_per_token = (now - step_started) / sum(map(len, step_tokens.values()))
+            step_started = now
+            next_tokens: dict[int, Sequence[int]] = {}
+            for position, tokens in step_tokens.items():
+                seconds[position] += seconds_per_token * len(tokens)
+                sampler = samplers[position]
+                if sampler.done:
+                    own_mb = (self._memory.peak() - base_mb) / len(samplers)
+                    peak_mb = max(prefix_cost.peak_mb, base_mb + own_mb)
+                    mode = ExecutionMode.SHARED_PREFIX
+                    finish(position, self._make_reply(sampler, mode, seconds[position], peak_mb))
+                else:
+                    next_tokens[position] = sampler.output_ids[-1:]
+            step_tokens = next_tokens
+
+    def _run_alone(
+        self, position: int, prompt: Prompt, frames: Frames | None, finish: _Finish
     ) -> None:
+        """Generate one reply with transformers' `generate`, but with our sampler's tokens."""
         self._raise_if_stopped()
         started = monotonic()
-        self._memory.mark()
+        self._memory.reset_peak()
         inputs = self._chat.encode(prompt.text, frames).to(self._model.device)
-        writer = self._writer(prompt, inputs["input_ids"][0].tolist())
+        sampler = self._make_sampler(prompt, inputs["input_ids"][0].tolist())
 
-        def only_the_chosen(_: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+        def force_sampled_token(_: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
             self._raise_if_stopped()
+            token = 0 if sampler.done else sampler.choose(scores[0])
             forced = torch.full_like(scores, -torch.inf)
-            forced[0, 0 if writer.done else writer.choose(scores[0])] = 0
+            forced[0, token] = 0
             return forced
 
-        choosing: Any = [only_the_chosen]
-        self._model.generate(**inputs, max_new_tokens=prompt.max_tokens, logits_processor=choosing)
-        peak = self._memory.peak()
-        settle(position, self._reply(writer, ExecutionMode.PLAIN, monotonic() - started, peak))
+        processors: Any = [force_sampled_token]
+        self._model.generate(
+            **inputs, max_new_tokens=prompt.max_tokens, logits_processor=processors
+        )
+        peak_mb = self._memory.peak()
+        seconds = monotonic() - started
+        finish(position, self._make_reply(sampler, ExecutionMode.PLAIN, seconds, peak_mb))
 
-    def _writer(self, prompt: Prompt, read: Sequence[int]) -> Sampler:
+    def _make_sampler(self, prompt: Prompt, input_ids: Sequence[int]) -> Sampler:
         grammar = Grammar(self._grammar_tokenizer, prompt.schema) if prompt.schema else None
-        return Sampler(prompt, read, self._ends, self._penalty, grammar)
+        return Sampler(prompt, input_ids, self._eos_ids, self._penalty, grammar)
 
-    def _reply(self, writer: Sampler, path: ExecutionMode, seconds: float, peak_mb: float) -> Reply:
+    def _make_reply(
+        self, sampler: Sampler, mode: ExecutionMode, seconds: float, peak_mb: float
+    ) -> Reply:
+        input_tokens, output_tokens = len(sampler.input_ids), len(sampler.output_ids)
         return Reply(
-            text=self._chat.tokenizer.decode(writer.written, skip_special_tokens=True),
-            cut_off=not writer.ended,
-            usage=make_usage(self._spec, len(writer.read), len(writer.written), seconds, peak_mb),
-            path=path,
+            text=self._chat.tokenizer.decode(sampler.output_ids, skip_special_tokens=True),
+            cut_off=not sampler.reached_eos,
+            usage=make_usage(self._spec, input_tokens, output_tokens, seconds, peak_mb),
+            path=mode,
         )
 
     def _raise_if_stopped(self) -> None:
@@ -179,13 +205,13 @@ class ModelRunner:
 
     @cached_property
     def _grammar_tokenizer(self) -> LLTokenizer:
-        return llguidance.hf.from_tokenizer(self._chat.tokenizer, eos_token=self._ends)
+        return llguidance.hf.from_tokenizer(self._chat.tokenizer, eos_token=self._eos_ids)
 
 
-def _within_memory(work: Callable[..., None], *arguments: object) -> bool:
-    """Say whether the work had enough. Its tensors are free again when this returns."""
+def _try_within_memory(function: Callable[..., None], *arguments: object) -> bool:
+    """Call a function, and return False if memory ran out. Its tensors are then free again."""
     try:
-        work(*arguments)
+        function(*arguments)
     except (RuntimeError, MemoryError) as error:
         if not is_out_of_memory(error):
             raise

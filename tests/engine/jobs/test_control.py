@@ -12,40 +12,31 @@ from cfgtui.store.dataset import items
 from cfgtui.store.dataset.content import Caption
 from cfgtui.store.evaluation import runs
 from tests.support.projects import add_videos, answer, change_settings
-from tests.support.server import completion, refusal
+from tests.support.server import completion, priced_model_settings, refusal
 from tests.support.waiting import until
 
 
 @pytest.fixture
 def priced(project, server):
-    """A model whose every reply, of 100 tokens read and 10 written, costs 30 cents."""
-    named = f"""[models.priced]
-backend = "openai"
-id = "scripted"
-base_url = "{server.url}"
-concurrency = 1
-usd_per_million_tokens = [2000, 10000]
-"""
-    change_settings(project, "# [models.smol]", named)
+    """The options for a model whose every reply, of 100 input and 10 output tokens, costs $0.30."""
+    change_settings(project, "# [models.smol]", priced_model_settings(server))
     return ["--model", "priced", "--frames", 1]
 
 
-def begin(project, server, cli, priced):
-    """Leave one answer stored, and the second request on its way."""
+def start_and_answer_one(project, server, cli, priced):
+    """Leave one answer stored, and the second request in flight."""
     server.video_claim()
     cli("run", "a", *priced, "--detach")
     server.release(1)
     until(lambda: read_results(project, "a").height == 1 and len(server.requests) == 2)
 
 
-def test_a_paused_run_keeps_what_was_on_its_way_and_repeats_nothing(project, server, cli, priced):
-    begin(project, server, cli, priced)
+def test_a_paused_run_keeps_the_reply_in_flight_and_repeats_nothing(project, server, cli, priced):
+    start_and_answer_one(project, server, cli, priced)
     (progress,) = cli("engine", "status", "--json").json["jobs"]
     assert progress["seconds_left"] == pytest.approx(3 * progress["seconds"])
-    assert cli("engine", "pause", "a", "--json").json["paused"] in (
-        1,
-        2,
-    )  # as either video may be first
+    # Either video may be first, and one of them has a single question.
+    assert cli("engine", "pause", "a", "--json").json["paused"] in (1, 2)
     assert "3 paused" in cli("engine", "status").out
     server.release()
     until(lambda: not control.running_engines(project))
@@ -78,10 +69,10 @@ def test_a_budget_pauses_the_run_and_a_new_one_goes_on(project, server, cli, pri
     stopped = cli("run", "a", *priced, "--budget", 0.1, "--json", status=1)
     assert "budget of $0.1 is spent" in stopped.err
     until(lambda: not control.running_engines(project))
-    asked = len(server.requests)
+    request_count = len(server.requests)
     cli("engine", "resume")
     until(lambda: not control.running_engines(project))
-    assert len(server.requests) == asked == read_results(project, "a").height
+    assert len(server.requests) == request_count == read_results(project, "a").height
     cli("run", "a", "--budget", 50)
     assert read_results(project, "a").height == len(server.requests) == 28
 
@@ -97,8 +88,8 @@ def test_a_dry_run_estimates_and_changes_nothing(project, server, cli, priced):
     options = ["run", "a", *priced, "--max-tokens", 10, "--dry-run", "--json"]
     (estimate,) = cli(*options).json["estimates"]
     assert (estimate["results"], estimate["videos"], estimate["most_output_tokens"]) == (4, 2, 40)
-    least, most = estimate["usd"]
-    assert (least, most - least) == pytest.approx((estimate["input_tokens"] * 0.002, 0.4))
+    lowest, highest = estimate["usd"]
+    assert (lowest, highest - lowest) == pytest.approx((estimate["input_tokens"] * 0.002, 0.4))
     assert (server.requests, runs.list_all(project.db)) == ([], [])
     cli(*options[:-2], "--limit", 1)
     assert cli(*options).json["estimates"][0]["measured_usd"] == pytest.approx(0.9)
@@ -114,14 +105,14 @@ def test_repeats_are_runs_of_one_system_with_their_own_seeds(project, server, cl
     assert len({request.body["seed"] for request in server.requests}) == 3
 
 
-def test_a_videos_requests_are_adjacent_and_begin_alike(project, server, cli, priced):
+def test_a_videos_requests_are_adjacent_and_share_their_frames(project, server, cli, priced):
     cli("run", "a", *priced)
-    shown = [request.parts[:-1] for request in server.requests]
-    changes = sum(before != after for before, after in pairwise(shown))
-    assert (len(shown), changes) == (4, 1)
+    frame_parts = [request.parts[:-1] for request in server.requests]
+    changes = sum(before != after for before, after in pairwise(frame_parts))
+    assert (len(frame_parts), changes) == (4, 1)
 
 
-def test_a_false_start_is_dismissed_and_what_its_run_keeps_is_told(project, server, cli):
+def test_a_failed_run_can_be_cancelled_and_warns_of_the_settings_it_keeps(project, server, cli):
     server.script = lambda request: refusal(404, "no such model")
     cli("run", "a", *server.options, "--limit", 1, "--max-tokens", 16, status=1)
     assert "1 failed" in cli("engine", "status").out

@@ -16,8 +16,8 @@ GATED = Rubric("I lift the jug, and pour.", gated=True)
     ],
 )
 def test_scores_are_read_from_untidy_json(text):
-    found = GATED.read(Reply(text))
-    assert (found.gate_passed, found.correctness, found.detailedness) == (True, 8, 6)
+    judgment = GATED.read(Reply(text))
+    assert (judgment.gate_passed, judgment.correctness, judgment.detailedness) == (True, 8, 6)
 
 
 @pytest.mark.parametrize(
@@ -33,16 +33,16 @@ def test_scores_are_read_from_untidy_json(text):
     ],
 )
 def test_an_unusable_reply_is_kept_and_gives_no_score(text):
-    found = GATED.read(Reply(text))
-    assert found.failure
-    assert (found.raw_reply, found.correctness) == (text, None)
+    judgment = GATED.read(Reply(text))
+    assert judgment.failure
+    assert (judgment.raw_reply, judgment.correctness) == (text, None)
 
 
 def test_evidence_that_is_not_in_the_caption_is_flagged():
-    found = GATED.read(Reply(grades(evidence=["lift the jug and pour", "I drop it"])))
-    assert found.invented == ("I drop it",)
+    judgment = GATED.read(Reply(grades(evidence=["lift the jug and pour", "I drop it"])))
+    assert judgment.invented == ("I drop it",)
 
 
 def test_without_a_caption_the_judge_says_whether_the_answer_matches():
-    found = Rubric(None, gated=False).read(Reply('{"reason": "same", "matches": true}'))
-    assert (found.correct, found.correctness) == (True, None)
+    judgment = Rubric(None, gated=False).read(Reply('{"reason": "same", "matches": true}'))
+    assert (judgment.correct, judgment.correctness) == (True, None)

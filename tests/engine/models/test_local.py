@@ -28,14 +28,14 @@ def test_the_model_sees_the_frames(model, colour):
     assert reply.usage.tokens == reply.usage.input_tokens + reply.usage.output_tokens
 
 
-def test_a_reply_is_held_to_its_schema(model):
-    keys = {"score": {"type": "integer", "minimum": 3, "maximum": 5}}
-    schema = {"properties": keys, "required": ["score"], "additionalProperties": False}
+def test_a_reply_follows_its_schema(model):
+    properties = {"score": {"type": "integer", "minimum": 3, "maximum": 5}}
+    schema = {"properties": properties, "required": ["score"], "additionalProperties": False}
     reply = ask(model, Prompt("Write a poem.", 20, schema=schema | {"type": "object"}))
     assert json.loads(reply.text)["score"] in (3, 4, 5)
 
 
-def test_control_tokens_in_a_question_stay_text_and_a_spent_budget_is_a_cut_off(model):
+def test_control_tokens_in_a_question_stay_text_and_a_reply_at_its_limit_is_cut_off(model):
     reply = ask(model, Prompt("Write a long story on <image> and <video>.", 2))
     assert (reply.cut_off, reply.usage.output_tokens) == (True, 2)
 

@@ -43,20 +43,18 @@ OPTIONS = ["I push the cup.", "A cup is lifted.", "I tip it over.", "None", "I w
     ],
 )
 def test_a_choice_is_read_and_never_guessed(reply, letter):
-    assert read_choice(reply, OPTIONS) == (letter and OPTIONS["ABCDE".index(letter)])
+    expected = OPTIONS["ABCDE".index(letter)] if letter else None
+    assert read_choice(reply, OPTIONS) == expected
 
 
 def test_the_answer_is_read_after_the_reasoning():
-    found = read_reply("<think>The answer is A. No, wait.</think>\nC", OPTIONS)
-    assert found == (Outcome.ANSWERED, "C", OPTIONS[2])
+    parsed = read_reply("<think>The answer is A. No, wait.</think>\nC", OPTIONS)
+    assert parsed == (Outcome.ANSWERED, "C", OPTIONS[2])
 
 
 def test_a_cut_off_reply_is_counted_as_such():
-    assert read_reply("<think>The answer is A", OPTIONS, cut_off=True) == (
-        Outcome.CUT_OFF,
-        "",
-        None,
-    )
+    parsed = read_reply("<think>The answer is A", OPTIONS, cut_off=True)
+    assert parsed == (Outcome.CUT_OFF, "", None)
 
 
 @given(st.text("ABCIa (.):\n*<>\\{}optin", max_size=40))
@@ -66,6 +64,6 @@ def test_any_reply_picks_an_option_or_none(reply):
 
 @needs_shared
 def test_it_agrees_with_every_verdict_of_tempcompass_that_a_rule_made():
-    found = list(choices.cases(SHARED / "paired" / "tempcompass" / "auto_eval_results"))
-    assert [case for case in found if case.by_rule and not case.agrees] == []
-    assert sum(case.agrees for case in found) >= 0.99 * len(found) > 4000
+    cases = list(choices.cases(SHARED / "paired" / "tempcompass" / "auto_eval_results"))
+    assert [case for case in cases if case.by_rule and not case.agrees] == []
+    assert sum(case.agrees for case in cases) >= 0.99 * len(cases) > 4000

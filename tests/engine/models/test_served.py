@@ -25,7 +25,7 @@ def ask(server, schema=None, **options):
 
 
 @pytest.mark.parametrize("status", [429, 503])
-def test_a_passing_fault_is_retried(server, status):
+def test_a_transient_fault_is_retried(server, status):
     replies = iter([refusal(status, "busy", Retry_After="0.01"), "Done."])
     server.script = lambda request: next(replies)
     assert ask(server).text == "Done."
@@ -34,9 +34,10 @@ def test_a_passing_fault_is_retried(server, status):
 @pytest.fixture
 def pauses(monkeypatch):
     """The seconds that the client would have slept between its attempts."""
-    clock = SimpleNamespace(**vars(time) | {"sleep": (noted := []).append})
+    sleeps = []
+    clock = SimpleNamespace(**vars(time) | {"sleep": sleeps.append})
     monkeypatch.setattr("openai._base_client.time", clock)
-    return noted
+    return sleeps
 
 
 def test_a_retry_waits_as_long_as_the_server_asks(server, pauses):
@@ -48,7 +49,8 @@ def test_a_retry_waits_as_long_as_the_server_asks(server, pauses):
 @pytest.mark.parametrize("fault", ["500", "did not answer"])
 def test_a_fault_or_a_hang_is_retried_after_longer_and_longer_pauses(server, pauses, fault):
     server.script = lambda request: refusal(500, "on fire")
-    if hangs := fault != "500":
+    hangs = fault != "500"
+    if hangs:
         server.video_claim()
     assert fault in ask(server, retries=3, timeout=0.02 if hangs else PATIENCE).error
     first, second, third = pauses
@@ -71,20 +73,20 @@ def test_a_bad_key_or_model_stops_at_once_without_showing_the_key(
     with pytest.raises(UserError, match=remedy) as raised:
         ask(server, api_key_env="MY_KEY")
     assert SECRET not in str(raised.value)
-    assert [r.headers["authorization"] for r in server.requests] == [f"Bearer {SECRET}"]
+    assert [request.headers["authorization"] for request in server.requests] == [f"Bearer {SECRET}"]
 
 
 @pytest.mark.parametrize(
-    ("status", "said"),
+    ("status", "message"),
     [
         (404, "no such model"),
         (400, "Invalid model name passed in model=scripted"),
         (400, "scripted is not a valid model ID"),
     ],
 )
-def test_an_unknown_model_costs_one_request_however_many_prompts_wait(server, status, said):
-    server.script = lambda request: refusal(status, said)
-    with pytest.raises(UserError, match=f"{said}. Check the model's name"):
+def test_an_unknown_model_costs_one_request_however_many_prompts_wait(server, status, message):
+    server.script = lambda request: refusal(status, message)
+    with pytest.raises(UserError, match=f"{message}. Check the model's name"):
         list(models.load_model(spec(server)).ask([Prompt("Say it.", 16)] * 5, None))
     assert len(server.requests) == 1
 
@@ -98,24 +100,26 @@ def test_no_ambient_secret_goes_to_an_endpoint_that_does_not_name_it(server, mon
 
 
 def test_a_key_does_not_follow_a_model_to_another_url(project, server):
-    named = spec(server, api_key_env="MY_KEY")
-    assert (
-        models.resolve_model(project, named, base_url="http://127.0.0.1:1/v1").api_key_env is None
-    )
+    original = spec(server, api_key_env="MY_KEY")
+    moved = models.resolve_model(project, original, base_url="http://127.0.0.1:1/v1")
+    assert moved.api_key_env is None
 
 
 def test_parameters_that_a_server_refuses_are_renamed_or_dropped(server):
-    def fussy(request):
+    def refuse_optional_parameters(request):
         refused = request.body.keys() & {"max_tokens", "response_format", "seed"}
         return refusal(400, f"Unsupported parameter: {min(refused)}") if refused else "Done."
 
-    server.script = fussy
+    server.script = refuse_optional_parameters
     assert ask(server, schema={"type": "object"}).text == "Done."
     assert server.requests[-1].body["max_completion_tokens"] == 16
 
 
 def test_a_server_that_knows_only_max_tokens_gets_its_limit(server):
-    server.script = lambda r: refusal(400, "No.") if "max_completion_tokens" in r.body else "Done."
+    def refuse_the_newer_name(request):
+        return refusal(400, "No.") if "max_completion_tokens" in request.body else "Done."
+
+    server.script = refuse_the_newer_name
     assert (ask(server).text, server.requests[-1].body["max_tokens"]) == ("Done.", 16)
 
 
@@ -132,27 +136,32 @@ def test_what_is_not_a_completion_is_an_error(server, body):
 
 
 def test_requests_run_side_by_side_up_to_the_concurrency(server):
-    together = threading.Barrier(3, timeout=PATIENCE)
-    server.script = lambda r: "First." if len(server.requests) == 1 else str(together.wait())
+    barrier = threading.Barrier(3, timeout=PATIENCE)
+
+    def reply_in_threes(request):
+        return "First." if len(server.requests) == 1 else str(barrier.wait())
+
+    server.script = reply_in_threes
     replies = models.load_model(spec(server, concurrency=3)).ask([Prompt("Say it.", 16)] * 7, None)
     assert sorted(reply.text for _, reply in replies) == [*"001122", "First."]
 
 
 @pytest.mark.parametrize("limit", [{"requests_per_minute": 2}, {"tokens_per_minute": 220}])
 def test_requests_wait_for_their_turn_under_a_rate_limit(server, limit):
-    class Noting(threading.Event):
+    class RecordingEvent(threading.Event):
         def wait(self, seconds):
             waits.append(seconds)
 
     waits = []
-    model = models.load_model(spec(server, concurrency=1, **limit), Noting())
+    model = models.load_model(spec(server, concurrency=1, **limit), RecordingEvent())
     list(model.ask([Prompt("Say it.", 16)] * 3, None))
     assert waits == pytest.approx([0, 30, 60], abs=10)
 
 
 def test_a_real_server_answers_a_run(project, cli, tmp_path):
     tiny = pytest.importorskip("tests.support.tiny", reason="cfgtui[local] is not installed")
-    with transformers_serve(model := tiny.save(tmp_path / "model", "gemma3", "gemma3_text")) as url:
+    model = tiny.save(tmp_path / "model", "gemma3", "gemma3_text")
+    with transformers_serve(model) as url:
         served = ["--model", f"openai:{model}", "--base-url", url, "--max-tokens", 8]
         for frames in (1, 2):
             cli("run", frames, *served, "--frames", frames, "--limit", 1)
