@@ -120,11 +120,13 @@ def add(db: Database, account: str, spec: JobSpec) -> None:
     It replaces the same work if that is paused or blocked, and joins it if that is queued.
     """
     with db.write():
-        # A paused job is replaced whatever its settings, which may be why it was paused.
+        # A paused job is replaced even if its settings differ, as they may be why it was paused.
+        # Another repeat of a judging, or another fine-tuning experiment, is not the same work.
         db.execute(
             f"""DELETE FROM jobs WHERE {_SAME_PLACE} AND (
                 state = 'paused'
-                    AND json_extract(settings, '$.repeat') IS json_extract(?, '$.repeat')
+                    AND json_extract(settings, '$.repeat', '$.tuning')
+                        = json_extract(?, '$.repeat', '$.tuning')
                 OR state = 'blocked' AND settings = ?)""",
             *_place(account, spec),
             spec.settings,
