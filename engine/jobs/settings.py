@@ -1,81 +1,96 @@
-"""The settings that each kind of job is made with."""
+"""The settings of each kind of job. They are stored as JSON, so field names must not change."""
 
 import json
 from typing import Any, Literal
 
 from pydantic import Field
 
-from cfgtui.engine.models.settings import (
-    DEFAULT_FPS,
-    FrameSettings,
-    JobSettings,
-)
+from cfgtui.engine.models.settings import DEFAULT_FPS, FrameSettings, JobSettings
 from cfgtui.store.folder.settings import ModelSpec, StrictModel
 from cfgtui.store.job_queue.jobs import JobSpec
 
 DEFAULT_QUESTIONS_PER_VIDEO = 14
+DEFAULT_SYNTHESIS_QUESTIONS = 50
+SEED_LIMIT = 2**31
 
 
 class AgentSettings(StrictModel):
-    """With the registry as it was when the run began."""
+    """An agent's limits, and the tools that were enabled when its run began."""
 
     max_turns: int = Field(default=10, ge=0)
-    """After the context stage."""
+    """The number of turns that it may take after its first look at the video."""
     min_calls: int = Field(default=0, ge=0)
-    """Before it may answer. Left to themselves, small models seldom call a tool."""
+    """The tool calls that it must make before it answers. Small models seldom make any unasked."""
     dynamic: bool = False
+    """Whether it may use the registry's tools as well as the built-in ones."""
     tools: tuple[int, ...] = ()
+    """The ids of the registry's tools that it may use."""
     syntheses: tuple[int, ...] = ()
+    """The ids of the tool syntheses so far. The questions that they read are held out."""
     prompt_hash: str
     whisper: str
     web: bool
 
 
 class AnswerSettings(FrameSettings):
+    """How a run's model answers the questions."""
+
     prompt_hash: str
     temperature: float = Field(default=0, ge=0)
-    seed: int = Field(default=0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=SEED_LIMIT)
     without_options: bool = False
-    """Only the closed questions are asked, as open ones."""
+    """Whether to ask only the closed questions, and without showing their options."""
     agent: AgentSettings | None = None
 
     def decisive_settings(self) -> dict[str, Any]:
-        """What could change an answer; where and how fast the model runs does not."""
-        fps = None if self.frames else self.fps or DEFAULT_FPS
-        agent = {f"agent {name}": value for name, value in self.agent} if self.agent else {}
-        return self.model_dump() | {
-            "model": self.model.label,
-            "fps": fps,
-            "agent": bool(agent),
-            **agent,
-        }
+        """Return the settings that could change an answer, by the names that messages use.
+
+        Where the model runs, and how many requests it takes at once, are left out.
+        """
+        settings = self.model_dump()
+        settings["model"] = self.model.label
+        settings["fps"] = None if self.frames else (self.fps or DEFAULT_FPS)
+        settings["agent"] = self.agent is not None
+        if self.agent is not None:
+            settings |= {f"agent {name}": value for name, value in self.agent}
+        return settings
 
 
 class JudgeSettings(JobSettings):
+    """How a model judges open answers."""
+
     max_tokens: int = Field(default=2048, ge=1)
     temperature: float = Field(default=0, ge=0)
     repeat: int = 0
-    """Above 0, the judgments only measure the judge against itself."""
+    """Only repeat 0 is scored. Later repeats measure how well the judge agrees with itself."""
 
 
 class QuestionDraftSettings(JobSettings):
+    """How a model drafts questions from captions."""
+
     max_tokens: int = Field(default=2048, ge=1)
     temperature: float = Field(default=0.7, ge=0)
-    seed: int = Field(default=0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=SEED_LIMIT)
 
 
 class SynthesisSettings(JobSettings):
+    """How a model proposes and writes tools for an agent."""
+
     max_tokens: int = Field(default=2048, ge=1)
     temperature: float = Field(default=0.4, ge=0)
-    seed: int = Field(default=0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=SEED_LIMIT)
     synthesis_id: int = 0
 
 
 class FilterSettings(FrameSettings):
+    """How a model tries questions without the video or on one frame, to find the easy ones."""
+
     frames: Literal[1] = 1
     judge: JudgeSettings
     orders: int = Field(default=3, ge=2)
+    """A closed question is easy only if it is answered correctly in this many option orders."""
 
 
 def model_of_job(job_spec: JobSpec) -> ModelSpec:
+    """Return the model that a job of any kind uses."""
     return ModelSpec.model_validate(json.loads(job_spec.settings)["model"])

@@ -10,6 +10,7 @@ from cfgtui.engine.jobs.runtime import control
 from cfgtui.store.folder.project import Project
 from cfgtui.store.job_queue.engines import EngineProcess
 from cfgtui.store.job_queue.jobs import JobProgress
+from cfgtui.store.permissions import unix_account
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,9 @@ def work_in_foreground(project: Project, ray: str | None = None) -> ForegroundRe
     from cfgtui.engine.jobs.runtime.process import run_engine
 
     ended_cleanly = run_engine(project.folder, _switch_to_cluster(project, ray))
-    work_left = any(jobs.failed or jobs.open_jobs or jobs.paused for jobs in my_progress(project))
-    return ForegroundResult(complete=not work_left, requests_hanging=not ended_cleanly)
+    return ForegroundResult(
+        complete=not my_unfinished_jobs(project), requests_hanging=not ended_cleanly
+    )
 
 
 def continue_all(project: Project) -> bool:
@@ -89,6 +91,16 @@ def my_engines(project: Project) -> list[EngineProcess]:
 def my_progress(project: Project) -> list[JobProgress]:
     """Return the progress of the caller's jobs, with one record for each kind of job and run."""
     return control.my_progress(project)
+
+
+def my_unfinished_jobs(project: Project) -> list[JobProgress]:
+    """Return the part of `my_progress` that has waiting, running, paused or failed jobs."""
+    return [job for job in my_progress(project) if job.open_jobs or job.paused or job.failed]
+
+
+def is_mine(progress: JobProgress) -> bool:
+    """Return whether the jobs belong to the caller's Unix account."""
+    return progress.account == unix_account()
 
 
 def log_path(project: Project) -> Path:

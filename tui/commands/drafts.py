@@ -1,17 +1,24 @@
-"""Commands that draft captions and questions, and filter the easy ones."""
+"""The commands that draft captions and questions, and filter out the easy questions."""
 
-from functools import partial
 from typing import Annotated
 
 import typer
 
-from cfgtui.store.dataset import items
-from cfgtui.store.dataset.items import ItemKind, ItemState
+from cfgtui.engine.jobs.settings import (
+    DEFAULT_QUESTIONS_PER_VIDEO,
+    FilterSettings,
+    QuestionDraftSettings,
+)
+from cfgtui.engine.models.settings import FrameSettings
+from cfgtui.engine.services.requests import (
+    DraftCaptionsRequest,
+    DraftQuestionsRequest,
+    FilterRequest,
+)
 from cfgtui.store.dataset.probes import Ablation
-from cfgtui.store.folder.project import Project
 from cfgtui.tui.commands.context import Context, Json, project_of
 from cfgtui.tui.commands.job_options import (
-    MODEL,
+    ApiKeyEnv,
     BaseUrl,
     Budget,
     Concurrency,
@@ -20,15 +27,16 @@ from cfgtui.tui.commands.job_options import (
     DryRun,
     Fps,
     Frames,
-    KeyEnv,
-    LongReply,
     MaxPixels,
+    Model,
     NoEngine,
-    Seed,
-    ShortReply,
-    resolve,
+    default_of,
+    max_tokens_option,
+    option,
+    seed_option,
+    temperature_option,
 )
-from cfgtui.tui.commands.job_progress import JobOptions, submit_and_wait
+from cfgtui.tui.commands.job_progress import JobOptions, submit_and_report
 
 cli = typer.Typer()
 draft = typer.Typer(help="Have a model draft captions or questions.", no_args_is_help=True)
@@ -37,24 +45,29 @@ cli.add_typer(draft, name="draft")
 Videos = Annotated[
     list[str] | None,
     typer.Option(
-        "--video", metavar="NAME", help="Only this video, or those that match a * pattern."
+        "--video",
+        metavar="NAME",
+        help="Work only on this video, or on those that match a pattern with *. "
+        "Repeat the option for more. [default: every video]",
     ),
 ]
-Redo = Annotated[bool, typer.Option("--redo", help="Also redo drafts that nobody has touched.")]
+Redo = Annotated[
+    bool, typer.Option("--redo", help="Also replace the drafts that nobody has touched.")
+]
 
 
-@draft.command()
-def captions(
+@draft.command("captions")
+def draft_captions(
     context: Context,
-    model: Annotated[str, MODEL],
+    model: Model,
     base_url: BaseUrl = None,
-    api_key_env: KeyEnv = None,
+    api_key_env: ApiKeyEnv = None,
     videos: Videos = None,
     redo: Redo = False,
     frames: Frames = None,
     fps: Fps = None,
     max_pixels: MaxPixels = None,
-    max_tokens: ShortReply = None,
+    max_tokens: Annotated[int | None, max_tokens_option(FrameSettings)] = None,
     device: Device = None,
     concurrency: Concurrency = None,
     dry_run: DryRun = False,
@@ -64,33 +77,42 @@ def captions(
     as_json: Json = False,
 ) -> None:
     """Draft a caption for each video that has none."""
-    from cfgtui.engine.jobs.planning.drafting import plan_captions
-    from cfgtui.engine.models.settings import FrameSettings
+    request = DraftCaptionsRequest(
+        model=model,
+        base_url=base_url,
+        api_key_env=api_key_env,
+        videos=videos or None,
+        redo=redo,
+        frames=frames,
+        fps=fps,
+        max_pixels=max_pixels,
+        max_tokens=max_tokens,
+        device=device,
+        concurrency=concurrency,
+        budget=budget,
+    )
+    options = JobOptions(dry_run=dry_run, detach=detach, no_engine=no_engine, as_json=as_json)
+    submit_and_report(project_of(context), request, options)
 
-    project = project_of(context)
-    spec = resolve(project, model, base_url, api_key_env, device, concurrency)
-    sight = {"frames": frames, "fps": fps, "max_pixels": max_pixels}
-    settings = FrameSettings.from_options({"model": spec, "max_tokens": max_tokens, **sight})
-    plan = partial(plan_captions, settings=settings, scope=_scope(project, videos), redo=redo)
-    manner = JobOptions(dry_run, budget, detach, no_engine, as_json)
-    submit_and_wait(project, lambda within: [plan(within)], [spec], manner)
 
-
-@draft.command()
-def qa(
+@draft.command("qa")
+def draft_questions(
     context: Context,
-    model: Annotated[str, MODEL],
+    model: Model,
     base_url: BaseUrl = None,
-    api_key_env: KeyEnv = None,
+    api_key_env: ApiKeyEnv = None,
     videos: Videos = None,
     redo: Redo = False,
     per_video: Annotated[
-        int, typer.Option(metavar="N", min=1, help="Top each video up to this many questions.")
-    ] = 14,
-    verified: Annotated[bool, typer.Option("--verified", help="Verified captions only.")] = False,
-    temperature: Annotated[float | None, typer.Option(metavar="T", help="(0.7)")] = None,
-    seed: Seed = None,
-    max_tokens: LongReply = None,
+        int,
+        typer.Option(metavar="N", min=1, help="Draft until each video has N questions."),
+    ] = DEFAULT_QUESTIONS_PER_VIDEO,
+    verified: Annotated[
+        bool, typer.Option("--verified", help="Draft only from verified captions.")
+    ] = False,
+    temperature: Annotated[float | None, temperature_option(QuestionDraftSettings)] = None,
+    seed: Annotated[int | None, seed_option(QuestionDraftSettings)] = None,
+    max_tokens: Annotated[int | None, max_tokens_option(QuestionDraftSettings)] = None,
     device: Device = None,
     concurrency: Concurrency = None,
     dry_run: DryRun = False,
@@ -100,39 +122,53 @@ def qa(
     as_json: Json = False,
 ) -> None:
     """Draft questions from the captions, in the taxonomy's task mix."""
-    from cfgtui.engine.jobs.planning.drafting import plan_questions
-    from cfgtui.engine.jobs.settings import QuestionDraftSettings
-
-    project = project_of(context)
-    spec = resolve(project, model, base_url, api_key_env, device, concurrency)
-    sampling = {"temperature": temperature, "seed": seed, "max_tokens": max_tokens}
-    settings = QuestionDraftSettings.from_options({"model": spec, **sampling})
-    plan = partial(
-        plan_questions,
-        settings=settings,
-        scope=_scope(project, videos),
-        per_video=per_video,
+    request = DraftQuestionsRequest(
+        model=model,
+        base_url=base_url,
+        api_key_env=api_key_env,
+        videos=videos or None,
         redo=redo,
+        per_video=per_video,
         verified=verified,
+        temperature=temperature,
+        seed=seed,
+        max_tokens=max_tokens,
+        device=device,
+        concurrency=concurrency,
+        budget=budget,
     )
-    manner = JobOptions(dry_run, budget, detach, no_engine, as_json)
-    submit_and_wait(project, lambda within: [plan(within)], [spec], manner)
+    options = JobOptions(dry_run=dry_run, detach=detach, no_engine=no_engine, as_json=as_json)
+    submit_and_report(project_of(context), request, options)
 
 
 @cli.command("filter")
 def filter_drafts(
     context: Context,
-    model: Annotated[str, MODEL],
+    model: Model,
     base_url: BaseUrl = None,
-    api_key_env: KeyEnv = None,
+    api_key_env: ApiKeyEnv = None,
     videos: Videos = None,
-    only: Annotated[Ablation | None, typer.Option(help="Else both filters.")] = None,
-    judge: Annotated[
-        str | None, typer.Option(metavar="M", help="Judges the open answers; else --model.")
+    only: Annotated[
+        Ablation | None, option(None, "Apply only one of the two filters.", "both")
     ] = None,
-    orders: Annotated[int | None, typer.Option(metavar="N", help="Option orders (3).")] = None,
+    judge: Annotated[
+        str | None,
+        option(
+            "M",
+            "Judge the open answers with this model. openai:MODEL is at the endpoint of --model.",
+            "the same as --model",
+        ),
+    ] = None,
+    orders: Annotated[
+        int | None,
+        option(
+            "N",
+            "Count a closed question as easy only if it is answered correctly in N option orders.",
+            default_of(FilterSettings, "orders"),
+        ),
+    ] = None,
     max_pixels: MaxPixels = None,
-    max_tokens: ShortReply = None,
+    max_tokens: Annotated[int | None, max_tokens_option(FilterSettings)] = None,
     device: Device = None,
     concurrency: Concurrency = None,
     dry_run: DryRun = False,
@@ -142,33 +178,19 @@ def filter_drafts(
     as_json: Json = False,
 ) -> None:
     """Set aside the drafts that a model answers with no video, or from one frame."""
-    from cfgtui.engine.jobs.planning.drafting import plan_filtering
-    from cfgtui.engine.jobs.settings import FilterSettings
-
-    project = project_of(context)
-    grader = spec = resolve(project, model, base_url, api_key_env, device, concurrency)
-    if judge and judge.startswith("openai:"):  # at the model's own endpoint
-        grader = resolve(project, judge, spec.base_url, spec.api_key_env, None, concurrency)
-    elif judge:
-        grader = resolve(project, judge, None, None, device, concurrency)
-    limits = {"orders": orders, "max_pixels": max_pixels, "max_tokens": max_tokens}
-    settings = FilterSettings.from_options({"model": spec, "judge": {"model": grader}, **limits})
-
-    def filtered() -> int:
-        return items.count_by_state(project.db, ItemKind.QUESTION)[ItemState.FILTERED]
-
-    before, ablations = filtered(), [only] if only else list(Ablation)
-    scope = _scope(project, videos)
-    submit_and_wait(
-        project,
-        partial(plan_filtering, settings=settings, scope=scope, ablations=ablations),
-        [spec, grader],
-        JobOptions(dry_run, budget, detach, no_engine, as_json),
-        tally=lambda: {"filtered": filtered() - before},
+    request = FilterRequest(
+        model=model,
+        base_url=base_url,
+        api_key_env=api_key_env,
+        videos=videos or None,
+        only=only,
+        judge=judge,
+        orders=orders,
+        max_pixels=max_pixels,
+        max_tokens=max_tokens,
+        device=device,
+        concurrency=concurrency,
+        budget=budget,
     )
-
-
-def _scope(project: Project, names: list[str] | None) -> set[int] | None:
-    from cfgtui.engine.video.names import find_videos
-
-    return {video.id for video in find_videos(project.db, names)} if names else None
+    options = JobOptions(dry_run=dry_run, detach=detach, no_engine=no_engine, as_json=as_json)
+    submit_and_report(project_of(context), request, options)

@@ -1,4 +1,4 @@
-"""The `engine` commands."""
+"""The `engine` commands, which control the background worker and its jobs."""
 
 import os
 import sys
@@ -7,10 +7,17 @@ from typing import Annotated
 import typer
 
 from cfgtui.tui.commands.context import Context, Json, project_of
+from cfgtui.tui.commands.job_options import option
+from cfgtui.tui.commands.json_keys import json_fields
 from cfgtui.tui.commands.output import print_json, print_result, print_rich, print_text
 from cfgtui.tui.formatting import pluralize
 
 cli = typer.Typer(help="Control the background worker.", no_args_is_help=True)
+
+OptionalRun = Annotated[
+    str | None,
+    typer.Argument(metavar="[RUN]", help="Act only on this run's jobs. [default: all your jobs]"),
+]
 
 
 @cli.command()
@@ -21,51 +28,52 @@ def start(
     ] = False,
     ray: Annotated[
         str | None,
-        typer.Option(metavar="ADDRESS", help="Run local models on this cluster, auto or local."),
+        option(
+            "ADDRESS",
+            "Run local models on this Ray cluster: an address, auto or local.",
+            "the setting in cfgtui.toml, or no Ray",
+        ),
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Work through your queued jobs, then exit."""
-    from cfgtui.engine.jobs.runtime import control
+    from cfgtui.engine.services import engine_control
 
     project = project_of(context)
-    address = control.ray_address(project, ray)
-    if ray and any(engine.ray != ray for engine in control.my_engines(project)):
-        control.stop(project)  # the engine that a job command started hands over
     if not foreground:
-        running = control.start(project, address)
+        running = engine_control.start(project, ray)
         message = "The engine is running." if running else "No jobs of yours are waiting."
         print_result(as_json, {"running": running}, message)
         return
 
-    from cfgtui.engine.jobs.runtime.process import run_engine
-
-    ended = run_engine(project.folder, address)
+    result = engine_control.work_in_foreground(project, ray)
     status(context, as_json)
-    if not ended:
+    if result.requests_hanging:
+        # A normal exit would wait for the threads of the hanging requests.
         sys.stdout.flush()
         project.close()
         os._exit(1)
-    if any(each.failed or each.open_jobs or each.paused for each in control.my_progress(project)):
+    if not result.complete:
         raise typer.Exit(1)
 
 
 @cli.command()
 def stop(
     context: Context,
-    everyones: Annotated[bool, typer.Option("--all", help="Every user's engine.")] = False,
+    all_users: Annotated[bool, typer.Option("--all", help="Stop every user's engine.")] = False,
     as_json: Json = False,
 ) -> None:
     """Stop your engine. Finished results stay, and the rest stays queued."""
-    from cfgtui.engine.jobs.runtime import control
+    from cfgtui.engine.services import engine_control
 
     project = project_of(context)
-    count = control.stop(project, everyones=everyones)
-    message = (
-        f"Stopped {pluralize(count, 'engine')}." if count else "No engine of yours was running."
-    )
-    if others := [engine.account for engine in control.running_engines(project)]:
-        message += f" That of {', '.join(others)} goes on; --all stops it."
+    count = engine_control.stop(project, all_users=all_users)
+    if count:
+        message = f"Stopped {pluralize(count, 'engine')}."
+    else:
+        message = "No engine of yours was running."
+    if accounts := [engine.account for engine in engine_control.running_engines(project)]:
+        message += f" That of {', '.join(accounts)} goes on; --all stops it."
     print_result(as_json, {"stopped": count}, message)
 
 
@@ -75,54 +83,74 @@ def status(context: Context, as_json: Json = False) -> None:
     from cfgtui.engine.services.status import engine_status
     from cfgtui.tui.reports.jobs import jobs_text
 
-    found = engine_status(project_of(context))
+    state = engine_status(project_of(context))
     if as_json:
-        print_json({"running": bool(found.engines), **vars(found)})
+        print_json({"running": bool(state.engines), **json_fields(state)})
         return
-    for engine in found.engines:
+    for engine in state.engines:
         ray = f", with Ray at {engine.ray}" if engine.ray else ""
         print_text(
             f"The engine of {engine.account} runs as process {engine.pid} on {engine.host}{ray}."
         )
-    if not found.engines:
+    if not state.engines:
         print_text("No engine is running.")
-    print_rich(jobs_text(found))
+    print_rich(jobs_text(state))
 
 
 @cli.command()
 def logs(
     context: Context,
-    lines: Annotated[int, typer.Option("--lines", "-n", min=1, metavar="N")] = 50,
+    lines: Annotated[
+        int, typer.Option("--lines", "-n", min=1, metavar="N", help="Print the last N lines.")
+    ] = 50,
     as_json: Json = False,
 ) -> None:
     """Print the end of your engine's log."""
-    from cfgtui.engine.jobs.runtime import control
+    from cfgtui.engine.services import engine_control
 
     project = project_of(context)
-    path, tail = control.log_path(project), control.log_tail(project, lines)
-    if as_json:
-        print_json({"path": str(path), "lines": tail})
-    else:
-        print_text("\n".join(tail) or "Your engine has logged nothing yet.")
+    tail = engine_control.log_tail(project, lines)
+    log = {"path": str(engine_control.log_path(project)), "lines": tail}
+    print_result(as_json, log, "\n".join(tail) or "Your engine has logged nothing yet.")
 
 
-def _add_change(name: str, done: str, about: str, none: str) -> None:
-    @cli.command(name, help=about)
-    def change(
-        context: Context,
-        run: Annotated[str | None, typer.Argument(metavar="[RUN]", help="Else all.")] = None,
-        as_json: Json = False,
-    ) -> None:
-        from cfgtui.engine.jobs.runtime import control
+@cli.command()
+def pause(context: Context, run: OptionalRun = None, as_json: Json = False) -> None:
+    """Pause your jobs until you resume them."""
+    from cfgtui.engine.services import engine_control
 
-        count = getattr(control, name)(project_of(context), run)
-        message = f"{done.capitalize()} {pluralize(count, 'job')}."
-        print_result(as_json, {done: count}, message if count else f"No job of yours {none}.")
+    count = engine_control.pause(project_of(context), run)
+    _print_job_count(as_json, "paused", count, if_none="No job of yours is under way.")
 
 
-_add_change("pause", "paused", "Hold your jobs back until you resume them.", "is under way")
-_add_change("resume", "resumed", "Go on with your paused jobs.", "is paused")
-_add_change(
-    "cancel", "cancelled", "Drop your jobs, failed ones too. Finished results stay.", "is left"
-)
-_add_change("retry", "retried", "Queue your failed jobs again.", "has failed")
+@cli.command()
+def resume(context: Context, run: OptionalRun = None, as_json: Json = False) -> None:
+    """Continue your paused jobs."""
+    from cfgtui.engine.services import engine_control
+
+    count = engine_control.resume(project_of(context), run)
+    _print_job_count(as_json, "resumed", count, if_none="No job of yours is paused.")
+
+
+@cli.command()
+def cancel(context: Context, run: OptionalRun = None, as_json: Json = False) -> None:
+    """Cancel your jobs, including the failed ones. Finished results stay."""
+    from cfgtui.engine.services import engine_control
+
+    count = engine_control.cancel(project_of(context), run)
+    _print_job_count(as_json, "cancelled", count, if_none="No job of yours is left.")
+
+
+@cli.command()
+def retry(context: Context, run: OptionalRun = None, as_json: Json = False) -> None:
+    """Queue your failed jobs again."""
+    from cfgtui.engine.services import engine_control
+
+    count = engine_control.retry(project_of(context), run)
+    _print_job_count(as_json, "retried", count, if_none="No job of yours has failed.")
+
+
+def _print_job_count(as_json: bool, verb: str, count: int, *, if_none: str) -> None:
+    """Print a line such as "Paused 3 jobs.", or the count as JSON under the key `verb`."""
+    message = f"{verb.capitalize()} {pluralize(count, 'job')}." if count else if_none
+    print_result(as_json, {verb: count}, message)

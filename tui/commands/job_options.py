@@ -1,38 +1,95 @@
-"""The options that job commands share."""
+"""The options that job commands share, and the form in which their help states a default."""
 
-from typing import Annotated
+from math import isqrt
+from typing import Annotated, Any
 
 import typer
+from pydantic import BaseModel
 
-from cfgtui.store.folder.project import Project
+from cfgtui.engine.models.settings import DEFAULT_FPS, DEFAULT_MAX_PIXELS
 from cfgtui.store.folder.settings import ModelSpec
 
-MODEL = typer.Option(metavar="M", help="A name in cfgtui.toml, hf:ID_OR_FOLDER or openai:MODEL.")
-BaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="A served model's endpoint.")]
-KeyEnv = Annotated[str | None, typer.Option(metavar="VAR", help="The variable with its key.")]
-Device = Annotated[str | None, typer.Option(metavar="D", help="Else CUDA if there is one.")]
-Concurrency = Annotated[int | None, typer.Option(metavar="N", help="Requests at once (4).")]
-Detach = Annotated[bool, typer.Option("--detach", help="Queue the work and return at once.")]
-NoEngine = Annotated[bool, typer.Option("--no-engine", help="Only queue the work, as for Slurm.")]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Estimate the work, and do none.")]
-Budget = Annotated[float | None, typer.Option(metavar="USD", help="Pause once this is spent.")]
-Frames = Annotated[int | None, typer.Option(metavar="N", help="Frames a video.")]
-Fps = Annotated[float | None, typer.Option(metavar="F", help="Frames a second (4).")]
-MaxPixels = Annotated[int | None, typer.Option(metavar="N", help="A frame (200704).")]
-ShortReply = Annotated[int | None, typer.Option(metavar="N", help="A reply (512).")]
-LongReply = Annotated[int | None, typer.Option(metavar="N", help="A reply (2048).")]
-Seed = Annotated[int | None, typer.Option(metavar="N", help="For sampling (0).")]
+MODEL_FORMS = "a name in cfgtui.toml, hf:ID_OR_FOLDER or openai:MODEL"
 
 
-def resolve(
-    project: Project,
-    model: str | ModelSpec,
-    base_url: str | None,
-    api_key_env: str | None,
-    device: str | None,
-    concurrency: int | None,
-) -> ModelSpec:
-    from cfgtui.engine import models
+def option(metavar: str | None, sentence: str, default: object, minimum: int | None = None) -> Any:
+    """Declare an option that is None when left out, with help that states what then applies.
 
-    where = {"base_url": base_url, "api_key_env": api_key_env, "device": device}
-    return models.resolve_model(project, model, **where, concurrency=concurrency)
+    `default` is only shown. The engine applies it, so that a resumed run can keep its own value.
+    """
+    return typer.Option(metavar=metavar, help=f"{sentence} [default: {default}]", min=minimum)
+
+
+def default_of(settings: type[BaseModel], field: str) -> object:
+    """Return a field's default from its settings model, so that the help cannot drift from it."""
+    return settings.model_fields[field].default
+
+
+def max_tokens_option(settings: type[BaseModel]) -> Any:
+    """Declare `--max-tokens`, whose default depends on the kind of job."""
+    return option("N", "Limit each reply to N tokens.", default_of(settings, "max_tokens"))
+
+
+def temperature_option(settings: type[BaseModel]) -> Any:
+    """Declare `--temperature`, whose default depends on the kind of job."""
+    sentence = "Sample replies at this temperature, where 0 is greedy."
+    return option("T", sentence, default_of(settings, "temperature"))
+
+
+def seed_option(settings: type[BaseModel]) -> Any:
+    """Declare `--seed` for a kind of job that samples its replies."""
+    return option("N", "Seed the sampling of replies.", default_of(settings, "seed"))
+
+
+FROM_SETTINGS = "the model's setting in cfgtui.toml"
+_FRAME_SIDE = isqrt(DEFAULT_MAX_PIXELS)
+
+Model = Annotated[str, typer.Option(metavar="M", help=f"Use this model: {MODEL_FORMS}.")]
+BaseUrl = Annotated[
+    str | None, option("URL", "Reach a served model at this endpoint.", FROM_SETTINGS)
+]
+ApiKeyEnv = Annotated[
+    str | None,
+    option("VAR", "Read the endpoint's API key from this environment variable.", FROM_SETTINGS),
+]
+Device = Annotated[
+    str | None,
+    option("D", "Run a local model on this device.", f"{FROM_SETTINGS}, or CUDA if available"),
+]
+Concurrency = Annotated[
+    int | None,
+    option(
+        "N",
+        "Send a served model N requests at once.",
+        f"{FROM_SETTINGS}, or {default_of(ModelSpec, 'concurrency')}",
+    ),
+]
+
+Frames = Annotated[
+    int | None, option("N", "Sample N frames from each video.", "as many as --fps gives")
+]
+Fps = Annotated[
+    float | None, option("F", "Sample F frames from each second of video.", f"{DEFAULT_FPS:g}")
+]
+MaxPixels = Annotated[
+    int | None,
+    option(
+        "N",
+        "Shrink each frame to at most N pixels.",
+        f"{DEFAULT_MAX_PIXELS}, or {_FRAME_SIDE}×{_FRAME_SIDE}",
+    ),
+]
+
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Estimate the tokens, money and time, and queue nothing.")
+]
+Budget = Annotated[
+    float | None, option("USD", "Pause the work once it has cost this many dollars.", "no limit")
+]
+Detach = Annotated[
+    bool, typer.Option("--detach", help="Start the work in the background, and return at once.")
+]
+NoEngine = Annotated[
+    bool,
+    typer.Option("--no-engine", help="Queue the work without starting the engine, as for Slurm."),
+]

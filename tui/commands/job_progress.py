@@ -1,156 +1,130 @@
-"""Queue a command's work, and follow the engine until it is done."""
+"""Submit a command's request, show its progress, and print how it ended."""
 
 import sys
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import typer
 
+from cfgtui.engine.services.requests import Request
 from cfgtui.store.folder.project import Project
-from cfgtui.store.folder.settings import ModelSpec
-from cfgtui.store.job_queue.jobs import JobKind, JobProgress
+from cfgtui.store.job_queue.jobs import JobProgress
 from cfgtui.tui.commands.output import print_json, print_text, print_warning
-from cfgtui.tui.formatting import (
-    escape_control_characters,
-    format_duration,
-    format_money,
-    pluralize,
-)
+from cfgtui.tui.formatting import escape_control_characters, pluralize
 
 if TYPE_CHECKING:
-    from cfgtui.engine.jobs.planning.plan import Planner
+    from cfgtui.engine.services.submission import Submission, WorkOutcome
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class JobOptions:
-    """How a command's work is to be carried out."""
+    """The flags that say how far a command takes its request, and how it reports."""
 
-    dry_run: bool
-    budget: float | None
+    dry_run: bool = False
     detach: bool
     no_engine: bool
     as_json: bool
 
+    @property
+    def waits(self) -> bool:
+        """Whether the command stays until the work has ended."""
+        return not (self.dry_run or self.detach or self.no_engine)
 
-def submit_and_wait(
+
+def submit_and_report(
     project: Project,
-    planner: "Planner",
-    models: Sequence[ModelSpec],
-    manner: JobOptions,
-    tally: Callable[[], Mapping[str, int]] = dict,
+    request: Request,
+    options: JobOptions,
+    extra_json: Callable[[], Mapping[str, object]] = dict,
 ) -> None:
-    """`tally` gives further counts to report, once the work has ended."""
-    from cfgtui.engine.jobs.runtime import control
+    """Carry out a request as the flags say. Exit with 1 if work that it waited for is incomplete.
 
-    if manner.dry_run:
-        _estimate(project, planner, as_json=manner.as_json)
+    `extra_json` is called at the end, for further keys of the JSON output.
+    """
+    from cfgtui.engine.services.submission import poll, submit
+    from cfgtui.tui.reports import jobs as job_reports
+
+    if options.dry_run:
+        _print_estimates(project, request, as_json=options.as_json)
         return
-    if manner.budget is None:
-        plans = planner(project)
-    else:
-        from cfgtui.engine.jobs.runtime.budgets import queue_within_budget
-
-        plans = queue_within_budget(project, planner, manner.budget, models)
-    for note in dict.fromkeys(note for plan in plans for note in plan.notes):
+    submission = submit(project, request, start_engine=not options.no_engine)
+    for note in submission.notes:
         print_warning(note)
-    if not manner.no_engine:
-        control.start(project)
-    queued = sum(plan.queued for plan in plans)
-    waits = queued and not (manner.detach or manner.no_engine)
-    ended = _wait(project, [(plan.kind, plan.run) for plan in plans]) if waits else []
-    done, failed = sum(each.done for each in ended), sum(each.failed for each in ended)
-    if manner.as_json:
-        print_json({"queued": queued, "done": done, "failed": failed, "jobs": ended, **tally()})
-    elif not queued:
-        print_text("Nothing to do: every result is there and up to date.")
-    elif not waits:
-        command = "start" if manner.no_engine else "status"
-        print_text(f"Queued {pluralize(queued, 'request')}. Next: `cfgtui engine {command}`.")
+
+    if not (options.waits and submission.queued):
+        if options.as_json:
+            tallies = poll(project, submission).tallies
+            counts = {"queued": submission.queued, "done": 0, "failed": 0, "jobs": []}
+            print_json({**counts, **tallies, **extra_json()})
+        elif submission.queued:
+            queued = pluralize(submission.queued, "request")
+            next_command = "start" if options.no_engine else "status"
+            print_text(f"Queued {queued}. Next: `cfgtui engine {next_command}`.")
+        else:
+            print_text(job_reports.NOTHING_TO_DO)
+        return
+
+    outcome = _wait_with_progress_bars(project, submission)
+    if options.as_json:
+        counts = {"queued": submission.queued, "done": outcome.done, "failed": outcome.failed}
+        print_json({**counts, "jobs": outcome.jobs, **outcome.tallies, **extra_json()})
     else:
-        for each in ended:
-            print_text(_summary(each))
-        for name, count in tally().items():
-            print_text(f"{name.capitalize()}: {count:,}.")
-    for problem in dict.fromkeys(filter(None, map(_problem, ended))):
+        print_text("\n".join(job_reports.outcome_lines(outcome)))
+    for problem in job_reports.problem_lines(outcome):
         print_warning(problem)
-    if any(each.failed or each.open_jobs or each.paused or each.cancelled for each in ended):
+    if not outcome.complete:
         raise typer.Exit(1)
 
 
-def _estimate(project: Project, planner: "Planner", *, as_json: bool) -> None:
-    from cfgtui.engine.jobs.planning.dry_run import estimate_work
+def _print_estimates(project: Project, request: Request, *, as_json: bool) -> None:
+    from cfgtui.engine.services import submission
     from cfgtui.tui.reports.jobs import estimate_lines
 
-    found = estimate_work(project, planner)
-    for note in dict.fromkeys(note for each in found for note in each.notes):
+    estimates = submission.estimate(project, request)
+    for note in dict.fromkeys(note for estimate in estimates for note in estimate.notes):
         print_warning(note)
     if as_json:
-        print_json({"queued": sum(each.results for each in found), "estimates": found})
+        queued = sum(estimate.results for estimate in estimates)
+        print_json({"queued": queued, "estimates": estimates})
     else:
-        print_text("\n".join(estimate_lines(found)))
+        print_text("\n".join(estimate_lines(estimates)))
 
 
-def _summary(ended: JobProgress) -> str:
-    from cfgtui.tui.reports.jobs import done_label
-
-    left = {"paused": ended.paused, "cancelled": ended.cancelled}
-    parts = [
-        done_label(ended),
-        f"{ended.failed:,} failed",
-        *(f"{count:,} {word}" for word, count in left.items() if count),
-    ]
-    spent = "" if ended.spent_usd is None else f" for {format_money(ended.spent_usd)}"
-    path = f" Path: {ended.paths}." if ended.paths else ""
-    return f"{', '.join(parts)}, in {format_duration(ended.seconds)}{spent}.{path}"
-
-
-def _problem(ended: JobProgress) -> str | None:
-    if ended.error:
-        return f"Error: {ended.error}" if ended.failed else ended.error
-    if ended.open_jobs:
-        return "The engine stopped early. See `cfgtui engine logs`; `cfgtui engine start` goes on."
-    return "`cfgtui engine resume` goes on." if ended.paused else None
-
-
-def _wait(project: Project, wanted: Collection[tuple[JobKind, str | None]]) -> list[JobProgress]:
-    from rich import progress as bars
+def _wait_with_progress_bars(project: Project, submission: "Submission") -> "WorkOutcome":
     from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
-    from cfgtui.engine.jobs.runtime import control
+    from cfgtui.engine.services.submission import wait
     from cfgtui.tui.reports.jobs import job_name, pace_labels
 
-    display = bars.Progress(
-        bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(),
-        bars.MofNCompleteColumn(),
-        bars.TextColumn("{task.fields[pace]}", markup=False),
+    display = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TextColumn("{task.fields[pace]}", markup=False),
         console=Console(stderr=True),
         disable=not sys.stderr.isatty(),
         transient=True,
     )
-    tasks = {
-        key: display.add_task(escape_control_characters(job_name(*key)), visible=False, pace="")
-        for key in wanted
-    }
-    mine: list[JobProgress] = []
+    bars = {}
+    for plan in submission.plans:
+        label = escape_control_characters(job_name(plan.kind, plan.run))
+        bars[plan.kind, plan.run] = display.add_task(label, visible=False, pace="")
+
+    def update_bars(jobs: Sequence[JobProgress]) -> None:
+        for job in jobs:
+            display.update(
+                bars[job.kind, job.run],
+                total=job.total,
+                completed=job.done + job.failed,
+                visible=True,
+                pace=" · ".join(pace_labels(job)),
+            )
+
     try:
         with display:
-            for progress in control.follow_progress(project):
-                mine = [each for each in progress if (each.kind, each.run) in wanted]
-                for each in mine:
-                    task = tasks[each.kind, each.run]
-                    ended = each.done + each.failed
-                    display.update(
-                        task,
-                        total=each.total,
-                        completed=ended,
-                        visible=True,
-                        pace=" · ".join(pace_labels(each)),
-                    )
-                if not any(each.open_jobs for each in mine):
-                    break
+            return wait(project, submission, check=False, on_progress=update_bars)
     except KeyboardInterrupt:
         print_warning("The engine goes on in the background. `cfgtui engine stop` stops it.")
         raise
-    return mine

@@ -1,15 +1,15 @@
-"""Commands that answer and judge."""
+"""The commands `run` and `judge`."""
 
-from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from cfgtui.store.evaluation import runs
-from cfgtui.store.folder.project import Project
+from cfgtui.engine.jobs.settings import AgentSettings, AnswerSettings, JudgeSettings
+from cfgtui.engine.services.requests import JudgeRequest, RunRequest, ToolSet
 from cfgtui.tui.commands.context import Context, Json, OnlyVerified, project_of
 from cfgtui.tui.commands.job_options import (
-    MODEL,
+    MODEL_FORMS,
+    ApiKeyEnv,
     BaseUrl,
     Budget,
     Concurrency,
@@ -18,56 +18,83 @@ from cfgtui.tui.commands.job_options import (
     DryRun,
     Fps,
     Frames,
-    KeyEnv,
-    LongReply,
     MaxPixels,
+    Model,
     NoEngine,
-    Seed,
-    ShortReply,
-    resolve,
+    default_of,
+    max_tokens_option,
+    option,
+    seed_option,
+    temperature_option,
 )
-from cfgtui.tui.commands.job_progress import JobOptions, submit_and_wait
+from cfgtui.tui.commands.job_progress import JobOptions, submit_and_report
 
 cli = typer.Typer()
-
-Temperature = Annotated[float | None, typer.Option(metavar="T", help="0 is greedy (0).")]
 
 
 @cli.command()
 def run(
     context: Context,
-    name: Annotated[str, typer.Argument(metavar="RUN")],
-    model: Annotated[str | None, MODEL] = None,
+    name: Annotated[
+        str, typer.Argument(metavar="RUN", help="Start a run with this name, or resume it.")
+    ],
+    model: Annotated[
+        str | None,
+        option("M", f"Answer with this model: {MODEL_FORMS}.", "the model of the resumed run"),
+    ] = None,
     base_url: BaseUrl = None,
-    api_key_env: KeyEnv = None,
+    api_key_env: ApiKeyEnv = None,
     frames: Frames = None,
     fps: Fps = None,
     max_pixels: MaxPixels = None,
-    max_tokens: ShortReply = None,
-    temperature: Temperature = None,
-    seed: Seed = None,
+    max_tokens: Annotated[int | None, max_tokens_option(AnswerSettings)] = None,
+    temperature: Annotated[float | None, temperature_option(AnswerSettings)] = None,
+    seed: Annotated[int | None, seed_option(AnswerSettings)] = None,
     limit: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="The first N questions only.")
+        int | None, option("N", "Ask only the first N questions.", "all", minimum=1)
     ] = None,
     verified: OnlyVerified = False,
     without_options: Annotated[
-        bool, typer.Option("--without-options", help="Ask only the closed questions, as open ones.")
+        bool,
+        typer.Option(
+            "--without-options", help="Ask only the closed questions, and hide their options."
+        ),
     ] = False,
-    agent: Annotated[bool, typer.Option("--agent", help="Let the model use tools.")] = False,
+    agent: Annotated[bool, typer.Option("--agent", help="Let the model call tools.")] = False,
     tools: Annotated[
-        Literal["static", "dynamic"] | None,
-        typer.Option(help="An agent's primitives alone (static), or the registry's tools too."),
+        ToolSet | None,
+        option(
+            None,
+            "Give an agent only the built-in tools (static), or the registry's too (dynamic).",
+            "static",
+        ),
     ] = None,
     max_turns: Annotated[
-        int | None, typer.Option(metavar="N", min=0, help="An agent's, after its first look (10).")
+        int | None,
+        option(
+            "N",
+            "Allow an agent N turns after its first look at the video.",
+            default_of(AgentSettings, "max_turns"),
+            minimum=0,
+        ),
     ] = None,
     min_calls: Annotated[
-        int | None, typer.Option(metavar="N", min=0, help="Before an agent may answer (0).")
+        int | None,
+        option(
+            "N",
+            "Require N tool calls of an agent before it answers.",
+            default_of(AgentSettings, "min_calls"),
+            minimum=0,
+        ),
     ] = None,
-    system: Annotated[str | None, typer.Option(metavar="NAME", help="Else RUN.")] = None,
+    system: Annotated[
+        str | None,
+        option("NAME", "Group this run with repeats of the same system.", "the run's name"),
+    ] = None,
     repeats: Annotated[
-        int, typer.Option(metavar="N", min=1, help="Also run RUN-2 to RUN-N, with the next seeds.")
-    ] = 1,
+        int,
+        typer.Option(metavar="N", min=1, help="Also run RUN-2 to RUN-N, each with the next seed."),
+    ] = RunRequest.repeats,
     device: Device = None,
     concurrency: Concurrency = None,
     dry_run: DryRun = False,
@@ -76,56 +103,58 @@ def run(
     no_engine: NoEngine = False,
     as_json: Json = False,
 ) -> None:
-    """Answer the questions with a model, or resume: only what is missing, failed or stale."""
-    from cfgtui.engine.jobs.planning.runs import agent_settings_for, model_of_run, plan_repeats
+    """Answer the questions with a model, or resume a run.
 
-    project = project_of(context)
-    chosen = model or model_of_run(project, name)
-    spec = resolve(project, chosen, base_url, api_key_env, device, concurrency)
-    options: dict[str, object] = {
-        "frames": frames,
-        "fps": fps,
-        "max_pixels": max_pixels,
-        "max_tokens": max_tokens,
-        "temperature": temperature,
-        "seed": seed,
-        "without_options": without_options or None,
-    }
-    if agent or tools or (max_turns, min_calls) != (None, None):
-        dynamic = None if tools is None else tools == "dynamic"
-        options["agent"] = agent_settings_for(
-            project, name, dynamic=dynamic, max_turns=max_turns, min_calls=min_calls
-        )
-    planner = partial(
-        plan_repeats,
+    A resumed run keeps its settings, and asks only for what is missing, failed or stale.
+    """
+    request = RunRequest(
         name=name,
-        model=spec,
-        options=options,
-        repeats=repeats,
-        system=system,
+        model=model,
+        base_url=base_url,
+        api_key_env=api_key_env,
+        frames=frames,
+        fps=fps,
+        max_pixels=max_pixels,
+        max_tokens=max_tokens,
+        temperature=temperature,
+        seed=seed,
         limit=limit,
         verified=verified,
+        without_options=without_options,
+        agent=agent,
+        tools=tools,
+        max_turns=max_turns,
+        min_calls=min_calls,
+        system=system,
+        repeats=repeats,
+        device=device,
+        concurrency=concurrency,
+        budget=budget,
     )
-    submit_and_wait(
-        project, planner, [spec], JobOptions(dry_run, budget, detach, no_engine, as_json)
-    )
+    options = JobOptions(dry_run=dry_run, detach=detach, no_engine=no_engine, as_json=as_json)
+    submit_and_report(project_of(context), request, options)
 
 
 @cli.command()
 def judge(
     context: Context,
-    names: Annotated[list[str], typer.Argument(metavar="RUN...")],
-    model: Annotated[str, MODEL],
+    names: Annotated[
+        list[str], typer.Argument(metavar="RUN...", help="Judge the answers of these runs.")
+    ],
+    model: Model,
     base_url: BaseUrl = None,
-    api_key_env: KeyEnv = None,
+    api_key_env: ApiKeyEnv = None,
     record: Annotated[
         bool, typer.Option("--record", help="Make this the judge whose judgments count.")
     ] = False,
     repeats: Annotated[
-        int, typer.Option(metavar="N", min=1, help="Judge N times, for `calibration`.")
-    ] = 1,
-    temperature: Temperature = None,
-    max_tokens: LongReply = None,
+        int,
+        typer.Option(
+            metavar="N", min=1, help="Judge each answer N times, for `calibration` to compare."
+        ),
+    ] = JudgeRequest.repeats,
+    temperature: Annotated[float | None, temperature_option(JudgeSettings)] = None,
+    max_tokens: Annotated[int | None, max_tokens_option(JudgeSettings)] = None,
     device: Device = None,
     concurrency: Concurrency = None,
     dry_run: DryRun = False,
@@ -135,23 +164,18 @@ def judge(
     as_json: Json = False,
 ) -> None:
     """Judge the open answers that this model has not judged yet."""
-    from cfgtui.engine.jobs.planning.plan import Plan
-    from cfgtui.engine.jobs.planning.runs import plan_judging
-    from cfgtui.engine.jobs.settings import JudgeSettings
-
-    project = project_of(context)
-    spec = resolve(project, model, base_url, api_key_env, device, concurrency)
-    chosen = [runs.get(project.db, name) for name in dict.fromkeys(names)]
-    settings = JudgeSettings.from_options(
-        {"model": spec, "max_tokens": max_tokens, "temperature": temperature}
+    request = JudgeRequest(
+        runs=names,
+        model=model,
+        base_url=base_url,
+        api_key_env=api_key_env,
+        record=record,
+        repeats=repeats,
+        temperature=temperature,
+        max_tokens=max_tokens,
+        device=device,
+        concurrency=concurrency,
+        budget=budget,
     )
-
-    def planner(within: Project) -> list[Plan]:
-        return [
-            plan_judging(within, run.name, settings, record=record, repeats=repeats)
-            for run in chosen
-        ]
-
-    submit_and_wait(
-        project, planner, [spec], JobOptions(dry_run, budget, detach, no_engine, as_json)
-    )
+    options = JobOptions(dry_run=dry_run, detach=detach, no_engine=no_engine, as_json=as_json)
+    submit_and_report(project_of(context), request, options)

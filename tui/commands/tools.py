@@ -1,39 +1,41 @@
-"""The `tools` commands."""
+"""The `tools` commands, which make and manage an agent's composite tools."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from cfgtui.store.errors import UserError
-from cfgtui.store.evaluation import tools
-from cfgtui.store.evaluation.tools import ToolStatus
+from cfgtui.engine.jobs.settings import DEFAULT_SYNTHESIS_QUESTIONS, SynthesisSettings
+from cfgtui.engine.services.requests import SynthesisRequest
 from cfgtui.tui.commands.context import Context, Json, person_of, project_of
 from cfgtui.tui.commands.job_options import (
-    MODEL,
+    ApiKeyEnv,
     BaseUrl,
     Budget,
     Detach,
     Device,
     DryRun,
-    KeyEnv,
-    LongReply,
+    Model,
     NoEngine,
-    Seed,
-    resolve,
+    default_of,
+    max_tokens_option,
+    option,
 )
-from cfgtui.tui.commands.job_progress import JobOptions, submit_and_wait
+from cfgtui.tui.commands.job_progress import JobOptions, submit_and_report
 from cfgtui.tui.commands.output import print_result
 from cfgtui.tui.commands.screens import open_app
 
-cli = typer.Typer(help="Make and keep an agent's composite tools. Alone, open their screen.")
+cli = typer.Typer(
+    help="Make and manage an agent's composite tools. With no command, open their screen."
+)
 
-Name = Annotated[str, typer.Argument(metavar="TOOL", help="Its name or its number.")]
+ToolName = Annotated[
+    str, typer.Argument(metavar="TOOL", help="Give the tool's name, or its number in the list.")
+]
 
 
 @cli.callback(invoke_without_command=True)
-def _open(context: Context) -> None:
+def _open_screen(context: Context) -> None:
     if context.invoked_subcommand is None:
         from cfgtui.tui.screens.tools import ToolsScreen
 
@@ -43,14 +45,27 @@ def _open(context: Context) -> None:
 @cli.command()
 def synthesize(
     context: Context,
-    model: Annotated[str, MODEL],
+    model: Model,
     base_url: BaseUrl = None,
-    api_key_env: KeyEnv = None,
+    api_key_env: ApiKeyEnv = None,
     questions: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="To hold out (50, and at most half).")
+        int | None,
+        option(
+            "N",
+            "Show the model N questions, and hold them out of runs with --tools dynamic.",
+            f"{DEFAULT_SYNTHESIS_QUESTIONS}, or half of the questions if that is fewer",
+            minimum=1,
+        ),
     ] = None,
-    seed: Seed = None,
-    max_tokens: LongReply = None,
+    seed: Annotated[
+        int | None,
+        option(
+            "N",
+            "Seed the choice of questions and the sampling of replies.",
+            default_of(SynthesisSettings, "seed"),
+        ),
+    ] = None,
+    max_tokens: Annotated[int | None, max_tokens_option(SynthesisSettings)] = None,
     device: Device = None,
     dry_run: DryRun = False,
     budget: Budget = None,
@@ -59,70 +74,68 @@ def synthesize(
     as_json: Json = False,
 ) -> None:
     """Have a model propose tools for held-out questions, write them, and keep those that pass."""
-    from cfgtui.engine.jobs.planning.synthesis import plan_synthesis
-    from cfgtui.engine.jobs.settings import SynthesisSettings
-
-    project = project_of(context)
-    spec = resolve(project, model, base_url, api_key_env, device, None)
-    settings = SynthesisSettings.from_options(
-        {"model": spec, "seed": seed, "max_tokens": max_tokens}
+    request = SynthesisRequest(
+        model=model,
+        base_url=base_url,
+        api_key_env=api_key_env,
+        questions=questions,
+        seed=seed,
+        max_tokens=max_tokens,
+        device=device,
+        budget=budget,
     )
-    before = len(tools.list_all(project.db))
-
-    def fates() -> dict[str, int]:
-        counts = Counter(tool.fate for tool in tools.list_all(project.db)[before:])
-        return {fate.value: counts[fate] for fate in ToolStatus}
-
-    manner = JobOptions(dry_run, budget, detach, no_engine, as_json)
-    submit_and_wait(
-        project, lambda within: [plan_synthesis(within, settings, questions)], [spec], manner, fates
-    )
+    options = JobOptions(dry_run=dry_run, detach=detach, no_engine=no_engine, as_json=as_json)
+    submit_and_report(project_of(context), request, options)
 
 
-@cli.command()
-def add(
+@cli.command("add")
+def add_tool(
     context: Context,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="One Python function.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="Read one Python function from this file.")
+    ],
     as_json: Json = False,
 ) -> None:
-    """Put your own function through the same verification."""
-    from cfgtui.engine.agent import registry
+    """Verify a function of your own as a synthesized one would be, and register it."""
+    from cfgtui.engine.services import tool_registry
 
-    found = registry.add_tool_file(project_of(context).db, file, person_of(context))
-    if found.fate is not ToolStatus.ACCEPTED:
-        raise UserError(f"{file} is not registered. {found.reason}")
-    print_result(as_json, found, f"Registered {found.name}. Use it with --tools dynamic.")
+    tool = tool_registry.add_tool(project_of(context), file, person_of(context))
+    print_result(as_json, tool, f"Registered {tool.name}. Use it with --tools dynamic.")
 
 
 @cli.command("list")
 def list_tools(context: Context, as_json: Json = False) -> None:
-    """List every candidate with its fate."""
-    from cfgtui.engine.agent import registry
+    """List every tool that was proposed, with its status."""
+    from cfgtui.engine.services import tool_registry
     from cfgtui.tui.reports.tools import tools_table
 
-    found = registry.list_tools(project_of(context).db)
-    print_result(as_json, {"tools": found}, tools_table(found))
+    tools = tool_registry.list_tools(project_of(context))
+    print_result(as_json, {"tools": tools}, tools_table(tools))
 
 
 @cli.command("show")
-def show_tool(context: Context, name: Name, as_json: Json = False) -> None:
-    """Print a tool's fate, use and code."""
-    from cfgtui.engine.agent import registry
+def show_tool(context: Context, name: ToolName, as_json: Json = False) -> None:
+    """Print a tool's status, its use by runs, and its code."""
+    from cfgtui.engine.services import tool_registry
     from cfgtui.tui.reports.tools import tool_text
 
-    found = registry.find_tool(project_of(context).db, name)
-    print_result(as_json, found, tool_text(found))
+    tool = tool_registry.find_tool(project_of(context), name)
+    print_result(as_json, tool, tool_text(tool))
 
 
-def _add_switch(verb: str, about: str) -> None:
-    @cli.command(verb, help=about)
-    def switch(context: Context, name: Name, as_json: Json = False) -> None:
-        from cfgtui.engine.agent import registry
+@cli.command("enable")
+def enable_tool(context: Context, name: ToolName, as_json: Json = False) -> None:
+    """Offer a tool to new runs."""
+    from cfgtui.engine.services import tool_registry
 
-        db, enabled = project_of(context).db, verb == "enable"
-        registry.set_enabled(db, tool := registry.find_tool(db, name), enabled=enabled)
-        print_result(as_json, {"name": tool.name, "enabled": enabled}, f"{tool.name} is {verb}d.")
+    tool = tool_registry.enable_tool(project_of(context), name)
+    print_result(as_json, {"name": tool.name, "enabled": tool.enabled}, f"{tool.name} is enabled.")
 
 
-_add_switch("enable", "Offer a tool to new runs.")
-_add_switch("disable", "Keep a tool from new runs.")
+@cli.command("disable")
+def disable_tool(context: Context, name: ToolName, as_json: Json = False) -> None:
+    """Stop offering a tool to new runs."""
+    from cfgtui.engine.services import tool_registry
+
+    tool = tool_registry.disable_tool(project_of(context), name)
+    print_result(as_json, {"name": tool.name, "enabled": tool.enabled}, f"{tool.name} is disabled.")

@@ -1,13 +1,13 @@
-"""The engine's jobs: how far they are, and what they would take."""
+"""Describe the engine's jobs: their progress, their outcome, and what they would take."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from rich.text import Text
 
+from cfgtui.engine.services import engine_control
 from cfgtui.engine.services.status import EngineStatus
 from cfgtui.store.job_queue.jobs import JobKind, JobProgress
-from cfgtui.store.permissions import unix_account
 from cfgtui.tui.formatting import (
     format_duration,
     format_money,
@@ -17,95 +17,161 @@ from cfgtui.tui.formatting import (
 )
 
 if TYPE_CHECKING:
-    from cfgtui.engine.jobs.planning.dry_run import WorkEstimate
+    from cfgtui.engine.services.submission import WorkEstimate, WorkOutcome
 
-# What each kind is called while it works, and what it says once it has ended.
-_WORDS = {
-    JobKind.ANSWER: ("answering", "{run}: {done:,} answered"),
-    JobKind.JUDGE: ("judging", "{run}: {done:,} judged"),
-    JobKind.DRAFT_CAPTIONS: ("drafting captions", "Captions: {done:,} drafted"),
-    JobKind.DRAFT_QA: ("drafting questions", "Questions: {done:,} drafted"),
-    JobKind.FILTER: ("filtering", "Questions tried blind or on one frame: {done:,}"),
-    JobKind.JUDGE_PROBES: ("judging for the filter", "Open answers: {done:,} judged"),
-    JobKind.SYNTHESIZE: ("making tools", "Batches of questions: {done:,} read"),
-    JobKind.DESCRIBE: ("describing videos", "Videos: {done:,} described"),
-    JobKind.TRAIN: ("training", "Training steps: {done:,} taken"),
+NOTHING_TO_DO = "Nothing to do: every result is there and up to date."
+
+
+class _Labels(NamedTuple):
+    while_running: str
+    when_done: str
+
+
+_LABELS = {
+    JobKind.ANSWER: _Labels("answering", "{run}: {done:,} answered"),
+    JobKind.JUDGE: _Labels("judging", "{run}: {done:,} judged"),
+    JobKind.DRAFT_CAPTIONS: _Labels("drafting captions", "Captions: {done:,} drafted"),
+    JobKind.DRAFT_QA: _Labels("drafting questions", "Questions: {done:,} drafted"),
+    JobKind.FILTER: _Labels("filtering", "Questions tried blind or on one frame: {done:,}"),
+    JobKind.JUDGE_PROBES: _Labels("judging for the filter", "Open answers: {done:,} judged"),
+    JobKind.SYNTHESIZE: _Labels("making tools", "Batches of questions: {done:,} read"),
+    JobKind.DESCRIBE: _Labels("describing videos", "Videos: {done:,} described"),
+    JobKind.TRAIN: _Labels("training", "Training steps: {done:,} taken"),
 }
 
 
 def job_name(kind: JobKind, run: str | None) -> str:
-    return f"{_WORDS[kind][0]} {run or ''}".rstrip()
-
-
-def done_label(ended: JobProgress) -> str:
-    return _WORDS[ended.kind][1].format(run=ended.run, done=ended.done)
+    """Return a name such as "answering base" or "drafting captions"."""
+    activity = _LABELS[kind].while_running
+    return f"{activity} {run}" if run else activity
 
 
 def jobs_text(status: EngineStatus) -> Text:
-    lines, mine = [], unix_account()
-    for progress in status.jobs:
-        owner = "" if progress.account == mine else f"{progress.account}: "
-        lines.append(plain_text(owner + _job_line(progress, served=status.has_engine(progress))))
-        if progress.error:
-            lines.append(plain_text(f"  ! {progress.error}", "red"))
-    return Text("\n").join(lines) if lines else Text("No jobs.")
+    """Return a line for each kind of job and run, with any error in red below it."""
+    if not status.jobs:
+        return Text("No jobs.")
+    lines = []
+    for job in status.jobs:
+        line = _progress_line(job, has_engine=status.has_engine(job))
+        if not engine_control.is_mine(job):
+            line = f"{job.account}: {line}"
+        lines.append(plain_text(line))
+        if job.error:
+            lines.append(plain_text(f"  ! {job.error}", "red"))
+    return Text("\n").join(lines)
 
 
 def activity_label(status: EngineStatus) -> str:
-    """The engine in a few words, for a title line."""
-    for progress in sorted(status.jobs, key=lambda each: not each.running):
-        if progress.open_jobs and status.has_engine(progress):
-            return f"{_WORDS[progress.kind][0].split()[0]} {progress.done}/{progress.total}"
-    if any(progress.open_jobs for progress in status.jobs):
+    """Say in a word or two what the engine is doing, for a title line."""
+    running_first = sorted(status.jobs, key=lambda job: not job.running)
+    for job in running_first:
+        if job.open_jobs and status.has_engine(job):
+            verb = _LABELS[job.kind].while_running.split()[0]
+            return f"{verb} {job.done}/{job.total}"
+    if any(job.open_jobs for job in status.jobs):
         return "stopped"
-    if any(progress.paused for progress in status.jobs):
+    if any(job.paused for job in status.jobs):
         return "paused"
-    return "failures" if any(progress.failed for progress in status.jobs) else "idle"
+    if any(job.failed for job in status.jobs):
+        return "failures"
+    return "idle"
 
 
-def pace_labels(progress: JobProgress) -> list[str]:
-    spent = [] if progress.spent_usd is None else [format_money(progress.spent_usd)]
-    spent += [progress.note] if progress.note else []
-    if progress.seconds_left is None:
-        return spent
-    return [
-        f"{format_number(progress.per_minute)}/min",
-        f"{format_duration(progress.seconds_left)} left",
-        *spent,
-    ]
+def pace_labels(job: JobProgress) -> list[str]:
+    """Return the rate, the time left, the money spent and the job's note, where each is known."""
+    labels = []
+    if job.seconds_left is not None:
+        labels.append(f"{format_number(job.per_minute)}/min")
+        labels.append(f"{format_duration(job.seconds_left)} left")
+    if job.spent_usd is not None:
+        labels.append(format_money(job.spent_usd))
+    if job.note:
+        labels.append(job.note)
+    return labels
+
+
+def outcome_lines(outcome: "WorkOutcome") -> Iterator[str]:
+    """Yield a summary of each kind of job and run that has ended, and then the tallies."""
+    for job in outcome.jobs:
+        parts = [
+            _LABELS[job.kind].when_done.format(run=job.run, done=job.done),
+            f"{job.failed:,} failed",
+            *_count_labels(paused=job.paused, cancelled=job.cancelled),
+        ]
+        cost = "" if job.spent_usd is None else f" for {format_money(job.spent_usd)}"
+        path = f" Path: {job.paths}." if job.paths else ""
+        yield f"{', '.join(parts)}, in {format_duration(job.seconds)}{cost}.{path}"
+    for name, count in outcome.tallies.items():
+        yield f"{name.capitalize()}: {count:,}."
+
+
+def problem_lines(outcome: "WorkOutcome") -> list[str]:
+    """Return why work failed or is unfinished, and what to do about it, without repetition."""
+    problems = []
+    for job in outcome.jobs:
+        if job.error and job.failed:
+            problems.append(f"Error: {job.error}")
+        elif job.error:
+            problems.append(job.error)
+        elif job.open_jobs:
+            problems.append(
+                "The engine stopped early. See `cfgtui engine logs`; `cfgtui engine start` goes on."
+            )
+        elif job.paused:
+            problems.append("`cfgtui engine resume` goes on.")
+    return list(dict.fromkeys(problems))
 
 
 def estimate_lines(estimates: "Sequence[WorkEstimate]") -> Iterator[str]:
-    for each in (each for each in estimates if each.results):
-        on = f" on {pluralize(each.videos, 'video')}" if each.videos else ""
-        yield f"{job_name(each.kind, each.run)}: {pluralize(each.results, 'request')}{on}"
-        if each.input_tokens is not None:
-            written = f"at most {each.most_output_tokens:,} written"
-            yield f"  tokens  roughly {each.input_tokens:,} read, and {written}"
-        if each.measured_usd is not None:
-            yield f"  money   about {format_money(each.measured_usd)}, as earlier jobs went"
-        elif each.usd:
-            yield f"  money   roughly {format_money(each.usd[0])} to {format_money(each.usd[1])}"
-        else:
-            yield "  money   unknown"
-        if each.measured_seconds is None:
-            yield "  time    unknown until some of it has run"
-        else:
-            yield f"  time    about {format_duration(each.measured_seconds)}, as earlier jobs went"
-    if any(each.results for each in estimates):
-        yield "This was a dry run: nothing was queued."
-    else:
-        yield "Nothing to do: every result is there and up to date."
+    """Yield the report of a dry run: requests, tokens, money and time for each kind of job."""
+    with_work = [estimate for estimate in estimates if estimate.results]
+    if not with_work:
+        yield NOTHING_TO_DO
+        return
+    for estimate in with_work:
+        size = pluralize(estimate.results, "request")
+        if estimate.videos:
+            size += f" on {pluralize(estimate.videos, 'video')}"
+        yield f"{job_name(estimate.kind, estimate.run)}: {size}"
+        if estimate.input_tokens is not None:
+            yield (
+                f"  tokens  roughly {estimate.input_tokens:,} read, "
+                f"and at most {estimate.most_output_tokens:,} written"
+            )
+        yield f"  money   {_estimated_money(estimate)}"
+        yield f"  time    {_estimated_time(estimate)}"
+    yield "This was a dry run: nothing was queued."
 
 
-def _job_line(progress: JobProgress, *, served: bool) -> str:
-    parts = [f"{job_name(progress.kind, progress.run)}  {progress.done:,}/{progress.total:,}"]
-    left = {"failed": progress.failed, "paused": progress.paused, "cancelled": progress.cancelled}
-    parts += [f"{count:,} {word}" for word, count in left.items() if count]
-    if progress.open_jobs and not served:
-        parts.append(f"waits for {progress.account} to run `cfgtui engine start`")
+def _estimated_money(estimate: "WorkEstimate") -> str:
+    if estimate.measured_usd is not None:
+        return f"about {format_money(estimate.measured_usd)}, as earlier jobs went"
+    if estimate.usd:
+        min_usd, max_usd = estimate.usd
+        return f"roughly {format_money(min_usd)} to {format_money(max_usd)}"
+    return "unknown"
+
+
+def _estimated_time(estimate: "WorkEstimate") -> str:
+    if estimate.measured_seconds is None:
+        return "unknown until some of it has run"
+    return f"about {format_duration(estimate.measured_seconds)}, as earlier jobs went"
+
+
+def _progress_line(job: JobProgress, *, has_engine: bool) -> str:
+    shortfalls = _count_labels(failed=job.failed, paused=job.paused, cancelled=job.cancelled)
+    parts = [f"{job_name(job.kind, job.run)}  {job.done:,}/{job.total:,}", *shortfalls]
+    if job.open_jobs and not has_engine:
+        parts.append(f"waits for {job.account} to run `cfgtui engine start`")
     else:
-        parts += ["done"] * (not progress.open_jobs and not any(left.values())) + pace_labels(
-            progress
-        )
-    return " · ".join(filter(None, [*parts, progress.paths]))
+        if not (job.open_jobs or shortfalls):
+            parts.append("done")
+        parts += pace_labels(job)
+    if job.paths:
+        parts.append(job.paths)
+    return " · ".join(parts)
+
+
+def _count_labels(**counts: int) -> list[str]:
+    """Return a label such as "3 paused" for each count that is not zero."""
+    return [f"{count:,} {state}" for state, count in counts.items() if count]

@@ -1,4 +1,4 @@
-"""The registry's tools, in a list and one at a time."""
+"""Describe the registry's tools, as a table and one at a time."""
 
 from collections.abc import Sequence
 
@@ -13,39 +13,35 @@ NO_TOOLS = "There are no tools yet. Make some with `cfgtui tools synthesize` or 
 
 
 def status_label(tool: ToolWithUsage) -> str:
-    return (
-        tool.fate
-        if tool.fate is not ToolStatus.ACCEPTED
-        else "enabled"
-        if tool.enabled
-        else "disabled"
-    )
+    """Return "enabled" or "disabled" for an accepted tool, and else "rejected" or "duplicate"."""
+    if tool.fate is not ToolStatus.ACCEPTED:
+        return tool.fate
+    return "enabled" if tool.enabled else "disabled"
 
 
 def tools_table(tools: Sequence[ToolWithUsage]) -> RenderableType:
-    rows = ([t.id, t.name, status_label(t), t.author.name, sum(t.calls.values())] for t in tools)
-    return (
-        make_table(["", "tool", "fate", "by", "calls"], rows, labels=4)
-        if tools
-        else plain_text(NO_TOOLS)
-    )
+    """Return a table with a row for each tool, or a hint if there are none."""
+    if not tools:
+        return plain_text(NO_TOOLS)
+    rows = [
+        [tool.id, tool.name, status_label(tool), tool.author.name, sum(tool.calls.values())]
+        for tool in tools
+    ]
+    return make_table(["", "tool", "status", "by", "calls"], rows, labels=4)
 
 
 def tool_text(tool: ToolWithUsage) -> RenderableType:
-    facts = [
+    """Return a tool's status, its author and its use by runs, above its code."""
+    lines = [
         f"{status_label(tool).capitalize()}. {tool.reason}".strip(),
         f"By {tool.author.name}, in {pluralize(tool.attempts, 'attempt')}.",
-        f"Its calls: {tool.fingerprint}" * bool(tool.fingerprint),
-        (
-            "Called "
-            + ", ".join(f"{n:,} times in {run}" for run, n in tool.calls.items())
-            + f"; {tool.failed_calls:,} failed."
-        )
-        if tool.calls
-        else "No run has called it.",
     ]
-    return Group(
-        *map(plain_text, filter(None, facts)),
-        "",
-        plain_text(tool.code or "It was not implemented."),
-    )
+    if tool.fingerprint:
+        lines.append(f"Its calls: {tool.fingerprint}")
+    if tool.calls:
+        calls = ", ".join(f"{count:,} times in {run}" for run, count in tool.calls.items())
+        lines.append(f"Called {calls}; {tool.failed_calls:,} failed.")
+    else:
+        lines.append("No run has called it.")
+    code = plain_text(tool.code or "It was not implemented.")
+    return Group(*(plain_text(line) for line in lines), "", code)

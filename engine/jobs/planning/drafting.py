@@ -1,12 +1,12 @@
-"""Turn a request to draft or to filter into jobs, one for each video with work left."""
+"""Queue the jobs that draft captions, draft questions, and filter out easy questions."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from math import ceil
 
 from cfgtui.engine.annotation import easy_questions, editing
 from cfgtui.engine.jobs.kinds import draft_captions, draft_qa, judge_probes
-from cfgtui.engine.jobs.planning.plan import Plan, queue_jobs
+from cfgtui.engine.jobs.planning.plan import Plan, count_notes, queue_jobs
 from cfgtui.engine.jobs.settings import (
     DEFAULT_QUESTIONS_PER_VIDEO,
     FilterSettings,
@@ -21,25 +21,26 @@ from cfgtui.store.folder.project import Project
 from cfgtui.store.job_queue.jobs import JobKind
 
 VideoScope = Collection[int] | None
-"""The ids of some videos, or None for all."""
+"""The ids of the videos to work on, or None for all videos."""
 
 
 def plan_captions(
     project: Project, settings: FrameSettings, scope: VideoScope = None, *, redo: bool = False
 ) -> Plan:
-    """For videos with no caption and, with `redo`, for drafts that nobody has touched."""
+    """Queue a caption for each video that has none. `redo` also replaces untouched drafts."""
     db = project.db
-    chosen = [video for video in videos.list_all(db) if scope is None or video.id in scope]
-    with_file = [video.id for video in chosen if video.path is not None]
+    in_scope = [video for video in videos.list_all(db) if scope is None or video.id in scope]
+    with_file = [video for video in in_scope if video.path is not None]
     if not with_file:
         raise UserError("There is no video file to caption. Run `cfgtui import videos`.")
-    keys = {
-        video_id: [key]
-        for video_id in with_file
-        if (key := draft_captions.key_for(db, video_id)) and (redo or key == draft_captions.MISSING)
-    }
-    queued = queue_jobs(db, JobKind.DRAFT_CAPTIONS, None, settings, keys)
-    notes = _counted({"Videos skipped, as they have no file": len(chosen) - len(with_file)})
+
+    keys_by_video = {}
+    for video in with_file:
+        key = draft_captions.key_for(db, video.id)
+        if key and (redo or key == draft_captions.MISSING):
+            keys_by_video[video.id] = [key]
+    queued = queue_jobs(db, JobKind.DRAFT_CAPTIONS, None, settings, keys_by_video)
+    notes = count_notes({"Videos skipped, as they have no file": len(in_scope) - len(with_file)})
     return Plan(None, JobKind.DRAFT_CAPTIONS, queued, notes)
 
 
@@ -52,45 +53,58 @@ def plan_questions(
     redo: bool = False,
     verified: bool = False,
 ) -> Plan:
-    """Top each video up to `per_video` live questions, and renew its flagged, untouched drafts."""
-    db, mix = project.db, project.settings.task_mix
-    chosen = set(videos.all_ids(db) if scope is None else scope)
-    captions = [
-        caption
-        for caption in items.captions(db)
-        if caption.video_id in chosen
-        and (caption.state is ItemState.VERIFIED if verified else caption.state.live)
-    ]
+    """Queue enough drafts to give each captioned video `per_video` live questions.
+
+    Untouched drafts are replaced if their caption has changed, and with `redo` in any case.
+    """
+    db = project.db
+    task_mix = project.settings.task_mix
+    video_ids = set(videos.all_ids(db) if scope is None else scope)
+    captions = [caption for caption in items.captions(db) if caption.video_id in video_ids]
+    if verified:
+        captions = [caption for caption in captions if caption.state is ItemState.VERIFIED]
+    else:
+        captions = [caption for caption in captions if caption.state.live]
+    noun = "verified caption" if verified else "caption"
     if not captions:
         raise UserError(
-            f"There is no {'verified ' * verified}caption to draft questions from. "
+            f"There is no {noun} to draft questions from. "
             "Run `cfgtui draft captions`, and correct them in `cfgtui annotate`."
         )
-    overall = Counter(
-        {
-            task: sum(count for state, count in by_state.items() if state.live)
-            for task, by_state in items.count_by_task(db).items()
-        }
-    )
-    keys: dict[int, list[str]] = {}
+
+    project_counts = Counter[str]()
+    for task, count_by_state in items.count_by_task(db).items():
+        project_counts[task] = sum(count for state, count in count_by_state.items() if state.live)
+
+    keys_by_video: dict[int, list[str]] = {}
+    uncorrected_captions = 0
     for caption in captions:
-        live = [item for item in items.questions_of(db, caption.video_id) if item.state.live]
-        renewed = [
+        questions = [item for item in items.questions_of(db, caption.video_id) if item.state.live]
+        keys = [
             draft_qa.key_to_replace(item)
-            for item in live
+            for item in questions
             if (redo or item.flagged)
-            and item.content.task in mix
+            and item.content.task in task_mix
             and editing.is_untouched_draft(db, item)
         ]
-        here = Counter(item.content.task for item in live)
-        keys[caption.video_id] = [*renewed, *_top_up(mix, per_video, here, overall)]
-    unread = sum(editing.is_untouched_draft(db, c) for c in captions if keys[c.video_id])
-    notes = {
-        f"Videos skipped, as they have no {'verified ' * verified}caption": len(chosen) - len(keys),
-        "Captions that are still a model's uncorrected drafts": unread,
-    }
-    queued = queue_jobs(db, JobKind.DRAFT_QA, None, settings, keys)
-    return Plan(None, JobKind.DRAFT_QA, queued, _counted(notes))
+        video_counts = Counter(item.content.task for item in questions)
+        while video_counts.total() < per_video:
+            task = _choose_task(task_mix, per_video, video_counts, project_counts)
+            video_counts[task] += 1
+            project_counts[task] += 1
+            keys.append(draft_qa.key_to_add(task, video_counts[task]))
+        keys_by_video[caption.video_id] = keys
+        if keys and editing.is_untouched_draft(db, caption):
+            uncorrected_captions += 1
+
+    queued = queue_jobs(db, JobKind.DRAFT_QA, None, settings, keys_by_video)
+    notes = count_notes(
+        {
+            f"Videos skipped, as they have no {noun}": len(video_ids) - len(keys_by_video),
+            "Captions that are still a model's uncorrected drafts": uncorrected_captions,
+        }
+    )
+    return Plan(None, JobKind.DRAFT_QA, queued, notes)
 
 
 def plan_filtering(
@@ -99,48 +113,58 @@ def plan_filtering(
     scope: VideoScope = None,
     ablations: Sequence[Ablation] = tuple(Ablation),
 ) -> list[Plan]:
-    """Try the drafts that this model has not tried, except those that a person restored."""
+    """Queue the draft questions that this model has not tried, and its replies left to judge.
+
+    A question that someone has restored after an earlier filtering is not tried again.
+    """
     db = project.db
-    restored = events.restored_item_ids(db)
+    restored_ids = events.restored_item_ids(db)
+    drafts = [
+        item
+        for item in items.questions(db)
+        if item.state is ItemState.DRAFT
+        and item.id not in restored_ids
+        and (scope is None or item.video_id in scope)
+    ]
     with_file = videos.with_file(db)
-    to_try: dict[int, list[str]] = defaultdict(list)
-    to_judge: dict[int, list[str]] = defaultdict(list)
-    unseen = 0
-    for item in items.questions(db):
-        in_scope = scope is None or item.video_id in scope
-        if not in_scope or item.state is not ItemState.DRAFT or item.id in restored:
-            continue
+    keys_to_try: dict[int, list[str]] = defaultdict(list)
+    keys_to_judge: dict[int, list[str]] = defaultdict(list)
+    without_file = 0
+    for item in drafts:
         for ablation in ablations:
             probe = probes.find(db, item.revision_id, ablation, settings.model.label)
             if ablation is Ablation.SINGLE_FRAME and item.video_id not in with_file:
-                unseen += 1
+                without_file += 1
             elif probe is None:
-                to_try[item.video_id].append(easy_questions.probe_key(item, ablation))
+                keys_to_try[item.video_id].append(easy_questions.probe_key(item, ablation))
             elif probe.easy is None:
-                to_judge[item.video_id].append(judge_probes.key_of(item, probe))
+                keys_to_judge[item.video_id].append(judge_probes.key_of(item, probe))
+
     with db.write():
-        tried = queue_jobs(db, JobKind.FILTER, None, settings, to_try)
-        judged = queue_jobs(db, JobKind.JUDGE_PROBES, None, settings.judge, to_judge)
-    notes = _counted({"Questions not tried on a frame, as their video has no file": unseen})
+        queued_tries = queue_jobs(db, JobKind.FILTER, None, settings, keys_to_try)
+        queued_judgments = queue_jobs(db, JobKind.JUDGE_PROBES, None, settings.judge, keys_to_judge)
+    notes = count_notes(
+        {"Questions not tried on a frame, as their video has no file": without_file}
+    )
     if not items.count_by_state(db, ItemKind.QUESTION)[ItemState.DRAFT]:
         notes.append("No question is a draft, and only drafts are filtered.")
-    return [Plan(None, JobKind.FILTER, tried, notes), Plan(None, JobKind.JUDGE_PROBES, judged)]
+    return [
+        Plan(None, JobKind.FILTER, queued_tries, notes),
+        Plan(None, JobKind.JUDGE_PROBES, queued_judgments),
+    ]
 
 
-def _top_up(
-    mix: Mapping[str, float], per_video: int, here: Counter[str], overall: Counter[str]
-) -> Iterator[str]:
-    """Add the task that the project lacks most, of those for which this video still has room."""
-    while here.total() < per_video:
-        roomy = [task for task, share in mix.items() if here[task] < ceil(share * per_video)]
-        if not roomy:
-            raise UserError("No task in cfgtui.toml has a share above 0, so none can be drafted.")
-        total = sum(overall[task] for task in mix) + 1
-        task = max(roomy, key=lambda task: mix[task] * total - overall[task])
-        here[task] += 1
-        overall[task] += 1
-        yield draft_qa.key_to_add(task, here[task])
-
-
-def _counted(counts: Mapping[str, int]) -> list[str]:
-    return [f"{what}: {count:,}." for what, count in counts.items() if count]
+def _choose_task(
+    task_mix: Mapping[str, float],
+    per_video: int,
+    video_counts: Counter[str],
+    project_counts: Counter[str],
+) -> str:
+    """Of the tasks that this video has room for, return the one that the project lacks most."""
+    candidates = [
+        task for task, share in task_mix.items() if video_counts[task] < ceil(share * per_video)
+    ]
+    if not candidates:
+        raise UserError("No task in cfgtui.toml has a share above 0, so none can be drafted.")
+    next_total = sum(project_counts[task] for task in task_mix) + 1
+    return max(candidates, key=lambda task: task_mix[task] * next_total - project_counts[task])

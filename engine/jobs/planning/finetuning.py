@@ -1,8 +1,7 @@
-"""Queue a whole experiment, and report on it. Asking again resumes it, or widens it."""
+"""Queue a fine-tuning experiment: its training, and the runs that evaluate it."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cfgtui.engine import models
 from cfgtui.engine.formats.writing import write_atomically
@@ -14,9 +13,8 @@ from cfgtui.engine.jobs.settings import JudgeSettings
 from cfgtui.engine.models import lineage
 from cfgtui.engine.models.lineage import Lineage
 from cfgtui.engine.models.settings import FrameSettings
-from cfgtui.engine.training import design
 from cfgtui.engine.training.checkpoints import steps_left
-from cfgtui.engine.training.design import ExperimentDesign, Recipe
+from cfgtui.engine.training.design import ExperimentDesign, Recipe, find_design, make_design
 from cfgtui.store.dataset import videos
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import experiments
@@ -25,135 +23,186 @@ from cfgtui.store.folder.settings import ModelSpec
 from cfgtui.store.job_queue.jobs import JobKind
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
+class RecipeOverrides:
+    """The parts of a `Recipe` that a request sets. None keeps the stored value, or the default."""
+
+    model: ModelSpec | None = None
+    test_share: float | None = None
+    seed: int | None = None
+    epochs: int | None = None
+    batch_size: int | None = None
+    learning_rate: float | None = None
+    rank: int | None = None
+    frames: int | None = None
+    fps: float | None = None
+    max_pixels: int | None = None
+    max_tokens: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class ExperimentScope:
+    """How much of an experiment to carry out. Unlike the recipe, it can grow later."""
+
     seeds: int = 1
     control: bool = False
     judge: ModelSpec | None = None
-    """With it, or with a control, the test videos are answered, judged and audited."""
+    """With a judge, or with a control arm, the test videos are answered, judged and audited."""
     gpus: int = 1
 
 
 def plan_experiment(
-    project: Project,
-    name: str,
-    model: ModelSpec | None,
-    options: Mapping[str, object],
-    scope: ExperimentScope,
+    project: Project, name: str, overrides: RecipeOverrides, scope: ExperimentScope
 ) -> list[Plan]:
-    db = project.db
+    """Start an experiment, resume it, or extend it with more seeds, a control arm or a judge."""
     models.require_extra("Fine-tuning", "train", "peft")
     if not re.fullmatch(r"\w[\w.-]{0,99}", name) or name in project.settings.models:
         raise UserError(
             f"{name!r} cannot name a tuned model. Use a new name of letters and digits."
         )
-    with db.write():
-        found = _settled(project, name, model, options, scope)
-        experiments.save_design(db, name, found.model_dump_json())
-        plans = [*_training(project, name, found, scope.gpus)]
-        if found.judge:
-            plans += _evaluation(project, name, found)
+    with project.db.write():
+        design = _decide_design(project, name, overrides, scope)
+        experiments.save_design(project.db, name, design.model_dump_json())
+        plans = []
+        if design.control:
+            plans.append(_plan_descriptions(project, name, design))
+        plans.append(_plan_training(project, name, design, scope.gpus))
+        if design.judge:
+            plans += _plan_evaluation(project, name, design, design.judge)
     return plans
 
 
-def _settled(
-    project: Project,
-    name: str,
-    model: ModelSpec | None,
-    options: Mapping[str, object],
-    scope: ExperimentScope,
+def judge_of_experiment(project: Project, name: str) -> ModelSpec | None:
+    """Return the judge of an experiment, if the experiment exists and has one."""
+    design = find_design(project.db, name)
+    return design.judge if design else None
+
+
+def _decide_design(
+    project: Project, name: str, overrides: RecipeOverrides, scope: ExperimentScope
 ) -> ExperimentDesign:
-    before = design.find_design(project.db, name)
-    given = {k: v for k, v in {**options, "model": model}.items() if v is not None}
-    if before is None and model is None:
+    """Return the stored design with the request applied to it, or else a new design."""
+    previous = find_design(project.db, name)
+    if previous is None and overrides.model is None:
         raise UserError(f"There is no experiment named {name!r} to resume. Give --model.")
-    recipe = Recipe.from_options((before.recipe.model_dump() if before else {}) | given)
-    parent = lineage.of_model(project, recipe.model)
-    if recipe.model.backend != "hf" or (parent and not parent.merged):
+    fields = previous.recipe.model_dump() if previous else {}
+    fields |= {option: value for option, value in vars(overrides).items() if value is not None}
+    recipe = Recipe.from_options(fields)
+    base_lineage = lineage.of_model(project, recipe.model)
+    if recipe.model.backend != "hf" or (base_lineage and not base_lineage.merged):
         raise UserError(
             "Fine-tuning needs a whole local model. Use hf:ID_OR_FOLDER, or `cfgtui merge`."
         )
-    # An experiment that has trained nothing yet may be corrected, as after a misspelt model.
-    folder = lineage.adapter_folder(project, name).parent
-    begun = any(folder.glob("*/checkpoint-*")) or any(folder.glob(f"*/{lineage.LOSSES_FILE}"))
-    if before and _deciding(before.recipe) != _deciding(recipe):
-        if begun or before.judge:
-            was, now = _deciding(before.recipe), _deciding(recipe)
-            changes = "; ".join(f"{k} {was[k]}, not {now[k]}" for k in was if was[k] != now[k])
-            raise UserError(
-                f"{name!r} was begun with {changes}. Use a new name for other settings."
-            )
-        before = None
-    found = before or design.make_design(project, recipe)
-    return found.model_copy(
+
+    changes = _describe_changes(previous.recipe, recipe) if previous else []
+    if previous and not changes:
+        design = previous
+    elif previous and (previous.judge or _has_trained(project, name)):
+        raise UserError(
+            f"{name!r} was begun with {'; '.join(changes)}. Use a new name for other settings."
+        )
+    else:
+        # An experiment with no weights and no runs yet may be corrected, as after a misspelt model.
+        design = make_design(project, recipe)
+
+    judge = scope.judge or design.judge
+    if judge is None and scope.control:
+        judge = recipe.model
+    return design.model_copy(
         update={
             "recipe": recipe,
-            "seeds": max(found.seeds, scope.seeds),
-            "control": found.control or scope.control,
-            "judge": scope.judge or found.judge or (recipe.model if scope.control else None),
+            "seeds": max(design.seeds, scope.seeds),
+            "control": design.control or scope.control,
+            "judge": judge,
         }
     )
 
 
-def _deciding(recipe: Recipe) -> dict[str, object]:
-    return recipe.model_dump() | {"model": recipe.model.label}
+def _describe_changes(previous: Recipe, current: Recipe) -> list[str]:
+    """Describe each difference that could change the weights, as in "epochs 2, not 3"."""
+    old_values = previous.model_dump() | {"model": previous.model.label}
+    new_values = current.model_dump() | {"model": current.model.label}
+    return [
+        f"{name} {old_value}, not {new_values[name]}"
+        for name, old_value in old_values.items()
+        if old_value != new_values[name]
+    ]
 
 
-def _training(project: Project, name: str, found: ExperimentDesign, gpus: int) -> Iterator[Plan]:
-    db, model = project.db, found.recipe.model
-    if found.control:
-        watching = found.recipe.model_dump(include=set(FrameSettings.model_fields))
-        missing = set(found.train_videos) - experiments.descriptions(db, name).keys()
-        keys = {video_id: ["description"] for video_id in sorted(missing)}
-        yield Plan(
-            None,
-            JobKind.DESCRIBE,
-            queue_jobs(db, JobKind.DESCRIBE, None, DescribeSettings(tuning=name, **watching), keys),
-        )
-    parent = lineage.of_model(project, model)
-    seen = {videos.get(db, id).fingerprint or "" for id in found.train_videos}
-    made = Lineage(
-        base=model.id, fingerprints=tuple(sorted(seen.union(parent.fingerprints if parent else ())))
-    )
+def _has_trained(project: Project, name: str) -> bool:
+    folder = lineage.adapter_folder(project, name).parent
+    return any(folder.glob("*/checkpoint-*")) or any(folder.glob(f"*/{lineage.LOSSES_FILE}"))
+
+
+def _plan_descriptions(project: Project, name: str, design: ExperimentDesign) -> Plan:
+    """Queue the generic descriptions of the training videos, which the control arm learns."""
+    frame_options = design.recipe.model_dump(include=set(FrameSettings.model_fields))
+    settings = DescribeSettings(tuning=name, **frame_options)
+    undescribed = set(design.train_videos) - experiments.descriptions(project.db, name).keys()
+    keys_by_video = {video_id: ["description"] for video_id in sorted(undescribed)}
+    queued = queue_jobs(project.db, JobKind.DESCRIBE, None, settings, keys_by_video)
+    return Plan(None, JobKind.DESCRIBE, queued)
+
+
+def _plan_training(project: Project, name: str, design: ExperimentDesign, gpus: int) -> Plan:
+    """Queue the remaining training steps of each arm and seed."""
+    lineage_json = _adapter_lineage(project, design).model_dump_json().encode()
     queued = 0
-    for arm, seed in found.arms():
+    for arm, seed in design.arms():
         folder = lineage.adapter_folder(project, name, arm, seed)
-        if left := steps_left(folder, found.steps):
-            write_atomically({folder / lineage.LINEAGE_FILE: made.model_dump_json().encode()})
-            settings = TrainSettings(model=model, tuning=name, arm=arm, seed=seed, gpus=gpus)
-            queued += queue_jobs(
-                db, JobKind.TRAIN, None, settings, {None: list(map(str, range(left)))}
-            )
-    split = f"{len(found.examples):,} examples on {len(found.train_videos):,} videos"
-    yield Plan(
-        None, JobKind.TRAIN, queued, [f"{split}; {len(found.test_videos):,} more are held out."]
-    )
-
-
-def _evaluation(project: Project, name: str, found: ExperimentDesign) -> list[Plan]:
-    assert found.judge
-    base = found.recipe.model
-    watching = found.recipe.model_dump(include=set(FrameSettings.model_fields) - {"model"})
-    sides = {f"{name}-base": ("base", base)}
-    for arm, seed in found.arms():
-        folder = lineage.adapter_folder(project, name, arm, seed)
-        sides[f"{name}-{arm}" + f"-{seed}" * (seed > 1)] = (
-            arm,
-            base.model_copy(update={"id": str(folder)}),
+        steps = [str(step) for step in range(steps_left(folder, design.steps))]
+        if not steps:
+            continue
+        write_atomically({folder / lineage.LINEAGE_FILE: lineage_json})
+        settings = TrainSettings(
+            model=design.recipe.model, tuning=name, arm=arm, seed=seed, gpus=gpus
         )
-    plans = [
-        plan_run(
+        queued += queue_jobs(project.db, JobKind.TRAIN, None, settings, {None: steps})
+    note = (
+        f"{len(design.examples):,} examples on {len(design.train_videos):,} videos; "
+        f"{len(design.test_videos):,} more are held out."
+    )
+    return Plan(None, JobKind.TRAIN, queued, [note])
+
+
+def _adapter_lineage(project: Project, design: ExperimentDesign) -> Lineage:
+    """Record the videos that the adapters train on, and any that their base model trained on."""
+    base = design.recipe.model
+    fingerprints = {
+        videos.get(project.db, video_id).fingerprint or "" for video_id in design.train_videos
+    }
+    if base_lineage := lineage.of_model(project, base):
+        fingerprints.update(base_lineage.fingerprints)
+    return Lineage(base=base.id, fingerprints=tuple(sorted(fingerprints)))
+
+
+def _plan_evaluation(
+    project: Project, name: str, design: ExperimentDesign, judge: ModelSpec
+) -> list[Plan]:
+    """Queue a run on the test videos for the base model and each adapter, and their judging."""
+    frame_options = design.recipe.model_dump(include=set(FrameSettings.model_fields) - {"model"})
+
+    def plan_test_run(run: str, system: str, model: ModelSpec) -> Plan:
+        plan = plan_run(
             project,
             run,
-            spec,
-            watching,
-            system=f"{name}-{arm}",
+            model,
+            frame_options,
+            system=system,
             verified=True,
-            video_ids=found.test_videos,
+            video_ids=design.test_videos,
         )
-        for run, (arm, spec) in sides.items()
-    ]
-    # The notes on held-out questions are the same for every run, and are told with the training.
-    plans = [Plan(each.run, each.kind, each.queued) for each in plans]
-    judging = JudgeSettings(model=found.judge)
-    return plans + [plan_judging(project, run, judging) for run in sides]
+        # Every run would repeat what the training's note says about the held-out videos.
+        return replace(plan, notes=())
+
+    base = design.recipe.model
+    base_run = f"{name}-base"
+    run_names = [base_run]
+    plans = [plan_test_run(base_run, base_run, base)]
+    for arm, seed in design.arms():
+        system = f"{name}-{arm}"
+        run = system if seed == 1 else f"{system}-{seed}"
+        folder = lineage.adapter_folder(project, name, arm, seed)
+        run_names.append(run)
+        plans.append(plan_test_run(run, system, base.model_copy(update={"id": str(folder)})))
+    return plans + [plan_judging(project, run, JudgeSettings(model=judge)) for run in run_names]

@@ -1,4 +1,4 @@
-"""What a request to the engine comes to: a job for each video with work left."""
+"""Queue one job for each video with work left, and record what was queued."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,22 +12,28 @@ from cfgtui.store.job_queue import jobs
 from cfgtui.store.job_queue.jobs import JobKind, JobSpec
 from cfgtui.store.permissions import unix_account
 
-K = TypeVar("K", bound=int | None)
+VideoId = TypeVar("VideoId", bound=int | None)
+"""None stands for work that belongs to no video, such as training."""
 
 
 @dataclass(frozen=True)
 class Plan:
+    """The jobs of one kind that a request queued, for one run or for none."""
+
     run: str | None
     kind: JobKind
     queued: int
+    """The number of results that the jobs are to produce."""
     notes: Sequence[str] = ()
-    """What the person should know, such as what was skipped."""
+    """What the user should know, such as what was skipped."""
 
     def run_id(self, db: Database) -> int | None:
+        """Return the id of the plan's run, or None if it has no run."""
         return None if self.run is None else runs.get(db, self.run).id
 
 
 Planner = Callable[[Project], Sequence[Plan]]
+"""Queues a request's jobs in the project that it is given, which a dry run makes a copy."""
 
 
 def queue_jobs(
@@ -35,13 +41,22 @@ def queue_jobs(
     kind: JobKind,
     run_id: int | None,
     settings: JobSettings,
-    keys: Mapping[K, list[str]],
+    keys_by_video: Mapping[VideoId, list[str]],
 ) -> int:
-    """Add a job for each video that has keys, and return how many results are to come."""
-    account, text = unix_account(), settings.model_dump_json()
+    """Queue a job for each video that has keys, and return the number of keys.
+
+    A key names one result to produce, such as the answer to one question.
+    """
+    account = unix_account()
+    settings_json = settings.model_dump_json()
     with db.write():
         jobs.delete_finished(db, account, kind, run_id)
-        for video_id, its_keys in keys.items():
-            if its_keys:
-                jobs.add(db, account, JobSpec(kind, run_id, video_id, text, its_keys))
-    return sum(map(len, keys.values()))
+        for video_id, keys in keys_by_video.items():
+            if keys:
+                jobs.add(db, account, JobSpec(kind, run_id, video_id, settings_json, keys))
+    return sum(len(keys) for keys in keys_by_video.values())
+
+
+def count_notes(counts: Mapping[str, int]) -> list[str]:
+    """Return a note such as "Videos skipped: 3." for each label whose count is not zero."""
+    return [f"{label}: {count:,}." for label, count in counts.items() if count]

@@ -1,3 +1,5 @@
+"""`filter`, through the real engine process."""
+
 import re
 
 import pytest
@@ -12,21 +14,27 @@ from tests.support.waiting import until
 
 @pytest.fixture
 def run_filter(cli, server):
-    return lambda *more, status=0: cli("filter", *server.options, "--json", *more, status=status)
+    def filter_command(*options, status=0):
+        return cli("filter", *server.options, "--json", *options, status=status)
+
+    return filter_command
 
 
-def filtered(project):
-    return [each.key for each in items.questions(project.db) if each.state == "filtered"]
+def filtered_keys(project):
+    questions = items.questions(project.db)
+    return [question.key for question in questions if question.state == "filtered"]
 
 
-def pictures(request):
+def count_frames(request):
     return sum(part["type"] == "image_url" for part in request.parts)
 
 
-def knowing(request):
-    """Knows the closed answer, and passes any judge."""
-    right = re.search(r"(\w)\. My right hand", request.text)
-    return grades() if request.is_judging else right[1] if right else "To pour."
+def correct_reply(request):
+    """Answer the closed question correctly in any order, and pass every open answer as a judge."""
+    if request.is_judging:
+        return grades()
+    right_option = re.search(r"(\w)\. My right hand", request.text)
+    return right_option[1] if right_option else "To pour."
 
 
 @pytest.mark.parametrize("letter", "ABC")
@@ -37,25 +45,28 @@ def test_a_model_that_favours_one_position_filters_no_closed_question(
     assert run_filter().json["filtered"] == 0
 
 
-@pytest.mark.parametrize(("needs", "ablation"), [(0, "blind"), (1, "single-frame")])
+@pytest.mark.parametrize(("frames_needed", "ablation"), [(0, "blind"), (1, "single-frame")])
 def test_a_closed_question_is_easy_when_right_in_every_order(
-    project, server, run_filter, needs, ablation
+    project, server, run_filter, frames_needed, ablation
 ):
     def reply(request):
         if request.is_judging:
             return grades(correctness=0)
-        return knowing(request) if pictures(request) == needs else "Hard to say."
+        return correct_reply(request) if count_frames(request) == frames_needed else "Hard to say."
 
     server.script = reply
     run_filter()
-    assert filtered(project) == ["closed"]
-    assert {pictures(request) for request in server.requests} == {0, 1}
-    asked = [r for r in server.requests if "A. " in r.text and pictures(r) == needs]
-    assert sorted(map(knowing, asked)) == ["A", "B", "C"]
-    evidence = open_session(project, at="closed").cursor.current.question.probes
-    assert [(p.ablation, p.finding) for p in evidence if p.easy] == [
-        (ablation, "right in all 3 orders")
+    assert filtered_keys(project) == ["closed"]
+    assert {count_frames(request) for request in server.requests} == {0, 1}
+    closed_requests = [
+        request
+        for request in server.requests
+        if "A. " in request.text and count_frames(request) == frames_needed
     ]
+    assert sorted(correct_reply(request) for request in closed_requests) == ["A", "B", "C"]
+    probes = open_session(project, at="closed").cursor.current.question.probes
+    evidence = [(probe.ablation, probe.finding) for probe in probes if probe.easy]
+    assert evidence == [(ablation, "right in all 3 orders")]
 
 
 def test_an_open_question_is_easy_when_its_judged_answer_passes(project, server, run_filter):
@@ -67,38 +78,39 @@ def test_an_open_question_is_easy_when_its_judged_answer_passes(project, server,
 
     server.script = reply
     run_filter("--judge", "openai:judge", "--only", "blind")
-    assert filtered(project) == ["open"]
+    assert filtered_keys(project) == ["open"]
 
 
 def test_approved_and_restored_questions_are_left_alone_and_nothing_is_asked_twice(
     project, server, run_filter
 ):
     decide(project, "gated", FIRST)
-    server.script = knowing
+    server.script = correct_reply
     run_filter()
-    assert filtered(project) == ["closed", "open", "other"]
+    assert filtered_keys(project) == ["closed", "open", "other"]
     open_session(project, at="open").restore()
     assert run_filter("--model", "openai:another").json["queued"] == 0
     edit(project, "other", text="What do you build?")
-    assert filtered(project) == ["closed"]
+    assert filtered_keys(project) == ["closed"]
     assert run_filter().json["queued"] == 2
 
 
-def test_a_question_that_is_edited_during_its_trial_is_not_filtered(project, server, run_filter):
-    server.script = knowing
+def test_a_question_that_is_edited_while_it_is_tried_is_not_filtered(project, server, run_filter):
+    server.script = correct_reply
     server.video_claim()
     run_filter("--video", "pour", "--detach")
     until(lambda: server.requests)
     edit(project, "closed", text="Which hand?")
     server.release()
     until(lambda: not control.running_engines(project))
-    assert (filtered(project), item(project, "closed").state) == (["gated", "open"], "draft")
+    assert (filtered_keys(project), item(project, "closed").state) == (["gated", "open"], "draft")
 
 
 def test_a_failing_judge_filters_nothing_and_only_its_part_is_redone(project, server, run_filter):
     change_settings(project, "pass_mark = 6", "pass_mark = 8")
     server.script = lambda request: refusal(400, "No.") if request.is_judging else "Hard to say."
     assert run_filter("--only", "blind", status=1).json["filtered"] == 0
-    server.script, server.requests = knowing, []
+    server.script = correct_reply
+    server.requests.clear()
     assert run_filter("--only", "blind").json["filtered"] == 3
     assert [request.is_judging for request in server.requests] == [True] * 3

@@ -1,0 +1,303 @@
+"""Resolve the models, videos and settings of a request, and choose the planner that queues it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cfgtui.engine import models
+from cfgtui.engine.jobs.planning import finetuning, run_settings
+from cfgtui.engine.jobs.planning.drafting import plan_captions, plan_filtering, plan_questions
+from cfgtui.engine.jobs.planning.plan import Plan, Planner
+from cfgtui.engine.jobs.planning.run_settings import AnswerOverrides
+from cfgtui.engine.jobs.planning.runs import plan_judging, plan_repeats
+from cfgtui.engine.jobs.settings import (
+    DEFAULT_QUESTIONS_PER_VIDEO,
+    AgentSettings,
+    FilterSettings,
+    JudgeSettings,
+    QuestionDraftSettings,
+    SynthesisSettings,
+)
+from cfgtui.engine.models.settings import FrameSettings
+from cfgtui.engine.services.requests import (
+    DraftCaptionsRequest,
+    DraftQuestionsRequest,
+    FilterRequest,
+    FinetuneRequest,
+    JudgeRequest,
+    ModelRequest,
+    Request,
+    RunRequest,
+    SynthesisRequest,
+    VideoSelection,
+)
+from cfgtui.engine.video.names import find_videos
+from cfgtui.store.dataset import videos
+from cfgtui.store.dataset.probes import Ablation
+from cfgtui.store.errors import UserError
+from cfgtui.store.evaluation import runs
+from cfgtui.store.folder.project import Project
+from cfgtui.store.folder.settings import ModelSpec
+
+
+@dataclass(frozen=True)
+class PreparedRequest:
+    """A request that is ready to be queued or estimated."""
+
+    planner: Planner
+    paid_models: Sequence[ModelSpec]
+    """The models that a budget would pay for, each of which then needs a price."""
+
+
+def prepare_request(project: Project, request: Request) -> PreparedRequest:
+    """Check a request against the project, and return its planner. Nothing is queued yet."""
+    match request:
+        case RunRequest():
+            return _prepare_run(project, request)
+        case JudgeRequest():
+            return _prepare_judging(project, request)
+        case DraftCaptionsRequest():
+            return _prepare_captions(project, request)
+        case DraftQuestionsRequest():
+            return _prepare_questions(project, request)
+        case FilterRequest():
+            return _prepare_filtering(project, request)
+        case SynthesisRequest():
+            return _prepare_synthesis(project, request)
+        case FinetuneRequest():
+            return _prepare_finetuning(project, request)
+    raise TypeError(f"Expected a request such as a RunRequest, not a {type(request).__name__}.")
+
+
+def _prepare_run(project: Project, request: RunRequest) -> PreparedRequest:
+    model = _resolve_model(
+        project, request.model or run_settings.model_of_run(project, request.name), request
+    )
+    overrides = AnswerOverrides(
+        frames=request.frames,
+        fps=request.fps,
+        max_pixels=request.max_pixels,
+        max_tokens=request.max_tokens,
+        temperature=request.temperature,
+        seed=request.seed,
+        # False only means that the flag was left out, so a resumed run keeps its own value.
+        without_options=request.without_options or None,
+        agent=_agent_settings(project, request),
+    )
+
+    def planner(target: Project) -> list[Plan]:
+        return plan_repeats(
+            target,
+            request.name,
+            model,
+            overrides,
+            request.repeats,
+            system=request.system,
+            limit=request.limit,
+            verified=request.verified,
+        )
+
+    return PreparedRequest(planner, [model])
+
+
+def _agent_settings(project: Project, request: RunRequest) -> AgentSettings | None:
+    """Return the agent's settings, or None if the request says nothing about an agent."""
+    agent_options = (request.tools, request.max_turns, request.min_calls)
+    if not request.agent and all(option is None for option in agent_options):
+        return None
+    return run_settings.agent_settings_for(
+        project,
+        request.name,
+        dynamic=None if request.tools is None else request.tools == "dynamic",
+        max_turns=request.max_turns,
+        min_calls=request.min_calls,
+    )
+
+
+def _prepare_judging(project: Project, request: JudgeRequest) -> PreparedRequest:
+    model = _resolve_model(project, request.model, request)
+    names = [request.runs] if isinstance(request.runs, str) else request.runs
+    # Every name is looked up first, so that a misspelt one leaves nothing queued.
+    runs_to_judge = [runs.get(project.db, name) for name in dict.fromkeys(names)]
+    settings = JudgeSettings.from_options(
+        {"model": model, "max_tokens": request.max_tokens, "temperature": request.temperature}
+    )
+
+    def planner(target: Project) -> list[Plan]:
+        return [
+            plan_judging(target, run.name, settings, record=request.record, repeats=request.repeats)
+            for run in runs_to_judge
+        ]
+
+    return PreparedRequest(planner, [model])
+
+
+def _prepare_captions(project: Project, request: DraftCaptionsRequest) -> PreparedRequest:
+    model = _resolve_model(project, request.model, request)
+    settings = FrameSettings.from_options(
+        {
+            "model": model,
+            "frames": request.frames,
+            "fps": request.fps,
+            "max_pixels": request.max_pixels,
+            "max_tokens": request.max_tokens,
+        }
+    )
+    video_ids = _resolve_videos(project, request.videos)
+
+    def planner(target: Project) -> list[Plan]:
+        return [plan_captions(target, settings, video_ids, redo=request.redo)]
+
+    return PreparedRequest(planner, [model])
+
+
+def _prepare_questions(project: Project, request: DraftQuestionsRequest) -> PreparedRequest:
+    model = _resolve_model(project, request.model, request)
+    settings = QuestionDraftSettings.from_options(
+        {
+            "model": model,
+            "temperature": request.temperature,
+            "seed": request.seed,
+            "max_tokens": request.max_tokens,
+        }
+    )
+    video_ids = _resolve_videos(project, request.videos)
+
+    def planner(target: Project) -> list[Plan]:
+        plan = plan_questions(
+            target,
+            settings,
+            video_ids,
+            per_video=request.per_video or DEFAULT_QUESTIONS_PER_VIDEO,
+            redo=request.redo,
+            verified=request.verified,
+        )
+        return [plan]
+
+    return PreparedRequest(planner, [model])
+
+
+def _prepare_filtering(project: Project, request: FilterRequest) -> PreparedRequest:
+    model = _resolve_model(project, request.model, request)
+    judge = _resolve_filter_judge(project, request, model)
+    settings = FilterSettings.from_options(
+        {
+            "model": model,
+            "judge": JudgeSettings(model=judge),
+            "orders": request.orders,
+            "max_pixels": request.max_pixels,
+            "max_tokens": request.max_tokens,
+        }
+    )
+    video_ids = _resolve_videos(project, request.videos)
+    ablations = [Ablation(request.only)] if request.only else list(Ablation)
+
+    def planner(target: Project) -> list[Plan]:
+        return plan_filtering(target, settings, video_ids, ablations)
+
+    return PreparedRequest(planner, [model, judge])
+
+
+def _prepare_synthesis(project: Project, request: SynthesisRequest) -> PreparedRequest:
+    from cfgtui.engine.jobs.planning.synthesis import plan_synthesis  # It loads the sandbox.
+
+    model = _resolve_model(project, request.model, request)
+    settings = SynthesisSettings.from_options(
+        {"model": model, "seed": request.seed, "max_tokens": request.max_tokens}
+    )
+
+    def planner(target: Project) -> list[Plan]:
+        return [plan_synthesis(target, settings, request.questions)]
+
+    return PreparedRequest(planner, [model])
+
+
+def _prepare_finetuning(project: Project, request: FinetuneRequest) -> PreparedRequest:
+    model = None
+    if request.model:
+        model = models.resolve_model(project, request.model, device=request.device)
+    overrides = finetuning.RecipeOverrides(
+        model=model,
+        test_share=request.test_share,
+        seed=request.seed,
+        epochs=request.epochs,
+        batch_size=request.batch_size,
+        learning_rate=request.learning_rate,
+        rank=request.rank,
+        frames=request.frames,
+        fps=request.fps,
+        max_pixels=request.max_pixels,
+        max_tokens=request.max_tokens,
+    )
+    scope = finetuning.ExperimentScope(
+        seeds=request.seeds,
+        control=request.control,
+        judge=_resolve_finetuning_judge(project, request),
+        gpus=request.gpus,
+    )
+
+    def planner(target: Project) -> list[Plan]:
+        return finetuning.plan_experiment(target, request.name, overrides, scope)
+
+    return PreparedRequest(planner, [])
+
+
+def _resolve_model(project: Project, model: str | ModelSpec, request: ModelRequest) -> ModelSpec:
+    if not model:
+        raise UserError("Name a model.")
+    return models.resolve_model(
+        project,
+        model,
+        base_url=request.base_url,
+        api_key_env=request.api_key_env,
+        device=request.device,
+        concurrency=request.concurrency,
+    )
+
+
+def _resolve_filter_judge(project: Project, request: FilterRequest, model: ModelSpec) -> ModelSpec:
+    """Return the filter's judge. One named as "openai:NAME" shares the model's endpoint."""
+    if not request.judge:
+        return model
+    if request.judge.startswith("openai:"):
+        return models.resolve_model(
+            project,
+            request.judge,
+            base_url=model.base_url,
+            api_key_env=model.api_key_env,
+            concurrency=request.concurrency,
+        )
+    return models.resolve_model(
+        project, request.judge, device=request.device, concurrency=request.concurrency
+    )
+
+
+def _resolve_finetuning_judge(project: Project, request: FinetuneRequest) -> ModelSpec | None:
+    """Return the judge that the request names or moves to another endpoint, if it does either.
+
+    The tuned model is always local, so the request's endpoint can only be the judge's.
+    """
+    judge: str | ModelSpec | None = request.judge
+    if not judge and (request.base_url or request.api_key_env):
+        judge = finetuning.judge_of_experiment(project, request.name)
+        if judge is None or judge.base_url is None:
+            raise UserError("--base-url and --api-key-env are for a served judge. Give --judge.")
+    if not judge:
+        return None
+    return models.resolve_model(
+        project, judge, base_url=request.base_url, api_key_env=request.api_key_env
+    )
+
+
+def _resolve_videos(project: Project, selection: VideoSelection | None) -> set[int] | None:
+    """Return the ids of the selected videos, or None for all videos."""
+    if selection is None:
+        return None
+    entries = [selection] if isinstance(selection, str) else selection
+    if not entries:
+        raise UserError("The list of videos is empty. Leave it out to work on every video.")
+    video_ids = {entry for entry in entries if not isinstance(entry, str)}
+    if unknown := video_ids.difference(videos.all_ids(project.db)):
+        raise UserError(f"The project has no video with the id {min(unknown)}.")
+    if names := [entry for entry in entries if isinstance(entry, str)]:
+        video_ids.update(video.id for video in find_videos(project.db, names))
+    return video_ids
