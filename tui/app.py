@@ -1,4 +1,4 @@
-"""The app: which screen shows, the palette, and the one place where a user's error is told."""
+"""The Textual app: its first screen, its command palette, and how it shows a user's errors."""
 
 import asyncio
 import gc
@@ -23,6 +23,8 @@ from cfgtui.tui.widgets.bars import MessageLine, active_keys
 
 
 class CfgApp(CanvasApp):
+    """The cfgtui app. It opens on the screen that `make_first_screen` returns, or the dashboard."""
+
     TITLE = "cfgtui"
     CSS_PATH = "app.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -30,39 +32,51 @@ class CfgApp(CanvasApp):
     ]
 
     def __init__(
-        self, app_context: AppContext, first: Callable[[AppContext], BaseScreen] | None = None
+        self,
+        app_context: AppContext,
+        make_first_screen: Callable[[AppContext], BaseScreen] | None = None,
     ) -> None:
-        self._chosen_keys = keys.load()
+        self._user_keymap = keys.load()
         super().__init__()
         self.app_context = app_context
-        self._first = first or _dashboard
+        self._make_first_screen = make_first_screen or _make_dashboard
         self.ansi_theme_light = theme.LIGHT_COLOURS
-        if (chosen := theme.load_theme()) and chosen in self.available_themes:
-            self.theme = chosen
+        saved_theme = theme.load_theme()
+        if saved_theme and saved_theme in self.available_themes:
+            self.theme = saved_theme
 
     async def on_mount(self) -> None:
-        self.set_keymap(self._chosen_keys)
+        """Apply the person's keys, and show the first screen."""
+        self.set_keymap(self._user_keymap)
         if not self.is_headless:
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
-        screen = self._first(self.app_context)
+        screen = self._make_first_screen(self.app_context)
         await self.push_screen(screen)
         await screen.begin()
-        gc.freeze()  # or a full collection would now and then walk every module, between two keys
+        # Otherwise a full garbage collection would now and then walk every module, and delay a key.
+        gc.freeze()
 
     def watch_theme(self, name: str) -> None:
+        """Save a theme that the person has chosen."""
         if self.is_running:
-            with suppress(OSError):  # it still holds for this sitting
+            with suppress(OSError):  # The theme still applies until the app quits.
                 theme.save_theme(name)
 
     def after_keystroke(self) -> None:
+        """Renew the person's claim on their video, since they are still working."""
         self.app_context.renew_claim()
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterator[SystemCommand]:
-        for id, active in active_keys(screen).items():
-            if id != "app.palette" and not id.startswith("pick."):
-                does = keys.DEFAULT_KEYS[id].does
-                run = partial(self.run_action, active.binding.action, active.node)
-                yield SystemCommand(does[0].upper() + does[1:], keys.key_label(id, every=True), run)
+        """Yield the palette's commands: the actions of the screen's keys, and the theme."""
+        for key_id, active in active_keys(screen).items():
+            if key_id == "app.palette" or key_id.startswith("pick."):
+                continue
+            description = keys.DEFAULT_KEYS[key_id].does
+            yield SystemCommand(
+                title=description[0].upper() + description[1:],
+                help=keys.key_label(key_id, every=True),
+                callback=partial(self.run_action, active.binding.action, active.node),
+            )
         yield SystemCommand("Theme", "Choose a light or a dark one", self.action_change_theme)
 
     async def run_action(
@@ -71,6 +85,10 @@ class CfgApp(CanvasApp):
         default_namespace: DOMNode | None = None,
         namespaces: Mapping[str, DOMNode] | None = None,
     ) -> bool:
+        """Run an action, and show an error that the user can fix in the message line.
+
+        Every key's action passes through this method, so screens can simply raise UserError.
+        """
         try:
             return await super().run_action(action, default_namespace, namespaces)
         except UserError as error:
@@ -80,11 +98,12 @@ class CfgApp(CanvasApp):
         return True
 
     async def action_dashboard(self) -> None:
-        await _dashboard(self.app_context).replace(self.screen)
+        """Replace the current screen with the dashboard."""
+        await _make_dashboard(self.app_context).replace(self.screen)
 
 
-def _dashboard(app_context: AppContext) -> BaseScreen:
-    # Its reports load polars, which annotators need not wait for.
+def _make_dashboard(app_context: AppContext) -> BaseScreen:
+    # This import is late because the dashboard loads polars, which annotators need not wait for.
     from cfgtui.tui.screens.dashboard import DashboardScreen
 
     return DashboardScreen(app_context)

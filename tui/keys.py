@@ -1,4 +1,7 @@
-"""Every key of the app by its id, and a person's own choice of keys."""
+"""The app's default keys, and a person's own keys from keys.toml.
+
+Each action has a stable id, such as `item.approve`, by which keys.toml gives it other keys.
+"""
 
 import os
 import tomllib
@@ -14,12 +17,18 @@ from cfgtui.store.errors import UserError
 
 @dataclass(frozen=True)
 class Key:
+    """The default keys of an action, and the description that the help shows."""
+
     keys: tuple[str, ...]
     does: str
 
 
-def _section(name: str, **keys: tuple[str, str]) -> dict[str, Key]:
-    return {f"{name}.{id}": Key(tuple(given.split()), does) for id, (given, does) in keys.items()}
+def _section(section: str, **actions: tuple[str, str]) -> dict[str, Key]:
+    """Turn each `name=("keys separated by spaces", "description")` into a Key under its id."""
+    return {
+        f"{section}.{name}": Key(tuple(keys.split()), description)
+        for name, (keys, description) in actions.items()
+    }
 
 
 DEFAULT_KEYS = {
@@ -40,7 +49,7 @@ DEFAULT_KEYS = {
         span_end=("o", "end the evidence span here"),
         span_clear=("I", "clear the evidence span"),
         copy=("y", "copy to the clipboard"),
-        narrow=("/", "narrow by task, state, tag, person or text"),
+        narrow=("/", "filter by task, state, tag, person or text"),
         draft=("d", "draft or filter for this video"),
         next_video=("J", "next video"),
         previous_video=("K", "previous video"),
@@ -103,9 +112,9 @@ DEFAULT_KEYS = {
     **_section(
         "video",
         play=("space", "play or pause"),
-        next=("right .", "one frame on"),
+        next=("right .", "one frame forward"),
         previous=("left ,", "one frame back"),
-        next_ten=("shift+right >", "ten frames on"),
+        next_ten=("shift+right >", "ten frames forward"),
         previous_ten=("shift+left <", "ten frames back"),
         first=("home", "first frame"),
         last=("end", "last frame"),
@@ -132,22 +141,22 @@ DEFAULT_KEYS = {
         leave=("escape", "leave, keeping the text"),
         discard=("ctrl+r", "discard the text"),
         editor=("ctrl+e", "edit the field in $EDITOR"),
-        next_frame=("pagedown", "one frame on"),
+        next_frame=("pagedown", "one frame forward"),
         previous_frame=("pageup", "one frame back"),
     ),
     **_section("history", restore=("r enter", "restore the selected revision")),
     **_section(
         "app",
-        down=("down", "scroll on"),
-        up=("up", "scroll back"),
+        down=("down", "scroll down"),
+        up=("up", "scroll up"),
         back=("escape", "go back"),
         help=("?", "help"),
         palette=("ctrl+p", "command palette"),
         quit=("q", "quit"),
     ),
 }
-# The sections that are in force together, and so cannot share a key.
-_TOGETHER = (
+# The sections in each group are active on one screen, and so cannot share a key.
+_SECTION_GROUPS = (
     ("item", "pick", "work", "video", "app"),
     ("exam", "pick", "work", "video", "app"),
     ("review", "work", "video", "app"),
@@ -158,81 +167,109 @@ _TOGETHER = (
     ("history", "work", "app"),
     ("form",),
 )
-_NAMED = {key.value for key in Keys} | {"space"}
-_SHORT = {"escape": "esc", "pagedown": "pgdn", "pageup": "pgup", "enter": "enter"}
+_KEY_NAMES = {key.value for key in Keys} | {"space"}
+_DISPLAY_NAMES = {"escape": "esc", "pagedown": "pgdn", "pageup": "pgup", "enter": "enter"}
 
-_chosen: dict[str, tuple[str, ...]] = {}
+_user_keys: dict[str, tuple[str, ...]] = {}
+"""The keys that `load` last read, by id."""
 
 
 def keys_path() -> Path:
-    home = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
-    return Path(home, "cfgtui", "keys.toml")
+    """Return the path of the person's keys.toml, which need not exist."""
+    config_home = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
+    return Path(config_home, "cfgtui", "keys.toml")
 
 
 def load() -> dict[str, str]:
-    """Read the person's keys, and return them as Textual's keymap."""
+    """Read and check keys.toml, and return it as Textual's keymap.
+
+    From then on, `keys_of` and `key_label` use the person's keys.
+    """
     path = keys_path()
     try:
-        found = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
-        chosen = _checked(found)
+        settings = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+        user_keys = {
+            key_id: _parse_keys(key_id, value) for key_id, value in _flatten(settings).items()
+        }
+        _check_for_conflicts(user_keys)
     except ValueError as error:
         raise UserError(f"{path}: {error}. `cfgtui keys --defaults` lists the ids.") from error
-    _chosen.clear()
-    _chosen.update(chosen)
-    return {id: _for_textual(keys) for id, keys in chosen.items()}
+    _user_keys.clear()
+    _user_keys.update(user_keys)
+    return {key_id: _format_for_textual(keys) for key_id, keys in user_keys.items()}
 
 
-def keys_of(id: str) -> tuple[str, ...]:
-    return _chosen.get(id) or DEFAULT_KEYS[id].keys
+def keys_of(key_id: str) -> tuple[str, ...]:
+    """Return the person's keys for an action, or its default keys."""
+    return _user_keys.get(key_id) or DEFAULT_KEYS[key_id].keys
 
 
-def key_label(id: str, *, every: bool = False) -> str:
-    """The key as the screens name it."""
-    names = (_display(key) for key in keys_of(id)[: None if every else 1])
-    return " ".join(names)
+def key_label(key_id: str, *, every: bool = False) -> str:
+    """Return an action's first key as the screens display it, or with `every`, all its keys."""
+    keys = keys_of(key_id)
+    if not every:
+        keys = keys[:1]
+    return " ".join(_format_for_display(key) for key in keys)
 
 
-def bind(id: str, action: str, footer: str = "", *, priority: bool = False) -> Binding:
-    """With `footer`, the key line shows it under that word."""
-    keys = _for_textual(DEFAULT_KEYS[id].keys)
+def bind(key_id: str, action: str, footer: str = "", *, priority: bool = False) -> Binding:
+    """Bind an id's keys to a Textual action. With `footer`, the key line lists it by that word."""
+    default = DEFAULT_KEYS[key_id]
     return Binding(
-        keys, action, footer or DEFAULT_KEYS[id].does, bool(footer), priority=priority, id=id
+        _format_for_textual(default.keys),
+        action,
+        description=footer or default.does,
+        show=bool(footer),
+        priority=priority,
+        id=key_id,
     )
 
 
-def _for_textual(keys: tuple[str, ...]) -> str:
+def _format_for_textual(keys: tuple[str, ...]) -> str:
     return ",".join("comma" if key == "," else key for key in keys)
 
 
-def _display(key: str) -> str:
-    *modifiers, name = key.split("+") if len(key) > 1 else [key]
-    return "+".join([*modifiers, _SHORT.get(name) or format_key(name)])
+def _format_for_display(key: str) -> str:
+    *modifiers, name = [key] if key == "+" else key.split("+")
+    return "+".join([*modifiers, _DISPLAY_NAMES.get(name) or format_key(name)])
 
 
-def _checked(found: Mapping[str, object]) -> dict[str, tuple[str, ...]]:
-    flat: dict[str, object] = {}
-    for name, value in found.items():
-        inner = value.items() if isinstance(value, dict) else None
-        flat |= {name: value} if inner is None else {f"{name}.{id}": keys for id, keys in inner}
-    chosen = {id: _keys_in(id, value) for id, value in flat.items()}
-    for sections in _TOGETHER:
-        taken: dict[str, str] = {}
-        for id in (id for id in DEFAULT_KEYS if id.partition(".")[0] in sections):
-            for key in chosen.get(id, DEFAULT_KEYS[id].keys):
-                if taken.setdefault(key, id) != id:
-                    raise ValueError(f"{key!r} is the key of both {taken[key]} and {id}")
-    return chosen
+def _flatten(settings: Mapping[str, object]) -> dict[str, object]:
+    """Turn TOML's `{"item": {"approve": value}}` into `{"item.approve": value}`."""
+    values: dict[str, object] = {}
+    for name, value in settings.items():
+        if isinstance(value, dict):
+            values |= {f"{name}.{action}": keys for action, keys in value.items()}
+        else:
+            values[name] = value
+    return values
 
 
-def _keys_in(id: str, value: object) -> tuple[str, ...]:
-    if id not in DEFAULT_KEYS:
-        raise ValueError(f"there is no key with the id {id!r}")
-    given = value if isinstance(value, list) and value else [value]
-    keys = tuple("space" if key == " " else key for key in given)
-    for key in keys:
-        if not isinstance(key, str) or not (len(key) == 1 or key in _NAMED):
-            raise ValueError(f'{id}: {key!r} is not a key, such as "y", "f2" or "ctrl+y"')
-        in_forms = id.startswith("form.") or id == "app.palette"
-        if in_forms and (len(key) == 1 or key == "space"):
-            raise ValueError(f"{id}: {key!r} could then not be typed into a form")
-    return tuple(map(str, keys))
+def _parse_keys(key_id: str, value: object) -> tuple[str, ...]:
+    """Return the keys in a setting, which is one key or a list. Raise ValueError for a mistake."""
+    if key_id not in DEFAULT_KEYS:
+        raise ValueError(f"there is no key with the id {key_id!r}")
+    active_in_forms = key_id.startswith("form.") or key_id == "app.palette"
+    entries = value if isinstance(value, list) and value else [value]
+    keys = []
+    for entry in entries:
+        key = "space" if entry == " " else entry
+        if not isinstance(key, str) or not (len(key) == 1 or key in _KEY_NAMES):
+            raise ValueError(f'{key_id}: {key!r} is not a key, such as "y", "f2" or "ctrl+y"')
+        if active_in_forms and (len(key) == 1 or key == "space"):
+            raise ValueError(f"{key_id}: {key!r} could then not be typed into a form")
+        keys.append(key)
+    return tuple(keys)
+
+
+def _check_for_conflicts(user_keys: Mapping[str, tuple[str, ...]]) -> None:
+    """Raise ValueError if two actions on one screen would have the same key."""
+    for sections in _SECTION_GROUPS:
+        id_by_key: dict[str, str] = {}
+        for key_id, default in DEFAULT_KEYS.items():
+            if key_id.partition(".")[0] not in sections:
+                continue
+            for key in user_keys.get(key_id, default.keys):
+                if key in id_by_key and id_by_key[key] != key_id:
+                    raise ValueError(f"{key!r} is the key of both {id_by_key[key]} and {key_id}")
+                id_by_key[key] = key_id

@@ -1,1 +1,1 @@
-"""Video files: which picture is frame N, for people and for models."""
+"""Index and decode video files, so that frame N is the same picture for people and for models."""

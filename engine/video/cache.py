@@ -1,4 +1,4 @@
-"""The player's frames on disk, shared by a project's users and kept within a size."""
+"""A disk cache of the player's frames, shared by a project's users and limited in size."""
 
 import os
 import secrets
@@ -9,58 +9,68 @@ from pathlib import Path
 from cfgtui.store import permissions
 from cfgtui.store.folder.project import CACHE_FOLDER, Project
 
-_STRETCH = 64  # frames in a folder, which is what is evicted
-_SLACK = 0.1  # of the limit: how much is written between two trims
-_JPEG_END = b"\xff\xd9"
+_FRAMES_PER_FOLDER = 64  # Frames are evicted a folder at a time.
+_HEADROOM = 0.1  # Each eviction frees this fraction of the limit for new frames.
+_JPEG_END_MARKER = b"\xff\xd9"
 
 
 class FrameCache:
-    """It never fails. A frame that cannot be read or written is decoded again."""
+    """A least-recently-used cache of JPEG frames, keyed by video fingerprint and frame number.
 
-    def __init__(self, folder: Path, limit: float) -> None:
+    It never raises: a frame that cannot be read or written is simply decoded again.
+    """
+
+    def __init__(self, folder: Path, max_bytes: float) -> None:
         self._folder = folder
-        self._limit = limit
-        self._room = 0.0
-        """The bytes that may be written before the next trim."""
+        self._max_bytes = max_bytes
+        self._bytes_until_eviction = 0.0
 
     @classmethod
     def for_project(cls, project: Project) -> "FrameCache":
+        """Return the cache in the project's folder, limited by its `cache_mb` setting."""
         return cls(project.folder / CACHE_FOLDER / "frames", project.settings.cache_mb * 1e6)
 
     def get(self, fingerprint: str, number: int) -> bytes | None:
+        """Return a frame's JPEG, or None if it is missing or truncated."""
         path = self._path(fingerprint, number)
+        try:
+            jpeg = path.read_bytes()
+        except OSError:
+            return None
+        if not jpeg.endswith(_JPEG_END_MARKER):
+            return None
         with suppress(OSError):
-            if (jpeg := path.read_bytes()).endswith(_JPEG_END):
-                with suppress(OSError):
-                    os.utime(path.parent)
-                return jpeg
-        return None
+            os.utime(path.parent)  # The folder's modification time records its last use.
+        return jpeg
 
     def put(self, fingerprint: str, number: int, jpeg: bytes) -> None:
-        if len(jpeg) > self._limit * _SLACK:
+        """Store a frame's JPEG, first evicting old frames if space has run out."""
+        if len(jpeg) > self._max_bytes * _HEADROOM:
             return
         path = self._path(fingerprint, number)
-        partial = path.with_suffix(f".{secrets.token_hex(4)}")
+        temporary = path.with_suffix(f".{secrets.token_hex(4)}")
         with suppress(OSError):
-            if self._room < len(jpeg):
-                self._trim()
-            self._room -= len(jpeg)
+            if self._bytes_until_eviction < len(jpeg):
+                self._evict()
+            self._bytes_until_eviction -= len(jpeg)
             permissions.make_folder(path.parent)
-            partial.write_bytes(jpeg)
-            permissions.inherit_group_access(partial)
-            partial.replace(path)
+            temporary.write_bytes(jpeg)
+            permissions.inherit_group_access(temporary)
+            temporary.replace(path)
 
     def _path(self, fingerprint: str, number: int) -> Path:
-        return self._folder / f"{fingerprint}-{number // _STRETCH}" / f"{number}.jpg"
+        return self._folder / f"{fingerprint}-{number // _FRAMES_PER_FOLDER}" / f"{number}.jpg"
 
-    def _trim(self) -> None:
-        """Evict what was used longest ago, until there is room for the next stretch of writing."""
-        self._room, stretches = self._limit * _SLACK, []
+    def _evict(self) -> None:
+        """Delete the least recently used folders until the headroom is free."""
+        self._bytes_until_eviction = self._max_bytes * _HEADROOM
+        folders = []
         for folder in self._folder.glob("*"):
             with suppress(OSError), os.scandir(folder) as files:
                 size = sum(file.stat().st_size for file in files)
-                stretches.append((folder.stat().st_mtime, size, folder))
-        kept = self._room
-        for _, size, folder in sorted(stretches, reverse=True):
-            if (kept := kept + size) > self._limit:
+                folders.append((folder.stat().st_mtime, size, folder))
+        total_bytes = self._bytes_until_eviction
+        for _last_used, size, folder in sorted(folders, reverse=True):
+            total_bytes += size
+            if total_bytes > self._max_bytes:
                 shutil.rmtree(folder, ignore_errors=True)

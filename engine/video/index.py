@@ -1,4 +1,4 @@
-"""Probe a video file: its fingerprint, and the index that says which picture is frame N."""
+"""Probe a video file for its fingerprint, and for the index that says which picture is frame N."""
 
 import hashlib
 import math
@@ -15,21 +15,27 @@ from cfgtui.store.errors import UserError
 
 # In these containers each packet is one frame and carries its true time, so the index needs no
 # decoding. Others, AVI above all, give packets in decoding order with made-up times.
-_TIMED_CONTAINERS = {"mov", "matroska"}
-_FINGERPRINT_BYTES = 1 << 18
+_CONTAINERS_WITH_TIMESTAMPS = {"mov", "matroska"}
+_FINGERPRINT_BYTES = 256 * 1024
+_DEFAULT_FPS = 25
+# A header's duration is not exact, so a file may fall short by the larger of these.
+_TOLERATED_MISSING_SECONDS = 0.25
+_TOLERATED_MISSING_FRAMES = 3
 
 
 def fingerprint(path: Path) -> str:
-    """A hash of the file's size and both its ends, which is quick on any length of video."""
+    """Hash the file's size and its first and last bytes, which is quick for any length of video."""
     with path.open("rb") as file:
         size = os.fstat(file.fileno()).st_size
         head = file.read(_FINGERPRINT_BYTES)
         file.seek(max(0, size - _FINGERPRINT_BYTES))
-        return hashlib.blake2b(b"%d" % size + head + file.read(), digest_size=8).hexdigest()
+        tail = file.read()
+    return hashlib.blake2b(b"%d" % size + head + tail, digest_size=8).hexdigest()
 
 
 @contextmanager
 def open_video(path: Path) -> Iterator[InputContainer]:
+    """Open a video with PyAV. An FFmpeg error, also inside the block, becomes a UserError."""
     try:
         # Without the prefix, FFmpeg reads a name such as "concat:a.mp4" as a protocol.
         with av.open(f"file:{path}", metadata_errors="ignore") as container:
@@ -41,17 +47,18 @@ def open_video(path: Path) -> Iterator[InputContainer]:
         raise UserError(f"{path} cannot be read as video: {error.strerror}.") from error
 
 
-def decode(container: InputContainer, wanted_from: float | None = None) -> Iterator[av.VideoFrame]:
-    """The frames from the current position on, passing over damaged packets.
+def decode(container: InputContainer, skip_before: float | None = None) -> Iterator[av.VideoFrame]:
+    """Yield the frames from the current position on, passing over damaged packets.
 
-    Before the time `wanted_from`, frames that no other depends on may be left out.
+    Before the time `skip_before`, frames that no other frame depends on may be left out, which
+    makes a seek faster.
     """
     stream = container.streams.video[0]
-    # In other codecs, a frame that is marked so can still serve a higher layer.
+    # In other codecs, a higher layer can still depend on a frame that is marked as non-reference.
     can_skip = stream.codec_context.name == "h264"
     for packet in container.demux(stream):
-        if can_skip and wanted_from is not None:
-            early = packet.pts is not None and packet.pts * (packet.time_base or 0) < wanted_from
+        if can_skip and skip_before is not None:
+            early = packet.pts is not None and packet.pts * (packet.time_base or 0) < skip_before
             stream.codec_context.skip_frame = "NONREF" if early else "DEFAULT"
         if not packet.is_corrupt:
             with suppress(av.InvalidDataError):
@@ -59,69 +66,86 @@ def decode(container: InputContainer, wanted_from: float | None = None) -> Itera
 
 
 def build_index(path: Path) -> FrameIndex:
+    """Find the time of every frame, and the size at which the video is displayed.
+
+    The times come from the packets where those can be trusted. Otherwise the whole file is decoded.
+    """
     with open_video(path) as container:
         stream = container.streams.video[0]
-        first = next(decode(container), None)
-        if first is None:
+        first_frame = next(decode(container), None)
+        if first_frame is None:
             raise UserError(f"{path} holds no frame that can be decoded.")
-        aspect = stream.sample_aspect_ratio or 1
-        timed = container.format.name.split(",")[0] in _TIMED_CONTAINERS
-    width, height = round(first.width * aspect), first.height
-    if first.rotation % 180:
+        pixel_aspect = stream.sample_aspect_ratio or 1
+        has_timestamps = container.format.name.split(",")[0] in _CONTAINERS_WITH_TIMESTAMPS
+    width = round(first_frame.width * pixel_aspect)
+    height = first_frame.height
+    if first_frame.rotation % 180:
         width, height = height, width
 
-    times, awkward = _packet_times(path) if timed else ([], False)
-    seekable = bool(times) and len(set(times)) == len(times) and times[0] == first.time
+    times, irregular = _packet_times(path) if has_timestamps else ([], False)
+    seekable = bool(times) and len(set(times)) == len(times) and times[0] == first_frame.time
     return FrameIndex(
         times=tuple(times if seekable else _decoded_times(path)),
         width=width,
         height=height,
         seekable=seekable,
-        plain=seekable and not awkward and not first.rotation and aspect == 1,
+        plain=seekable and not irregular and not first_frame.rotation and pixel_aspect == 1,
     )
 
 
 def is_cut_off(path: Path, index: FrameIndex) -> bool:
-    """Whether the header promises clearly more video than the file holds."""
+    """Return whether the header declares clearly more video than the file contains."""
     with open_video(path) as container:
         stream = container.streams.video[0]
         if container.format.name == "avi" and stream.time_base:
-            promised = float(stream.frames * stream.time_base)  # its duration is an estimate
+            # An AVI's duration is only FFmpeg's estimate, so its frame count is used.
+            declared_seconds = float(stream.frames * stream.time_base)
         elif stream.duration and stream.time_base:
-            promised = float(stream.duration * stream.time_base)
+            declared_seconds = float(stream.duration * stream.time_base)
         elif container.duration and len(container.streams) == 1:
-            promised = container.duration / av.time_base - index.times[0]
+            declared_seconds = container.duration / av.time_base - index.times[0]
         else:
             return False
-    return promised - index.seconds > max(0.25, 3 * index.seconds / len(index))
+    tolerance = max(
+        _TOLERATED_MISSING_SECONDS, _TOLERATED_MISSING_FRAMES * index.seconds / len(index)
+    )
+    return declared_seconds - index.seconds > tolerance
 
 
 def _packet_times(path: Path) -> tuple[list[float], bool]:
-    """The sorted times of the frames that show, and whether a seek needs care.
+    """Return the sorted times of the visible frames, and whether the file is irregular.
 
-    It does if the file hides frames, or if some show before the key frame that they follow.
+    A file is irregular if it hides frames (an edit list) or has damaged ones, or if some frames
+    show before the key frame that they follow (an open group of pictures). Seeks then need care.
+    There are no times if any packet lacks one.
     """
-    times, awkward, key_time = [], False, -math.inf
+    times = []
+    irregular = False
+    key_frame_time = -math.inf
     with open_video(path) as container:
         for packet in container.demux(container.streams.video[0]):
             if not packet.size:
                 continue
             if packet.is_discard or packet.is_corrupt:
-                awkward = True
-            elif packet.pts is None or packet.time_base is None:
-                return [], awkward
-            else:
-                base = packet.time_base
-                times.append(float(packet.pts) * base.numerator / base.denominator)
-                key_time = times[-1] if packet.is_keyframe else key_time
-                awkward |= times[-1] < key_time
-    return sorted(times), awkward
+                irregular = True
+                continue
+            time_base = packet.time_base
+            if packet.pts is None or time_base is None:
+                return [], irregular
+            seconds = float(packet.pts) * time_base.numerator / time_base.denominator
+            times.append(seconds)
+            if packet.is_keyframe:
+                key_frame_time = seconds
+            elif seconds < key_frame_time:
+                irregular = True
+    return sorted(times), irregular
 
 
 def _decoded_times(path: Path) -> list[float]:
+    """Decode every frame for its time. If times are missing or repeat, space the frames evenly."""
     with open_video(path) as container:
-        rate = container.streams.video[0].guessed_rate or 25
+        fps = container.streams.video[0].guessed_rate or _DEFAULT_FPS
         times = [frame.time for frame in decode(container)]
     if None in times or len(set(times)) < len(times):
-        return [float(frame / rate) for frame in range(len(times))]
+        return [float(number / fps) for number in range(len(times))]
     return sorted(times)

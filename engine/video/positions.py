@@ -1,20 +1,24 @@
-"""A place in a video, as a person gives it: a frame's number or a time."""
+"""Turn a frame number or a time that a person gives into a frame of the video."""
 
 import re
 
 from cfgtui.store.dataset.videos import FrameIndex
 from cfgtui.store.errors import UserError
 
+# [[hours:]minutes:]seconds, with a decimal point or comma, and an optional "s" at the end.
 _TIME = re.compile(r"(?:(?:(\d{1,4}):)?(\d{1,4}):)?(\d{0,9}[.,]?\d+) *s?")
+_MAX_FRAME_DIGITS = 9
 
 
 def frame_by_number(index: FrameIndex, number: int) -> int:
+    """Return the number if the video has such a frame, and raise UserError otherwise."""
     if not 0 <= number < len(index):
         raise UserError(f"There is no frame {number}. They run from 0 to {len(index) - 1}.")
     return number
 
 
 def frame_by_time(index: FrameIndex, seconds: float) -> int:
+    """Return the frame that shows at that time, or raise UserError if it is outside the video."""
     if not 0 <= seconds <= index.seconds:
         raise UserError(
             f"There is no frame at {seconds:g} s. The video lasts {index.seconds:.2f} s."
@@ -23,11 +27,12 @@ def frame_by_time(index: FrameIndex, seconds: float) -> int:
 
 
 def parse_position(index: FrameIndex, text: str) -> int:
-    """A whole number is a frame; 4.5, 4s and 1:04 are times."""
+    """Return the frame that the text means. An integer is a frame; 4.5, 4s and 1:04 are times."""
     text = text.strip()
-    if text.isdecimal() and len(text) < 10:
+    if text.isdecimal() and len(text) <= _MAX_FRAME_DIGITS:
         return frame_by_number(index, int(text))
-    if (match := _TIME.fullmatch(text)) is None:
+    match = _TIME.fullmatch(text)
+    if match is None:
         raise UserError(f"{text!r} is neither a frame, such as 131, nor a time: 4.5, 4s or 1:04.")
-    hours, minutes, seconds = (float((part or "0").replace(",", ".")) for part in match.groups())
+    hours, minutes, seconds = (float(part.replace(",", ".")) for part in match.groups("0"))
     return frame_by_time(index, 3600 * hours + 60 * minutes + seconds)

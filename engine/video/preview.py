@@ -1,4 +1,4 @@
-"""Frames for the player, decoded around the playhead by a thread of their own."""
+"""Frames for the player, which a background thread decodes around the playhead."""
 
 import io
 import threading
@@ -13,159 +13,190 @@ from cfgtui.engine.video.cache import FrameCache
 from cfgtui.engine.video.reader import FrameReader, VideoFile
 from cfgtui.store.errors import UserError
 
-_PIXELS = 640 * 360
-_KEPT = 600  # JPEGs of about 50 KB
-_NEAR = 12
-_AHEAD = 60
-_BEHIND = 60
-_DRAWING_SECONDS = 0.03  # decoding on would take the cores from drawing the frame that is awaited
+_MAX_PIXELS = 640 * 360
+_JPEG_QUALITY = 90
+_MAX_FRAMES_IN_MEMORY = 600  # Each is a JPEG of about 50 KB.
+_NEARBY_FRAMES = 12
+_FRAMES_AHEAD = 60
+_FRAMES_BEHIND = 60
+_DRAWING_PAUSE_SECONDS = 0.03
 
 _Frame = Image.Image | bytes | UserError
-"""Just decoded, or a JPEG, or why there is none."""
+"""A freshly decoded picture, a JPEG, or the reason why the frame cannot be decoded."""
 
 
 @dataclass(frozen=True)
-class Focus:
-    """Where a person is, and so which frames to have ready."""
+class FrameRequest:
+    """The state of the player, which decides the frames to decode next."""
 
     playhead: int
     playing: bool = False
-    also: Sequence[int] = ()
-    sharp: bool = False
-    """Whether the frame at the playhead is wanted at the source's full size."""
-    only_near: bool = False
-    """For a video that nobody is looking at yet."""
+    thumbnails: Sequence[int] = ()
+    """The frames in the visible part of the filmstrip."""
+    full_size: bool = False
+    """Whether to decode the frame at the playhead at the source's full size too."""
+    nearby_only: bool = False
+    """Whether to stop after a few frames, for a video that nobody is looking at yet."""
 
 
 class Preview:
-    """Asking never blocks. `on_ready` is called, from the thread, when an awaited frame is in."""
+    """Decodes small frames of one video in the background, so that asking for one never blocks.
 
-    def __init__(self, video: VideoFile, cache: FrameCache, focus: Focus) -> None:
+    The decoding thread calls `on_ready` when a frame that the player is waiting for is ready.
+    """
+
+    def __init__(self, video: VideoFile, cache: FrameCache, request: FrameRequest) -> None:
         self.video = video
-        self.size = video.size_within(_PIXELS)
+        self.size = video.size_within(_MAX_PIXELS)
         self.on_ready: Callable[[], object] = lambda: None
         self._cache = cache
         self._frames: OrderedDict[int, _Frame] = OrderedDict()
-        self._sharp: tuple[int, Image.Image | None] = (-1, None)
-        self._focus = focus
+        """The least recently used comes first."""
+        self._full_size_frame: tuple[int, Image.Image | None] = (-1, None)
+        """Its number and its picture, in one tuple so that another thread sees both change."""
+        self._request = request
         self._closed = False
         self._changed = threading.Condition()
-        self._thread = threading.Thread(target=self._fill, daemon=True)
+        self._thread = threading.Thread(target=self._decode_until_closed, daemon=True)
         self._thread.start()
 
-    def look_at(self, focus: Focus) -> None:
+    def request_frames(self, request: FrameRequest) -> None:
+        """Tell the decoding thread which frames the player needs now."""
         with self._changed:
-            if focus != self._focus:
-                self._focus = focus
+            if request != self._request:
+                self._request = request
                 self._changed.notify()
 
-    def has(self, number: int) -> bool:
+    def is_ready(self, number: int) -> bool:
+        """Return whether a frame has been decoded, or found to be damaged."""
         return number in self._frames
 
     def picture(self, number: int) -> Image.Image | None:
-        """None if it is not ready. Raises UserError for a frame that cannot be decoded."""
+        """Return a frame, or None if it is not ready. Raise UserError if it cannot be decoded."""
         with self._changed:
-            if (found := self._frames.get(number)) is None:
+            frame = self._frames.get(number)
+            if frame is None:
                 return None
             self._frames.move_to_end(number)
-        if isinstance(found, UserError):
-            raise UserError(str(found))
-        return Image.open(io.BytesIO(found)) if isinstance(found, bytes) else found
+        if isinstance(frame, UserError):
+            raise UserError(str(frame))
+        return Image.open(io.BytesIO(frame)) if isinstance(frame, bytes) else frame
 
-    def sharp(self, number: int) -> Image.Image | None:
-        held, picture = self._sharp
-        return picture if held == number else None
+    def full_size_picture(self, number: int) -> Image.Image | None:
+        """Return a frame at the source's full size, or None if that is not ready."""
+        ready_number, picture = self._full_size_frame
+        return picture if ready_number == number else None
 
     def close(self, *, wait: bool = False) -> None:
+        """Stop the decoding thread, and with `wait`, block until it has ended."""
         with self._changed:
             self._closed = True
             self._changed.notify()
         if wait:
             self._thread.join()
 
-    def _fill(self) -> None:
-        whole = (self.video.index.width, self.video.index.height)
+    def _decode_until_closed(self) -> None:
+        source_size = (self.video.index.width, self.video.index.height)
         with (
-            closing(FrameReader(self.video, self.size)) as small,
-            closing(FrameReader(self.video, whole)) as large,
+            closing(FrameReader(self.video, self.size)) as small_reader,
+            closing(FrameReader(self.video, source_size)) as full_size_reader,
         ):
             while work := self._wait_for_work():
-                number, sharp = work
-                if sharp:
-                    self._load_sharp(large, number)
+                number, full_size = work
+                if full_size:
+                    self._load_full_size(full_size_reader, number)
                 else:
-                    self._load(small, number)
-
-    def _load(self, reader: FrameReader, number: int) -> None:
-        try:
-            found = self._cache.get(self.video.fingerprint, number) or reader.read_while(
-                number, self._still_due(number)
-            )
-        except UserError as error:
-            self._keep(number, error)
-        else:
-            if found is None:
-                return
-            self._keep(number, found)
-        self._announce(number)
-        if isinstance(picture := self._frames.get(number), Image.Image):
-            picture.save(jpeg := io.BytesIO(), "JPEG", quality=90)
-            self._keep(number, jpeg.getvalue())
-            self._cache.put(self.video.fingerprint, number, jpeg.getvalue())
-
-    def _keep(self, number: int, frame: _Frame) -> None:
-        with self._changed:
-            self._frames[number] = frame
-            if len(self._frames) > _KEPT:
-                self._frames.popitem(last=False)
-
-    def _load_sharp(self, reader: FrameReader, number: int) -> None:
-        try:
-            if picture := reader.read_while(number, self._still_due(number)):
-                self._sharp = (number, picture)
-        except UserError:
-            self._sharp = (number, None)  # the small frame tells of it
-        self._announce(number)
-
-    def _announce(self, number: int) -> None:
-        with self._changed:
-            focus = self._focus
-            if number in (focus.playhead, *focus.also) or (
-                focus.playing and number < focus.playhead
-            ):
-                self.on_ready()
-            if number == focus.playhead and not (focus.playing or self._closed):
-                self._changed.wait(_DRAWING_SECONDS)
-
-    def _still_due(self, number: int) -> Callable[[], bool]:
-        """A long way to one frame gives way when a person asks for another that is not ready."""
-        began = self._focus
-
-        def due() -> bool:
-            now = self._focus
-            if began.playing and now.playing and now.playhead >= began.playhead:
-                return not self._closed  # starting again would never catch up
-            return not self._closed and (now.playhead == number or self.has(now.playhead))
-
-        return due
+                    self._load(small_reader, number)
 
     def _wait_for_work(self) -> tuple[int, bool] | None:
+        """Return the next frame to decode and whether at full size, or None once closed."""
         with self._changed:
             while not self._closed:
-                focus = self._focus
-                if focus.sharp and self.has(focus.playhead) and self._sharp[0] != focus.playhead:
-                    return focus.playhead, True
-                missing = (number for number in self._wanted(focus) if not self.has(number))
-                if (number := next(missing, None)) is not None:
-                    return number, False
+                request = self._request
+                playhead = request.playhead
+                has_full_size = self._full_size_frame[0] == playhead
+                if request.full_size and self.is_ready(playhead) and not has_full_size:
+                    return playhead, True
+                for number in self._frames_by_priority(request):
+                    if not self.is_ready(number):
+                        return number, False
                 self._changed.wait()
         return None
 
-    def _wanted(self, focus: Focus) -> Iterator[int]:
-        """The window behind moves in whole blocks, so that stepping back seldom costs a seek."""
-        at, end = focus.playhead, len(self.video.index)
-        yield from (at, *focus.also, *range(at, min(end, at + _NEAR)))
-        if not focus.only_near:
-            if not focus.playing:
-                yield from range(max(0, (at // _BEHIND - 1) * _BEHIND), at)
-            yield from range(at, min(end, at + _AHEAD))
+    def _frames_by_priority(self, request: FrameRequest) -> Iterator[int]:
+        playhead = request.playhead
+        end = len(self.video.index)
+        yield playhead
+        yield from request.thumbnails
+        yield from range(playhead, min(end, playhead + _NEARBY_FRAMES))
+        if request.nearby_only:
+            return
+        if not request.playing:
+            # This window moves a block at a time, so that stepping back seldom costs a seek.
+            previous_block = playhead // _FRAMES_BEHIND - 1
+            yield from range(max(0, previous_block * _FRAMES_BEHIND), playhead)
+        yield from range(playhead, min(end, playhead + _FRAMES_AHEAD))
+
+    def _load(self, reader: FrameReader, number: int) -> None:
+        """Bring a small frame into memory, from the disk cache or by decoding it."""
+        frame: _Frame | None = self._cache.get(self.video.fingerprint, number)
+        if frame is None:
+            try:
+                frame = reader.read_while(number, self._make_continue_check(number))
+            except UserError as error:
+                frame = error
+        if frame is None:
+            return
+        self._store(number, frame)
+        self._notify_player(number)
+        # Compressing comes last, so that it does not delay the picture.
+        if isinstance(frame, Image.Image):
+            buffer = io.BytesIO()
+            frame.save(buffer, "JPEG", quality=_JPEG_QUALITY)
+            jpeg = buffer.getvalue()
+            self._store(number, jpeg)
+            self._cache.put(self.video.fingerprint, number, jpeg)
+
+    def _load_full_size(self, reader: FrameReader, number: int) -> None:
+        try:
+            if picture := reader.read_while(number, self._make_continue_check(number)):
+                self._full_size_frame = (number, picture)
+        except UserError:
+            self._full_size_frame = (number, None)  # The small frame reports the error.
+        self._notify_player(number)
+
+    def _store(self, number: int, frame: _Frame) -> None:
+        with self._changed:
+            self._frames[number] = frame
+            if len(self._frames) > _MAX_FRAMES_IN_MEMORY:
+                self._frames.popitem(last=False)
+
+    def _notify_player(self, number: int) -> None:
+        """Call `on_ready` if the player can show this frame now."""
+        with self._changed:
+            request = self._request
+            at_playhead = number == request.playhead
+            catching_up = request.playing and number < request.playhead
+            if at_playhead or catching_up or number in request.thumbnails:
+                self.on_ready()
+            if at_playhead and not request.playing and not self._closed:
+                # Decoding further frames now would take the cores away from drawing this one.
+                self._changed.wait(_DRAWING_PAUSE_SECONDS)
+
+    def _make_continue_check(self, number: int) -> Callable[[], bool]:
+        """Return a function that says whether to keep decoding towards this frame.
+
+        Reaching a frame can take long. It is abandoned when the player moves to another frame
+        that is not ready.
+        """
+        initial = self._request
+
+        def should_continue() -> bool:
+            if self._closed:
+                return False
+            current = self._request
+            if initial.playing and current.playing and current.playhead >= initial.playhead:
+                return True  # Restarting for each new playhead would never catch up.
+            return current.playhead == number or self.is_ready(current.playhead)
+
+        return should_continue

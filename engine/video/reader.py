@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,70 +17,76 @@ from cfgtui.store.dataset.videos import FrameIndex
 from cfgtui.store.errors import UserError
 
 Size = tuple[int, int]
+"""A width and a height, in pixels."""
 
-_SAME_TIME = 1e-6
-_SEEK_BEYOND = 60  # frames; nearer than this, decoding onward beats a seek
+_TIME_TOLERANCE_SECONDS = 1e-6
+_MIN_SEEK_FRAMES = 60  # To reach a nearer frame, decoding onward is faster than seeking.
 
 
 @dataclass(frozen=True)
 class VideoFile:
+    """A video on disk, with its frame index."""
+
     path: Path
     index: FrameIndex
     fingerprint: str = ""
 
     def size_within(self, max_pixels: int) -> Size:
-        """The displayed size, shrunk in proportion to at most that many pixels."""
+        """Return the displayed size, shrunk in proportion to at most that many pixels."""
         scale = min(1, math.sqrt(max_pixels / (self.index.width * self.index.height)))
         return max(1, int(self.index.width * scale)), max(1, int(self.index.height * scale))
 
 
 class FrameReader:
-    """Reads frames in any order; ascending order is the quickest."""
+    """Reads a video's frames with PyAV, in any order. Ascending order is the fastest."""
 
     def __init__(self, video: VideoFile, size: Size) -> None:
         self._video = video
         self._size = size
-        self._scaler = VideoReformatter()  # a frame's own would be set up anew each time
-        self._file = ExitStack()
+        self._scaler = VideoReformatter()  # Each frame's own scaler would be set up from scratch.
+        self._open_file = ExitStack()
         self._container: InputContainer | None = None
         self._frames: Iterator[tuple[int, av.VideoFrame]] | None = None
-        self._position = -1
+        self._last_decoded = -1
         self._skip_before = 0
-        """Before this frame, the decoder leaves out those that no other depends on."""
+        """Before this frame, the decoder leaves out the frames that no other depends on."""
 
     def read(self, number: int) -> Image.Image:
-        """The frame, upright and at the reader's size."""
+        """Return a frame, upright and at the reader's size. Raise UserError if it is damaged."""
         picture = self.read_while(number, lambda: True)
         assert picture is not None
         return picture
 
-    def read_while(self, number: int, wanted: Callable[[], bool]) -> Image.Image | None:
-        """None if the frame ceases to be wanted on the way to it."""
-        index = self._video.index
-        far = index.seekable and number > self._position + _SEEK_BEYOND
-        try:
-            if self._frames is None or far or number < max(self._position + 1, self._skip_before):
-                self._frames, self._skip_before = self._decode_from(number), number
-            for self._position, frame in self._frames:  # noqa: B020
-                if self._position == number:
-                    return self._picture(frame)
-                if self._position > number:
+    def read_while(self, number: int, should_continue: Callable[[], bool]) -> Image.Image | None:
+        """Read a frame, but give up and return None once `should_continue` returns False."""
+        far_ahead = self._video.index.seekable and number > self._last_decoded + _MIN_SEEK_FRAMES
+        passed_or_skipped = number <= self._last_decoded or number < self._skip_before
+        if self._frames is None or far_ahead or passed_or_skipped:
+            self._skip_before = number
+            self._frames = self._decode_from(number)
+        with suppress(av.FFmpegError):
+            for decoded_number, frame in self._frames:
+                self._last_decoded = decoded_number
+                if decoded_number == number:
+                    return self._to_picture(frame)
+                if decoded_number > number:
                     break
-                if not wanted():
+                if not should_continue():
                     return None
-        except av.FFmpegError:
-            pass
         self.close()
         raise UserError(f"{self._video.path}: frame {number} is damaged and cannot be decoded.")
 
     def close(self) -> None:
-        self._frames = self._container = None
-        self._file.close()
+        """Close the file. A later read opens it again."""
+        self._frames = None
+        self._container = None
+        self._open_file.close()
 
     def _decode_from(self, number: int) -> Iterator[tuple[int, av.VideoFrame]]:
-        """Numbered frames, from this one or an earlier one."""
+        """Yield frames with their numbers, starting at this frame or an earlier one."""
         # In an open group of pictures, a seek can land on a key frame just after its target.
-        for start in (number, number - _SEEK_BEYOND, 0):
+        # The seek is then tried again from further back.
+        for start in (number, number - _MIN_SEEK_FRAMES, 0):
             frames = self._seek_and_decode(start)
             first = next(frames, None)
             if first is not None and first[0] <= number:
@@ -91,19 +97,23 @@ class FrameReader:
     def _seek_and_decode(self, number: int) -> Iterator[tuple[int, av.VideoFrame]]:
         index = self._video.index
         seeking = index.seekable and number > 0
-        if self._container is None or not seeking:  # not every file can seek to its very start
-            self._file.close()
-            self._container = self._file.enter_context(open_video(self._video.path))
+        # Not every file can seek to its very start, so the way back there is to reopen it.
+        if self._container is None or not seeking:
+            self._open_file.close()
+            self._container = self._open_file.enter_context(open_video(self._video.path))
         stream = self._container.streams.video[0]
         if not index.seekable:
             yield from enumerate(decode(self._container))
             return
         if seeking and stream.time_base:
             self._container.seek(round(index.times[number] / stream.time_base), stream=stream)
-        for frame in decode(self._container, index.times[self._skip_before] - _SAME_TIME):
-            yield bisect_left(index.times, frame.time - _SAME_TIME), frame
+        skip_before = index.times[self._skip_before] - _TIME_TOLERANCE_SECONDS
+        for frame in decode(self._container, skip_before):
+            yield bisect_left(index.times, frame.time - _TIME_TOLERANCE_SECONDS), frame
 
-    def _picture(self, frame: av.VideoFrame) -> Image.Image:
-        width, height = self._size[::-1] if frame.rotation % 180 else self._size
+    def _to_picture(self, frame: av.VideoFrame) -> Image.Image:
+        width, height = self._size
+        if frame.rotation % 180:  # The frame is scaled first, while it is still on its side.
+            width, height = height, width
         scaled = self._scaler.reformat(frame, width, height, "rgb24", interpolation="AREA")
         return Image.fromarray(scaled.to_ndarray()).rotate(frame.rotation, expand=True)

@@ -1,4 +1,7 @@
-"""Choose and decode the frames that a model is given."""
+"""Choose and decode the frames that a model is given.
+
+A `clip` is a start and an end in seconds, or None for the whole video.
+"""
 
 import os
 import threading
@@ -15,64 +18,73 @@ from cfgtui.store.errors import UserError
 
 MAX_FRAMES_BY_RATE = 256
 
-_decoders = threading.Semaphore(min(8, os.cpu_count() or 1))  # the engine has many videos in hand
+# The engine works on many videos at once, but only a few should be decoding at any moment.
+_decoder_slots = threading.Semaphore(min(8, os.cpu_count() or 1))
 
 
 @dataclass(frozen=True)
 class Frames:
+    """The pictures sampled from a clip, with their times."""
+
     pictures: tuple[Image.Image, ...]
     times: tuple[float, ...]
     """Seconds from the start of the clip."""
     seconds: float
+    """The length of the clip."""
     start: float = 0
-    """Of the clip, in the video."""
+    """Where the clip starts in the video, in seconds."""
 
     @property
     def times_in_video(self) -> tuple[float, ...]:
+        """The pictures' times, in seconds from the start of the video."""
         return tuple(self.start + seconds for seconds in self.times)
 
 
 def choose_frames(index: FrameIndex, clip: tuple[float, float] | None, count: int) -> list[int]:
-    """The frames at the middles of `count` equal spans of time, without repeats."""
-    start, end = _bounds(index, clip)
+    """Return the frames at the middles of `count` equal spans of the clip, without repeats."""
+    start, end = _clip_bounds(index, clip)
     step = (end - start) / count
     return sorted({index.frame_at(start + (part + 0.5) * step) for part in range(count)})
 
 
 def count_at_rate(index: FrameIndex, clip: tuple[float, float] | None, fps: float) -> int:
-    start, end = _bounds(index, clip)
+    """Return how many frames to sample from the clip at `fps`, from 1 to MAX_FRAMES_BY_RATE."""
+    start, end = _clip_bounds(index, clip)
     return min(MAX_FRAMES_BY_RATE, max(1, round((end - start) * fps)))
 
 
 def sample_frames(
     video: VideoFile, clip: tuple[float, float] | None, count: int, max_pixels: int
 ) -> Frames:
+    """Decode up to `count` evenly spaced frames of the clip, each of at most `max_pixels`."""
     numbers = choose_frames(video.index, clip, count)
-    start, end = _bounds(video.index, clip)
+    start, end = _clip_bounds(video.index, clip)
     times = tuple(max(0, video.index.time_of(number) - start) for number in numbers)
-    with _decoders:
-        return Frames(decode_frames(video, numbers, max_pixels), times, end - start, start)
+    with _decoder_slots:
+        pictures = decode_frames(video, numbers, max_pixels)
+    return Frames(pictures, times, seconds=end - start, start=start)
 
 
 def decode_frames(
     video: VideoFile, numbers: Sequence[int], max_pixels: int
 ) -> tuple[Image.Image, ...]:
-    """Decode with decord where it agrees with the index, and with PyAV elsewhere."""
+    """Decode the numbered frames, with decord if it agrees with the index, and else with PyAV."""
     size = video.size_within(max_pixels)
-    pixels = None
     if video.index.plain:
         pixels = decord_process.read_frames(video.path, video.index.times, numbers, size)
-    if pixels is not None:
-        return tuple(Image.fromarray(frame) for frame in pixels)
+        if pixels is not None:
+            return tuple(Image.fromarray(frame) for frame in pixels)
     with closing(FrameReader(video, size)) as reader:
         return tuple(reader.read(number) for number in numbers)
 
 
-def _bounds(index: FrameIndex, clip: tuple[float, float] | None) -> tuple[float, float]:
+def _clip_bounds(index: FrameIndex, clip: tuple[float, float] | None) -> tuple[float, float]:
+    """Return the clip's start and end, with the end limited to the length of the video."""
     if clip is None:
         return 0, index.seconds
-    if clip[0] > index.seconds:
+    start, end = clip
+    if start > index.seconds:
         raise UserError(
-            f"A question's clip starts at {clip[0]:g} s, in a video of {index.seconds:.1f} s."
+            f"A question's clip starts at {start:g} s, in a video of {index.seconds:.1f} s."
         )
-    return clip[0], min(clip[1], index.seconds)
+    return start, min(end, index.seconds)

@@ -1,4 +1,4 @@
-"""Video files with each frame's number drawn into its picture."""
+"""Write test videos that have each frame's number drawn into its picture, and read it back."""
 
 import base64
 import io
@@ -8,23 +8,32 @@ import av
 import numpy as np
 from PIL import Image
 
-BITS = 8
 SIZE = (128, 64)
 
+_BITS = 8
+_SAMPLE_RATE = 48000
+_FAST_ENCODER_OPTIONS = {
+    "libx265": {"preset": "ultrafast", "x265-params": "log-level=none"},
+    "libsvtav1": {"preset": "12"},
+    "libvpx-vp9": {"deadline": "realtime"},
+}
 
-def picture(number):
-    """Eight bars across the top half, light for a set bit, above a grey half."""
+
+def _draw_number(number):
+    """Draw eight bars across the top half, white for each set bit, above a grey half."""
     width, height = SIZE
     pixels = np.full((height, width, 3), 128, np.uint8)
-    bars = np.repeat([255 * (number >> bit & 1) for bit in range(BITS)], width // BITS)
+    bars = np.repeat([255 * (number >> bit & 1) for bit in range(_BITS)], width // _BITS)
     pixels[: height // 2] = bars[None, :, None]
-    return pixels
+    return Image.fromarray(pixels)
 
 
 def number_in(image):
+    """Read the number from an upright picture of a frame, at any size."""
     grey = np.asarray(image.convert("L"))
-    row, step = grey[grey.shape[0] // 4], grey.shape[1] / BITS
-    return sum(int(row[int((bit + 0.5) * step)] > 127) << bit for bit in range(BITS))
+    row = grey[image.height // 4]
+    bar_width = image.width / _BITS
+    return sum(1 << bit for bit in range(_BITS) if row[int((bit + 0.5) * bar_width)] > 127)
 
 
 def write_clip(
@@ -37,19 +46,23 @@ def write_clip(
     rotation=0,
     first=0,
     size=SIZE,
-    pixels="yuv420p",
+    pixel_format="yuv420p",
     pixel_aspect=1,
     sound=None,
     header_first=False,
 ):
-    """`ticks` gives each frame's timestamp, in frames at `rate`. Shown rightly, it is upright."""
+    """Write a video whose frames are numbered from `first`, and return its path.
+
+    `ticks` gives each frame's timestamp, in frames at `rate`. With `rotation`, the pictures are
+    stored turned, and the file says how to show them upright. `sound` names an audio codec.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    with av.open(
-        f"file:{path}", "w", options={"movflags": "faststart"} if header_first else {}
-    ) as container:
-        stream = container.add_stream(codec, rate=Fraction(rate), options=_QUICKLY.get(codec, {}))
+    container_options = {"movflags": "faststart"} if header_first else {}
+    with av.open(f"file:{path}", "w", options=container_options) as container:
+        encoder_options = _FAST_ENCODER_OPTIONS.get(codec, {})
+        stream = container.add_stream(codec, rate=Fraction(rate), options=encoder_options)
         stream.width, stream.height = size[::-1] if rotation % 180 else size
-        stream.pix_fmt = "rgb8" if codec == "gif" else pixels
+        stream.pix_fmt = "rgb8" if codec == "gif" else pixel_format
         stream.codec_context.sample_aspect_ratio = Fraction(pixel_aspect)
         stream.gop_size = 12
         stream.bit_rate = 400_000
@@ -57,26 +70,27 @@ def write_clip(
             stream.codec_context.max_b_frames = 2
         if rotation:
             stream.set_display_rotation(rotation)
-        audio = container.add_stream(sound, rate=48000, layout="mono") if sound else None
+        audio = container.add_stream(sound, rate=_SAMPLE_RATE, layout="mono") if sound else None
         for number, tick in enumerate(ticks or range(frames), first):
-            stored = Image.fromarray(picture(number)).resize(size).rotate(-rotation, expand=True)
-            frame = av.VideoFrame.from_image(stored)
-            frame.pts, frame.time_base = tick, 1 / Fraction(rate)
+            picture = _draw_number(number).resize(size).rotate(-rotation, expand=True)
+            frame = av.VideoFrame.from_image(picture)
+            frame.pts = tick
+            frame.time_base = 1 / Fraction(rate)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
         if audio:
-            tone = np.sin(np.arange(48000 * frames // rate, dtype=np.float32) / 20)[None] / 4
-            samples = av.AudioFrame.from_ndarray(tone, format="fltp", layout="mono")
-            samples.sample_rate, samples.pts = 48000, 0
-            container.mux([*audio.encode(samples), *audio.encode()])
+            tone = _make_tone(_SAMPLE_RATE * frames // rate)
+            container.mux([*audio.encode(tone), *audio.encode()])
     return path
 
 
-_QUICKLY = {
-    "libx265": {"preset": "ultrafast", "x265-params": "log-level=none"},
-    "libsvtav1": {"preset": "12"},
-    "libvpx-vp9": {"deadline": "realtime"},
-}
+def _make_tone(sample_count):
+    samples = np.sin(np.arange(sample_count, dtype=np.float32) / 20)[None] / 4
+    tone = av.AudioFrame.from_ndarray(samples, format="fltp", layout="mono")
+    tone.sample_rate = _SAMPLE_RATE
+    tone.pts = 0
+    return tone
+
 
 FRAMES = 150
 KINDS = {
@@ -89,17 +103,20 @@ KINDS = {
     "turned.mp4": {"rotation": 90},
     "odd-size.webm": {"codec": "libvpx-vp9", "size": (127, 63)},
     "wide-pixels.mp4": {"size": (64, 64), "pixel_aspect": 2},
-    "ten-bit.mkv": {"pixels": "yuv420p10le"},
+    "ten-bit.mkv": {"pixel_format": "yuv420p10le"},
     "hevc.mp4": {"codec": "libx265"},
     "av1.mp4": {"codec": "libsvtav1"},
     "b-frames.avi": {"codec": "mpeg4"},
     "animation.gif": {"codec": "gif"},
     '-it\'s [a] "name" 100%.mp4': {},
 }
-"""Each has FRAMES frames that show, numbered from 0, and is about twice as wide as high."""
+"""File names and `write_clip` options for the kinds of video that are hard to index.
+
+Each shows FRAMES frames, numbered from 0, and is about twice as wide as it is high.
+"""
 
 
 def numbers_sent(request):
-    """Of the frames in a request to the scripted server."""
+    """Return the numbers in the frames of a request to the scripted server."""
     urls = [part["image_url"]["url"] for part in request.parts if "image_url" in part]
     return [number_in(Image.open(io.BytesIO(base64.b64decode(url.split(",")[1])))) for url in urls]

@@ -1,4 +1,4 @@
-"""Plain readers of what the three renderers write, which share no code with them."""
+"""Simple decoders for the output of the three renderers, which share no code with them."""
 
 import base64
 import io
@@ -8,29 +8,46 @@ import numpy as np
 from PIL import Image
 
 GRAPHICS = re.compile(rb"\x1b[P_].*?\x1b\\", re.DOTALL)
+"""A sixel picture or a kitty graphics command."""
+THEME_BACKGROUND = "121212"
+
+_SIXEL_PICTURE = re.compile(r'q"1;1;(\d+);(\d+)(.*?)\x1b', re.DOTALL)
+_SIXEL_TOKEN = re.compile(
+    r"#(?P<colour>\d+)(?:;2;(?P<percentages>\d+;\d+;\d+))?"
+    r"|(?:!(?P<repeat>\d+))?(?P<sixel>[?-~])"
+    r"|(?P<move>.)"
+)
+_ROWS_DOWN = {"$": 0, "-": 6}
 
 
 def from_sixel(codes):
-    width, height, body = re.search(r'q"1;1;(\d+);(\d+)(.*?)\x1b', codes, re.DOTALL).groups()
-    pixels, palette = np.full((int(height), int(width), 3), -1), {}
+    """Decode a sixel picture, and check that it paints every pixel."""
+    width, height, body = _SIXEL_PICTURE.search(codes).groups()
+    pixels = np.full((int(height), int(width), 3), -1)
+    palette = {}
     x = top = colour = 0
-    tokens = r"#(\d+)(?:;2;(\d+);(\d+);(\d+))?|(?:!(\d+))?([?-~])|(.)"
-    for register, *percent, count, sixel, other in re.findall(tokens, body):
-        if percent[0]:
-            palette[register] = [round(int(each) * 2.55) for each in percent]
-        elif register:
-            colour = palette[register]
-        elif sixel:
-            for row in (row for row in range(6) if ord(sixel) - 63 >> row & 1):
-                pixels[top + row, x : x + int(count or 1)] = colour
-            x += int(count or 1)
+    for token in _SIXEL_TOKEN.finditer(body):
+        if token["percentages"]:
+            channels = token["percentages"].split(";")
+            palette[token["colour"]] = [round(int(channel) * 2.55) for channel in channels]
+        elif token["colour"]:
+            colour = palette[token["colour"]]
+        elif token["sixel"]:
+            bits = ord(token["sixel"]) - ord("?")
+            repeat = int(token["repeat"] or 1)
+            for row in range(6):
+                if bits & (1 << row):
+                    pixels[top + row, x : x + repeat] = colour
+            x += repeat
         else:
-            x, top = 0, top + {"$": 0, "-": 6}[other]
+            x = 0
+            top += _ROWS_DOWN[token["move"]]
     assert (pixels >= 0).all()
     return Image.fromarray(pixels.astype(np.uint8))
 
 
 def from_kitty(codes):
+    """Decode a kitty picture, and check that it is split into chunks as the protocol demands."""
     chunks = re.findall(r"\x1b_G[^;]*m=([01]);([^\x1b]*)", codes)
     assert [more for more, _ in chunks] == ["1"] * (len(chunks) - 1) + ["0"]
     assert all(len(data) <= 4096 for _, data in chunks)
@@ -38,11 +55,12 @@ def from_kitty(codes):
 
 
 def from_blocks(screen, columns, rows):
-    """One pixel for each cell of a pyte screen that shows the picture, by its background."""
+    """Return the picture on a pyte screen, with each cell's background as a pixel, or None."""
     cells = np.array([[screen.buffer[y][x].bg for x in columns] for y in rows])
-    drawn = (cells != "121212") & (cells != "default")
+    drawn = (cells != THEME_BACKGROUND) & (cells != "default")
     if not drawn.any():
         return None
     ys, xs = np.nonzero(drawn)
     cells = cells[ys.min() : ys.max() + 1, xs.min() : xs.max() + 1]
-    return Image.frombytes("RGB", cells.shape[::-1], bytes.fromhex("".join(cells.ravel())))
+    height, width = cells.shape
+    return Image.frombytes("RGB", (width, height), bytes.fromhex("".join(cells.ravel())))

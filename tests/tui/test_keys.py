@@ -7,13 +7,13 @@ from tests.support.pilot import running
 from tests.support.projects import item
 
 
-def choose(text):
+def write_keys_file(text):
     keys.keys_path().parent.mkdir(parents=True)
     keys.keys_path().write_text(text)
 
 
-async def test_keys_are_remapped_and_named_as_chosen(project):
-    choose('[item]\napprove = ["e", ";"]\nedit = "a"\n[form]\nleave = "f2"')
+async def test_keys_are_remapped_and_the_screen_shows_the_new_ones(project):
+    write_keys_file('[item]\napprove = ["e", ";"]\nedit = "a"\n[form]\nleave = "f2"')
     async with running(project, AnnotateScreen) as user:
         await user.sees("e approve  a edit")
         await user.press("e", ";", "a", "x", "f2")
@@ -22,7 +22,7 @@ async def test_keys_are_remapped_and_named_as_chosen(project):
 
 
 @pytest.mark.parametrize(
-    ("text", "complaint"),
+    ("text", "message"),
     [
         ('item.aprove = "z"', "no key with the id 'item.aprove'"),
         ('item.approve = "e"', "both item.approve and item.edit"),
@@ -32,9 +32,9 @@ async def test_keys_are_remapped_and_named_as_chosen(project):
         ("item.approve", "line 1"),
     ],
 )
-def test_a_mistake_in_the_keys_is_named(cli, text, complaint):
-    choose(f"{text}\n")
-    assert complaint in cli("keys", status=2).err
+def test_a_mistake_in_the_keys_file_is_reported(cli, text, message):
+    write_keys_file(f"{text}\n")
+    assert message in cli("keys", status=2).err
     assert cli("keys", "--defaults", "--json").json["item.approve"] == ["a"]
 
 
@@ -52,7 +52,7 @@ async def test_the_help_lists_the_keys_of_a_small_screen_too(project):
         await user.sees("enable or disable the tool")
 
 
-async def test_a_chosen_theme_lasts(project):
+async def test_the_theme_is_remembered_at_the_next_start(project):
     async with running(project, AnnotateScreen) as user:
         user.app.theme = "textual-light"
     async with running(project, AnnotateScreen) as user:

@@ -1,4 +1,4 @@
-"""What only a real terminal shows: bursts of keys, kills, and other programs."""
+"""Behaviour that needs a real terminal: bursts of keys, signals, and other programs."""
 
 import base64
 import os
@@ -17,16 +17,21 @@ from tests.support.projects import item
 from tests.support.terminal import BACKSPACE, EDITOR, LEFT, RIGHT, SAVE, TAB, Terminal
 from tests.support.waiting import PATIENCE, until
 
-ME = unix_account()
+ACCOUNT = unix_account()
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGHUP])
-def test_typed_text_survives_a_kill(project, how):
+def paste(text):
+    """Mark text as pasted, as a terminal does."""
+    return f"\x1b[200~{text}\x1b[201~"
+
+
+@pytest.mark.parametrize("kill_signal", [signal.SIGKILL, signal.SIGHUP])
+def test_typed_text_survives_a_kill(project, kill_signal):
     with Terminal("annotate") as terminal:
         terminal.sees("question 1/3")
         terminal.type("Je and then some")
         terminal.sees(r"(?s)text kept.*and then some")
-        terminal.child.kill(how)
+        terminal.child.kill(kill_signal)
     with Terminal("annotate") as terminal:
         terminal.sees(r"(?s)goal\? and then some.*unsaved text is back")
         terminal.type(f"e{SAVE}")
@@ -48,48 +53,49 @@ def test_a_burst_of_keys_acts_in_the_order_typed(project):
 def test_pasted_letters_fire_no_shortcut(project):
     with Terminal("annotate") as terminal:
         terminal.sees("question 1/3")
-        terminal.type(f"\x1b[200~aaxq\x1b[201~e\x1b[200~ aq\x1b[201~{SAVE}")
+        terminal.type(paste("aaxq") + "e" + paste(" aq") + SAVE)
         terminal.sees("Saved")
     saved = item(project, "closed")
     assert (saved.content.text, saved.state) == ("Which hand lifts the jug? aq", "draft")
 
 
-@pytest.mark.parametrize("works", [True, False])
-def test_a_field_is_handed_to_the_users_editor(project, monkeypatch, works):
+@pytest.mark.parametrize("editor_works", [True, False])
+def test_a_field_is_handed_to_the_users_editor(project, monkeypatch, editor_works):
     rewrite = "import sys; open(sys.argv[1], 'w').write('Edited outside?')"
-    monkeypatch.setenv("EDITOR", f'{sys.executable} -c "{rewrite}"' if works else "no-such-editor")
+    editor = f'{sys.executable} -c "{rewrite}"' if editor_works else "no-such-editor"
+    monkeypatch.setenv("EDITOR", editor)
     with Terminal("annotate") as terminal:
         terminal.sees("question 1/3")
         terminal.type(f"e{EDITOR}")
-        terminal.sees("Edited outside" if works else "'no-such-editor' failed")
+        terminal.sees("Edited outside" if editor_works else "'no-such-editor' failed")
         terminal.type(SAVE)
-        terminal.sees("Saved" if works else "Nothing changed")
-    assert (item(project, "closed").content.text == "Edited outside?") is works
+        terminal.sees("Saved" if editor_works else "Nothing changed")
+    assert (item(project, "closed").content.text == "Edited outside?") is editor_works
 
 
 @pytest.mark.parametrize("signalled", [True, False])
-def test_when_the_terminal_goes_the_app_keeps_the_text_frees_its_claim_and_exits(
+def test_when_the_terminal_closes_the_app_keeps_the_text_frees_its_claim_and_exits(
     project, signalled
 ):
-    ours, theirs = pty.openpty()
-    termios.tcsetwinsize(ours, (36, 120))
+    terminal_end, app_end = pty.openpty()
+    termios.tcsetwinsize(terminal_end, (36, 120))
     # In a session of its own, with no controlling terminal, it is sent no SIGHUP.
     command = [sys.executable, "-m", "cfgtui.tui", "annotate"]
     app = subprocess.Popen(
-        command, stdin=theirs, stdout=theirs, stderr=theirs, start_new_session=True
+        command, stdin=app_end, stdout=app_end, stderr=app_end, start_new_session=True
     )
-    os.close(theirs)
+    os.close(app_end)
+
+    def text_is_saved(connection):
+        output_is_drained = connection.read(1 << 20) is None
+        return output_is_drained and "unsent" in str(unsaved_edits.of_person(project.db, ACCOUNT))
+
     try:
-        with os.fdopen(ours, "r+b", buffering=0) as line:
-            until(lambda: b"approve" in line.read(1 << 16))
-            line.write(b" e unsent")  # with the video playing
-            os.set_blocking(ours, False)
-            until(
-                lambda: (
-                    line.read(1 << 20) is None
-                    and "unsent" in str(unsaved_edits.of_person(project.db, ME))
-                )
-            )
+        with os.fdopen(terminal_end, "r+b", buffering=0) as connection:
+            until(lambda: b"approve" in connection.read(1 << 16))
+            connection.write(b" e unsent")  # Play the video, open the form, and type.
+            os.set_blocking(terminal_end, False)
+            until(lambda: text_is_saved(connection))
             assert len(claims.list_all(project.db)) == 1
             if signalled:
                 app.send_signal(signal.SIGHUP)
@@ -98,18 +104,17 @@ def test_when_the_terminal_goes_the_app_keeps_the_text_frees_its_claim_and_exits
     finally:
         app.kill()
     assert claims.list_all(project.db) == []
-    assert (
-        unsaved_edits.of_person(project.db, ME)[0].fields["text"]
-        == "Which hand lifts the jug? unsent"
-    )
+    edit = unsaved_edits.of_person(project.db, ACCOUNT)[0]
+    assert edit.fields["text"] == "Which hand lifts the jug? unsent"
 
 
-def test_late_answers_to_capability_queries_fire_no_key(project):
+def test_late_replies_to_capability_queries_fire_no_key(project):
     with Terminal("annotate") as terminal:
         terminal.sees("question 1/3")
         terminal.type("j")
         terminal.sees("question 2/3")
-        terminal.type("\x1b[?2026;2$y\x1b[?2048;0$y\x1b[?62;4;22c\x1b[?1uj")
+        late_replies = "\x1b[?2026;2$y\x1b[?2048;0$y\x1b[?62;4;22c\x1b[?1u"
+        terminal.type(late_replies + "j")
         terminal.sees("question 3/3")
         terminal.quit()
     assert item(project, "gated").content.gated
@@ -121,5 +126,6 @@ def test_copying_goes_through_the_terminal(project):
         terminal.sees("question 1/3")
         terminal.type(f"{TAB}y")
         terminal.sees("clipboard")
-    sent = re.search(rb"\x1b\]52;c;(.*?)\x07", terminal.raw)[1]
-    assert base64.b64decode(sent).startswith(b"I lift the jug")
+    # The sequence "OSC 52" sets the terminal's clipboard.
+    copied = re.search(rb"\x1b\]52;c;(.*?)\x07", terminal.raw)[1]
+    assert base64.b64decode(copied).startswith(b"I lift the jug")

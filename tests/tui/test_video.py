@@ -1,4 +1,4 @@
-"""The picture that a real pseudo-terminal gets."""
+"""The pictures that the player draws in a real pseudo-terminal."""
 
 import random
 import shlex
@@ -11,123 +11,136 @@ from cfgtui.engine.video.library import import_videos
 from cfgtui.store.dataset import videos
 from cfgtui.tui.terminal import flow_control, kitty
 from tests.support.clips import FRAMES, KINDS, number_in
-from tests.support.pictures import from_kitty, from_sixel
+from tests.support.pictures import THEME_BACKGROUND, from_kitty, from_sixel
 from tests.support.terminal import CFGTUI, ENTER, LEFT, RIGHT, Terminal
 from tests.support.waiting import until
 
-ESCAPE = "\x1b[27u"
+ESCAPE = "\x1b[27u"  # Unlike a lone escape byte, this cannot merge with the next key.
+KITTY_REPLIES = {kitty.QUERY: kitty.SUPPORTED_REPLY}
+SIXEL_REPLIES = {"\x1b[c": "\x1b[?63;4c", "\x1b[16t": "\x1b[6;12;6t"}  # Features and cell size.
 
 
-def shows(terminal, number, of=r"\d+"):
-    terminal.sees(rf" {number}/{of} +\d")
-    until(
-        lambda: (seen := terminal.picture()) and number_in(seen) == number,
-        20,
-        lambda: terminal.text,
-    )
+def wait_for_picture(terminal, condition, **options):
+    def picture_matches():
+        picture = terminal.picture()
+        return picture is not None and condition(picture)
+
+    until(picture_matches, explain=lambda: terminal.text, **options)
 
 
-def last_graphic(terminal, read):
-    drawn = terminal.text and [c for c in terminal.graphics if "a=T" in c or 'q"' in c]
-    return drawn and number_in(read(drawn[-1]))
+def wait_for_frame(terminal, number, last_frame=r"\d+"):
+    """Wait until both the timeline and the picture show this frame."""
+    terminal.sees(rf" {number}/{last_frame} +\d")
+    wait_for_picture(terminal, lambda picture: number_in(picture) == number, patience=20)
+
+
+def number_in_last_graphic(terminal, decode):
+    terminal.read_output()
+    # Of all graphics commands, these are the ones that carry a kitty or a sixel picture.
+    pictures = [codes for codes in terminal.graphics if "a=T" in codes or 'q"' in codes]
+    return number_in(decode(pictures[-1])) if pictures else None
+
+
+def colours_in(terminal, columns, rows):
+    terminal.read_output()
+    return set(terminal.colours(columns, rows))
+
+
+def count_pictures_sent(terminal):
+    """Count the status requests, one of which follows each picture."""
+    return terminal.raw.count(flow_control.REQUEST.encode())
 
 
 def test_frame_n_is_the_same_picture_for_every_kind_in_any_order(empty, kinds):
     import_videos(empty, [kinds])
-    chance = random.Random(0)
+    rng = random.Random(0)
     with Terminal("annotate") as terminal:
-        for place, _ in enumerate(videos.list_all(empty.db), 1):
-            terminal.sees(f"video {place}/{len(KINDS)}")
-            shows(terminal, 0, FRAMES - 1)
-            assert terminal.picture().width > 3.5 * terminal.picture().height  # cells are tall
-            number = chance.randrange(70, FRAMES - 1)
+        for position in range(1, len(videos.list_all(empty.db)) + 1):
+            terminal.sees(f"video {position}/{len(KINDS)}")
+            wait_for_frame(terminal, 0, FRAMES - 1)
+            assert terminal.picture().width > 3.5 * terminal.picture().height  # Cells are tall.
+            number = rng.randrange(70, FRAMES - 1)
             for keys, expected in [
                 (f":{number}{ENTER}", number),
                 (LEFT * 2, number - 2),
                 ("<" * 6, number - 62),
             ]:
                 terminal.type(keys)
-                shows(terminal, expected)
+                wait_for_frame(terminal, expected)
             terminal.type("J")
 
 
 def test_a_dialog_or_a_resize_leaves_no_stale_picture_and_typing_resends_none(project):
-    with Terminal("annotate", answers={flow_control.REQUEST: flow_control.REPLY}) as terminal:
+    with Terminal("annotate", replies={flow_control.REQUEST: flow_control.REPLY}) as terminal:
         terminal.sees("question 1/3")
         terminal.type(RIGHT * 5)
-        shows(terminal, 5)
+        wait_for_frame(terminal, 5)
         terminal.type("?")
         terminal.sees("The selected item")
         until(lambda: terminal.picture() is None)
         terminal.type(f"{ESCAPE}e")
         terminal.sees("Option 1")
-        shows(terminal, 5)
-        pictures = terminal.raw.count(flow_control.REQUEST.encode())
+        wait_for_frame(terminal, 5)
+        sent_before_typing = count_pictures_sent(terminal)
         terminal.type("many more words")
         terminal.sees(r"(?s)text kept.*many more words")
-        assert (
-            terminal.raw.count(flow_control.REQUEST.encode()) <= pictures + 1
-        )  # at most its exact form
+        # The frame may be sent once more, exactly, when it has stood still.
+        assert count_pictures_sent(terminal) <= sent_before_typing + 1
         terminal.type(f"{ESCAPE}f")
         until(lambda: "Caption" not in terminal.text)
         terminal.type("f")
         terminal.sees("Caption")
-        shows(terminal, 5)
-        until(lambda: set(terminal.colours(range(62, 118), range(10, 18))) == {"121212"})
+        wait_for_frame(terminal, 5)
+        until(lambda: colours_in(terminal, range(62, 118), range(10, 18)) == {THEME_BACKGROUND})
         terminal.child.setwinsize(24, 80)
         terminal.screen.resize(24, 80)
-        until(
-            lambda: (
-                terminal.text and set(terminal.colours(range(42, 78), range(2, 11))) == {"121212"}
-            )
-        )
-        until(lambda: terminal.text and "fefefe" in terminal.colours(range(1, 39), range(2, 11)))
+        until(lambda: colours_in(terminal, range(42, 78), range(2, 11)) == {THEME_BACKGROUND})
+        until(lambda: "fefefe" in colours_in(terminal, range(1, 39), range(2, 11)))
 
 
 @pytest.mark.parametrize(
-    ("answers", "read"),
-    [
-        ({kitty.QUERY: kitty.SUPPORTED}, from_kitty),
-        ({"\x1b[c": "\x1b[?63;4c", "\x1b[16t": "\x1b[6;12;6t"}, from_sixel),
-    ],
+    ("replies", "decode", "keys_for_blocks"),
+    [(KITTY_REPLIES, from_kitty, "RR"), (SIXEL_REPLIES, from_sixel, "R")],
 )
-def test_a_terminal_that_says_it_has_graphics_gets_them(project, answers, read):
-    with Terminal("annotate", answers=answers) as terminal:
+def test_a_terminal_that_says_it_has_graphics_gets_them(project, replies, decode, keys_for_blocks):
+    with Terminal("annotate", replies=replies) as terminal:
         terminal.sees("question 1/3")
         terminal.type(">>" + RIGHT)
         terminal.sees(" 21/39")
-        until(lambda: last_graphic(terminal, read) == 21)
+        until(lambda: number_in_last_graphic(terminal, decode) == 21)
         assert terminal.picture() is None
-        terminal.type("R" if read is from_sixel else "RR")
-        shows(terminal, 21)
+        terminal.type(keys_for_blocks)
+        wait_for_frame(terminal, 21)
         terminal.quit()
 
 
 def test_a_terminal_that_falls_behind_is_sent_no_more_until_it_replies(project):
     with Terminal("annotate") as terminal:
-        shows(terminal, 0)
+        wait_for_frame(terminal, 0)
         terminal.type(flow_control.REPLY + RIGHT * 30 + "j")
         terminal.sees("question 2/3")
-        assert terminal.raw.count(flow_control.REQUEST.encode()) < 6
+        assert count_pictures_sent(terminal) < 6
         terminal.type(flow_control.REPLY * 6)
-        shows(terminal, 30)
+        wait_for_frame(terminal, 30)
 
 
 def test_zoom_and_pan_show_part_of_the_frame(project):
     with Terminal("annotate") as terminal:
         terminal.sees("question 1/3")
-        terminal.type(">" + RIGHT * 5 + "z((" + "{{")  # the bars of 15 fill the top left
+        # Frame 15 is white in its top left quarter, and black in its top right.
+        terminal.type(">" + RIGHT * 5 + "z((" + "{{")
         terminal.sees("zoom 2")
-        until(lambda: (seen := terminal.picture()) and seen.convert("L").getextrema()[0] > 200)
+        wait_for_picture(terminal, lambda picture: picture.convert("L").getextrema()[0] > 200)
         terminal.type("))))")
-        until(lambda: (seen := terminal.picture()) and seen.convert("L").getextrema()[1] < 60)
+        wait_for_picture(terminal, lambda picture: picture.convert("L").getextrema()[1] < 60)
 
 
 @pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")
 @pytest.mark.parametrize("passthrough", ["on", "off"])
 def test_in_tmux_a_picture_always_shows(project, tmp_path, monkeypatch, passthrough):
     monkeypatch.setenv("CFGTUI_RENDERER", "sixel")
-    (settings := tmp_path / "tmux.conf").write_text(
+    settings = tmp_path / "tmux.conf"
+    settings.write_text(
         f"set -g allow-passthrough {passthrough}\nset -g status off\n"
         "set -ga terminal-overrides ',*:Tc'\n"
     )
@@ -137,8 +150,8 @@ def test_in_tmux_a_picture_always_shows(project, tmp_path, monkeypatch, passthro
             terminal.sees("question 1/3")
             terminal.type(">")
             if passthrough == "off":
-                shows(terminal, 10)
+                wait_for_frame(terminal, 10)
             else:
-                until(lambda: last_graphic(terminal, from_sixel) == 10)
+                until(lambda: number_in_last_graphic(terminal, from_sixel) == 10)
     finally:
         subprocess.run([*tmux, "kill-server"], check=False, capture_output=True)

@@ -1,4 +1,7 @@
-"""Open the video outside the app: in mpv, or in a browser."""
+"""Open the video outside the app: in mpv, or in a browser.
+
+The viewers are imported only when they are used, which keeps them out of the app's start-up time.
+"""
 
 import asyncio
 from contextlib import suppress
@@ -15,57 +18,78 @@ from cfgtui.tui.widgets.player import Player
 
 
 async def toggle_mpv(screen: BaseScreen, player: Player) -> None:
+    """Open or close an mpv window. Without a display, give mpv the terminal until it quits."""
     from cfgtui.tui.viewers import mpv
 
-    app, viewers, loop = screen.app, screen.app_context.viewers, asyncio.get_running_loop()
-    if window := viewers.viewers.pop("mpv", None):
+    if window := screen.app_context.viewers.remove("mpv"):
         await asyncio.to_thread(window.close)
         screen.message.say("Closed mpv.")
         return
-    mpv.program()
+    mpv.program()  # A missing mpv is reported before anything else.
     if mpv.has_display():
+        _open_mpv_window(screen)
+    else:
+        _run_mpv_in_terminal(screen, player)
 
-        def ended(problem: str) -> None:
-            viewers.viewers.pop("mpv", None)
-            if isinstance(app.screen, BaseScreen):
-                message = app.screen.message
-                (message.show_error if problem else message.say)(problem)
 
-        def from_its_thread(problem: str) -> None:
-            with suppress(RuntimeError):  # the app has ended
-                loop.call_soon_threadsafe(ended, problem)
+def _open_mpv_window(screen: BaseScreen) -> None:
+    from cfgtui.tui.viewers.mpv_window import MpvWindow
 
-        viewers.add("mpv", mpv.MpvWindow(lambda r: viewers.on_request(r), from_its_thread))
-        screen.message.say(f"mpv follows the app. {key_label('video.mpv')} closes it.")
-        return
+    app = screen.app
+    viewers = screen.app_context.viewers
+    loop = asyncio.get_running_loop()
+
+    def handle_exit(error_message: str) -> None:
+        viewers.remove("mpv")
+        # By now, another screen may be showing.
+        if isinstance(app.screen, BaseScreen):
+            if error_message:
+                app.screen.message.show_error(error_message)
+            else:
+                app.screen.message.say("")
+
+    def forward_exit_to_event_loop(error_message: str) -> None:
+        with suppress(RuntimeError):  # The app has ended.
+            loop.call_soon_threadsafe(handle_exit, error_message)
+
+    viewers.add("mpv", MpvWindow(viewers.request_seek, forward_exit_to_event_loop))
+    screen.message.say(f"mpv follows the app. {key_label('video.mpv')} closes it.")
+
+
+def _run_mpv_in_terminal(screen: BaseScreen, player: Player) -> None:
+    from cfgtui.tui.viewers import mpv
 
     player.pause()
     assert player.position
-    output = mpv.terminal_output("tct" if player.canvas.in_tmux else player.canvas.renderer.name)
+    renderer = mpv.BLOCKS_OUTPUT if player.canvas.in_tmux else player.canvas.renderer.name
+    video_output = mpv.choose_terminal_output(renderer)
     try:
-        with app.suspend():
-            reached = mpv.hand_over(player.position, output)
+        with screen.app.suspend():
+            frame_or_error = mpv.play_in_terminal(player.position, video_output)
     except SuspendNotSupported as error:
         raise UserError("This terminal cannot be handed to mpv.") from error
-    if isinstance(reached, UserError):
-        raise reached
-    player.seek(reached)
+    if isinstance(frame_or_error, UserError):
+        raise frame_or_error
+    player.seek(frame_or_error)
 
 
-async def offer_browser(screen: BaseScreen) -> None:
+async def open_browser_viewer(screen: BaseScreen) -> None:
+    """Start the browser viewer unless it is running, and show its address and its ssh command."""
     from cfgtui.tui.viewers.browser import BrowserViewer
 
     viewers = screen.app_context.viewers
-    if not isinstance(viewer := viewers.viewers.get("browser"), BrowserViewer):
-        viewers.add("browser", viewer := BrowserViewer(lambda r: viewers.on_request(r)))
+    viewer = viewers.get("browser")
+    if not isinstance(viewer, BrowserViewer):
+        viewer = BrowserViewer(viewers.request_seek)
+        viewers.add("browser", viewer)
     screen.app.copy_to_clipboard(viewer.url)
-    steps = Group(
+    instructions = Group(
         "If you are here over SSH, run this on your own computer:\n",
-        plain_text(f"  {viewer.tunnel}\n", "bold"),
+        plain_text(f"  {viewer.tunnel_command}\n", "bold"),
         "Then open this, which was also sent to your terminal's clipboard:\n",
         plain_text(f"  {viewer.url}\n", "bold"),
         "The page follows the app until you quit. Hold shift to select text with the mouse.",
     )
     page = PageScreen("Browser viewer")
-    page.panel.show(steps)
+    page.panel.show(instructions)
     await screen.app.push_screen(page)

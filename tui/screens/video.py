@@ -1,4 +1,4 @@
-"""A screen with the player on it, and the player's keys."""
+"""The base of the screens that show a video."""
 
 import asyncio
 from collections.abc import Sequence
@@ -27,10 +27,13 @@ from cfgtui.tui.screens.form import Field, FormScreen
 from cfgtui.tui.viewers.position import SeekRequest
 from cfgtui.tui.widgets.player import Player
 
-_PAN = 0.25  # of what shows
+_PAN_FRACTION = 0.25  # Each key press moves the zoomed view by this much of its size.
+_PAN_KEY_IDS = ("video.pan_left", "video.pan_right", "video.pan_up", "video.pan_down")
 
 
 class VideoScreen(BaseScreen):
+    """A screen with a player and its keys. A subclass places `player` and calls `show_video`."""
+
     ALLOW_IN_MAXIMIZED_VIEW = "KeyLine, TitleBar, MessageLine"
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("video.play", "play", "play"),
@@ -38,8 +41,8 @@ class VideoScreen(BaseScreen):
         bind("video.previous", "step(-1)"),
         bind("video.next_ten", "step(10)"),
         bind("video.previous_ten", "step(-10)"),
-        bind("video.first", "end(0)"),
-        bind("video.last", "end(-1)"),
+        bind("video.first", "first_frame"),
+        bind("video.last", "last_frame"),
         bind("video.go_to", "go_to"),
         bind("video.faster", "speed(1)"),
         bind("video.slower", "speed(-1)"),
@@ -61,43 +64,49 @@ class VideoScreen(BaseScreen):
         super().__init__(app_context)
         self.player = Player(app_context.frames, app_context.viewers.follow)
         self._video: Video | str | None = None
-        self._expected: tuple[Video, VideoFile] | None = None
-        self._filmstrip_of: int | None = None
+        self._prefetched_files: dict[Video, VideoFile] = {}
+        """The file of the one video that is expected next."""
+        self._filmstrip_answer_id: int | None = None
 
     def on_mount(self) -> None:
+        """Take over the external viewers' requests."""
         self.listen_to_viewers()
 
     def listen_to_viewers(self) -> None:
+        """Make this screen's player the one that moves when a person seeks in mpv or a browser."""
         loop = asyncio.get_running_loop()
 
-        def from_any_thread(request: SeekRequest) -> None:
-            with suppress(RuntimeError):  # the app has ended
-                loop.call_soon_threadsafe(self._obey, request)
+        def forward_to_event_loop(request: SeekRequest) -> None:
+            with suppress(RuntimeError):  # The app has ended.
+                loop.call_soon_threadsafe(self._apply_seek_request, request)
 
-        self.app_context.viewers.on_request = from_any_thread
+        self.app_context.viewers.on_seek_request = forward_to_event_loop
 
     def picture_region(self) -> Region | None:
+        """Return the cells in which the player's picture shows."""
         return self.player.picture_region()
 
     def answers_in_view(self) -> Sequence[Result]:
-        """The selected one first."""
+        """Return the models' answers on screen, with the selected one first, for the filmstrip."""
         return ()
 
     async def show_video(self, video: Video | str, clip: Span | None = None) -> None:
-        """Show a video, or say why there is none. The same one keeps its position."""
+        """Show a video, or a message in its place. A video already showing keeps its position."""
         if video != self._video:
             self._video = video
             try:
-                file = video if isinstance(video, str) else await self._file_of(video)
+                file_or_message = video if isinstance(video, str) else await self._open_file(video)
             except UserError as error:
-                file = str(error)
-            if video == self._video:
-                self.player.open(file, clip)
-        self.player.bound(clip)
-        if self._filmstrip_of not in (None, *(each.answer_id for each in self.answers_in_view())):
+                file_or_message = str(error)
+            if video == self._video:  # Another video may have been asked for in the meantime.
+                self.player.open(file_or_message, clip)
+        self.player.set_clip(clip)
+        answer_ids = [answer.answer_id for answer in self.answers_in_view()]
+        if self._filmstrip_answer_id is not None and self._filmstrip_answer_id not in answer_ids:
             self._close_filmstrip()
 
     async def show_answer_context(self, answer_context: AnswerContext) -> None:
+        """Show the video, the clip and the evidence span of an answer's question."""
         self.player.mark(answer_context.span)
         clip = answer_context.question.clip if answer_context.question else None
         await self.show_video(
@@ -105,99 +114,129 @@ class VideoScreen(BaseScreen):
         )
 
     async def expect_video(self, video: Video, clip: Span | None) -> None:
+        """Start decoding the video that is likely to be shown next."""
         if video != self._video:
-            with suppress(UserError):  # it is told when the person gets there
-                self._expected = (video, await self._file_of(video))
-                self.player.expect(self._expected[1], clip)
+            with suppress(UserError):  # The error is shown when the person gets to that video.
+                file = await self._open_file(video)
+                self._prefetched_files = {video: file}
+                self.player.prefetch(file, clip)
 
     def action_play(self) -> None:
-        self.player.toggle()
+        """Play or pause."""
+        self.player.toggle_play()
 
     def action_step(self, frames: int) -> None:
+        """Move forwards or backwards by that many frames."""
         self.player.step(frames)
 
-    def action_end(self, which: int) -> None:
-        self.player.seek(self.player.presenter.playback.frames[which])
+    def action_first_frame(self) -> None:
+        """Go to the start of the clip."""
+        self.player.seek(self.player.presenter.playback.frames[0])
 
-    def action_speed(self, by: int) -> None:
-        self.player.change_speed(by)
+    def action_last_frame(self) -> None:
+        """Go to the end of the clip."""
+        self.player.seek(self.player.presenter.playback.frames[-1])
+
+    def action_speed(self, levels: int) -> None:
+        """Play faster or slower."""
+        self.player.change_speed(levels)
 
     def action_loop(self) -> None:
+        """Start or stop looping the evidence span."""
         self.player.toggle_loop()
 
-    def action_zoom(self, by: int) -> None:
-        self.player.zoom(by)
-        pan = " ".join(key_label(f"video.pan_{way}") for way in ("left", "right", "up", "down"))
-        self.message.say(f"{pan} or a click pans." * (self.player.presenter.zoom.factor > 1))
+    def action_zoom(self, levels: int) -> None:
+        """Zoom in or out, and while zoomed in, say how to pan."""
+        self.player.zoom(levels)
+        hint = ""
+        if self.player.presenter.zoom.factor > 1:
+            pan_keys = " ".join(key_label(key_id) for key_id in _PAN_KEY_IDS)
+            hint = f"{pan_keys} or a click pans."
+        self.message.say(hint)
 
-    def action_pan(self, across: int, down: int) -> None:
-        self.player.pan(across * _PAN, down * _PAN)
+    def action_pan(self, dx: int, dy: int) -> None:
+        """Move the zoomed view by one step."""
+        self.player.pan(dx * _PAN_FRACTION, dy * _PAN_FRACTION)
 
     def action_fill(self) -> None:
+        """Let the player fill the screen, or return it to its place."""
         if self.maximized:
             self.minimize()
         else:
             self.maximize(self.player, container=False)
 
     def action_renderer(self) -> None:
-        self.message.say(self.player.canvas.next_renderer())
+        """Switch to the next way of drawing pictures."""
+        self.message.say(self.player.canvas.cycle_renderer())
 
     async def action_go_to(self) -> None:
+        """Ask for a frame or a time, and go there."""
         index = self.player.presenter.playback.index
 
         async def submit(values: Fields) -> str:
-            self.player.seek(positions.parse_position(index, values["place"]))
+            self.player.seek(positions.parse_position(index, values["position"]))
             return ""
 
-        field = Field("place", "A frame (131), or a time (4.5, 4s, 1:04)")
+        field = Field("position", "A frame (131), or a time (4.5, 4s, 1:04)")
         await FormScreen(self, "Go to", [field], {}, submit).open()
 
     async def action_filmstrip(self) -> None:
-        """Turn to the next run's frames, and after the last, back to the whole video."""
-        answers = list(self.answers_in_view())
-        if not answers:
-            raise UserError("No model's answer is in view.")
-        ids = [each.answer_id for each in answers]
-        later = (
-            answers[ids.index(self._filmstrip_of) + 1 :] if self._filmstrip_of in ids else answers
-        )
-        was_open, problem = self._filmstrip_of is not None, None
+        """Show the frames that the next run's model saw. After the last run, close the filmstrip.
+
+        A run whose frames are not known is skipped. If that leaves nothing to open, say why.
+        """
+        answers = self._answers_after_filmstrip()
+        was_open = self._filmstrip_answer_id is not None
         self._close_filmstrip()
-        for answer in later:
+        errors = []
+        for answer in answers:
             try:
                 frames = await self.app_context.run_action(
-                    frames_seen, self.app_context.project.db, answer
+                    frames_seen, self.app_context.project, answer
                 )
             except UserError as error:
-                problem = problem or error
+                errors.append(error)
                 continue
-            self._filmstrip_of = answer.answer_id
+            self._filmstrip_answer_id = answer.answer_id
             self.player.show_filmstrip(frames)
             self.message.say(
                 f"{answer.run} saw {pluralize(len(frames), 'frame')}. Step through them."
             )
             return
-        if problem and not was_open:
-            raise problem
+        if errors and not was_open:
+            raise errors[0]
         self.message.say("")
 
     async def action_mpv(self) -> None:
+        """Open the video in mpv, or close mpv's window."""
         await external_viewers.toggle_mpv(self, self.player)
 
     async def action_browser(self) -> None:
-        await external_viewers.offer_browser(self)
+        """Start the browser viewer, and show how to reach it."""
+        await external_viewers.open_browser_viewer(self)
 
-    async def _file_of(self, video: Video) -> VideoFile:
-        if self._expected and self._expected[0] == video:
-            return self._expected[1]
+    async def _open_file(self, video: Video) -> VideoFile:
+        if video in self._prefetched_files:
+            return self._prefetched_files[video]
         return await self.app_context.run_action(open_file, self.app_context.project, video.id)
 
+    def _answers_after_filmstrip(self) -> Sequence[Result]:
+        """Return the answers that come after the filmstrip's own, or all if it is closed."""
+        answers = self.answers_in_view()
+        if not answers:
+            raise UserError("No model's answer is in view.")
+        answer_ids = [answer.answer_id for answer in answers]
+        if self._filmstrip_answer_id in answer_ids:
+            return answers[answer_ids.index(self._filmstrip_answer_id) + 1 :]
+        return answers
+
     def _close_filmstrip(self) -> None:
-        self._filmstrip_of = None
+        self._filmstrip_answer_id = None
         self.player.show_filmstrip(())
 
-    def _obey(self, request: SeekRequest) -> None:
-        if (position := self.player.position) and position.video is request.video:
+    def _apply_seek_request(self, request: SeekRequest) -> None:
+        position = self.player.position
+        if position and position.video is request.video:
             self.player.seek(request.frame)
             if request.playing:
-                self.player.toggle()
+                self.player.toggle_play()

@@ -1,1 +1,1 @@
-"""What a real terminal needs beyond Textual, above all at the far end of an SSH link."""
+"""Pictures and reliable input in a real terminal, above all at the far end of an SSH link."""

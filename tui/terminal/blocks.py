@@ -1,6 +1,6 @@
 """Draw a picture with coloured block characters, which every terminal has.
 
-A cell shows two colours. Each takes the block shape that splits its 4×8 pixels best, which
+A cell shows two colours. Each cell takes the block shape that splits its 4×8 pixels best, which
 keeps edges much sharper than half blocks alone.
 """
 
@@ -11,15 +11,28 @@ import numpy.typing as npt
 from PIL import Image
 from textual.geometry import Region
 
-from cfgtui.tui.terminal.renderer import Words, joined, move_to, words
+from cfgtui.tui.terminal.escapes import (
+    BACKGROUND,
+    FOREGROUND,
+    CodeArray,
+    code_table,
+    join_codes,
+    move_to,
+    set_palette_colour,
+)
 
 _Ints = npt.NDArray[np.int32]
 
-_ACROSS, _DOWN = 4, 8
-_Y, _X = np.mgrid[:_DOWN, :_ACROSS]
-_LEFT, _TOP = _X < _ACROSS // 2, _Y < _DOWN // 2
+_CELL_WIDTH = 4
+_CELL_HEIGHT = 8
+_CELL_PIXELS = _CELL_WIDTH * _CELL_HEIGHT
+
+# For each block character, the pixels of a cell that it paints in the foreground colour.
+_Y, _X = np.mgrid[:_CELL_HEIGHT, :_CELL_WIDTH]
+_LEFT = _X < _CELL_WIDTH // 2
+_TOP = _Y < _CELL_HEIGHT // 2
 _SHAPES = {
-    **{glyph: _DOWN - eighths <= _Y for eighths, glyph in enumerate("▁▂▃▄▅▆▇", 1)},
+    **{glyph: _CELL_HEIGHT - eighths <= _Y for eighths, glyph in enumerate("▁▂▃▄▅▆▇", 1)},
     **{glyph: quarters > _X for quarters, glyph in enumerate("▎▌▊", 1)},
     "▘": _TOP & _LEFT,
     "▝": _TOP & ~_LEFT,
@@ -27,101 +40,154 @@ _SHAPES = {
     "▗": ~_TOP & ~_LEFT,
     "▚": _TOP == _LEFT,
 }
-_GLYPHS = words([*_SHAPES, " "])
-_BLANK = len(_SHAPES)
+_GLYPHS = code_table([*_SHAPES, " "])
+_SPACE = len(_SHAPES)  # The index of the last glyph, for a cell of one colour.
 _MASKS = np.array([mask.ravel() for mask in _SHAPES.values()], np.float32)
-_INKED = _MASKS.sum(axis=1)[:, None]
-_FLAT = 6  # colours this close are drawn as one, which makes a frame far smaller on the wire
-_UNSEEN = 10  # a change this small is not sent while the video plays
+_FOREGROUND_PIXELS = _MASKS.sum(axis=1)[:, None]
+_BACKGROUND_PIXELS = _CELL_PIXELS - _FOREGROUND_PIXELS
 
-_RGB = (words(f"\x1b[38;2;{n}" for n in range(256)), words(f"\x1b[48;2;{n}" for n in range(256)))
-_GREEN, _BLUE = words(f";{n}" for n in range(256)), words(f";{n}m" for n in range(256))
-_INDEXED = tuple(words(f"\x1b[{layer};5;{n}m" for n in range(256)) for layer in (38, 48))
-_CUBE = np.array([0, 95, 135, 175, 215, 255])
-_NEAREST_IN_CUBE = np.abs(np.arange(256)[:, None] - _CUBE).argmin(axis=1)
+# A picture becomes an array with a row for each cell, in reading order, and these columns.
+_GLYPH = 0
+_FOREGROUND_RGB = slice(1, 4)
+_BACKGROUND_RGB = slice(4, 7)
+_BOTH_COLOURS = slice(1, 7)
+
+# Both thresholds are differences in a colour channel, and both save many bytes per frame.
+_MIN_CONTRAST = 6  # Two colours in a cell that differ by less are drawn as one.
+_MAX_SKIPPED_CHANGE = 10  # While the video plays, a cell that changes no more is not sent again.
+
+# A 24-bit colour is set by "ESC [ layer ; 2 ; red ; green ; blue m", here in three pieces.
+_RED_CODES = {
+    layer: code_table(f"\x1b[{layer};2;{red}" for red in range(256))
+    for layer in (FOREGROUND, BACKGROUND)
+}
+_GREEN_CODES = code_table(f";{green}" for green in range(256))
+_BLUE_CODES = code_table(f";{blue}m" for blue in range(256))
+_PALETTE_CODES = {
+    layer: code_table(set_palette_colour(layer, colour) for colour in range(256))
+    for layer in (FOREGROUND, BACKGROUND)
+}
+
+# The 256-colour palette has a 6×6×6 cube of colours, followed by a ramp of 24 greys.
+_CUBE_START = 16
+_CUBE_LEVELS = np.array([0, 95, 135, 175, 215, 255])
+_NEAREST_CUBE_STEP = np.abs(np.arange(256)[:, None] - _CUBE_LEVELS).argmin(axis=1)
+_GREY_START = 232
+_GREY_COUNT = 24
+_DARKEST_GREY = 8
+_GREY_SPACING = 10
 
 
 class BlockRenderer:
-    """Sends only the cells that differ from those on screen."""
+    """Draws with block characters, and sends only the cells that differ from those on screen."""
 
     name = "blocks"
-    cell = (_ACROSS, _DOWN)
-    stretches = False
+    cell_size = (_CELL_WIDTH, _CELL_HEIGHT)
+    upscales = False
 
     def __init__(self, *, true_colour: bool) -> None:
         self._true_colour = true_colour
         self._on_screen: tuple[Region, _Ints] | None = None
 
     def draw(self, picture: Image.Image, box: Region, *, exact: bool) -> str:
-        cells = _cells(picture, box.width, box.height)
+        """Return the codes that update the cells in the box to show the picture."""
+        cells = _picture_to_cells(picture, box.width, box.height)
         changed = np.ones(len(cells), bool)
         if self._on_screen and self._on_screen[0] == box:
-            before = self._on_screen[1]
-            moved = np.abs(cells - before)[:, 1:].max(axis=1) > (0 if exact else _UNSEEN)
-            changed = moved | (cells[:, 0] != before[:, 0])
-            cells = np.where(changed[:, None], cells, before)
+            old_cells = self._on_screen[1]
+            tolerance = 0 if exact else _MAX_SKIPPED_CHANGE
+            recoloured = np.abs(cells - old_cells)[:, _BOTH_COLOURS].max(axis=1) > tolerance
+            changed = recoloured | (cells[:, _GLYPH] != old_cells[:, _GLYPH])
+            # A skipped cell keeps its old value, so that slow changes add up and are sent.
+            cells = np.where(changed[:, None], cells, old_cells)
         self._on_screen = (box, cells)
-        where = np.flatnonzero(changed)
-        if not len(where):
+
+        positions = np.flatnonzero(changed)
+        if not len(positions):
             return ""
-        sent = cells[where]
-        jumps = (np.diff(where, prepend=-2) != 1) | (where % box.width == 0)
-        return joined(
-            np.where(jumps, _moves(box)[where], b""),
-            *self._colours(sent[:, 1:4], 0, sent[:, 0] != _BLANK),
-            *self._colours(sent[:, 4:], 1, np.ones(len(sent), bool)),
-            _GLYPHS[sent[:, 0]],
+        updates = cells[positions]
+        glyphs = updates[:, _GLYPH]
+        # The cursor advances by itself, so it is moved only after a gap and at the start of a row.
+        needs_move = (np.diff(positions, prepend=-2) != 1) | (positions % box.width == 0)
+        shows_foreground = glyphs != _SPACE
+        shows_background = np.ones(len(updates), bool)
+        return join_codes(
+            np.where(needs_move, _cursor_moves(box)[positions], b""),
+            *self._colour_codes(updates[:, _FOREGROUND_RGB], FOREGROUND, shows_foreground),
+            *self._colour_codes(updates[:, _BACKGROUND_RGB], BACKGROUND, shows_background),
+            _GLYPHS[glyphs],
         )
 
     def erase(self) -> str:
+        """Forget what is on screen. Blocks are text, so no code is needed to remove them."""
         self._on_screen = None
         return ""
 
-    def _colours(self, rgb: _Ints, layer: int, needed: npt.NDArray[np.bool_]) -> list[Words]:
-        """The codes for each cell that needs a colour other than the last one set."""
+    def _colour_codes(
+        self, rgb: _Ints, layer: int, visible: npt.NDArray[np.bool_]
+    ) -> list[CodeArray]:
+        """Return the columns of codes that set each cell's colour on one layer.
+
+        A cell gets no code if its colour is not visible, or is the colour that was last set.
+        """
         if self._true_colour:
-            packed = rgb @ np.array([1 << 16, 1 << 8, 1])
-            codes = [_RGB[layer][rgb[:, 0]], _GREEN[rgb[:, 1]], _BLUE[rgb[:, 2]]]
+            colour_ids = rgb @ np.array([1 << 16, 1 << 8, 1])
+            red, green, blue = rgb.T
+            columns = [_RED_CODES[layer][red], _GREEN_CODES[green], _BLUE_CODES[blue]]
         else:
-            packed = _indexed(rgb)
-            codes = [_INDEXED[layer][packed]]
-        new = needed.copy()
-        new[needed] = np.diff(packed[needed], prepend=-1) != 0
-        return [np.where(new, code, b"") for code in codes]
+            colour_ids = _nearest_palette_colours(rgb)
+            columns = [_PALETTE_CODES[layer][colour_ids]]
+        needs_code = visible.copy()
+        needs_code[visible] = np.diff(colour_ids[visible], prepend=-1) != 0
+        return [np.where(needs_code, column, b"") for column in columns]
 
 
-def _cells(picture: Image.Image, columns: int, rows: int) -> _Ints:
-    """For each cell, its shape and its two colours."""
-    scaled = picture.convert("RGB").resize((columns * _ACROSS, rows * _DOWN), Image.Resampling.BOX)
-    pixels = np.asarray(scaled).reshape(rows, _DOWN, columns, _ACROSS, 3)
-    # With the cells last, each step below is a few long loops and not many short ones.
-    cells = pixels.transpose(4, 1, 3, 0, 2).reshape(3, _DOWN * _ACROSS, -1).astype(np.float32)
+def _picture_to_cells(picture: Image.Image, columns: int, rows: int) -> _Ints:
+    """Choose for each cell the glyph and the two colours that match its pixels best."""
+    size = (columns * _CELL_WIDTH, rows * _CELL_HEIGHT)
+    scaled = picture.convert("RGB").resize(size, Image.Resampling.BOX)
+    grid = np.asarray(scaled).reshape(rows, _CELL_HEIGHT, columns, _CELL_WIDTH, 3)
+    # The axes become (channel, pixel, cell). With the cells last, each step below runs as a few
+    # long loops and not as many short ones.
+    pixels = grid.transpose(4, 1, 3, 0, 2).reshape(3, _CELL_PIXELS, -1).astype(np.float32)
 
-    ink = np.einsum("sp,cpn->csn", _MASKS, cells)
-    total = cells.sum(axis=1)
-    paper = total[:, None] - ink
-    blank = _DOWN * _ACROSS - _INKED
-    # The squared error is least where the two parts' means explain the most.
-    best = ((ink**2).sum(axis=0) / _INKED + (paper**2).sum(axis=0) / blank).argmax(axis=0)
-    each = np.arange(rows * columns)
-    fore, back = ink[:, best, each].T / _INKED[best], paper[:, best, each].T / blank[best]
-    flat = np.abs(fore - back).max(axis=1) < _FLAT
-    fore[flat] = back[flat] = total.T[flat] / (_DOWN * _ACROSS)
-    best[flat] = _BLANK
-    colours = np.hstack([fore, back]).round().astype(np.int32) & 0xFC | 2
-    return np.column_stack([best, colours]).astype(np.int32)
+    # These are the sums of the pixels inside and outside each shape: (channel, shape, cell).
+    foreground_sums = np.einsum("sp,cpn->csn", _MASKS, pixels)
+    cell_sums = pixels.sum(axis=1)
+    background_sums = cell_sums[:, None] - foreground_sums
+    # Each part is painted in its mean colour. The shape with the least squared error is then the
+    # one with the greatest sum² / count, added over its two parts.
+    foreground_fit = (foreground_sums**2).sum(axis=0) / _FOREGROUND_PIXELS
+    background_fit = (background_sums**2).sum(axis=0) / _BACKGROUND_PIXELS
+    glyphs = (foreground_fit + background_fit).argmax(axis=0)
+
+    all_cells = np.arange(rows * columns)
+    foreground = foreground_sums[:, glyphs, all_cells].T / _FOREGROUND_PIXELS[glyphs]
+    background = background_sums[:, glyphs, all_cells].T / _BACKGROUND_PIXELS[glyphs]
+    uniform = np.abs(foreground - background).max(axis=1) < _MIN_CONTRAST
+    foreground[uniform] = background[uniform] = cell_sums.T[uniform] / _CELL_PIXELS
+    glyphs[uniform] = _SPACE
+    # With six bits per channel, neighbouring cells share a colour more often and need no code.
+    colours = np.hstack([foreground, background]).round().astype(np.int32) & 0b11111100 | 0b10
+    return np.column_stack([glyphs, colours]).astype(np.int32)
 
 
-def _indexed(rgb: _Ints) -> _Ints:
-    """The nearest of the 256 colours: in their cube, or on their finer ramp of greys."""
-    steps = _NEAREST_IN_CUBE[rgb]
-    grey = np.clip((rgb.sum(axis=1) // 3 - 3) // 10, 0, 23)
-    off_cube = ((_CUBE[steps] - rgb) ** 2).sum(axis=1)
-    off_ramp = ((8 + 10 * grey[:, None] - rgb) ** 2).sum(axis=1)
-    nearest: _Ints = np.where(off_ramp < off_cube, 232 + grey, 16 + steps @ [36, 6, 1])
+def _nearest_palette_colours(rgb: _Ints) -> _Ints:
+    """Return the nearest of the 256 colours, from the cube or from the finer ramp of greys."""
+    cube_steps = _NEAREST_CUBE_STEP[rgb]
+    cube_colours = _CUBE_START + cube_steps @ [36, 6, 1]
+    cube_error = ((_CUBE_LEVELS[cube_steps] - rgb) ** 2).sum(axis=1)
+
+    brightness = rgb.sum(axis=1) // 3
+    grey_steps = (brightness - _DARKEST_GREY + _GREY_SPACING // 2) // _GREY_SPACING
+    grey_steps = np.clip(grey_steps, 0, _GREY_COUNT - 1)
+    grey_error = ((_DARKEST_GREY + _GREY_SPACING * grey_steps[:, None] - rgb) ** 2).sum(axis=1)
+
+    nearest: _Ints = np.where(grey_error < cube_error, _GREY_START + grey_steps, cube_colours)
     return nearest
 
 
 @lru_cache(maxsize=4)
-def _moves(box: Region) -> Words:
-    return words(move_to(x, y) for y in box.line_range for x in box.column_range)
+def _cursor_moves(box: Region) -> CodeArray:
+    """Return the code that moves the cursor to each cell of the box, in reading order."""
+    return code_table(move_to(x, y) for y in box.line_range for x in box.column_range)

@@ -8,132 +8,169 @@ from dataclasses import replace
 from PIL import Image, ImageOps
 from textual.geometry import Region
 
-from cfgtui.tui.terminal import flow_control, kitty, sixel
+from cfgtui.tui.terminal import escapes, flow_control, kitty, sixel
 from cfgtui.tui.terminal.capabilities import RENDERERS, Capabilities, chosen_renderer
 from cfgtui.tui.terminal.flow_control import FlowControl, stated_rate
-from cfgtui.tui.terminal.renderer import Size, move_to
+from cfgtui.tui.terminal.renderer import Size
 from cfgtui.tui.terminal.tmux import ask_tmux
 
 
 class Canvas:
+    """Draws pictures in a region of the screen, with the best renderer that the terminal has."""
+
     def __init__(self, write: Callable[[str], None]) -> None:
         self._write = write
-        self._chosen = chosen_renderer()
+        self._renderer_choice = chosen_renderer()
         self._capabilities = Capabilities(ask_tmux())
-        self._blank = ""
-        self._box: Region | None = None
-        self.link = FlowControl(stated_rate())
-        self.renderer = self._capabilities.renderer(self._chosen)
+        self._background_code = ""
+        self._picture_box: Region | None = None
+        """The cells of the region that the current picture covers."""
+        self.flow_control = FlowControl(stated_rate())
+        self.renderer = self._capabilities.make_renderer(self._renderer_choice)
         self.region: Region | None = None
-        self.epoch = 0
-        """Changes whenever the picture has been wiped, and must be drawn again."""
+        self.clear_count = 0
+        """How often the canvas has been cleared. After a change, a picture must be drawn again."""
         self.on_change: Callable[[], None] = lambda: None
+        """Called when the canvas has been cleared, or the link may have room for a picture."""
 
     @property
     def in_tmux(self) -> bool:
+        """Whether the app runs inside tmux."""
         return self._capabilities.tmux is not None
 
-    def ask_the_terminal(self) -> None:
+    def query_terminal(self) -> None:
+        """Ask the terminal what it can draw, and time an empty round trip to it."""
         self._write(flow_control.REQUEST + self._capabilities.queries)
-        self.link.sent(0, moving=False)
+        self.flow_control.record_sent(0, moving=False)
 
-    def hear(self, reply: str) -> None:
+    def handle_reply(self, reply: str) -> None:
+        """Take note of a reply, which either acknowledges a picture or names a capability."""
         if reply == flow_control.REPLY:
-            self.link.replied()
+            self.flow_control.record_reply()
             self.on_change()
-        elif (known := self._capabilities.hearing(reply)) != self._capabilities:
-            self._capabilities = known
-            self._start_afresh()
+            return
+        capabilities = self._capabilities.with_reply(reply)
+        if capabilities != self._capabilities:
+            self._capabilities = capabilities
+            self._replace_renderer()
 
-    def look_again(self) -> None:
-        """After a resize or a return, the picture may be gone, and a pane may have moved."""
-        self.region = None  # which could now lie in another pane
+    def reset(self) -> None:
+        """Start again after a resize or a return to the window, when a pane may have moved."""
+        self.region = None  # Clearing the old region could now write into another pane.
         if self.in_tmux:
             self._capabilities = replace(self._capabilities, tmux=ask_tmux())
-        self._start_afresh()
+        self._replace_renderer()
 
-    def next_renderer(self) -> str:
-        at = RENDERERS.index(self._chosen or self.renderer.name)
-        self._chosen = RENDERERS[(at + 1) % len(RENDERERS)]
-        self._start_afresh()
-        if self.renderer.name != self._chosen:
-            return f"tmux lets {self._chosen} through only with `set -g allow-passthrough on`."
-        return f"Drawing with {self._chosen}, if the terminal can. CFGTUI_RENDERER keeps a choice."
+    def cycle_renderer(self) -> str:
+        """Switch to the next renderer, and return a message about it for the user."""
+        current = RENDERERS.index(self._renderer_choice or self.renderer.name)
+        name = RENDERERS[(current + 1) % len(RENDERERS)]
+        self._renderer_choice = name
+        self._replace_renderer()
+        if self.renderer.name != name:
+            return f"tmux lets {name} through only with `set -g allow-passthrough on`."
+        return f"Drawing with {name}, if the terminal can. CFGTUI_RENDERER keeps a choice."
 
-    def place(self, region: Region | None, blank: str = "") -> None:
-        """`blank` sets the colour of the cells around the picture."""
-        if (region, blank) != (self.region, self._blank):
-            self.region, self._blank = region, blank
-            self.wipe()
+    def set_region(self, region: Region | None, background_code: str = "") -> None:
+        """Move the canvas, or hide it with None. `background_code` colours its empty cells."""
+        if region != self.region or background_code != self._background_code:
+            self.region = region
+            self._background_code = background_code
+            self.clear()
 
-    def wipe(self) -> None:
-        self._send(self._wiping())
-        self.epoch += 1
+    def clear(self) -> None:
+        """Remove the picture and blank the region."""
+        self._send(self._erase_picture())
+        self.clear_count += 1
         self.on_change()
 
-    def pixels_for(self, size: Size) -> int:
-        """How many pixels across a picture of that shape can show."""
-        return self._fit(size, 1).width * self.renderer.cell[0] if self.region else 0
+    def display_width(self, size: Size) -> int:
+        """Return how many pixels wide a picture with these proportions would be drawn."""
+        if not self.region:
+            return 0
+        return self._fit_box(size, 1).width * self.renderer.cell_size[0]
+
+    def fraction_at(self, x: int, y: int) -> tuple[float, float] | None:
+        """Return where a screen cell lies in the picture, from 0 to 1 each way, if it does."""
+        box = self._picture_box
+        if box is None or not box.contains(x, y):
+            return None
+        return (x - box.x + 0.5) / box.width, (y - box.y + 0.5) / box.height
 
     async def show(self, picture: Image.Image, *, exact: bool) -> bool:
-        """Say whether it was drawn, which it is not if the canvas changed meanwhile."""
-        epoch, renderer = self.epoch, self.renderer
-        scale = 1 if exact else self.link.scale
-        box = self._fit(picture.size, 1 if renderer.stretches else scale)
-        before = self._wiping() if self._box not in (None, box) else ""
-        self._box = box
+        """Draw a picture. Return False if the canvas was cleared before it could be sent.
 
-        def draw() -> str:
-            shown = ImageOps.grayscale(picture) if os.environ.get("NO_COLOR") else picture
-            if renderer.stretches and scale < 1:
-                width = min(shown.width, box.width * renderer.cell[0]) * scale
-                shown = ImageOps.scale(shown, width / shown.width, Image.Resampling.BILINEAR)
-            return renderer.draw(shown, box, exact=exact)
+        Unless `exact` is set, the picture shrinks as far as a slow link demands.
+        """
+        clear_count = self.clear_count
+        renderer = self.renderer
+        scale = 1 if exact else self.flow_control.scale
+        # A terminal that upscales gets fewer pixels in the same box. Any other gets a smaller box.
+        box = self._fit_box(picture.size, 1 if renderer.upscales else scale)
+        codes = ""
+        if self._picture_box not in (None, box):
+            codes = self._erase_picture()
+        self._picture_box = box
 
-        codes = before + await asyncio.to_thread(draw)
-        if epoch != self.epoch:
-            self.wipe()  # as the renderer believes this picture to be on screen
+        def render() -> str:
+            image = ImageOps.grayscale(picture) if os.environ.get("NO_COLOR") else picture
+            if renderer.upscales and scale < 1:
+                width = min(image.width, box.width * renderer.cell_size[0]) * scale
+                image = ImageOps.scale(image, width / image.width, Image.Resampling.BILINEAR)
+            return renderer.draw(image, box, exact=exact)
+
+        codes += await asyncio.to_thread(render)
+        if clear_count != self.clear_count:
+            self.clear()  # Otherwise the renderer would believe that this picture is on screen.
             return False
         self._send(codes + flow_control.REQUEST)
-        self.link.sent(len(codes.encode()), moving=not exact)
+        self.flow_control.record_sent(len(codes.encode()), moving=not exact)
         return True
 
-    def _start_afresh(self) -> None:
-        self._send(self._wiping())
-        self.renderer = self._capabilities.renderer(self._chosen)
-        self.wipe()
+    def _replace_renderer(self) -> None:
+        self._send(self._erase_picture())  # Only the old renderer can remove its own picture.
+        self.renderer = self._capabilities.make_renderer(self._renderer_choice)
+        self.clear()
 
-    def _wiping(self) -> str:
-        codes, self._box = self.renderer.erase(), None
-        if region := self.region:
-            rows = "".join(move_to(region.x, y) + " " * region.width for y in region.line_range)
-            tmux = self._capabilities.tmux
-            if tmux and tmux.passes_through and self.renderer.name == "sixel":
-                # tmux knows nothing of the picture, and would not write blanks over blanks.
-                blanks = [f"{self._blank}\x1b[{region.width}X\x1b[B"] * region.height
-                codes += tmux.at(region.x, region.y, blanks)
-            codes += self._blank + rows
-        return codes
+    def _erase_picture(self) -> str:
+        """Forget the current picture, and return the codes that blank the region."""
+        codes = self.renderer.erase()
+        self._picture_box = None
+        region = self.region
+        if not region:
+            return codes
+        tmux = self._capabilities.tmux
+        if tmux and tmux.passes_through and self.renderer.name == "sixel":
+            # tmux knows nothing of the picture, and would not write blanks over what it takes for
+            # blanks. So the outer terminal is told directly.
+            row = self._background_code + escapes.erase_cells(region.width) + escapes.CURSOR_DOWN
+            codes += tmux.pass_through_at(region.x, region.y, [row] * region.height)
+        spaces = " " * region.width
+        rows = "".join(escapes.move_to(region.x, y) + spaces for y in region.line_range)
+        return codes + self._background_code + rows
 
-    def _fit(self, size: Size, scale: float) -> Region:
-        """The most cells that keep the picture's proportions, in the middle of the region."""
-        assert self.region
-        room, (across, down) = self.region, self._capabilities.cell
-        width, height = room.width * across, min(room.height, kitty.MOST_ROWS) * down
+    def _fit_box(self, size: Size, scale: float) -> Region:
+        """Return the largest centred box with the picture's proportions, shrunk by `scale`."""
+        region = self.region
+        assert region
+        width, height = size
+        cell_width, cell_height = self._capabilities.cell_size
+        max_width = region.width * cell_width
+        max_height = min(region.height, kitty.MAX_ROWS) * cell_height
         if self.renderer.name == "sixel":
-            width, height = (min(each, sixel.LARGEST - down) for each in (width, height))
-        zoom = scale * min(width / size[0], height / size[1])
-        columns = max(1, round(size[0] * zoom / across))
-        rows = max(1, round(size[1] * zoom / down))
-        x, y = room.x + (room.width - columns) // 2, room.y + (room.height - rows) // 2
+            limit = sixel.MAX_SIDE_PIXELS - cell_height  # The box is rounded to whole cells below.
+            max_width = min(max_width, limit)
+            max_height = min(max_height, limit)
+        zoom = scale * min(max_width / width, max_height / height)
+        columns = max(1, round(width * zoom / cell_width))
+        rows = max(1, round(height * zoom / cell_height))
+        x = region.x + (region.width - columns) // 2
+        y = region.y + (region.height - rows) // 2
         return Region(x, y, columns, rows)
 
     def _send(self, codes: str) -> None:
+        """Write codes without disturbing Textual's cursor or colours."""
         if codes:
-            self._write(f"\x1b7{codes}\x1b8\x1b[0m")
-
-    def share_at(self, x: int, y: int) -> tuple[float, float] | None:
-        """Where a cell of the screen lies in the picture, from 0 to 1 each way."""
-        if (box := self._box) is None or not box.contains(x, y):
-            return None
-        return (x - box.x + 0.5) / box.width, (y - box.y + 0.5) / box.height
+            self._write(
+                f"{escapes.SAVE_CURSOR}{codes}{escapes.RESTORE_CURSOR}{escapes.RESET_STYLE}"
+            )

@@ -1,4 +1,4 @@
-"""Textual's driver, with input that keeps replies from keys and ends when the terminal does."""
+"""Textual's terminal driver, with an input loop that separates replies from keys."""
 
 import os
 import select
@@ -11,37 +11,61 @@ from textual.message import Message
 
 from cfgtui.tui.terminal.replies import ReplyFilter
 
-_TICK_SECONDS = 0.03
-_IDLE_SECONDS = 0.2
+# The loop wakes often just after input, when an unfinished sequence may time out, and less often
+# once the terminal is idle.
+_ACTIVE_POLL_SECONDS = 0.03
+_IDLE_POLL_SECONDS = 0.2
+_IDLE_AFTER_SECONDS = 1
+_READ_BYTES = 4096
+_MODE_REPORT_END = "$y"
 
 
 class TerminalReply(Message):
+    """The terminal has replied to a query."""
+
     def __init__(self, reply: str) -> None:
         super().__init__()
         self.reply = reply
 
 
 class ReplyFilteringDriver(LinuxDriver):
+    """Posts replies as TerminalReply messages, so that Textual cannot mistake them for keys."""
+
     def run_input_thread(self) -> None:
-        parser, sieve = XTermParser(self._debug), ReplyFilter()
-        decode, heard = getincrementaldecoder("utf-8")("replace").decode, 0.0
+        """Turn input into messages, until the app exits or the terminal closes."""
+        parser = XTermParser(self._debug)
+        reply_filter = ReplyFilter()
+        decoder = getincrementaldecoder("utf-8")("replace")
+        last_input_time = 0.0
         while not self.exit_event.is_set():
-            text, quiet = "", time.monotonic() - heard > 1
-            if select.select([self.fileno], [], [], _IDLE_SECONDS if quiet else _TICK_SECONDS)[0]:
-                if not (data := self._read()):
+            idle = time.monotonic() - last_input_time > _IDLE_AFTER_SECONDS
+            text = ""
+            if self._wait_for_input(_IDLE_POLL_SECONDS if idle else _ACTIVE_POLL_SECONDS):
+                data = self._read_input()
+                if not data:
                     return
-                keys, replies = sieve.feed(decode(data))
+                keys, replies = reply_filter.feed(decoder.decode(data))
                 for reply in replies:
                     self.process_message(TerminalReply(reply))
-                modes = (reply for reply in replies if reply.endswith("$y"))  # Textual's own
-                text, heard = "".join([*modes, keys]), time.monotonic()
-            elif sieve.patience and time.monotonic() - heard > sieve.patience:
-                text = sieve.give_up()
-            for message in (*(parser.feed(text) if text else ()), *parser.tick()):
+                # Mode reports answer Textual's own queries, so its parser must see them too.
+                mode_reports = [reply for reply in replies if reply.endswith(_MODE_REPORT_END)]
+                text = "".join(mode_reports) + keys
+                last_input_time = time.monotonic()
+            elif reply_filter.timeout and time.monotonic() - last_input_time > reply_filter.timeout:
+                text = reply_filter.flush()
+            if text:
+                for message in parser.feed(text):
+                    self.process_message(message)
+            for message in parser.tick():
                 self.process_message(message)
 
-    def _read(self) -> bytes:
+    def _wait_for_input(self, seconds: float) -> bool:
+        readable, _, _ = select.select([self.fileno], [], [], seconds)
+        return bool(readable)
+
+    def _read_input(self) -> bytes:
+        """Return the available input, which is empty if the terminal has closed."""
         try:
-            return os.read(self.fileno, 4096)
+            return os.read(self.fileno, _READ_BYTES)
         except OSError:
             return b""

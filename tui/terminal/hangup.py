@@ -1,7 +1,7 @@
-"""Leave in good order when the terminal goes away, with or without a signal.
+"""Exit cleanly when the terminal goes away, with or without a signal.
 
-Textual can block for ever on writing to a terminal that has closed. So this watches from a thread
-of its own, and ends the process without the event loop's help.
+Textual can block for ever on writing to a terminal that has closed. So a separate thread watches
+the terminal, and ends the process without the event loop's help.
 """
 
 import os
@@ -14,33 +14,37 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 _POLL_MILLISECONDS = 200
-_LAST_KEYS_SECONDS = 1.0
-_GONE = select.POLLHUP | select.POLLERR | select.POLLNVAL
+_GRACE_SECONDS = 1.0  # This gives the app time to save what was typed just before.
+_HANGUP_EVENTS = select.POLLHUP | select.POLLERR | select.POLLNVAL
+_STDOUT, _STDERR = 1, 2
 
 
 @contextmanager
-def exit_on_hangup(leave: Callable[[], None]) -> Iterator[None]:
-    signalled, finished = threading.Event(), threading.Event()
+def exit_on_hangup(clean_up: Callable[[], None]) -> Iterator[None]:
+    """Within the block, answer a closed terminal or SIGHUP by calling `clean_up` and exiting."""
+    signalled = threading.Event()
+    block_ended = threading.Event()
     terminal = select.poll()
-    terminal.register(sys.stdin, _GONE)
+    terminal.register(sys.stdin, _HANGUP_EVENTS)
 
-    def watch() -> None:
+    def watch_terminal() -> None:
         while not (terminal.poll(_POLL_MILLISECONDS) or signalled.is_set()):
-            if finished.is_set():
+            if block_ended.is_set():
                 return
-        nowhere = os.open(os.devnull, os.O_WRONLY)
-        for stream in (1, 2):
-            os.dup2(nowhere, stream)
-        time.sleep(_LAST_KEYS_SECONDS)  # for the app to keep what was typed just before
+        # Further output is discarded, so that writing it can neither fail nor block.
+        null_device = os.open(os.devnull, os.O_WRONLY)
+        os.dup2(null_device, _STDOUT)
+        os.dup2(null_device, _STDERR)
+        time.sleep(_GRACE_SECONDS)
         try:
-            leave()
+            clean_up()
         finally:
             os._exit(1)
 
-    before = signal.signal(signal.SIGHUP, lambda *_: signalled.set())
-    threading.Thread(target=watch, daemon=True).start()
+    previous_handler = signal.signal(signal.SIGHUP, lambda *_: signalled.set())
+    threading.Thread(target=watch_terminal, daemon=True).start()
     try:
         yield
     finally:
-        finished.set()
-        signal.signal(signal.SIGHUP, before)
+        block_ended.set()
+        signal.signal(signal.SIGHUP, previous_handler)

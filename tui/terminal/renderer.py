@@ -1,43 +1,28 @@
-"""What the three ways of drawing a picture in a terminal have in common."""
+"""The interface of the three ways to draw a picture in a terminal: kitty, sixel and blocks."""
 
-from collections.abc import Iterable
 from typing import Protocol
 
-import numpy as np
-import numpy.typing as npt
 from PIL import Image
 from textual.geometry import Region
 
 Size = tuple[int, int]
-Words = npt.NDArray[np.bytes_]
+"""A width and a height, in pixels."""
 
 
 class Renderer(Protocol):
+    """Turns pictures into the escape sequences that draw them."""
+
     name: str
-    cell: Size
-    """How many of the picture's pixels it shows in a cell."""
-    stretches: bool
-    """Whether the terminal enlarges a small picture to its box."""
+    cell_size: Size
+    """How many of a picture's pixels it shows in one character cell."""
+    upscales: bool
+    """Whether the terminal enlarges a small picture to fill its box."""
 
     def draw(self, picture: Image.Image, box: Region, *, exact: bool) -> str:
-        """The escape codes. Unless `exact`, changes too slight to see in motion may be left out."""
+        """Return the codes that draw the picture in a box of cells.
+
+        Unless `exact` is set, detail that is too slight to see in motion may be left out.
+        """
 
     def erase(self) -> str:
-        """Forget what is on screen, and remove what writing text over it would not."""
-
-
-def move_to(x: int, y: int) -> str:
-    return f"\x1b[{y + 1};{x + 1}H"
-
-
-def words(texts: Iterable[str]) -> Words:
-    """A table to look escape codes up in, a whole array at a time."""
-    return np.array([text.encode() for text in texts], np.bytes_)
-
-
-def joined(*columns: Words) -> str:
-    """Row by row. A picture has too many codes to format them one at a time."""
-    padded = np.hstack(
-        [np.ascontiguousarray(c).view(np.uint8).reshape(-1, c.itemsize) for c in columns]
-    )
-    return padded.tobytes().replace(b"\0", b"").decode()
+        """Forget what is on screen, and return codes that remove what text would not overwrite."""

@@ -1,7 +1,7 @@
 """Handle keys strictly in the order typed.
 
-Over SSH keys arrive in bursts. Textual inserts a letter at once, but sends a bound key such as
-backspace or tab up to the app first, so later letters would overtake it.
+Over SSH, keys arrive in bursts. Textual inserts a letter at once, but first sends a bound key such
+as backspace or tab up to the app, so later letters would overtake it.
 """
 
 import asyncio
@@ -14,78 +14,96 @@ from textual.binding import ActiveBinding
 from textual.message_pump import MessagePump
 from textual.widgets import TextArea
 
-_Input = events.Key | events.Paste
+_InputEvent = events.Key | events.Paste
 
 
-def _is_letter(event: _Input) -> TypeGuard[events.Key]:
+def _is_printable(event: _InputEvent) -> TypeGuard[events.Key]:
     return isinstance(event, events.Key) and event.is_printable
 
 
-class _Typed(asyncio.Queue[_Input]):
-    _queue: deque[_Input]
+class _InputQueue(asyncio.Queue[_InputEvent]):
+    _queue: deque[_InputEvent]  # This is the base class's storage, which allows peeking.
 
-    def with_following_letters(self, first: events.Key) -> _Input:
-        """Text that arrived in a burst goes in as one edit, which is drawn once."""
+    def merge_printable_keys(self, first: events.Key) -> _InputEvent:
+        """Join a key and the printable keys queued behind it into one paste.
+
+        A burst of text then becomes one edit, which is drawn once.
+        """
         text = first.character or ""
-        while self._queue and _is_letter(following := self._queue[0]):
-            text += following.character or ""
+        while self._queue and _is_printable(key := self._queue[0]):
+            text += key.character or ""
             self.get_nowait()
             self.task_done()
         return events.Paste(text) if len(text) > 1 else first
 
 
 class TypeaheadApp(App[None]):
-    """Holds each key back until the one before it has had its whole effect."""
+    """Queues keys and pastes, and dispatches each only once the one before has had its effect."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.typed = _Typed()
-        self._bindings_of: tuple[object, dict[str, ActiveBinding]] = (None, {})
-        self._released: events.Event | None = None
+        self.typed = _InputQueue()
+        self._dispatched_input: events.Event | None = None
+        self._bindings_screen: object = None
+        self._cached_bindings: dict[str, ActiveBinding] = {}
+        """The active bindings of `_bindings_screen`, which are slow to collect at every key."""
 
     async def on_mount(self) -> None:
-        self.run_worker(self._release_in_order(), group="typeahead")
+        """Start dispatching the queued input."""
+        self.run_worker(self._dispatch_input_in_order(), group="typeahead")
 
     async def on_event(self, event: events.Event) -> None:
-        is_new = event is not self._released and not event.is_forwarded
+        """Queue new input, and let Textual handle every other event."""
+        is_new = event is not self._dispatched_input and not event.is_forwarded
         if is_new and isinstance(event, events.Key | events.Paste):
             self.typed.put_nowait(event)
         else:
             await super().on_event(event)
 
     def after_keystroke(self) -> None:
-        """A person is at the keyboard."""
+        """Do nothing. A subclass overrides this to act after each key or paste."""
 
-    async def _release_in_order(self) -> None:
+    async def _dispatch_input_in_order(self) -> None:
         while True:
             event = await self.typed.get()
-            if isinstance(self.focused, TextArea) and _is_letter(event):
-                event = self.typed.with_following_letters(event)
-            if bound := self._bound_on_the_screen(event):
-                await self.run_action(bound.binding.action, bound.node)
+            if isinstance(self.focused, TextArea) and _is_printable(event):
+                event = self.typed.merge_printable_keys(event)
+            if active := self._find_direct_binding(event):
+                await self.run_action(active.binding.action, active.node)
             else:
-                route = (self.focused or self.screen).ancestors_with_self
-                self._released = event
-                self.post_message(event)
-                # Down from the app, and up through the widget's ancestors.
-                for stop in (self, *route):
-                    await _caught_up(stop)
-            await _caught_up(self.screen)
+                await self._post_and_wait(event)
+            await _wait_for_pending_messages(self.screen)
             self.after_keystroke()
             self.typed.task_done()
 
-    def _bound_on_the_screen(self, event: events.Event) -> ActiveBinding | None:
-        """With no widget to offer it to, a key can skip the trip down to the screen and back."""
-        if isinstance(event, events.Key) and not (self.focused or self.screen.maximized):
-            if self._bindings_of[0] is not self.screen:
-                self._bindings_of = (self.screen, self.screen.active_bindings)
-            return self._bindings_of[1].get(event.key)
-        return None
+    async def _post_and_wait(self, event: _InputEvent) -> None:
+        """Hand the event to Textual, and wait for each node on its route to handle it.
+
+        It goes from the app to the focused widget, and then up through that widget's ancestors.
+        """
+        route = [self, *(self.focused or self.screen).ancestors_with_self]
+        self._dispatched_input = event
+        self.post_message(event)
+        for node in route:
+            await _wait_for_pending_messages(node)
+
+    def _find_direct_binding(self, event: _InputEvent) -> ActiveBinding | None:
+        """Return the key's binding if no widget could want the key first.
+
+        Running the action directly is faster than sending the key down to the screen and back.
+        """
+        if not isinstance(event, events.Key) or self.focused or self.screen.maximized:
+            return None
+        if self._bindings_screen is not self.screen:
+            self._bindings_screen = self.screen
+            self._cached_bindings = self.screen.active_bindings
+        return self._cached_bindings.get(event.key)
 
 
-async def _caught_up(pump: MessagePump) -> None:
-    """Wait until it has handled the messages that it holds now, or has closed."""
-    reached: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-    if pump.is_running and pump.call_later(reached.set_result, None):
-        closed = [] if isinstance(pump, App) else [pump.task]  # the app's end cancels this wait
-        await asyncio.wait([reached, *closed], return_when=asyncio.FIRST_COMPLETED)
+async def _wait_for_pending_messages(node: MessagePump) -> None:
+    """Wait until a node has handled the messages that are in its queue now, or has closed."""
+    handled: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+    if node.is_running and node.call_later(handled.set_result, None):
+        # The app's own task need not be watched, because the end of the app cancels this wait.
+        node_tasks = [] if isinstance(node, App) else [node.task]
+        await asyncio.wait([handled, *node_tasks], return_when=asyncio.FIRST_COMPLETED)

@@ -1,4 +1,4 @@
-"""mpv, for real time and sound: in a window that follows the app, or in the terminal itself."""
+"""Control mpv, which plays a video in real time and with sound."""
 
 import logging
 import os
@@ -17,36 +17,59 @@ from python_mpv_jsonipc import MPV, MPVError
 
 from cfgtui.engine.video.reader import VideoFile
 from cfgtui.store.errors import UserError
-from cfgtui.tui.viewers.position import Position, SeekRequest
+from cfgtui.tui.viewers.position import Position
 
-HOW_TO_GET = "Install it with `apt install mpv`, `brew install mpv` or from https://mpv.io."
+CONNECTION_ERRORS = (MPVError, OSError)
+"""What a command raises once mpv has quit."""
+BLOCKS_OUTPUT = "tct"
+"""mpv's video output that draws with coloured block characters."""
 
 _OPTIONS = (
-    *("--idle=yes", "--keep-open=always", "--pause", "--hr-seek=yes", "--osd-fractions"),
-    *("--resume-playback=no", "--save-position-on-quit=no", "--ytdl=no", "--access-references=no"),
-    "--demuxer-lavf-o-add=advanced_editlist=1",  # or it shows the frames that an edit list hides
+    "--idle=yes",
+    "--keep-open=always",
+    "--pause",
+    "--hr-seek=yes",
+    "--osd-fractions",
+    "--resume-playback=no",
+    "--save-position-on-quit=no",
+    "--ytdl=no",
+    "--access-references=no",
+    # Without this, mpv shows the frames that an edit list hides.
+    "--demuxer-lavf-o-add=advanced_editlist=1",
 )
-_PATIENCE_SECONDS = 20
-_POLL_SECONDS = 0.05
-_INTO_THE_FRAME = 0.004  # a seek stops at the first frame that is at most 5 ms before its target
-_LEAD_SECONDS = 1  # a plain seek can land on a key frame just after its target
-_GONE = (MPVError, OSError)
+_TIMEOUT_SECONDS = 20
+_TERMINATE_TIMEOUT_SECONDS = 2
+_POLL_SECONDS = 0.005
+_EVENT_WAIT_SECONDS = 0.05
+# An exact seek stops at the first frame that is at most 5 ms before its target. So the target is
+# put this far after the frame's time.
+_SEEK_OFFSET_SECONDS = 0.004
+# mpv may report a time slightly before the frame's time in the index.
+_TIME_TOLERANCE_SECONDS = 0.002
+# A seek in the file can land on a key frame just after its target, so it starts this much earlier.
+_SEEK_LEAD_SECONDS = 1
 
+# Without a handler, the library's log messages would be printed over the app's screen.
 logging.getLogger("mpv-jsonipc").addHandler(logging.NullHandler())
 
 
 def program() -> str:
-    if found := shutil.which("mpv"):
-        return found
-    raise UserError(f"mpv is not installed. {HOW_TO_GET}")
+    """Return the path of the mpv executable, or raise a UserError that says how to install it."""
+    if path := shutil.which("mpv"):
+        return path
+    raise UserError(
+        "mpv is not installed. "
+        "Install it with `apt install mpv`, `brew install mpv` or from https://mpv.io."
+    )
 
 
 def has_display() -> bool:
+    """Return whether mpv can open a window, under X11 or Wayland."""
     return bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
-def terminal_output(renderer: str) -> str:
-    """mpv's own form of the app's renderer where this mpv has it, and else its blocks."""
+def choose_terminal_output(renderer: str) -> str:
+    """Return mpv's video output of the same name as the renderer, or its blocks if it has none."""
     listing = subprocess.run(
         [program(), "--vo=help"],
         stdin=subprocess.DEVNULL,
@@ -54,185 +77,142 @@ def terminal_output(renderer: str) -> str:
         text=True,
         check=False,
     )
-    offered = {line.split()[0] for line in listing.stdout.splitlines() if line.split()}
-    return renderer if renderer in offered else "tct"
+    outputs = {line.split()[0] for line in listing.stdout.splitlines() if line.strip()}
+    return renderer if renderer in outputs else BLOCKS_OUTPUT
+
+
+def play_in_terminal(position: Position, video_output: str) -> int | UserError:
+    """Play in the terminal until the person quits mpv, and return the frame that they reached.
+
+    An error is returned and not raised, because Textual does not resume after an exception.
+    """
+    options = [f"--vo={video_output}", "--really-quiet", "--profile=sw-fast"]
+    frame = position.frame
+    try:
+        with closing(Mpv(options, in_terminal=True)) as mpv, suppress(*CONNECTION_ERRORS):
+            mpv.go_to(position)
+            frame = mpv.wait_for_quit()
+    except UserError as error:
+        return error
+    return frame
 
 
 class Mpv:
-    """One mpv process, spoken to in the frame numbers of the index."""
+    """One mpv process, controlled over its socket in the frame numbers of the index."""
 
     def __init__(self, options: Sequence[str], *, in_terminal: bool = False) -> None:
         command = [program(), *_OPTIONS, *options]
-        self._folder = TemporaryDirectory()  # private, as the socket takes any command
-        address = Path(self._folder.name, "ipc")
+        # The socket accepts any command, so it lives in a folder that only this user can enter.
+        self._socket_folder = TemporaryDirectory()
+        socket_path = Path(self._socket_folder.name, "ipc")
         streams = None if in_terminal else subprocess.DEVNULL
         self._process = subprocess.Popen(
-            [*command, f"--input-ipc-server={address}"],
+            [*command, f"--input-ipc-server={socket_path}"],
             stdin=streams,
             stdout=streams,
             stderr=streams,
         )
-        self.video: VideoFile | None = None
-        self._origin = 0.0
-        self._frame = 0
+        self._video: VideoFile | None = None
+        self._first_frame_time = 0.0
+        """The time that mpv reports at frame 0."""
+        self._last_known_frame = 0
         self._ipc: Any = None
-        self._restarted = threading.Event()
+        self._playback_restarted = threading.Event()
         try:
-            self._until(lambda: _listens(address), "start")
-            self._ipc = MPV(start_mpv=False, ipc_socket=str(address))
-            self._ipc.bind_event("playback-restart", lambda _: self._restarted.set())
+            self._wait_until(lambda: _accepts_connections(socket_path), "start")
+            self._ipc = MPV(start_mpv=False, ipc_socket=str(socket_path))
+            self._ipc.bind_event("playback-restart", lambda _: self._playback_restarted.set())
         except BaseException:
             self.close()
             raise
 
     @property
     def running(self) -> bool:
+        """Whether the process is still alive."""
         return self._process.poll() is None
 
-    def command(self, *words: object) -> Any:
-        return self._ipc.command(*words)
+    def command(self, *arguments: object) -> Any:
+        """Run one of mpv's input commands, and return its result."""
+        return self._ipc.command(*arguments)
 
-    def command_and_wait(self, *words: object) -> None:
-        self._restarted.clear()
-        self.command(*words)
-        self._until(lambda: self._restarted.wait(_POLL_SECONDS), "show the video")
+    def command_and_wait(self, *arguments: object) -> None:
+        """Run a command that loads or seeks, and wait until mpv shows the new frame."""
+        self._playback_restarted.clear()
+        self.command(*arguments)
+        self._wait_until(
+            lambda: self._playback_restarted.wait(_EVENT_WAIT_SECONDS), "show the video"
+        )
+
+    def pause(self) -> None:
+        """Pause at the current frame."""
+        self.command("set_property", "pause", True)
 
     def go_to(self, position: Position) -> None:
+        """Show the position's video and frame, at its speed, playing or paused as it says."""
         video = position.video
-        self.command("set_property", "pause", True)
-        if self.video is not video:
-            self.command_and_wait("loadfile", video.path.as_uri())
-            self.video, self._origin = video, self.command("get_property", "time-pos")
-            # Where timestamps do not find a frame, mpv too must count from the start.
-            lead = _LEAD_SECONDS if video.index.seekable else video.index.seconds
-            self.command("set_property", "hr-seek-demuxer-offset", lead)
+        self.pause()
+        if self._video is not video:
+            self._load(video)
         if self.frame() != position.frame:
-            seconds = self._origin + video.index.time_of(position.frame) + _INTO_THE_FRAME
-            self.command_and_wait("seek", seconds, "absolute+exact")
+            frame_time = self._first_frame_time + video.index.time_of(position.frame)
+            self.command_and_wait("seek", frame_time + _SEEK_OFFSET_SECONDS, "absolute+exact")
         self.command("set_property", "speed", position.speed)
         self.command("set_property", "pause", not position.playing)
 
     def frame(self) -> int:
-        return self._note(self.command("get_property", "time-pos"))
-
-    def last_frame(self) -> int:
-        """Wait until the person quits, and return the frame that they had reached."""
-        self.frame()
-        self._ipc.bind_property_observer("time-pos", lambda _, seconds: self._note(seconds))
-        self._process.wait()
-        self._ipc.terminate()  # which first hands over what mpv has sent
-        return self._frame
+        """Return the number of the frame that mpv shows."""
+        self._record_time(self.command("get_property", "time-pos"))
+        return self._last_known_frame
 
     def is_still(self) -> bool:
-        paused, seeking = (self.command("get_property", name) for name in ("pause", "seeking"))
+        """Return whether mpv is paused and has finished seeking."""
+        paused = self.command("get_property", "pause")
+        seeking = self.command("get_property", "seeking")
         return bool(paused and not seeking)
 
+    def wait_for_quit(self) -> int:
+        """Wait until the person quits, and return the frame that they had reached."""
+        self._record_time(self.command("get_property", "time-pos"))
+        self._ipc.bind_property_observer("time-pos", lambda _, seconds: self._record_time(seconds))
+        self._process.wait()
+        self._ipc.terminate()  # This first delivers the events that mpv has already sent.
+        return self._last_known_frame
+
     def close(self) -> None:
+        """End the process, by force if need be, and remove its socket."""
         self._process.terminate()
         try:
-            self._process.wait(2)
+            self._process.wait(_TERMINATE_TIMEOUT_SECONDS)
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()
         if self._ipc:
             self._ipc.terminate()
-        self._folder.cleanup()
+        self._socket_folder.cleanup()
 
-    def _note(self, seconds: float | None) -> int:
-        """mpv has no time while it loads or quits, and the last one then stands."""
-        if self.video and seconds is not None:
-            self._frame = self.video.index.frame_at(seconds - self._origin + 0.002)
-        return self._frame
+    def _load(self, video: VideoFile) -> None:
+        self.command_and_wait("loadfile", video.path.as_uri())
+        self._first_frame_time = self.command("get_property", "time-pos")
+        self._video = video
+        # If timestamps do not identify the frames, mpv too must decode from the very start.
+        lead_seconds = _SEEK_LEAD_SECONDS if video.index.seekable else video.index.seconds
+        self.command("set_property", "hr-seek-demuxer-offset", lead_seconds)
 
-    def _until(self, done: Callable[[], bool], what: str) -> None:
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        while not done():
+    def _record_time(self, seconds: float | None) -> None:
+        """Update the last known frame. mpv reports no time while it loads or quits."""
+        if self._video and seconds is not None:
+            elapsed = seconds - self._first_frame_time + _TIME_TOLERANCE_SECONDS
+            self._last_known_frame = self._video.index.frame_at(elapsed)
+
+    def _wait_until(self, is_done: Callable[[], bool], action: str) -> None:
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
+        while not is_done():
             if not self.running or time.monotonic() > deadline:
-                raise UserError(f"mpv did not {what}. Run it on the file yourself to see why.")
-            time.sleep(0.005)
+                raise UserError(f"mpv did not {action}. Run it on the file yourself to see why.")
+            time.sleep(_POLL_SECONDS)
 
 
-def _listens(path: Path) -> bool:
-    """Its file appears a moment before it takes a connection."""
+def _accepts_connections(socket_path: Path) -> bool:
+    """Try to connect, since the socket's file appears a moment before mpv listens on it."""
     with socket.socket(socket.AF_UNIX) as probe:
-        return probe.connect_ex(str(path)) == 0
-
-
-def hand_over(position: Position, output: str) -> int | UserError:
-    """Play in the terminal until the person quits mpv, and return the frame that they reached.
-
-    An error is returned, since one raised while the app is suspended would leave it so.
-    """
-    frame = position.frame
-    try:
-        options = [f"--vo={output}", "--really-quiet", "--profile=sw-fast"]
-        with closing(Mpv(options, in_terminal=True)) as mpv, suppress(*_GONE):
-            mpv.go_to(position)
-            frame = mpv.last_frame()
-    except UserError as error:
-        return error
-    return frame
-
-
-class MpvWindow:
-    """Follows the app. Where a person pauses or closes it, that position goes back to the app."""
-
-    def __init__(self, ask: Callable[[SeekRequest], None], ended: Callable[[str], None]) -> None:
-        program()
-        self._ask = ask
-        self._ended = ended
-        self._wanted: Position | None = None
-        self._changed = threading.Event()
-        self._closed = False
-        self._thread = threading.Thread(target=self._run, daemon=True)
-        self._thread.start()
-
-    def follow(self, position: Position | None) -> None:
-        self._wanted = position
-        self._changed.set()
-
-    def close(self) -> None:
-        self._closed = True
-        self._changed.set()
-        self._thread.join(3)
-
-    def _run(self) -> None:
-        problem = ""
-        try:
-            with closing(Mpv(["--no-terminal", "--force-window=yes", "--title=cfgtui"])) as mpv:
-                self._keep_together(mpv)
-        except UserError as error:
-            problem = str(error)
-        if not self._closed:
-            self._ended(problem)
-
-    def _keep_together(self, mpv: Mpv) -> None:
-        sent: Position | None = None
-        seen = agreed = 0
-        with suppress(*_GONE):
-            while mpv.running and not self._closed:
-                self._changed.wait(_POLL_SECONDS)
-                self._changed.clear()
-                if (wanted := self._wanted) is None:
-                    if sent and sent.playing:
-                        mpv.command("set_property", "pause", True)
-                    sent = None
-                elif sent is None or _must_be_told(sent, wanted):
-                    mpv.go_to(sent := wanted)
-                    seen = agreed = mpv.frame()
-                else:
-                    sent, still, seen = wanted, mpv.is_still(), mpv.frame()
-                    if still and (seen != agreed or wanted.playing) and not self._changed.is_set():
-                        self._ask(SeekRequest(wanted.video, agreed := seen))
-        if sent and seen != agreed and not self._closed:
-            self._ask(SeekRequest(sent.video, seen))
-
-
-def _must_be_told(sent: Position, wanted: Position) -> bool:
-    """While both play, each keeps its own time, until the app's goes back."""
-    if wanted.video is not sent.video or (wanted.playing, wanted.speed) != (
-        sent.playing,
-        sent.speed,
-    ):
-        return True
-    return wanted.frame < sent.frame if wanted.playing else wanted.frame != sent.frame
+        return probe.connect_ex(str(socket_path)) == 0

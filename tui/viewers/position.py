@@ -1,4 +1,4 @@
-"""What the app tells a viewer, and what a viewer may ask of the app."""
+"""What the app tells an external viewer, and what a viewer may ask of the app."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -8,17 +8,19 @@ from cfgtui.engine.video.reader import VideoFile
 
 @dataclass(frozen=True)
 class Position:
+    """The state of the app's player, which a viewer mirrors."""
+
     video: VideoFile
     frame: int
     playing: bool
     speed: float
     frames: range
-    """Those that the question's clip range allows."""
+    """The frames that the question's clip range allows."""
 
 
 @dataclass(frozen=True)
 class SeekRequest:
-    """A person has moved in a viewer."""
+    """A request for the app to move to a frame, because a person has moved there in a viewer."""
 
     video: VideoFile
     frame: int
@@ -26,7 +28,10 @@ class SeekRequest:
 
 
 class Viewer(Protocol):
-    def follow(self, position: Position | None) -> None:
-        """Returns at once."""
+    """Another program that shows the app's video."""
 
-    def close(self) -> None: ...
+    def follow(self, position: Position | None) -> None:
+        """Mirror this position, without blocking. None means that the app shows no video."""
+
+    def close(self) -> None:
+        """Stop the viewer and free its resources."""

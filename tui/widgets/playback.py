@@ -1,4 +1,4 @@
-"""Where in a video a person is, by the clock while it plays."""
+"""The playhead, which keys move and which follows the clock while a video plays."""
 
 import time
 from bisect import bisect_left, bisect_right
@@ -7,62 +7,80 @@ from collections.abc import Sequence
 from cfgtui.store.dataset.events import Span
 from cfgtui.store.dataset.videos import FrameIndex
 
-SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
+_SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
+_MIN_LOOP_SECONDS = 0.04  # A video of one frame has no length to loop over.
+_MIN_TICK_SECONDS = 0.001
 
 
 class Playback:
+    """The position, speed and loop within a video or a clip of it. It draws nothing."""
+
     def __init__(self, index: FrameIndex, clip: Span | None, speed: float = 1.0) -> None:
         self.index = index
         self.frames = index.frames_in(clip)
         self.playhead = self.frames.start
         self.speed = speed
         self.loop: range | None = None
-        self.stops: Sequence[int] = ()
+        self.filmstrip: Sequence[int] = ()
         """If there are any, stepping goes from one of these frames to the next."""
-        self._began: tuple[float, float] | None = None
-        """The clock and the video's time when play began."""
+        self._play_start: tuple[float, float] | None = None
+        """The clock's time and the video's time when playing began, or None while paused."""
 
     @property
     def playing(self) -> bool:
-        return self._began is not None
+        """Whether the playhead follows the clock."""
+        return self._play_start is not None
 
     def seek(self, frame: int) -> None:
-        self._began = None
+        """Pause at that frame, or at the nearest one in the clip."""
+        self._play_start = None
         self.playhead = min(max(frame, self.frames[0]), self.frames[-1])
 
-    def step(self, by: int) -> None:
-        if not (stops := self.stops):
-            self.seek(self.playhead + by)
+    def step(self, count: int) -> None:
+        """Move forwards or backwards by that many frames, or by that many of the filmstrip's."""
+        filmstrip = self.filmstrip
+        if not filmstrip:
+            self.seek(self.playhead + count)
             return
-        at = bisect_right(stops, self.playhead) - 1 if by > 0 else bisect_left(stops, self.playhead)
-        self.seek(stops[min(max(at + by, 0), len(stops) - 1)])
+        # From between two of the filmstrip's frames, one step leads to the adjacent one.
+        if count > 0:
+            current = bisect_right(filmstrip, self.playhead) - 1
+        else:
+            current = bisect_left(filmstrip, self.playhead)
+        self.seek(filmstrip[min(max(current + count, 0), len(filmstrip) - 1)])
 
     def play(self) -> None:
-        played = self.loop or self.frames
-        if not played[0] <= self.playhead < played[-1]:
-            self.playhead = played[0]
-        self._began = (time.monotonic(), self.index.time_of(self.playhead))
+        """Play from the playhead, or from the start if it is at the end or outside the loop."""
+        frames = self.loop or self.frames
+        if not frames[0] <= self.playhead < frames[-1]:
+            self.playhead = frames[0]
+        self._play_start = (time.monotonic(), self.index.time_of(self.playhead))
 
-    def change_speed(self, by: int) -> None:
-        self.speed = SPEEDS[min(max(SPEEDS.index(self.speed) + by, 0), len(SPEEDS) - 1)]
+    def change_speed(self, levels: int) -> None:
+        """Move up or down the list of speeds."""
+        level = _SPEEDS.index(self.speed) + levels
+        self.speed = _SPEEDS[min(max(level, 0), len(_SPEEDS) - 1)]
         if self.playing:
             self.play()
 
     def tick(self) -> float | None:
         """Move the playhead to the present. Return the seconds to the next frame, if playing."""
-        if self._began is None:
+        if self._play_start is None:
             return None
-        index, played = self.index, self.loop or self.frames
-        seconds = self._began[1] + (time.monotonic() - self._began[0]) * self.speed
-        start, end = index.time_of(played[0]), self._end_of(played[-1])
+        clock_at_start, seconds_at_start = self._play_start
+        seconds = seconds_at_start + (time.monotonic() - clock_at_start) * self.speed
+        frames = self.loop or self.frames
+        start = self.index.time_of(frames[0])
+        end = self._end_time(frames[-1])
         if seconds >= end:
             if self.loop is None:
-                self.seek(played[-1])
+                self.seek(frames[-1])
                 return None
-            seconds = start + (seconds - start) % max(end - start, 0.04)
-        self.playhead = min(index.frame_at(seconds), played[-1])
-        return max(0.001, (self._end_of(self.playhead) - seconds) / self.speed)
+            seconds = start + (seconds - start) % max(end - start, _MIN_LOOP_SECONDS)
+        self.playhead = min(self.index.frame_at(seconds), frames[-1])
+        return max(_MIN_TICK_SECONDS, (self._end_time(self.playhead) - seconds) / self.speed)
 
-    def _end_of(self, frame: int) -> float:
+    def _end_time(self, frame: int) -> float:
+        """Return the time at which a frame stops showing."""
         index = self.index
         return index.time_of(frame + 1) if frame + 1 < len(index) else index.seconds

@@ -1,6 +1,7 @@
 """The inline video player: room for the canvas, above a timeline."""
 
 import asyncio
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from textwrap import wrap
@@ -13,7 +14,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from cfgtui.engine.video.cache import FrameCache
-from cfgtui.engine.video.preview import Focus, Preview
+from cfgtui.engine.video.preview import FrameRequest, Preview
 from cfgtui.engine.video.reader import VideoFile
 from cfgtui.store.dataset.events import Span
 from cfgtui.store.errors import UserError
@@ -25,221 +26,278 @@ from cfgtui.tui.widgets.frame_presenter import FramePresenter
 from cfgtui.tui.widgets.playback import Playback
 from cfgtui.tui.widgets.timeline import Timeline
 
+_MAX_CLOSING_PREVIEWS = 4
+
 
 class Player(Widget):
+    """Shows a video, or a message in its place.
+
+    Its methods only change state and wake a worker, which does the drawing. So a key never waits
+    for a picture.
+    """
+
     ALLOW_MAXIMIZE = True
     ALLOW_SELECT = False
 
-    def __init__(self, cache: FrameCache, tell: Callable[[Position | None], None]) -> None:
-        """`tell` hears of each change of position."""
+    def __init__(
+        self, cache: FrameCache, report_position: Callable[[Position | None], None]
+    ) -> None:
         super().__init__()
-        self._cache = cache
-        self._tell = tell
+        self._frame_cache = cache
+        self._report_position = report_position
         self._presenter: FramePresenter | None = None
-        self._expected: Preview | None = None
-        self._retired: list[Preview] = []
-        self._problem = ""
+        self._prefetched: Preview | None = None
+        self._closing_previews: deque[Preview] = deque(maxlen=_MAX_CLOSING_PREVIEWS)
+        """The previews closed most recently, whose threads may still be running."""
+        self._placeholder = ""
+        """The message that shows instead of a picture, if any."""
         self._span: Span | None = None
-        self._due = asyncio.Event()
-        self._line = ""
+        self._needs_update = asyncio.Event()
+        self._last_timeline_text = ""
 
     @property
     def canvas(self) -> Canvas:
+        """The app's canvas, on which the pictures are drawn."""
         return cast(CanvasApp, self.app).canvas
 
     @property
     def presenter(self) -> FramePresenter:
+        """The open video's presenter. Without a video, this raises UserError."""
         if self._presenter is None:
             raise UserError("There is no video here.")
         return self._presenter
 
     @property
     def position(self) -> Position | None:
+        """The open video and the playhead's place in it, if a video is open."""
         if self._presenter is None:
             return None
-        video, playback = self._presenter.preview.video, self._presenter.playback
+        video = self._presenter.preview.video
+        playback = self._presenter.playback
         return Position(video, playback.playhead, playback.playing, playback.speed, playback.frames)
 
     def picture_region(self) -> Region | None:
-        if self._presenter is None or self._problem:
+        """Return the cells above the timeline, or None while there is no picture to show."""
+        if self._presenter is None or self._placeholder:
             return None
         region = self.content_region.shrink((0, 0, 1, 0))
         return region if region.area else None
 
     def on_mount(self) -> None:
-        self.canvas.on_change = self._due.set
-        self.run_worker(self._keep_up())
+        """Start the worker that draws."""
+        self.canvas.on_change = self._needs_update.set
+        self.run_worker(self._update_forever())
 
     def on_unmount(self) -> None:
-        shown = self._presenter.preview if self._presenter else None
-        for preview in filter(None, [shown, self._expected, *self._retired]):
-            preview.close(wait=True)  # a decoder that outlives Python can crash its exit
-        self._tell(None)
+        """Wait for the decoding threads, because one that outlives Python can crash its exit."""
+        current = self._presenter.preview if self._presenter else None
+        for preview in (current, self._prefetched, *self._closing_previews):
+            if preview:
+                preview.close(wait=True)
+        self._report_position(None)
 
     def open(self, video: VideoFile | str, clip: Span | None = None) -> None:
-        """Show a video, or the reason why there is none."""
-        before, self._presenter = self._presenter, None
-        self._retire(before.preview if before else None)
-        if before is None or self._problem or isinstance(video, str):
+        """Show a video, or a message that says why there is none. The speed carries over."""
+        previous = self._presenter
+        self._presenter = None
+        if previous:
+            self._close_preview(previous.preview)
+        if previous is None or self._placeholder or isinstance(video, str):
             self.refresh()
-        self._problem = video if isinstance(video, str) else ""
-        if isinstance(video, VideoFile):
-            playback = Playback(video.index, clip, before.playback.speed if before else 1)
-            preview, self._expected = self._preview_of(video, playback.playhead), None
-            loop = asyncio.get_running_loop()
-            preview.on_ready = lambda: loop.call_soon_threadsafe(self._due.set)
-            self._presenter = FramePresenter(preview, playback, self.canvas)
-            if not preview.has(playback.playhead):
-                self.canvas.wipe()  # or the last video would stand beside this one's question
-        self.call_after_refresh(self._due.set)
+        if isinstance(video, str):
+            self._placeholder = video
+        else:
+            self._placeholder = ""
+            speed = previous.playback.speed if previous else 1
+            self._start_video(video, Playback(video.index, clip, speed))
+        self.call_after_refresh(self._needs_update.set)
 
-    def expect(self, video: VideoFile, clip: Span | None) -> None:
+    def prefetch(self, video: VideoFile, clip: Span | None) -> None:
         """Decode the first frames of the video that is likely to be opened next."""
-        self._expected = self._preview_of(video, video.index.frames_in(clip).start)
+        self._prefetched = self._preview_for(video, video.index.frames_in(clip).start)
 
-    def bound(self, clip: Span | None) -> None:
-        """Keep to a question's clip range."""
-        if self._presenter and (old := self._presenter.playback).frames != old.index.frames_in(
-            clip
-        ):
-            self._presenter.playback = Playback(old.index, clip, old.speed)
-            self._due.set()
+    def set_clip(self, clip: Span | None) -> None:
+        """Limit playback to a question's clip range. If that has changed, go to its start."""
+        if self._presenter is None:
+            return
+        playback = self._presenter.playback
+        if playback.frames != playback.index.frames_in(clip):
+            self._presenter.playback = Playback(playback.index, clip, playback.speed)
+            self._needs_update.set()
 
     def mark(self, span: Span | None) -> None:
-        """Show an evidence span on the timeline. A loop follows it."""
+        """Show an evidence span on the timeline. A loop that is on moves to the new span."""
         if span != self._span:
             self._span = span
             if self._presenter and self._presenter.playback.loop:
-                self._presenter.playback.loop = self._loop()
-            self._due.set()
+                self._presenter.playback.loop = self._frames_to_loop()
+            self._needs_update.set()
 
     def span_with(self, *, start: bool) -> Span:
-        """The marked span, with its start or its end moved to the playhead."""
+        """Pause, and return the evidence span with its start or its end moved to the playhead.
+
+        If that would pass the span's other edge, the other edge moves to the limit of the clip.
+        """
         self.pause()
         playback = self.presenter.playback
-        frames = (playback.frames[0], playback.playhead, playback.frames[-1])
-        first, here, last = map(playback.index.time_of, frames)
-        begins, ends = self._span or (first, last)
+        clip_start = playback.index.time_of(playback.frames[0])
+        clip_end = playback.index.time_of(playback.frames[-1])
+        playhead = playback.index.time_of(playback.playhead)
+        span_start, span_end = self._span or (clip_start, clip_end)
         if start:
-            return here, ends if ends >= here else last
-        return begins if begins <= here else first, here
+            return playhead, (span_end if span_end >= playhead else clip_end)
+        return (span_start if span_start <= playhead else clip_start), playhead
 
     def pause(self) -> None:
-        """On the frame that the person sees."""
-        presenter = self.presenter
-        if presenter.playback.playing:
-            shown = presenter.shown
-            presenter.playback.seek(presenter.playback.playhead if shown is None else shown)
-        self._due.set()
+        """Pause on the frame that the person sees, which may be behind the playhead."""
+        playback = self.presenter.playback
+        if playback.playing:
+            shown_frame = self.presenter.shown_frame
+            playback.seek(playback.playhead if shown_frame is None else shown_frame)
+        self._needs_update.set()
 
     def seek(self, frame: int) -> None:
+        """Pause at that frame."""
         self.presenter.playback.seek(frame)
-        self._due.set()
+        self._needs_update.set()
 
     def step(self, frames: int) -> None:
+        """Pause, and move forwards or backwards by that many frames."""
         self.pause()
         self.presenter.playback.step(frames)
 
-    def toggle(self) -> None:
+    def toggle_play(self) -> None:
+        """Pause if playing, and play if paused."""
         playback = self.presenter.playback
         if playback.playing:
             self.pause()
         else:
             playback.play()
-        self._due.set()
+        self._needs_update.set()
 
     def toggle_loop(self) -> None:
+        """Start or stop looping the evidence span, or the whole clip if there is no span."""
         playback = self.presenter.playback
-        playback.loop = None if playback.loop else self._loop()
+        playback.loop = None if playback.loop else self._frames_to_loop()
         if playback.loop or playback.playing:
             playback.play()
-        self._due.set()
+        self._needs_update.set()
 
-    def change_speed(self, by: int) -> None:
-        self.presenter.playback.change_speed(by)
-        self._due.set()
+    def change_speed(self, levels: int) -> None:
+        """Play faster, or for a negative number, slower."""
+        self.presenter.playback.change_speed(levels)
+        self._needs_update.set()
 
-    def zoom(self, by: int) -> None:
-        self.presenter.zoom = self.presenter.zoom.stepped(by)
-        self._due.set()
+    def zoom(self, levels: int) -> None:
+        """Zoom in, or for a negative number, out."""
+        self.presenter.zoom = self.presenter.zoom.step(levels)
+        self._needs_update.set()
 
-    def pan(self, across: float, down: float) -> None:
-        self.presenter.zoom = self.presenter.zoom.panned(across, down)
-        self._due.set()
+    def pan(self, dx: float, dy: float) -> None:
+        """Move the zoomed view right and down, by fractions of its own size."""
+        self.presenter.zoom = self.presenter.zoom.pan(dx, dy)
+        self._needs_update.set()
 
     def show_filmstrip(self, frames: Sequence[int]) -> None:
-        if self._presenter and frames != self._presenter.playback.stops:
-            self._presenter.playback.stops = frames
+        """Show these frames as thumbnails and go to the first. No frames closes the filmstrip."""
+        if self._presenter and frames != self._presenter.playback.filmstrip:
+            self._presenter.playback.filmstrip = frames
             if frames:
                 self.seek(frames[0])
-            self._due.set()
+            self._needs_update.set()
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        """On the timeline it seeks, and on the picture it zooms to that place."""
-        at, timeline = event.get_content_offset(self), self._timeline()
-        if at and timeline and at.y == self.size.height - 1:
-            if (frame := timeline.frame_at(at.x)) is not None:
+        """Seek to a point on the timeline, or zoom to a point in the picture."""
+        offset = event.get_content_offset(self)
+        timeline = self._timeline()
+        if offset and timeline and offset.y == self.size.height - 1:
+            frame = timeline.frame_at(offset.x)
+            if frame is not None:
                 self.seek(frame)
-        elif self._presenter and (share := self.canvas.share_at(*event.screen_offset)):
-            closer = 2 if self._presenter.zoom.factor == 1 else 1
-            self.zoom(closer - 1)
-            self.pan(closer * (share[0] - 0.5), closer * (share[1] - 0.5))
+        elif self._presenter and (point := self.canvas.fraction_at(*event.screen_offset)):
+            magnification = 1
+            if self._presenter.zoom.factor == 1:
+                self.zoom(1)
+                magnification = self._presenter.zoom.factor
+            x, y = point
+            self.pan(magnification * (x - 0.5), magnification * (y - 0.5))
 
     def render_line(self, y: int) -> Strip:
+        """Return the timeline for the last line, and blanks or the message for the others."""
         width, height = self.size
-        lines = (
-            wrap(escape_control_characters(self._problem), max(1, width)) if self._problem else []
-        )
-        row = y - max(0, height - 1 - len(lines)) // 2
-        text = lines[row].center(width) if 0 <= row < len(lines) else ""
+        text = ""
         if y == height - 1:
-            timeline = self._timeline()
-            text = timeline.text(self._span) if timeline else ""
+            text = self._timeline_text()
+        elif self._placeholder:
+            lines = wrap(escape_control_characters(self._placeholder), max(1, width))
+            top = max(0, height - 1 - len(lines)) // 2
+            if top <= y < top + len(lines):
+                text = lines[y - top].center(width)
         return Strip([Segment(text, self.rich_style)]).adjust_cell_length(width, self.rich_style)
 
-    async def _keep_up(self) -> None:
-        wait: float | None = None
-        while True:
-            if wait != 0:
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(wait):
-                        await self._due.wait()
-            self._due.clear()
-            wait = await self._project(self._presenter) if self._presenter else None
-            timeline = self._timeline()
-            if (line := timeline.text(self._span) if timeline else "") != self._line:
-                self._line = line
-                self.refresh(Region(0, self.size.height - 1, self.size.width, 1))
-            self._tell(self.position)
+    def _start_video(self, video: VideoFile, playback: Playback) -> None:
+        preview = self._preview_for(video, playback.playhead)
+        self._prefetched = None
+        loop = asyncio.get_running_loop()
+        preview.on_ready = lambda: loop.call_soon_threadsafe(self._needs_update.set)
+        self._presenter = FramePresenter(preview, playback, self.canvas)
+        if not preview.is_ready(playback.playhead):
+            self.canvas.clear()  # Otherwise the previous video would show beside the new question.
 
-    async def _project(self, presenter: FramePresenter) -> float | None:
-        if self._problem and presenter.playback.playhead != presenter.shown:
-            self._problem = ""
+    async def _update_forever(self) -> None:
+        """Update the picture, the timeline and the viewers, whenever one of them may be stale."""
+        delay: float | None = None
+        while True:
+            if delay != 0:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(delay):
+                        await self._needs_update.wait()
+            self._needs_update.clear()
+            delay = await self._update_picture(self._presenter) if self._presenter else None
+            timeline_text = self._timeline_text()
+            if timeline_text != self._last_timeline_text:
+                self._last_timeline_text = timeline_text
+                self.refresh(Region(0, self.size.height - 1, self.size.width, 1))
+            self._report_position(self.position)
+
+    async def _update_picture(self, presenter: FramePresenter) -> float | None:
+        """Run the presenter. A damaged frame's error shows until the playhead moves on."""
+        if self._placeholder and presenter.playback.playhead != presenter.shown_frame:
+            self._placeholder = ""
             self.refresh()
         try:
-            return await presenter.project()
+            return await presenter.update()
         except UserError as error:
-            self._problem = str(error)
+            self._placeholder = str(error)
             self.refresh()
             return 0
 
     def _timeline(self) -> Timeline | None:
-        if (presenter := self._presenter) is None or presenter.shown is None:
+        presenter = self._presenter
+        if presenter is None or presenter.shown_frame is None:
             return None
-        return Timeline(presenter.playback, presenter.shown, presenter.zoom.factor, self.size.width)
+        return Timeline(
+            presenter.playback, presenter.shown_frame, presenter.zoom.factor, self.size.width
+        )
 
-    def _loop(self) -> range:
-        playback = self.presenter.playback
-        frames, span = playback.frames, playback.index.frames_in(self._span)
-        return range(max(frames.start, span.start), min(frames.stop, span.stop)) or frames
+    def _timeline_text(self) -> str:
+        timeline = self._timeline()
+        return timeline.text(self._span) if timeline else ""
 
-    def _preview_of(self, video: VideoFile, start: int) -> Preview:
-        if (expected := self._expected) and expected.video.fingerprint == video.fingerprint:
-            return expected
-        self._retire(expected)
-        return Preview(video, self._cache, Focus(start, only_near=True))
+    def _frames_to_loop(self) -> range:
+        """Return the evidence span's frames within the clip, or the clip if there are none."""
+        clip = self.presenter.playback.frames
+        span = self.presenter.playback.index.frames_in(self._span)
+        return range(max(clip.start, span.start), min(clip.stop, span.stop)) or clip
 
-    def _retire(self, preview: Preview | None) -> None:
-        if preview:
-            preview.close()
-            self._retired = [*self._retired[-3:], preview]
+    def _preview_for(self, video: VideoFile, first_frame: int) -> Preview:
+        """Return the prefetched preview if it is of this video, and otherwise start a new one."""
+        if self._prefetched:
+            if self._prefetched.video.fingerprint == video.fingerprint:
+                return self._prefetched
+            self._close_preview(self._prefetched)
+        return Preview(video, self._frame_cache, FrameRequest(first_frame, nearby_only=True))
+
+    def _close_preview(self, preview: Preview) -> None:
+        preview.close()
+        self._closing_previews.append(preview)

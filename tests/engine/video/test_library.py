@@ -12,47 +12,52 @@ from tests.support.projects import QUESTIONS, answer, item, result, write_json
 from tests.support.sessions import open_session
 
 
-def names(project):
+def video_names(project):
     return [video.name for video in videos.list_all(project.db)]
 
 
 def test_importing_twice_changes_nothing(project):
     report = import_videos(project, [project.folder / "videos"])
-    assert (report.added, report.unchanged, names(project)) == (0, 2, ["pour.mp4", "stack.mp4"])
+    assert (report.added, report.unchanged, video_names(project)) == (
+        0,
+        2,
+        ["pour.mp4", "stack.mp4"],
+    )
 
 
-def test_an_unreadable_file_is_named_and_the_rest_go_on(empty, tmp_path, cli):
+def test_an_unreadable_file_is_reported_and_other_files_are_imported(empty, tmp_path, cli):
     write_clip(tmp_path / "clips" / "good.mp4")
-    (tmp_path / "clips" / "void.mp4").touch()
-    assert "void.mp4" in cli("import", "videos", "clips", status=1).err
-    assert names(empty) == ["good.mp4"]
+    (tmp_path / "clips" / "empty.mp4").touch()
+    assert "empty.mp4" in cli("import", "videos", "clips", status=1).err
+    assert video_names(empty) == ["good.mp4"]
 
 
-@pytest.mark.parametrize("complaint", ["cannot be read as video", "has no video stream"])
-def test_an_empty_or_audio_only_file_is_named_and_its_questions_stay_usable(
-    empty, tmp_path, cli, complaint
+@pytest.mark.parametrize("message", ["cannot be read as video", "has no video stream"])
+def test_an_empty_or_audio_only_file_is_reported_and_its_questions_stay_usable(
+    empty, tmp_path, cli, message
 ):
     cli("import", "qa", write_json(tmp_path / "qa.json", QUESTIONS[:1]))
     (tmp_path / "pour.mp4").touch()
-    if "stream" in complaint:
+    if "stream" in message:
         with wave.open("pour.mp4", "wb") as sound:
             sound.setparams((1, 2, 8000, 0, "NONE", ""))
             sound.writeframes(bytes(1600))
-    assert f"pour.mp4 {complaint}" in cli("import", "videos", "pour.mp4", status=2).err
+    assert f"pour.mp4 {message}" in cli("import", "videos", "pour.mp4", status=2).err
     open_session(empty).approve()
     assert item(empty, "closed").state == "awaiting"
 
 
 @pytest.mark.parametrize("name", ["-x.mp4", "a 'b' [c].mp4", "concat:a.mp4"])
-def test_an_awkward_name_is_just_a_name(empty, tmp_path, name):
+def test_special_characters_in_a_file_name_have_no_effect(empty, tmp_path, name):
     import_videos(empty, [write_clip(tmp_path / name)])
-    assert (names(empty), len(open_file(empty, 1).index)) == ([name], 40)
+    assert (video_names(empty), len(open_file(empty, 1).index)) == ([name], 40)
 
 
 def test_the_same_base_name_in_two_folders_is_never_mixed_up(empty, tmp_path, cli):
-    sides = {"l": 0, "r": 100}
-    import_videos(empty, [write_clip(tmp_path / s / "pour.mp4", first=n) for s, n in sides.items()])
-    assert names(empty) == ["l/pour.mp4", "r/pour.mp4"]
+    left = write_clip(tmp_path / "l" / "pour.mp4", first=0)
+    right = write_clip(tmp_path / "r" / "pour.mp4", first=100)
+    import_videos(empty, [left, right])
+    assert video_names(empty) == ["l/pour.mp4", "r/pour.mp4"]
     refused = cli("import", "qa", write_json(tmp_path / "qa.json", QUESTIONS[:1]), status=2)
     assert "l/pour.mp4 or r/pour.mp4" in refused.err
     write_json(tmp_path / "qa.json", [QUESTIONS[0] | {"video_name": "r/pour.mp4"}])
@@ -60,10 +65,10 @@ def test_the_same_base_name_in_two_folders_is_never_mixed_up(empty, tmp_path, cl
     assert item(empty, "closed").video_id == 2
     files = [open_file(empty, video) for video in (1, 2)]
     assert [number_in(*sampling.decode_frames(file, [0], 10**6)) for file in files] == [0, 100]
-    assert files[0].fingerprint != files[1].fingerprint  # which the cache goes by
+    assert files[0].fingerprint != files[1].fingerprint  # The frame cache is keyed by them.
 
 
-def test_a_moved_file_is_named_and_then_relinked(project, tmp_path):
+def test_a_moved_file_is_reported_and_then_relinked(project, tmp_path):
     (project.folder / "videos" / "pour.mp4").rename(tmp_path / "pour.mp4")
     project.db.execute("UPDATE videos SET found_at = '/gone/pour.mp4' WHERE id = 1")
     with pytest.raises(UserError, match=r"pour\.mp4 is no longer at"):

@@ -12,8 +12,14 @@ from tests.support.clips import number_in, write_clip
 from tests.support.terminal import RIGHT, Terminal
 from tests.support.waiting import until
 
+IS_PLAYING_WITH_SOUND = """() => {
+    const video = document.querySelector("video");
+    return !video.paused && !video.muted && video.currentTime > 3.1
+        && video.webkitAudioDecodedByteCount;
+}"""
 
-def visit(page, terminal):
+
+def open_viewer(page, terminal):
     terminal.sees(r" 0/\d+")
     terminal.type("w")
     port = terminal.sees(r"ssh -N -L (\d+):127\.0\.0\.1:\1 \S+@\S+")[1]
@@ -21,9 +27,10 @@ def visit(page, terminal):
     terminal.type("q")
 
 
-def on_page(page, terminal):
-    shot = page.screenshot(clip={"x": 0, "y": 0, "width": 640, "height": 320})
-    return terminal.text and number_in(Image.open(io.BytesIO(shot)))
+def number_on_page(page, terminal):
+    screenshot = page.screenshot(clip={"x": 0, "y": 0, "width": 640, "height": 320})
+    terminal.read_output()  # The app stalls if nobody reads its output.
+    return number_in(Image.open(io.BytesIO(screenshot)))
 
 
 def test_the_page_follows_the_app_seeks_and_has_sound(empty, page, tmp_path):
@@ -33,20 +40,17 @@ def test_the_page_follows_the_app_seeks_and_has_sound(empty, page, tmp_path):
     ]
     import_videos(empty, clips)
     with Terminal("annotate") as terminal:
-        visit(page, terminal)
+        open_viewer(page, terminal)
         terminal.type(f">>{RIGHT}")
-        until(lambda: on_page(page, terminal) == 21)
+        until(lambda: number_on_page(page, terminal) == 21)
         page.locator("input").fill("77")
         terminal.sees(" 77/249")
         page.keyboard.press("ArrowLeft")
-        until(lambda: on_page(page, terminal) == 76 and " 76/249" in terminal.text)
+        until(lambda: number_on_page(page, terminal) == 76 and " 76/249" in terminal.text)
         page.click("button")
-        playing = """() => { const v = document.querySelector("video");
-            return !v.paused && !v.muted && v.currentTime > 3.1
-                && v.webkitAudioDecodedByteCount }"""
-        until(lambda: "▶" in terminal.text and page.evaluate(playing))
+        until(lambda: "▶" in terminal.text and page.evaluate(IS_PLAYING_WITH_SOUND))
         terminal.type("J")
-        until(lambda: on_page(page, terminal) == 200)
+        until(lambda: number_on_page(page, terminal) == 200)
         terminal.quit()
     until(
         lambda: "has closed" in page.inner_text("#note") or "no video" in page.inner_text("#note")
@@ -56,17 +60,18 @@ def test_the_page_follows_the_app_seeks_and_has_sound(empty, page, tmp_path):
 def test_a_file_that_the_browser_cannot_play_shows_the_apps_frames(empty, page, tmp_path):
     import_videos(empty, [write_clip(tmp_path / "<b>old.avi", 250, codec="mpeg4")])
     with Terminal("annotate") as terminal:
-        visit(page, terminal)
+        open_viewer(page, terminal)
         until(lambda: "cannot play" in page.inner_text("#note"))
-        assert "<b>old.avi" in page.inner_text("#place")
+        assert "<b>old.avi" in page.inner_text("#position")
         terminal.type("[[ ")
-        until(lambda: 3 < on_page(page, terminal) < 249 and "▶" in terminal.text)
+        until(lambda: 3 < number_on_page(page, terminal) < 249 and "▶" in terminal.text)
 
 
-def test_only_the_token_and_only_the_apps_video_get_anything(project):
-    shown, other = (open_file(project, number) for number in (1, 2))
-    asked = []
-    with closing(BrowserViewer(asked.append)) as viewer:
+def test_the_server_needs_the_token_and_serves_only_the_apps_video(project):
+    shown = open_file(project, 1)
+    other = open_file(project, 2)
+    seek_requests = []
+    with closing(BrowserViewer(seek_requests.append)) as viewer:
         viewer.follow(Position(shown, 0, False, 1, range(40)))
         assert urlsplit(viewer.url).hostname == "127.0.0.1"
 
@@ -76,18 +81,26 @@ def test_only_the_token_and_only_the_apps_video_get_anything(project):
                 response = connection.getresponse()
                 return response.status, response.read()
 
-        root, whole = f"/{viewer.token}", shown.path.read_bytes()
+        root = f"/{viewer.token}"
+        content = shown.path.read_bytes()
         video = f"{root}/{shown.fingerprint}/video"
-        assert fetch(video) == (200, whole)
-        assert fetch(video, Range="bytes=10-19") == (206, whole[10:20])
-        assert fetch(video, Range="bytes=-5") == (206, whole[-5:])
-        assert fetch(video, Range=f"bytes={len(whole)}-") == (416, b"")
+        assert fetch(video) == (200, content)
+        assert fetch(video, Range="bytes=10-19") == (206, content[10:20])
+        assert fetch(video, Range="bytes=-5") == (206, content[-5:])
+        assert fetch(video, Range=f"bytes={len(content)}-") == (416, b"")
         for path in [
-            *("/", "/state/0", f"/{shown.fingerprint}/video", f"{root}x/", f"{root[:-1]}/"),
-            *(f"{root}/{other.fingerprint}/video", f"{root}/{shown.fingerprint}/frame/40"),
-            *(f"{root}/../cfgtui.db", f"{root}/{project.db.path}", f"{root}/browser.py"),
+            "/",
+            "/state/0",
+            f"/{shown.fingerprint}/video",
+            f"{root}x/",
+            f"{root[:-1]}/",
+            f"{root}/{other.fingerprint}/video",
+            f"{root}/{shown.fingerprint}/frame/40",
+            f"{root}/../cfgtui.db",
+            f"{root}/{project.db.path}",
+            f"{root}/browser.py",
         ]:
             assert fetch(path) == (404, b""), path
         assert fetch(f"/wrong/{shown.fingerprint}/seek/3", "POST") == (404, b"")
         assert fetch(f"{root}/{shown.fingerprint}/seek/3", "POST")[0] == 200
-    assert [request.frame for request in asked] == [3]
+    assert [request.frame for request in seek_requests] == [3]

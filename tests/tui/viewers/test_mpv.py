@@ -9,7 +9,7 @@ from python_mpv_jsonipc import MPV, MPVError
 from cfgtui.engine import UserError
 from cfgtui.engine.video.library import open_file
 from cfgtui.tui.screens.annotate import AnnotateScreen
-from cfgtui.tui.viewers.mpv import Mpv, terminal_output
+from cfgtui.tui.viewers.mpv import Mpv, choose_terminal_output
 from cfgtui.tui.viewers.position import Position
 from tests.support.clips import FRAMES, number_in
 from tests.support.pilot import running
@@ -26,17 +26,18 @@ def _mpv_without_a_screen_or_speaker(tmp_path, monkeypatch):
 
 
 def picture_in(mpv, folder):
-    mpv.command("screenshot-to-file", str(folder / "shot.png"), "video")
-    return Image.open(folder / "shot.png")
+    mpv.command("screenshot-to-file", str(folder / "screenshot.png"), "video")
+    return Image.open(folder / "screenshot.png")
 
 
-def second_connection(process):
-    """To the mpv that the app has started, as the person at its window."""
+def connect_to_child_mpv(process):
+    """Connect to the mpv that the app has started, in order to act as the person at its window."""
 
     def connect():
         for child in process.children():
-            with suppress(OSError, psutil.Error):  # it may have ended, or not be listening yet
-                for option, _, value in (word.partition("=") for word in child.cmdline()):
+            with suppress(OSError, psutil.Error):  # It may have ended, or not be listening yet.
+                for argument in child.cmdline():
+                    option, _, value = argument.partition("=")
                     if option == "--input-ipc-server":
                         return MPV(start_mpv=False, ipc_socket=value)
         return None
@@ -45,7 +46,7 @@ def second_connection(process):
 
 
 def frame_in(mpv):
-    with suppress(MPVError):  # it has no time while it loads
+    with suppress(MPVError):  # mpv reports no time while it loads.
         return round(25 * (mpv.command("get_property", "time-pos") or 0))
 
 
@@ -61,7 +62,7 @@ def test_mpv_shows_frame_n_for_every_kind_in_any_order(video, tmp_path):
 
 
 @needs_mpv
-def test_the_last_frame_stands_while_mpv_has_no_time(project):
+def test_the_last_known_frame_is_kept_while_mpv_reports_no_time(project):
     with closing(Mpv(["--no-terminal"])) as mpv:
         mpv.go_to(Position(open_file(project, 1), 20, False, 1, range(40)))
         assert mpv.frame() == 20
@@ -77,7 +78,7 @@ async def test_the_window_follows_the_app_and_its_position_comes_back(
     monkeypatch.setenv("WAYLAND_DISPLAY", "unused")
     async with running(project, AnnotateScreen) as user:
         await user.press("greater_than_sign", "m")
-        window = second_connection(psutil.Process())
+        window = connect_to_child_mpv(psutil.Process())
         pid = window.command("get_property", "pid")
         await user.until(lambda: frame_in(window) == 10)
         await user.press("left", "J", "right")
@@ -100,8 +101,8 @@ def test_without_a_display_mpv_gets_the_terminal_and_gives_the_position_back(pro
     with Terminal("annotate") as terminal:
         terminal.sees("question 1/3")
         terminal.type(">m")
-        with terminal.reading():
-            mpv = second_connection(psutil.Process(terminal.child.pid))
+        with terminal.reading_in_background():
+            mpv = connect_to_child_mpv(psutil.Process(terminal.child.pid))
             until(lambda: frame_in(mpv) == 10 and not mpv.command("get_property", "seeking"))
             assert mpv.command("get_property", "current-vo") == "tct"
             for frame in (11, 12):
@@ -110,7 +111,7 @@ def test_without_a_display_mpv_gets_the_terminal_and_gives_the_position_back(pro
             mpv.terminate()
         terminal.type("q")
         terminal.sees(r"(?s)question 1/3.* 12/39")
-        until(lambda: (seen := terminal.picture()) and number_in(seen) == 12)
+        until(lambda: (picture := terminal.picture()) and number_in(picture) == 12)
         terminal.quit()
 
 
@@ -123,7 +124,8 @@ async def test_without_mpv_the_key_says_how_to_get_it(project, monkeypatch):
 
 def test_mpv_beside_the_app_takes_none_of_its_input_and_prints_nothing(greedy, unread_keys, capfd):
     greedy("mpv")
-    assert terminal_output("sixel") == "tct"
+    assert choose_terminal_output("sixel") == "tct"
     with pytest.raises(UserError, match="mpv"):
         Mpv([])
-    assert (unread_keys(), *capfd.readouterr()) == (b"keys", "", "")
+    assert unread_keys() == b"keys"
+    assert capfd.readouterr() == ("", "")
