@@ -3,24 +3,28 @@
 import numpy as np
 import polars as pl
 
-from cfgtui.engine.results.tables import SCHEMA
+from cfgtui.engine.results.tables import ALL_COLUMNS, FLAG_COLUMNS, NUMERIC_COLUMNS
 from cfgtui.store.evaluation.answers import COST_FIELDS
 from cfgtui.store.folder.settings import Settings
 
 
 def side(videos: np.ndarray, run: str, **columns: object) -> pl.DataFrame:
-    """`videos` has each question's video."""
-    given = pl.DataFrame(columns).with_columns(
+    """Return one run's results. `videos` holds each question's video."""
+    table = pl.DataFrame(columns).with_columns(
         question_key=pl.int_range(pl.len()).cast(pl.String),
         video_name=pl.Series(videos).cast(pl.String),
         run=pl.lit(run),
         status=pl.lit("scored"),
     )
-    usual = {"closed": True, "task_type": "FAU"}
-    return given.with_columns(
-        pl.lit(usual.get(name), kind).alias(name)
-        for name, kind in SCHEMA.items()
-        if name not in given.columns
+    types = dict.fromkeys([*ALL_COLUMNS, "tier"], pl.String)
+    types |= dict.fromkeys(FLAG_COLUMNS, pl.Boolean) | dict.fromkeys(NUMERIC_COLUMNS, pl.Float64)
+    types["answer_id"] = pl.Int64
+    del types["tags"]
+    defaults = {"closed": True, "task_type": "FAU"}
+    return table.with_columns(
+        pl.lit(defaults.get(name), column_type).alias(name)
+        for name, column_type in types.items()
+        if name not in table
     )
 
 
@@ -44,7 +48,9 @@ def agents(video_count: int, question_count: int) -> list[pl.DataFrame]:
     """With every cost, on the default taxonomy."""
     random, settings = np.random.default_rng(0), Settings()
     videos = np.sort(random.integers(0, video_count, question_count))
-    tasks = random.choice(list(settings.task_mix), question_count, p=list(settings.mix.values()))
+    tasks = random.choice(
+        list(settings.task_mix), question_count, p=list(settings.task_mix.values())
+    )
     tiers = {code: tier for tier, codes in settings.tiers.items() for code in codes}
     closed = np.isin(tasks, [code for code in tiers if settings.form_of(code) == "closed"])
     sides = []

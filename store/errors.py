@@ -2,7 +2,7 @@
 
 from pydantic import ValidationError
 
-_PLAINER = {"missing": "it is missing", "extra_forbidden": "there is no such key"}
+_PLAIN_CAUSES = {"missing": "it is missing", "extra_forbidden": "there is no such key"}
 
 
 class UserError(Exception):
@@ -14,13 +14,13 @@ def describe_validation_error(error: ValidationError) -> str:
     problems = []
     for problem in error.errors():
         place = ".".join(str(part) for part in problem["loc"])
-        cause = _PLAINER.get(problem["type"]) or problem["msg"].removeprefix("Value error, ")
+        cause = _PLAIN_CAUSES.get(problem["type"]) or problem["msg"].removeprefix("Value error, ")
         cause = cause.replace("Input should", "it should")
         problems.append(f"{place}: {cause}" if place else cause)
     return "; ".join(problems)
 
 
-def shorten_error(error: object, most: int = 200) -> str:
-    """Another program's error, as the start of one line."""
+def shorten_error(error: object, max_length: int = 200) -> str:
+    """Return the start of another program's error, as one line."""
     line = " ".join(str(error).split())
-    return line if len(line) <= most else f"{line[:most].rsplit(' ', 1)[0]} …"
+    return line if len(line) <= max_length else f"{line[:max_length].rsplit(' ', 1)[0]} …"

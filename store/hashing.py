@@ -3,14 +3,14 @@
 import hashlib
 import json
 
-_canonical = json.JSONEncoder(sort_keys=True, default=str).encode
+_to_canonical_json = json.JSONEncoder(sort_keys=True, default=str).encode
 
 
 def digest(*parts: object) -> str:
-    """A short, stable hash of JSON values."""
-    return hashlib.blake2b(_canonical(parts).encode(), digest_size=8).hexdigest()
+    """Return a short hash of JSON values. Stored results hold these, so it must never change."""
+    return hashlib.blake2b(_to_canonical_json(parts).encode(), digest_size=8).hexdigest()
 
 
 def stable_random(*parts: object) -> float:
-    """A random number from 0 to 1, which is always the same for these parts."""
+    """Return a random number from 0 to 1, which is always the same for these parts."""
     return int(digest(*parts), 16) / 2**64

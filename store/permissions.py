@@ -10,13 +10,13 @@ from pathlib import Path
 
 from cfgtui.store.errors import UserError
 
-_SHARED = stat.S_ISGID | stat.S_IRWXG
-_FOLDER = 0o2770  # never sticky: SQLite must be able to remove another member's journal
-_FILE = 0o660
+_SHARED_FOLDER_BITS = stat.S_ISGID | stat.S_IRWXG
+_FOLDER_MODE = 0o2770  # never sticky: SQLite must be able to remove another member's journal
+_FILE_MODE = 0o660
 
 
 def group_id(name: str) -> int:
-    """The id of a group that this account may give files to."""
+    """Return the id of a Unix group, if this account may give files to it."""
     try:
         gid = grp.getgrnam(name).gr_gid
     except KeyError:
@@ -27,21 +27,24 @@ def group_id(name: str) -> int:
 
 
 def give_to_group(path: Path, gid: int) -> None:
+    """Make the group own a file or a folder, and let its members write there."""
     shutil.chown(path, group=gid)
-    path.chmod(_FOLDER if path.is_dir() else _FILE)
+    path.chmod(_FOLDER_MODE if path.is_dir() else _FILE_MODE)
 
 
 def is_shared(folder: Path) -> bool:
-    return folder.stat().st_mode & _SHARED == _SHARED
+    """Say whether a group may write in the folder, and owns whatever is made in it."""
+    return folder.stat().st_mode & _SHARED_FOLDER_BITS == _SHARED_FOLDER_BITS
 
 
 def inherit_group_access(path: Path) -> None:
-    """Open a file or folder of ours to the group, if the folder that holds it is shared."""
+    """Open a file or folder of ours to the group, if its parent folder is shared."""
     if is_shared(path.parent) and path.stat().st_uid == os.geteuid():
-        path.chmod(_FOLDER if path.is_dir() else _FILE)
+        path.chmod(_FOLDER_MODE if path.is_dir() else _FILE_MODE)
 
 
 def make_folder(path: Path) -> None:
+    """Make a folder and its missing parents, each as shared as the folder above it."""
     if not path.is_dir():
         make_folder(path.parent)
         path.mkdir(exist_ok=True)
@@ -49,13 +52,14 @@ def make_folder(path: Path) -> None:
 
 
 def is_closed_to_group(path: Path, gid: int) -> bool:
-    found = path.stat()
-    needed = _SHARED if path.is_dir() else stat.S_IRGRP | stat.S_IWGRP
-    return found.st_gid != gid or found.st_mode & (needed | stat.S_ISVTX) != needed
+    """Say whether a path's group or mode would keep the group's members from using it."""
+    stat_result = path.stat()
+    needed = _SHARED_FOLDER_BITS if path.is_dir() else stat.S_IRGRP | stat.S_IWGRP
+    return stat_result.st_gid != gid or stat_result.st_mode & (needed | stat.S_ISVTX) != needed
 
 
 def unix_account() -> str:
-    """The account that this process runs as, whatever $USER claims."""
+    """Return the account that this process runs as, whatever $USER claims."""
     return _account_name(os.getuid())
 
 

@@ -1,4 +1,4 @@
-"""One person at one project, and the threads that keep the database out of the event loop."""
+"""What all screens share: the project, the person, and the threads that do their work."""
 
 import asyncio
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from cfgtui.store.folder.project import Project
 from cfgtui.tui.viewers.open_viewers import OpenViewers
 
 if TYPE_CHECKING:
-    from cfgtui.engine.results.tables import LiveResults
+    from cfgtui.engine.results.live import LiveResults
     from cfgtui.engine.review.comparison import ComparisonRequest
 
 Args = TypeVarTuple("Args")
@@ -22,6 +22,12 @@ T = TypeVar("T")
 
 
 class AppContext:
+    """One person at one project, for as long as the app is open.
+
+    Actions, reports and statistics each have a thread. So the event loop never waits for the
+    database, a key never waits for a report, and counts never wait for their intervals.
+    """
+
     def __init__(self, project: Project, person: Author, notice: str = "") -> None:
         self.project = project
         self.person = person
@@ -30,7 +36,7 @@ class AppContext:
         self.comparison_request: ComparisonRequest | None = None
         """What the dashboard and the review compare."""
         self.last_draft_model: dict[str, str] = {}
-        """The model that last drafted, which the form for drafting starts with."""
+        """The fields that name the model that last drafted, with which that form starts."""
         self.viewers = OpenViewers()
         self.frames = FrameCache.for_project(project)
         self._video_claim: VideoClaim | None = None
@@ -43,43 +49,48 @@ class AppContext:
         return await asyncio.shield(asyncio.wrap_future(self._actions.submit(work, *arguments)))
 
     async def run_report(self, work: Callable[[*Args], T], *arguments: *Args) -> T:
-        """Run a report, which may be slow and so never holds up a key."""
+        """Run work that reads the project and may be slow."""
         return await asyncio.wrap_future(self._reports.submit(work, *arguments))
 
     async def run_statistics(self, work: Callable[[], T]) -> T:
-        """Run statistics, which counts should not wait for."""
+        """Run resampling, which needs no database."""
         return await asyncio.wrap_future(self._statistics.submit(work))
 
     @cached_property
     def results(self) -> "LiveResults":
-        """For the reports' thread."""
-        from cfgtui.engine.results.tables import LiveResults
+        """The cache of the compared runs' results, for use inside `run_report`."""
+        # This loads polars, which annotators need not wait for.
+        from cfgtui.engine.results.live import LiveResults
 
         return LiveResults(self.project)
 
     async def switch_claim(self, video_claim: VideoClaim | None) -> None:
-        """Free the last screen's video, as another screen begins."""
-        before, self._video_claim = self._video_claim, video_claim
-        if before:
-            await self.run_action(before.release)
+        """Take over a new screen's claim, and release the video that the last screen held."""
+        previous_claim = self._video_claim
+        self._video_claim = video_claim
+        if previous_claim:
+            await self.run_action(previous_claim.release)
 
     def renew_claim(self) -> None:
+        """Extend the claim on the video in view, without waiting for that."""
         if self._video_claim:
             self._actions.submit(self._video_claim.renew)
 
     def leave(self) -> None:
-        """Finish the actions that were asked for, free the claim, and close the viewers."""
-        video_claim, self._video_claim = self._video_claim, None
-        with suppress(RuntimeError):  # it has left already
+        """Finish the actions that were asked for, release the claim, and close the viewers."""
+        video_claim = self._video_claim
+        self._video_claim = None
+        with suppress(RuntimeError):  # On a second call, the thread has ended already.
             if video_claim:
                 self._actions.submit(video_claim.release)
-            self._actions.submit(self.project.db.close)
+            self._actions.submit(self.project.close_connection)
         self._actions.shutdown()
         self.viewers.close()
 
     def close(self) -> None:
+        """Leave, and end the other threads without waiting for a report that nobody will read."""
         self.leave()
-        self.project.db.cancel_batches()  # or quitting would wait for a report that nobody reads
-        self._reports.submit(self.project.db.close)
+        self.project.cancel_long_reads()
+        self._reports.submit(self.project.close_connection)
         self._reports.shutdown()
         self._statistics.shutdown(wait=False, cancel_futures=True)

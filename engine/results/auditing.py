@@ -30,12 +30,12 @@ def audit(
     seed: int = 0,
     verified: bool = False,
 ) -> Audit:
-    """The paired audit of `b` against the baseline `a`. Each is a run, or a system's repeats."""
+    """Audit `b` against the baseline `a`. Each names a run, or a system with its repeats."""
     with project.db.read():
-        chosen = (resolve_runs(project, a, against=b), resolve_runs(project, b, against=a))
-        pairing = pair_runs(project, chosen, cost, tolerance, verified=verified)
-        background = audit_context_of(project, chosen)
-    return audit_pairs(pairing, background, cluster=cluster, by=by, seed=seed)
+        sides = (resolve_runs(project, a, against=b), resolve_runs(project, b, against=a))
+        pairing = pair_runs(project, sides, cost, tolerance, verified=verified)
+        context = audit_context_of(project, sides)
+    return audit_pairs(pairing, context, cluster=cluster, by=by, seed=seed)
 
 
 def pair_runs(
@@ -46,25 +46,25 @@ def pair_runs(
     *,
     verified: bool = False,
 ) -> Pairing:
-    read = (
-        keep_verified(read_runs(project, side, compact=True), verified=verified) for side in sides
-    )
-    return pair_results(
-        next(read), next(read), cost, tolerance
-    )  # unnamed, so that it can free them
+    """Read both sides' results, and pair them by question."""
+    a, b = (keep_verified(read_runs(project, side), verified=verified) for side in sides)
+    return pair_results(a, b, cost, tolerance)
 
 
 def audit_context_of(project: Project, sides: Sides) -> AuditContext:
-    """A side that is a file has no runs."""
+    """Gather what an audit needs besides the results. A side that is a file has no runs."""
     names = {run.name for side in sides for run in side}
     return AuditContext(
         provisional=any(job.open_jobs and job.run in names for job in jobs.progress(project.db)),
         preferences=preferences.list_current(project.db) if all(sides) else (),
-        one_off=[_one_off_cost(project, side) for side in sides],
+        one_off=[_synthesis_cost(project, side) for side in sides],
     )
 
 
-def _one_off_cost(project: Project, side: Sequence[Run]) -> Usage | None:
-    """Of the syntheses behind these runs' tools."""
-    found = {id for run in side for id in (run.settings.get("agent") or {}).get("syntheses", ())}
-    return tools.synthesis_cost(project.db, sorted(found)) if found else None
+def _synthesis_cost(project: Project, side: Sequence[Run]) -> Usage | None:
+    """Return what it cost to synthesize these runs' tools, or None if they have no such tools."""
+    synthesis_ids: set[int] = set()
+    for run in side:
+        agent_settings = run.settings.get("agent") or {}
+        synthesis_ids.update(agent_settings.get("syntheses", ()))
+    return tools.synthesis_cost(project.db, sorted(synthesis_ids)) if synthesis_ids else None

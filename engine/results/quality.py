@@ -11,17 +11,23 @@ from cfgtui.store.review import verdicts
 
 
 def agreement(project: Project, seed: int = 0, *, only_the_sample: bool = False) -> Agreement:
+    """Measure how far people's blind passes agree, on all items or on the overlap sample."""
     with project.db.read():
-        passes, seconds = verdicts.blind_passes(project.db), verdicts.seconds_by_person(project.db)
-    chosen = [each for each in passes if each.sampled or not only_the_sample]
-    return measure_agreement(chosen, seconds, list(project.settings.tasks), seed)
+        passes = verdicts.blind_passes(project.db)
+        seconds_by_person = verdicts.seconds_by_person(project.db)
+    if only_the_sample:
+        passes = [blind_pass for blind_pass in passes if blind_pass.sampled]
+    return measure_agreement(passes, seconds_by_person, list(project.settings.tasks), seed)
 
 
 def calibration(project: Project, names: Sequence[str], seed: int) -> Calibration:
+    """Measure each judge of these runs against people's blind marks, and against itself."""
     db = project.db
     with db.read():
-        ids = [runs.get(db, name).id for name in names]
-        judged, marked = gradings.by_judges(db, ids), gradings.by_people(db, ids)
-    if not (report := calibrate(judged, marked, seed)).judges:
+        run_ids = [runs.get(db, name).id for name in names]
+        by_judges = gradings.by_judges(db, run_ids)
+        by_people = gradings.by_people(db, run_ids)
+    report = calibrate(by_judges, by_people, seed)
+    if not report.judges:
         raise UserError(gradings.NOTHING_JUDGED_MESSAGE)
     return report

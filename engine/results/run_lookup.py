@@ -10,21 +10,27 @@ RUN_PREFIX = "run:"
 
 
 def resolve_runs(project: Project, name: str, against: str = "") -> list[Run]:
-    """A system's runs, or one run. A system is not set against one of its own runs."""
-    db = project.db
-    repeats = [run for run in runs.list_all(db) if run.system == name]
-    its_own = against.removeprefix(RUN_PREFIX) in (run.name for run in repeats)
-    if repeats and not (its_own and runs.find(db, name)):
-        return repeats
-    return [runs.find(db, name) or runs.get(db, name.removeprefix(RUN_PREFIX))]
+    """Return the runs of the system with this name, or else the one run with it.
+
+    A system often has the name of its first run. When that name is compared `against` another of
+    the system's own runs, it means the run.
+    """
+    system_runs = [run for run in runs.list_all(project.db) if run.system == name]
+    named_run = runs.find(project.db, name)
+    against_own_run = against.removeprefix(RUN_PREFIX) in [run.name for run in system_runs]
+    if named_run and against_own_run:
+        return [named_run]
+    if system_runs:
+        return system_runs
+    return [named_run or runs.get(project.db, name.removeprefix(RUN_PREFIX))]
 
 
 def find_run(project: Project, name: str) -> Run:
-    """A run by its own name, or by its system's where that has one run."""
+    """Return the run with this name, or the only run of the system with this name."""
     if run := runs.find(project.db, name):
         return run
-    first, *more = resolve_runs(project, name)
-    if more:
-        names = ", ".join(run.name for run in (first, *more))
+    system_runs = resolve_runs(project, name)
+    if len(system_runs) > 1:
+        names = ", ".join(run.name for run in system_runs)
         raise UserError(f"The system {name!r} has several runs. Name one of them: {names}.")
-    return first
+    return system_runs[0]

@@ -1,47 +1,82 @@
-"""A project's results by the names of runs and systems, and the reports made from them."""
+"""A project's runs as rows of the benchmark's table."""
 
 from collections.abc import Sequence
 
 import polars as pl
 
-from cfgtui.engine.analysis.scores import RunScore, RunSummary, score_run, summarize_run
+from cfgtui.engine.analysis import scores
+from cfgtui.engine.analysis.scores import RunScore, RunSummary
+from cfgtui.engine.results.live import LiveResults
 from cfgtui.engine.results.run_lookup import find_run, resolve_runs
-from cfgtui.engine.results.tables import LiveResults, keep_verified, read_runs
+from cfgtui.engine.results.tables import ALL_COLUMNS, keep_verified, read_outcomes, read_runs
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import runs
+from cfgtui.store.evaluation.answers import COST_FIELDS
+from cfgtui.store.evaluation.runs import Run
+from cfgtui.store.evaluation.stored_results import TEXT_COLUMNS
 from cfgtui.store.folder.project import Project
+
+_COLUMNS_TO_SCORE = (
+    "question_key",
+    "video_name",
+    "task_type",
+    "question_state",
+    "status",
+    "closed",
+    "correct",
+    "gate_passed",
+    "score",
+    "correctness",
+    "detailedness",
+    *COST_FIELDS,
+)
 
 
 def read_results(
     project: Project, run: str, *, verified: bool = False, text: bool = True
 ) -> pl.DataFrame:
-    """One row for each answer of a run, with its status, scores, costs and tags.
+    """Return a table with a row for each answer of a run: its status, scores, costs and tags.
 
-    `verified` keeps only verified questions; `text=False` leaves out questions and replies.
+    `verified` keeps only verified questions, and `text=False` leaves out questions and replies.
     """
-    return keep_verified(read_runs(project, [find_run(project, run)], text=text), verified=verified)
+    columns = (*ALL_COLUMNS, *TEXT_COLUMNS) if text else ALL_COLUMNS
+    table = keep_verified(read_runs(project, [find_run(project, run)], columns), verified=verified)
+    return table.with_columns(pl.col(pl.Categorical).cast(pl.String)).sort("question_key")
 
 
 def score(project: Project, run: str, *, verified: bool = False, seed: int = 0) -> RunScore:
-    """A run's row of the benchmark's table."""
-    frame = read_results(project, run, verified=verified, text=False)
-    return score_run(frame, list(project.settings.tasks), seed)
+    """Return a run's row of the benchmark's table. `seed` is for the intervals' resampling."""
+    (run_score,) = _score(project, [find_run(project, run)], verified, seed).values()
+    return run_score
 
 
 def score_runs(
     project: Project, names: Sequence[str], *, verified: bool = False, seed: int = 0
 ) -> dict[str, RunScore]:
-    """Of these runs and these systems' runs, or else of every run."""
-    chosen = [run for name in names for run in resolve_runs(project, name)] or runs.list_all(
-        project.db
-    )
-    if not chosen:
+    """Score the named runs and the runs of the named systems. With no names, score every run."""
+    named_runs = [run for name in names for run in resolve_runs(project, name)]
+    selected_runs = named_runs or runs.list_all(project.db)
+    if not selected_runs:
         raise UserError("The project has no runs. Make one with `cfgtui run` or `import run`.")
-    return {run.name: score(project, run.name, verified=verified, seed=seed) for run in chosen}
+    return _score(project, selected_runs, verified, seed)
 
 
 def summarize_runs(live: LiveResults) -> dict[str, RunSummary]:
-    columns = ("closed", "correct", "score")
-    return {
-        run.name: summarize_run(live.of(run, columns)) for run in runs.list_all(live.project.db)
-    }
+    """Return each run's means and counts, without intervals. This is quick enough to keep live."""
+    project = live.project
+    with project.db.read():
+        return {
+            run.name: scores.summarize_run(read_outcomes(project, run))
+            for run in runs.list_all(project.db)
+        }
+
+
+def _score(
+    project: Project, selected_runs: Sequence[Run], verified: bool, seed: int
+) -> dict[str, RunScore]:
+    with project.db.read():
+        tables = {
+            run.name: keep_verified(read_runs(project, [run], _COLUMNS_TO_SCORE), verified=verified)
+            for run in selected_runs
+        }
+    return scores.score_runs(tables, list(project.settings.tasks), seed)

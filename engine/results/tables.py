@@ -1,4 +1,4 @@
-"""Runs' results as polars frames, read whole or kept up to date."""
+"""Read runs' results as polars tables, with a row for each answer."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -8,139 +8,167 @@ import polars as pl
 
 from cfgtui.engine.analysis.pairs import SCORE_COLUMNS
 from cfgtui.store.dataset.content import NO_TASK
-from cfgtui.store.evaluation import results, runs
+from cfgtui.store.evaluation import runs, stored_results
 from cfgtui.store.evaluation.answers import COST_FIELDS
-from cfgtui.store.evaluation.results import Moment, ResultStatus
+from cfgtui.store.evaluation.results import ResultStatus
 from cfgtui.store.evaluation.runs import Run
+from cfgtui.store.evaluation.stored_results import COUNTED_COLUMNS, TEXT_COLUMNS
 from cfgtui.store.folder.project import Project
 
-_TEXT = (
-    *("question_key", "run", "video_name", "task_type", "question_state", "status", "outcome"),
-    *("judged_by", "marked_by", "path", "tags"),
+_LABELS = (
+    "run",
+    "video_name",
+    "task_type",
+    "question_state",
+    "status",
+    "outcome",
+    "judged_by",
+    "marked_by",
+    "path",
+    "tags",
 )
-_PROSE = ("question", "reference", "reply", "error")
-_FLAGS = (
-    *("closed", "gated", "correct", "gate_passed"),
-    *("judged_correct", "marked_blind", "without_options"),
+FLAG_COLUMNS = (
+    "closed",
+    "gated",
+    "correct",
+    "gate_passed",
+    "judged_correct",
+    "marked_blind",
+    "without_options",
 )
-_STORED = (
-    dict.fromkeys(_TEXT, pl.String())
-    | dict.fromkeys(_FLAGS, pl.Int8())
-    | dict.fromkeys((*SCORE_COLUMNS, *COST_FIELDS, "reply_words"), pl.Float64())
+NUMERIC_COLUMNS = (*SCORE_COLUMNS, *COST_FIELDS, "reply_words")
+ALL_COLUMNS = ("question_key", *_LABELS, *FLAG_COLUMNS, *NUMERIC_COLUMNS, "answer_id")
+"""All but the texts. `tags` stands for a column for each tag, and `task_type` brings `tier`."""
+
+# The types in which columns leave SQLite, which has no booleans.
+_TYPES: dict[str, pl.DataType] = (
+    dict.fromkeys(("question_key", *TEXT_COLUMNS), pl.String())
+    | dict.fromkeys(_LABELS, pl.Categorical())
+    | dict.fromkeys(FLAG_COLUMNS, pl.Int8())
+    | dict.fromkeys(NUMERIC_COLUMNS, pl.Float64())
     | {"answer_id": pl.Int64()}
 )
-_COMPACT = _STORED | dict.fromkeys(_TEXT, pl.Categorical())
-_ALWAYS_HELD = ("closed", "correct", "score")  # or scoring a compared run would read it again
-SCHEMA: dict[str, pl.DataType] = {name: kind for name, kind in _STORED.items() if name != "tags"}
-SCHEMA |= dict.fromkeys(_FLAGS, pl.Boolean()) | {"tier": pl.String()}
-"""The columns that every frame has. Its tags follow them."""
+_RESERVED_NAMES = {*_TYPES, "tier"}
+_LARGEST_EXACT_FLOAT = 2**53
 
 
 def read_runs(
-    project: Project, chosen: Sequence[Run], *, text: bool = False, compact: bool = False
+    project: Project,
+    selected_runs: Sequence[Run],
+    columns: Sequence[str] = ALL_COLUMNS,
+    compact: bool = True,
 ) -> pl.DataFrame:
-    """`compact` gives categories in place of strings, in half the memory, and in no order."""
-    schema = (_COMPACT if compact else _STORED) | dict.fromkeys(_PROSE if text else (), pl.String())
-    with project.db.read():
-        parts = [_with_held_out(project, run, _read(project, run, schema)) for run in chosen]
-    rows = pl.concat(parts, rechunk=False)
-    return _finished(project, rows if compact else rows.sort("question_key", "run"))
+    """Read these columns of the runs' results. They must include `question_key`.
 
-
-def tag_names(frame: pl.DataFrame) -> list[str]:
-    return [name for name in frame.columns if name not in {*SCHEMA, *_PROSE}]
-
-
-class LiveResults:
-    """Reads again only the questions that something has happened to. For one thread.
-
-    To stay small it holds only the columns that it was asked for, with text as categories.
+    Labels that repeat, such as the task, are categorical. A held-out question has a row even if
+    it was never asked, so that reports can count it.
     """
-
-    def __init__(self, project: Project) -> None:
-        self.project = project
-        self._known: dict[int, tuple[Moment, pl.DataFrame]] = {}
-
-    def of(self, run: Run, columns: Sequence[str]) -> pl.DataFrame:
-        """In no order. Asking for "tags" gives a column for each tag."""
-        wanted = ["question_key", "task_type", "status", *columns]
-        with self.project.db.read():
-            rows = _with_held_out(self.project, run, self._current(run, wanted).select(wanted))
-        return _finished(self.project, rows).with_columns(run=pl.lit(run.name, pl.Categorical))
-
-    def forget(self) -> None:
-        """Make room for something large. The next to ask waits for a whole read."""
-        self._known.clear()
-
-    def _current(self, run: Run, wanted: Sequence[str]) -> pl.DataFrame:
-        db, now = self.project.db, results.now(self.project.db)
-        then, rows = self._known.pop(run.id, (None, None))
-        held = _ALWAYS_HELD if rows is None else rows.columns
-        schema = {name: _COMPACT[name] for name in (*held, *wanted)}
-        if then is None or rows is None or then.rest != now.rest or rows.width < len(schema):
-            rows = None
-        elif keys := results.keys_touched(db, then):
-            kept = rows.filter(~pl.col("question_key").is_in(keys))
-            rows = pl.concat([kept, _read(self.project, run, schema, keys)], rechunk=True)
-        # An answer that is taken back leaves no new record.
-        if rows is None or rows.height != results.count(db, run.id):
-            rows = _read(self.project, run, schema).rechunk()
-        self._known[run.id] = (now, rows)
-        return rows
+    with project.db.read():
+        tables = [_read_run(project, run, columns) for run in selected_runs]
+    table = _finish_columns(project, pl.concat(tables, rechunk=True))
+    if "tags" in table:
+        table = table.drop("tags").with_columns(_tag_columns(table["tags"]))
+    return table
 
 
-def _read(
-    project: Project, run: Run, schema: Mapping[str, pl.DataType], keys: Sequence[str] | None = None
-) -> pl.DataFrame:
-    batches = results.table(project.db, run.id, list(schema), keys)
-    parts = [pl.DataFrame(rows, schema=schema, orient="row") for rows in batches]
-    return pl.concat([pl.DataFrame(schema=schema), *parts], rechunk=False)
+def read_outcomes(project: Project, run: Run) -> pl.DataFrame:
+    """Read a run's `COUNTED_COLUMNS`, for the answers that it has, in no order.
+
+    Few combinations of them occur. So SQLite counts each from an index, and polars repeats it
+    that many times, which is far quicker than reading every row.
+    """
+    schema = {name: _TYPES[name] for name in COUNTED_COLUMNS} | {"count": pl.Int64()}
+    counts = _to_table(stored_results.count_distinct(project.db, run.id), schema)
+    row_numbers = counts.select(pl.int_range(pl.len()).repeat_by("count").explode())
+    repeated = counts.drop("count")[row_numbers.to_series().drop_nulls()]
+    return _finish_columns(project, repeated)
 
 
-def _with_held_out(project: Project, run: Run, rows: pl.DataFrame) -> pl.DataFrame:
-    """Such questions are not asked, and are still counted."""
-    if not (keys := list(runs.held_out_questions(project.db, run.id))):
-        return rows
-    held = pl.Series("question_key", keys, rows.schema["question_key"]).to_frame()
+def tag_names(table: pl.DataFrame) -> list[str]:
+    """Return the names of the table's columns that are tags."""
+    return [name for name in table.columns if name not in _RESERVED_NAMES]
+
+
+def keep_verified(table: pl.DataFrame, *, verified: bool) -> pl.DataFrame:
+    """If `verified`, keep only verified questions. Held-out ones stay, so as to be counted."""
+    if not verified:
+        return table
+    is_held_out = pl.col("status") == ResultStatus.HELD_OUT.value
+    return table.filter((pl.col("question_state") == "verified") | is_held_out)
+
+
+def _read_run(project: Project, run: Run, columns: Sequence[str]) -> pl.DataFrame:
+    same_in_every_row = {
+        "run": run.name,
+        "without_options": int(bool(run.settings.get("without_options"))),
+    }
+    schema = {name: _TYPES[name] for name in columns if name not in same_in_every_row}
+    batches = stored_results.read_columns(project.db, run.id, list(schema))
+    table = pl.concat([pl.DataFrame(schema=schema), *(_to_table(rows, schema) for rows in batches)])
+    table = _with_constants(table, same_in_every_row).select(columns)
+
+    held_out_keys = list(runs.held_out_questions(project.db, run.id))
+    if not held_out_keys:
+        return table
+    unasked = pl.DataFrame({"question_key": held_out_keys}).join(table, "question_key", how="anti")
     known = {"run": run.name, "status": ResultStatus.HELD_OUT.value, "tags": "{}"}
-    unasked = held.join(rows, "question_key", "anti").with_columns(
-        pl.lit(value, rows.schema[name]).alias(name)
-        for name, value in known.items()
-        if name in rows
+    return pl.concat([table, _with_constants(unasked, known)], how="diagonal").select(columns)
+
+
+def _to_table(
+    rows: Sequence[tuple[object, ...]], schema: Mapping[str, pl.DataType]
+) -> pl.DataFrame:
+    if not rows:
+        return pl.DataFrame(schema=schema)
+    # polars builds a table twice as fast from columns as from rows.
+    columns = zip(*rows, strict=True)
+    return pl.DataFrame(dict(zip(schema, columns, strict=True)), schema=schema)
+
+
+def _with_constants(table: pl.DataFrame, values: Mapping[str, object]) -> pl.DataFrame:
+    return table.with_columns(
+        pl.lit(value, _TYPES[name]).alias(name) for name, value in values.items()
     )
-    return pl.concat([rows, unasked], how="diagonal")
 
 
-def _finished(project: Project, rows: pl.DataFrame) -> pl.DataFrame:
-    tiers = {code: tier for tier, tasks in project.settings.tiers.items() for code in tasks}
-    task, text = pl.col("task_type"), rows.schema["task_type"]
-    frame = rows.with_columns(
-        *(pl.col(flag).cast(pl.Boolean) for flag in _FLAGS if flag in rows),
+def _finish_columns(project: Project, table: pl.DataFrame) -> pl.DataFrame:
+    """Turn the flags into booleans, and add each task's tier."""
+    table = table.with_columns(
+        pl.col(flag).cast(pl.Boolean) for flag in FLAG_COLUMNS if flag in table
+    )
+    if "task_type" not in table:
+        return table
+    tier_of_task = {code: tier for tier, tasks in project.settings.tiers.items() for code in tasks}
+    task = pl.col("task_type")
+    return table.with_columns(
         task.fill_null(NO_TASK),
-        tier=task.replace_strict(tiers, default=None, return_dtype=text),
+        tier=task.replace_strict(tier_of_task, default=None, return_dtype=pl.Categorical),
     )
-    return frame.drop("tags").with_columns(_tag_columns(frame)) if "tags" in frame else frame
 
 
-def _tag_columns(frame: pl.DataFrame) -> list[pl.Series]:
-    """A tag is a numeric column if all its values are numbers, and else text."""
-    distinct, places = frame["tags"].unique().sort(), frame["tags"].rank("dense") - 1
-    rows: list[dict[str, Any]] = [json.loads(tags) for tags in distinct]
+def _tag_columns(tags_as_json: pl.Series) -> list[pl.Series]:
+    """Make a column for each tag. It is numeric if all its values are numbers, and else text."""
+    # Many rows have the same tags, so each distinct JSON text is parsed only once.
+    distinct_tags: list[dict[str, Any]] = [
+        json.loads(text) for text in tags_as_json.unique().sort()
+    ]
+    position_of_row = tags_as_json.rank("dense") - 1
     columns = []
-    for name in dict.fromkeys(name for row in rows for name in row):
-        values = [row.get(name) for row in rows]
-        title = f"tag_{name}" if name in (*SCHEMA, "tags", *_PROSE) else name
-        if all(v is None or (type(v) in (int, float) and abs(v) < 2**53) for v in values):
-            column = pl.Series(title, values, pl.Float64, strict=False)
+    for tag in dict.fromkeys(tag for tags in distinct_tags for tag in tags):
+        values = [tags.get(tag) for tags in distinct_tags]
+        name = f"tag_{tag}" if tag in _RESERVED_NAMES else tag
+        if all(value is None or _is_exact_number(value) for value in values):
+            column = pl.Series(name, values, pl.Float64, strict=False)
         else:
-            texts = [v if v is None or isinstance(v, str) else json.dumps(v) for v in values]
-            column = pl.Series(title, texts, frame.schema["tags"])
-        columns.append(column.gather(places))
+            column = pl.Series(name, [_as_label(value) for value in values], pl.Categorical)
+        columns.append(column.gather(position_of_row))
     return columns
 
 
-def keep_verified(frame: pl.DataFrame, *, verified: bool) -> pl.DataFrame:
-    wanted = (pl.col("question_state") == "verified") | (
-        pl.col("status") == ResultStatus.HELD_OUT.value
-    )
-    return frame.filter(wanted) if verified else frame
+def _is_exact_number(value: Any) -> bool:
+    """Say whether a float holds the value exactly, which it does not for a 19-digit id."""
+    return type(value) in (int, float) and abs(value) < _LARGEST_EXACT_FLOAT
+
+
+def _as_label(value: object) -> str | None:
+    return value if value is None or isinstance(value, str) else json.dumps(value)

@@ -1,7 +1,7 @@
-"""Two runs at one moment: their counts, and which questions stand in each of its cells."""
+"""Two runs at one moment: their live counts, and which questions are in each group."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -18,134 +18,175 @@ from cfgtui.engine.analysis.pairs import (
     numeric_tags,
     pair_results,
 )
-from cfgtui.engine.results.auditing import audit_context_of, pair_runs
-from cfgtui.engine.results.tables import SCHEMA, LiveResults, tag_names
+from cfgtui.engine.results.auditing import Sides, audit_context_of, pair_runs
+from cfgtui.engine.results.live import LiveResults
+from cfgtui.engine.results.tables import NUMERIC_COLUMNS, read_runs, tag_names
 from cfgtui.store.evaluation import answers, runs
-from cfgtui.store.evaluation.runs import Run
 from cfgtui.store.folder.project import Project
 
-_NOT_IN_REVIEW = ("only_a", "only_b", "excluded", "held_out")
+_COLUMNS_TO_COUNT = ("question_key", "run", "status", "video_name", "correct", "answer_id")
+_COLUMNS_TO_SLICE = ("task_type", "tags")
+_REASONS_NOT_TO_REVIEW = ("only_a", "only_b", "excluded", "held_out")
 
 
 @dataclass(frozen=True)
 class ComparisonRequest:
-    """What is compared."""
+    """Which two runs to compare, on which cost, and on which of their pairs."""
 
     runs: tuple[str, str]
     cost: str | None = None
     within: tuple[str, str] | None = None
-    """A column, and one of its slices."""
+    """A column and one of its values, such as a task, to compare only that slice."""
 
 
 @dataclass(frozen=True)
 class GroupCell:
-    """Some of the pairs. None is any, and no outcomes at all is those that are not scored."""
+    """A cell of the grid of groups. A field that is None matches every pair."""
 
     outcomes: tuple[PairOutcome, ...] | None = None
+    """The empty tuple stands for the pairs that are not scored."""
     cost: CostChange | None = None
 
-    def holds(self, outcome: str | None, cost: str | None) -> bool:
-        right_row = self.outcomes is None or outcome in (self.outcomes or [None])
-        return right_row and self.cost in (None, cost)
+    def matches(self, outcome: str | None, cost: str | None) -> bool:
+        """Say whether pairs with this outcome and change in cost belong in the cell."""
+        if self.cost is not None and self.cost != cost:
+            return False
+        if self.outcomes is None:
+            return True
+        if not self.outcomes:
+            return outcome is None
+        return outcome in self.outcomes
+
+
+NOT_SCORED = GroupCell(outcomes=())
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """The counts of a comparison, with the keys by which a reviewer walks through its cells."""
+
     request: ComparisonRequest
     counts: LiveCounts
     keys: Mapping[tuple[str | None, str | None], pl.Series]
-    """The questions that both runs answered, in order, by their outcome and change in cost."""
+    """The sorted keys of the pairs, by outcome and change in cost. Both are None if unscored."""
 
     def count(self, cell: GroupCell) -> int:
-        return sum(map(len, self._parts(cell)))
+        """Return the number of pairs in a cell."""
+        return sum(len(keys) for keys in self._key_lists(cell))
 
     def position(self, cell: GroupCell, key: str) -> int | None:
-        """Counted from 1; None for a pair that is not in the cell."""
-        before, through = (
-            sum(bisect(keys, key) for keys in self._parts(cell))
-            for bisect in (bisect_left, bisect_right)
-        )
-        return through if through > before else None
+        """Return a pair's position in a cell, counted from 1, or None if it is not in it."""
+        before = sum(bisect_left(keys, key) for keys in self._key_lists(cell))
+        up_to_and_including = sum(bisect_right(keys, key) for keys in self._key_lists(cell))
+        return up_to_and_including if up_to_and_including > before else None
 
     def cell_of(self, key: str) -> GroupCell:
-        cells = (GroupCell((PairOutcome(o),), CostChange(c)) for o, c in self.keys if o and c)
-        return next((cell for cell in cells if self.position(cell, key)), GroupCell(()))
+        """Return the smallest cell that holds a pair."""
+        for outcome, cost in self.keys:
+            if outcome and cost:
+                cell = GroupCell((PairOutcome(outcome),), CostChange(cost))
+                if self.position(cell, key):
+                    return cell
+        return NOT_SCORED
 
-    def neighbour(self, cell: GroupCell, key: str | None, by: int) -> str | None:
-        """The cell's next or previous key, also from one that has left the cell."""
-        found: list[str] = []
-        for keys in self._parts(cell):
+    def neighbour(self, cell: GroupCell, key: str | None, step: int) -> str | None:
+        """Return the cell's key after or before `key`, which need not be in the cell any more.
+
+        With no key, return the cell's first.
+        """
+        candidates: list[str] = []
+        for keys in self._key_lists(cell):
             if key is None:
-                at = 0
+                index = 0
+            elif step > 0:
+                index = bisect_right(keys, key)
             else:
-                at = bisect_right(keys, key) if by > 0 else bisect_left(keys, key) - 1
-            found += [keys[at]] if 0 <= at < len(keys) else []
-        return (min if by > 0 else max)(found, default=None)
+                index = bisect_left(keys, key) - 1
+            if 0 <= index < len(keys):
+                candidates.append(keys[index])
+        if not candidates:
+            return None
+        return min(candidates) if step > 0 else max(candidates)
 
-    def _parts(self, cell: GroupCell) -> list[pl.Series]:
-        return [keys for place, keys in self.keys.items() if cell.holds(*place)]
-
-
-def first_pair(project: Project) -> tuple[str, str] | None:
-    names = [run.name for run in runs.list_all(project.db)]
-    return (names[0], names[1]) if len(names) > 1 else None
+    def _key_lists(self, cell: GroupCell) -> list[pl.Series]:
+        return [keys for (outcome, cost), keys in self.keys.items() if cell.matches(outcome, cost)]
 
 
-def compare(live: LiveResults, choice: ComparisonRequest) -> Comparison:
-    """The counts alone, which are quick. Intervals can follow."""
+def run_names(project: Project) -> list[str]:
+    """Return the names of the runs that can be compared, the oldest first."""
+    return [run.name for run in runs.list_all(project.db)]
+
+
+def compare(live: LiveResults, request: ComparisonRequest) -> Comparison:
+    """Count the pairs of two runs. This is quick, because it leaves the intervals for later."""
     project = live.project
     with project.db.read():
-        pairing = _within(pair_results(*_live_sides(live, choice), choice.cost), choice)
-        counted = LiveCounts(pairing, audit_context_of(project, _sides(project, choice)))
-    places = pairing.pairs.select("question_key", "pair_outcome", "cost_change")
-    cells = places.partition_by("pair_outcome", "cost_change", as_dict=True)
-    keys = {(outcome, cost): its["question_key"] for (outcome, cost), its in cells.items()}
-    keys[None, None] = pairing.rest["question_key"].filter(
-        ~pairing.rest["why"].is_in(_NOT_IN_REVIEW)
-    )
-    return Comparison(choice, counted, keys)
+        sides = _sides(project, request)
+        a, b = (live.read(run, _columns_needed(request)) for (run,) in sides)
+        context = audit_context_of(project, sides)
+    pairing = _restrict(pair_results(a, b, request.cost), request)
+    return Comparison(request, LiveCounts(pairing, context), _keys_by_group(pairing))
 
 
-def full_audit(live: LiveResults, choice: ComparisonRequest) -> Audit:
-    """It reads every column afresh, in the memory that the live results give up."""
-    project = live.project
-    live.forget()
+def full_audit(project: Project, request: ComparisonRequest) -> Audit:
+    """Audit the comparison in full, with every interval and slice."""
     with project.db.read():
-        sides = _sides(project, choice)
-        pairing = _within(pair_runs(project, sides, choice.cost), choice)
-        background = audit_context_of(project, sides)
-    return audit_pairs(pairing, background)
+        sides = _sides(project, request)
+        pairing = pair_runs(project, sides, request.cost)
+        context = audit_context_of(project, sides)
+    return audit_pairs(_restrict(pairing, request), context)
 
 
-def possible_costs(live: LiveResults, choice: ComparisonRequest) -> list[str]:
-    """The standard costs that both runs have, and then the numeric tags."""
-    a, b = (answers.known_costs(live.project.db, run.id) for (run,) in _sides(live.project, choice))
-    return [cost for cost in a if cost in b] + numeric_tags(
-        pair_results(*_live_sides(live, choice)).pairs
-    )
+def possible_costs(project: Project, request: ComparisonRequest) -> list[str]:
+    """Return the standard costs that both runs have, and then the numeric tags."""
+    of_a, of_b = (answers.known_costs(project.db, run.id) for (run,) in _sides(project, request))
+    a, b = _read_with_tags(project, request)
+    return [cost for cost in of_a if cost in of_b] + numeric_tags(pair_results(a, b).pairs)
 
 
-def possible_slices(live: LiveResults, choice: ComparisonRequest) -> list[tuple[str, str]]:
-    a, b = _live_sides(live, choice)
-    whole, tags = pair_results(a, b), sorted({*tag_names(a), *tag_names(b)})
-    found = {
-        column: slices.slice_names(whole, column)
-        for column in (*slices.DEFAULT_SLICE_COLUMNS, *tags)
-    }
-    return [(column, name) for column, names in found.items() for name in names if len(names) > 1]
+def possible_slices(project: Project, request: ComparisonRequest) -> list[tuple[str, str]]:
+    """Return each column and value to which the comparison can be restricted."""
+    a, b = _read_with_tags(project, request)
+    pairing = pair_results(a, b)
+    tags = sorted({*tag_names(a), *tag_names(b)})
+    choices = []
+    for column in (*slices.DEFAULT_SLICE_COLUMNS, *tags):
+        values = slices.slice_names(pairing, column)
+        if len(values) > 1:
+            choices += [(column, value) for value in values]
+    return choices
 
 
-def _sides(project: Project, choice: ComparisonRequest) -> list[list[Run]]:
-    return [[runs.get(project.db, name)] for name in choice.runs]
+def _sides(project: Project, request: ComparisonRequest) -> Sides:
+    return [[runs.get(project.db, name)] for name in request.runs]
 
 
-def _live_sides(live: LiveResults, choice: ComparisonRequest) -> tuple[pl.DataFrame, pl.DataFrame]:
-    chosen = [name for name, kind in SCHEMA.items() if name == choice.cost and kind == pl.Float64]
-    axes = chosen or DEFAULT_COST_AXES
-    columns = ["video_name", "correct", "answer_id", "tags", *axes]
-    a, b = (live.of(run, columns) for (run,) in _sides(live.project, choice))
-    return a, b
+def _columns_needed(request: ComparisonRequest) -> list[str]:
+    """Reading takes most of a recount's time, so only the columns in use are read."""
+    columns = list(_COLUMNS_TO_COUNT)
+    cost_is_a_tag = request.cost is not None and request.cost not in NUMERIC_COLUMNS
+    if request.cost in NUMERIC_COLUMNS:
+        columns.append(request.cost)
+    else:
+        columns += DEFAULT_COST_AXES
+    if request.within or cost_is_a_tag:
+        columns += _COLUMNS_TO_SLICE
+    return columns
 
 
-def _within(pairing: Pairing, choice: ComparisonRequest) -> Pairing:
-    return slices.restrict_to_slice(pairing, *choice.within) if choice.within else pairing
+def _read_with_tags(project: Project, request: ComparisonRequest) -> Sequence[pl.DataFrame]:
+    columns = (*_COLUMNS_TO_COUNT, *_COLUMNS_TO_SLICE)
+    return [read_runs(project, side, columns) for side in _sides(project, request)]
+
+
+def _restrict(pairing: Pairing, request: ComparisonRequest) -> Pairing:
+    return slices.restrict_to_slice(pairing, *request.within) if request.within else pairing
+
+
+def _keys_by_group(pairing: Pairing) -> dict[tuple[str | None, str | None], pl.Series]:
+    pairs = pairing.pairs.select("question_key", "pair_outcome", "cost_change")
+    groups = pairs.partition_by("pair_outcome", "cost_change", as_dict=True)
+    keys = {(outcome, cost): rows["question_key"] for (outcome, cost), rows in groups.items()}
+    unscored = pairing.rest.filter(~pl.col("why").is_in(_REASONS_NOT_TO_REVIEW))
+    keys[None, None] = unscored["question_key"]
+    return keys

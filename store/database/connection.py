@@ -6,15 +6,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from cfgtui.store.errors import UserError
+
+if TYPE_CHECKING:
+    import sqlite_utils
 
 Row = sqlite3.Row
 
 BUSY_SECONDS = 120
-_BATCH = 2000
+"""How long a writer waits for another one's lock."""
 
+_ROWS_PER_BATCH = 2000
+_PRIMARY_ERROR_CODE_MASK = 0xFF
 _REMEDIES = {
     sqlite3.SQLITE_BUSY: "Another program holds it; close that program and try again.",
     sqlite3.SQLITE_CANTOPEN: "Check the permissions of the file and its folder.",
@@ -30,82 +35,100 @@ _REMEDIES = {
 
 
 class Database:
-    """One SQLite file, with a connection for each thread that uses it."""
+    """One SQLite file, with a connection for each thread that uses it.
+
+    A statement takes its parameters by position (`?`) or by name (`:name`). A fault that a user
+    can mend, such as a full disk, is raised as a `UserError`.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._local = threading.local()
+        self._thread_local = threading.local()
         self._cancellations = 0
 
     def rows(self, sql: str, /, *values: object, **named: object) -> list[Row]:
-        with self._explained():
+        """Run a query, and return all its rows."""
+        with self._user_errors():
             return self._connection.execute(sql, named or values).fetchall()
 
+    def row(self, sql: str, /, *values: object, **named: object) -> Row | None:
+        """Run a query, and return its first row, or None if it has none."""
+        rows = self.rows(sql, *values, **named)
+        return rows[0] if rows else None
+
+    def value(self, sql: str, /, *values: object, **named: object) -> Any:
+        """Run a query, and return the first column of its first row, or None."""
+        row = self.row(sql, *values, **named)
+        return None if row is None else row[0]
+
     def batches(self, sql: str, *values: object) -> Iterator[list[tuple[object, ...]]]:
-        """For more rows than are worth holding as Python objects."""
-        before = self._cancellations
-        with self._explained(), closing(self._connection.cursor()) as cursor:
+        """Yield a long query's rows as plain tuples, a batch at a time."""
+        cancellations_at_start = self._cancellations
+        with self._user_errors(), closing(self._connection.cursor()) as cursor:
             cursor.row_factory = None
             cursor.execute(sql, values)
-            while rows := cursor.fetchmany(_BATCH):
-                if self._cancellations != before:
+            while rows := cursor.fetchmany(_ROWS_PER_BATCH):
+                if self._cancellations != cancellations_at_start:
                     raise CancelledError
                 yield rows
 
     def cancel_batches(self) -> None:
-        """End the long reads that are under way, in any thread."""
+        """Make the `batches` that are under way, in any thread, raise `CancelledError`."""
         self._cancellations += 1
-
-    def row(self, sql: str, /, *values: object, **named: object) -> Row | None:
-        return next(iter(self.rows(sql, *values, **named)), None)
-
-    def value(self, sql: str, /, *values: object, **named: object) -> Any:
-        row = self.row(sql, *values, **named)
-        return None if row is None else row[0]
 
     def execute(self, sql: str, *values: object) -> int:
         """Run a statement, and return the number of rows that it changed."""
-        with self._explained():
+        with self._user_errors():
             return self._connection.execute(sql, values).rowcount
 
     def insert(self, table: str, **columns: object) -> int:
-        marks = ", ".join("?" * len(columns))
-        with self._explained():
-            cursor = self._connection.execute(
-                f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})",
-                tuple(columns.values()),
-            )
+        """Insert one row, and return its id."""
+        placeholders = ", ".join("?" * len(columns))
+        sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({placeholders})"
+        with self._user_errors():
+            cursor = self._connection.execute(sql, tuple(columns.values()))
         assert cursor.lastrowid is not None
         return cursor.lastrowid
 
     def insert_many(self, table: str, rows: Iterable[Sequence[object]]) -> None:
-        """Each row has a value for every column. A temporary table takes no lock on the file."""
-        width = len(self.rows(f"PRAGMA table_info({table})"))
-        self.execute("SAVEPOINT many")  # or each row would be a transaction
+        """Insert rows that each have a value for every column.
+
+        Imports fill temporary tables with this, since those take no lock on the file. The
+        `insert_all` of sqlite-utils does not see such tables, and takes four times as long.
+        """
+        column_count = len(self.rows(f"PRAGMA table_info({table})"))
+        placeholders = ", ".join("?" * column_count)
+        self.execute("SAVEPOINT many")  # Otherwise each row would be a transaction.
         try:
-            with self._explained():
-                self._connection.executemany(
-                    f"INSERT INTO {table} VALUES ({', '.join('?' * width)})", rows
-                )
+            with self._user_errors():
+                self._connection.executemany(f"INSERT INTO {table} VALUES ({placeholders})", rows)
         finally:
             if self._connection.in_transaction:
                 self.execute("RELEASE many")
 
-    def script(self, text: str) -> None:
-        """Run several statements in the open transaction, which `executescript` would commit."""
-        statement = ""
-        for line in text.splitlines(keepends=True):
-            statement += line
-            if sqlite3.complete_statement(statement):
-                self.execute(statement)
-                statement = ""
+    def script(self, sql: str) -> None:
+        """Run several statements, inside the open transaction if there is one."""
+        with self._user_errors():
+            self.sqlite_utils().executescript(sql)
+
+    def sqlite_utils(self) -> "sqlite_utils.Database":
+        """Return this thread's connection as a sqlite-utils database, to work on the schema.
+
+        Use it inside `write`, as its own transactions are deferred. It is imported only here,
+        because it loads pandas wherever that is installed, which doubles a command's start-up.
+        """
+        import sqlite_utils
+
+        return sqlite_utils.Database(
+            self._connection, recursive_triggers=False, execute_plugins=False
+        )
 
     @contextmanager
     def write(self, *, commit: bool = True) -> Iterator[None]:
-        """A transaction that holds the write lock from its start. Inner ones join the outer.
+        """Open a transaction that holds the write lock from its start. Inner ones join the outer.
 
-        A deferred transaction that reads and then writes fails at once when another process
-        has written in between, whatever the busy timeout.
+        SQLite's default transaction takes the lock only at its first write. It then fails at once
+        if another process has written since its first read, whatever the busy timeout.
         """
         if self._connection.in_transaction:
             yield
@@ -120,7 +143,7 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[None]:
-        """A snapshot, so that several reads agree with each other."""
+        """Open a snapshot, so that several reads agree with each other."""
         if self._connection.in_transaction:
             yield
             return
@@ -131,53 +154,61 @@ class Database:
             self._connection.rollback()
 
     def version(self) -> int:
-        """A cheap token that changes when any other thread or process commits."""
+        """Return a cheap token that changes when any other thread or process commits."""
         version: int = self.value("PRAGMA data_version")
         return version
 
     def copy_to(self, path: Path) -> None:
         """Write a consistent copy of what is committed."""
         with (
-            self._explained(),
+            self._user_errors(),
             closing(sqlite3.connect(self.path)) as source,
             closing(sqlite3.connect(path)) as copy,
         ):
             source.backup(copy)
 
     def use_journal(self, mode: Literal["wal", "delete"]) -> None:
+        """Set the journal mode, unless the file has it already."""
         if self.value("PRAGMA journal_mode") != mode:
             self.value(f"PRAGMA journal_mode = {mode}")
 
     def integrity_problems(self) -> list[str]:
-        """What SQLite's own checks find wrong with the file."""
-        found = [row[0] for row in self.rows("PRAGMA integrity_check") if row[0] != "ok"]
-        orphans = self.rows("PRAGMA foreign_key_check")
-        return found + [f"row {row[1]} of {row[0]} refers to nothing" for row in orphans]
+        """Return what SQLite's own checks find wrong with the file."""
+        problems = [
+            message for (message,) in self.rows("PRAGMA integrity_check") if message != "ok"
+        ]
+        for orphan in self.rows("PRAGMA foreign_key_check"):
+            problems.append(f"row {orphan['rowid']} of {orphan['table']} refers to nothing")
+        return problems
 
     def close(self) -> None:
         """Close this thread's connection. Those of other threads end with their threads."""
-        if connection := vars(self._local).pop("connection", None):
+        if connection := vars(self._thread_local).pop("connection", None):
             connection.close()
 
     @property
     def _connection(self) -> sqlite3.Connection:
-        connection: sqlite3.Connection | None = getattr(self._local, "connection", None)
+        connection: sqlite3.Connection | None = getattr(self._thread_local, "connection", None)
         if connection is None:
-            with self._explained():
-                connection = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None)
-                connection.row_factory = Row
-                connection.execute("PRAGMA foreign_keys = ON")
-                # SQLite's own lower() knows only ASCII.
-                connection.create_function("casefold", 1, str.casefold, deterministic=True)
-            self._local.connection = connection
+            connection = self._thread_local.connection = self._connect()
+        return connection
+
+    def _connect(self) -> sqlite3.Connection:
+        with self._user_errors():
+            connection = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None)
+            connection.row_factory = Row
+            connection.execute("PRAGMA foreign_keys = ON")
+            # SQLite's own lower() knows only ASCII.
+            connection.create_function("casefold", 1, str.casefold, deterministic=True)
         return connection
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _user_errors(self) -> Iterator[None]:
+        """Turn the SQLite errors that a user can mend into a `UserError` with the remedy."""
         try:
             yield
         except sqlite3.DatabaseError as error:
-            primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if remedy := _REMEDIES.get(primary_code):
+            code = getattr(error, "sqlite_errorcode", 0) & _PRIMARY_ERROR_CODE_MASK
+            if remedy := _REMEDIES.get(code):
                 raise UserError(f"{self.path}: {error}. {remedy}") from error
             raise

@@ -9,15 +9,24 @@ from cfgtui.store.hashing import digest
 
 @dataclass(frozen=True)
 class Caption:
+    """A description of a whole video, against which open answers are judged."""
+
     text: str
 
     @property
     def graded_hash(self) -> str:
+        """The hash of what a judge sees. Judgments go stale when it changes."""
         return digest(self.text)
 
 
 @dataclass(frozen=True)
 class Question:
+    """A question with its reference answer. It is closed if it has options, and else open.
+
+    A gated question rests on a `false_premise`, which an answer must not accept, and `really` says
+    what happens instead.
+    """
+
     task: str
     text: str
     answer: str
@@ -31,19 +40,22 @@ class Question:
 
     @property
     def closed(self) -> bool:
+        """Whether it is answered by choosing one of its options."""
         return bool(self.options)
 
     @property
     def position(self) -> int | None:
-        """Which option is right, from 0."""
+        """The index of the right option, or None if no option is the answer."""
         return self.options.index(self.answer) if self.answer in self.options else None
 
     @property
     def asked_hash(self) -> str:
+        """The hash of what an answering model sees. Answers go stale when it changes."""
         return digest(self.text, self.options, self.clip)
 
     @property
     def graded_hash(self) -> str:
+        """The hash of what a judge sees. Judgments go stale when it changes."""
         return digest(
             self.task, self.text, self.answer, self.gated, self.false_premise, self.really
         )

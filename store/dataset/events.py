@@ -15,6 +15,8 @@ Span = tuple[float, float]
 
 
 class EventKind(StrEnum):
+    """What can happen to an item, besides a revision or a verdict."""
+
     FILTERED = "filtered"
     RESTORED = "restored"
     IMPORTED_VERIFIED = "imported_verified"
@@ -31,6 +33,8 @@ class EventKind(StrEnum):
 
 @dataclass(frozen=True)
 class Event:
+    """One entry in an item's history."""
+
     event: EventKind
     by: Author
     note: str
@@ -48,6 +52,7 @@ def record(
     verdict_id: int | None = None,
     note: str = "",
 ) -> None:
+    """Add an event to the item's current revision, and bring its state up to date."""
     with db.write():
         db.insert(
             "events",
@@ -63,7 +68,7 @@ def record(
 
 
 def of_item(db: Database, item_id: int) -> list[Event]:
-    """The oldest first."""
+    """Return an item's events, the oldest first."""
     return [
         Event(
             EventKind(row["kind"]),
@@ -78,24 +83,28 @@ def of_item(db: Database, item_id: int) -> list[Event]:
 
 
 def last_note(history: Sequence[Event], event: EventKind) -> str | None:
-    return next((each.note for each in reversed(history) if each.event is event), None)
+    """Return the note of the latest event of this kind, or None if there is none."""
+    return next((entry.note for entry in reversed(history) if entry.event is event), None)
 
 
 def set_span(db: Database, item: Item[Content], span: Span | None, by: Author) -> None:
+    """Record which seconds of the video show the evidence, or clear them with None."""
     record(db, item, EventKind.SPANNED, by, note=json.dumps(span))
 
 
 def parse_span(note: str | None) -> Span | None:
+    """Read an evidence span from an event's note."""
     seconds = json.loads(note or "null")
     return None if seconds is None else (seconds[0], seconds[1])
 
 
 def current_span(history: Sequence[Event]) -> Span | None:
+    """Return the evidence span that an item's events leave it with."""
     return parse_span(last_note(history, EventKind.SPANNED))
 
 
 def all_spans(db: Database) -> dict[int, Span]:
-    """Every item's evidence span."""
+    """Return the evidence span of every item that has one, by the item's id."""
     rows = db.rows(
         "SELECT item_id, note, max(id) FROM events WHERE kind = 'spanned' GROUP BY item_id"
     )
@@ -103,4 +112,5 @@ def all_spans(db: Database) -> dict[int, Span]:
 
 
 def restored_item_ids(db: Database) -> set[int]:
+    """Return the items that a person has brought back after they were filtered."""
     return {row[0] for row in db.rows("SELECT item_id FROM events WHERE kind = 'restored'")}

@@ -1,4 +1,4 @@
-"""Narrow the items by task, state, tag, person, video or text."""
+"""Select items by task, state, tag, person, video or text."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from cfgtui.store.dataset.items import IS_LIVE_SQL
 from cfgtui.store.dataset.videos import IS_IN_USE_SQL
 
 FLAGGED = "flagged"
-"""Narrows like a state, although a flagged item has one of those too."""
+"""A filter takes this in place of a state, although a flagged item has a state too."""
 
 UNWRITTEN_CAPTIONS_SQL = f"""(
     SELECT NULL AS id, id AS video_id, NULL AS revision_id, '' AS key, 'draft' AS state,
@@ -15,7 +15,7 @@ UNWRITTEN_CAPTIONS_SQL = f"""(
     FROM videos
     WHERE NOT EXISTS (SELECT 1 FROM items WHERE video_id = videos.id AND kind = 'caption')
         AND {IS_IN_USE_SQL})"""
-"""Stands in for `items`, so that a caption that is still to be written is found like one."""
+"""A stand-in for the table `items`, with a draft for each caption that is still to be written."""
 
 _IN_REVISION = "EXISTS (SELECT 1 FROM revisions r WHERE r.id = i.revision_id AND {})"
 _CONDITIONS = {
@@ -44,7 +44,10 @@ _CONDITIONS = {
 
 @dataclass(frozen=True)
 class ItemFilter:
-    """An item must match every field that is not empty. Case is ignored."""
+    """Which items to select. An item must match every field that is not empty.
+
+    Letter case is ignored.
+    """
 
     task: str = ""
     """A task's code, or "caption"."""
@@ -65,21 +68,24 @@ class ItemFilter:
 
     @property
     def sql(self) -> str:
-        """A condition on `items i`, which takes `values`."""
+        """The filter as a condition on `items i`, which takes the parameters in `values`."""
         return " AND ".join(_CONDITIONS[name] for name in self.values) or "1"
 
     @property
     def values(self) -> dict[str, str]:
+        """The named parameters of `sql`."""
         return {name: value.casefold() for name, value in vars(self).items() if value}
 
 
 def any_matches(db: Database, item_filter: ItemFilter) -> bool:
+    """Say whether any item matches, counting captions that are still to be written."""
     sql = f"""SELECT 1 FROM items i WHERE {item_filter.sql}
         UNION ALL SELECT 1 FROM {UNWRITTEN_CAPTIONS_SQL} i WHERE {item_filter.sql} LIMIT 1"""
     return db.row(sql, **item_filter.values) is not None
 
 
 def item_ids(db: Database, item_filter: ItemFilter) -> set[int]:
+    """Return the ids of the matching items."""
     return {
         row[0]
         for row in db.rows(f"SELECT id FROM items i WHERE {item_filter.sql}", **item_filter.values)
@@ -87,12 +93,13 @@ def item_ids(db: Database, item_filter: ItemFilter) -> set[int]:
 
 
 def item_ids_in_video(db: Database, item_filter: ItemFilter, video_id: int) -> set[int]:
+    """Return the ids of one video's matching items."""
     sql = f"SELECT id FROM items i WHERE video_id = :video_id AND {item_filter.sql}"
     return {row["id"] for row in db.rows(sql, video_id=video_id, **item_filter.values)}
 
 
 def video_ids(db: Database, item_filter: ItemFilter) -> list[int]:
-    """The videos that have a matching item, in order."""
+    """Return the ids of the videos that have a matching item, in order."""
     sql = f"""SELECT id FROM videos outer_video
         WHERE EXISTS (SELECT 1 FROM items i WHERE video_id = outer_video.id AND {item_filter.sql})
         UNION SELECT video_id FROM {UNWRITTEN_CAPTIONS_SQL} i WHERE {item_filter.sql} ORDER BY id"""

@@ -16,11 +16,15 @@ C_co = TypeVar("C_co", bound=Content, covariant=True)
 
 
 class ItemKind(StrEnum):
+    """An item is either one question or a video's caption."""
+
     QUESTION = "question"
     CAPTION = "caption"
 
 
 class ItemState(StrEnum):
+    """How far an item is on its way to being verified. The view `item_states` defines it."""
+
     DRAFT = "draft"
     FILTERED = "filtered"
     AWAITING = "awaiting"
@@ -36,7 +40,7 @@ class ItemState(StrEnum):
 
 @dataclass(frozen=True)
 class Item(Generic[C_co]):
-    """An item at its current revision."""
+    """A question or a caption, at its current revision."""
 
     id: int
     key: str
@@ -51,6 +55,8 @@ class Item(Generic[C_co]):
 
 @dataclass(frozen=True)
 class Revision:
+    """One version of an item's content."""
+
     id: int
     content: Content
     author: Author
@@ -66,18 +72,21 @@ _SELECT = """
 """
 
 
-def add_question(db: Database, video_id: int, key: str, question: Question, by: Author) -> int:
-    return _add(db, ItemKind.QUESTION, video_id, key, question, by)
+def add_question(db: Database, video_id: int, key: str, question: Question, author: Author) -> int:
+    """Add a question under a new key, and return its item id."""
+    return _add(db, ItemKind.QUESTION, video_id, key, question, author)
 
 
-def add_caption(db: Database, video_id: int, caption: Caption, by: Author) -> int:
-    return _add(db, ItemKind.CAPTION, video_id, f"video-{video_id}", caption, by)
+def add_caption(db: Database, video_id: int, caption: Caption, author: Author) -> int:
+    """Add a video's caption, and return its item id."""
+    return _add(db, ItemKind.CAPTION, video_id, f"video-{video_id}", caption, author)
 
 
-def revise(db: Database, item_id: int, content: Content, by: Author) -> None:
+def revise(db: Database, item_id: int, content: Content, author: Author) -> None:
+    """Append a revision, which becomes the current one, and bring the states up to date."""
     with db.write():
-        _append_revision(db, item_id, content, by)
-        if isinstance(content, Caption):  # it may flag the video's questions too
+        _append_revision(db, item_id, content, author)
+        if isinstance(content, Caption):  # A new caption may flag the video's questions.
             sql = f"{_REFRESH} WHERE video_id = (SELECT video_id FROM items WHERE id = ?)"
             db.execute(sql, item_id)
         else:
@@ -85,59 +94,66 @@ def revise(db: Database, item_id: int, content: Content, by: Author) -> None:
 
 
 def get(db: Database, item_id: int) -> Item[Content]:
+    """Return the item with this id."""
     (row,) = db.rows(f"{_SELECT} WHERE i.id = ?", item_id)
-    return _item(row, _content(row))
+    return _item_from_row(row, _content_from_row(row))
 
 
 def find_question(db: Database, key: str) -> Item[Question] | None:
+    """Return the question with this key, or None."""
     row = db.row(f"{_SELECT} WHERE i.kind = 'question' AND i.key = ?", key)
-    return None if row is None else _item(row, _question(row))
+    return None if row is None else _item_from_row(row, _question_from_row(row))
 
 
 def revisions(db: Database, item_id: int) -> list[Revision]:
-    """The oldest first."""
+    """Return an item's revisions, the oldest first."""
     rows = db.rows("SELECT * FROM revisions WHERE item_id = ? ORDER BY id", item_id)
     return [
-        Revision(row["id"], _content(row), author_from_row(row), row["created_at"]) for row in rows
+        Revision(row["id"], _content_from_row(row), author_from_row(row), row["created_at"])
+        for row in rows
     ]
 
 
 def questions(db: Database) -> list[Item[Question]]:
-    """Every question, video by video."""
+    """Return every question, video by video."""
     rows = db.rows(f"{_SELECT} WHERE i.kind = 'question' ORDER BY i.video_id, i.id")
-    return [_item(row, _question(row)) for row in rows]
+    return [_item_from_row(row, _question_from_row(row)) for row in rows]
 
 
 def questions_of(db: Database, video_id: int) -> list[Item[Question]]:
+    """Return one video's questions, the oldest first."""
     rows = db.rows(
         f"{_SELECT} WHERE i.video_id = ? AND i.kind = 'question' ORDER BY i.id", video_id
     )
-    return [_item(row, _question(row)) for row in rows]
+    return [_item_from_row(row, _question_from_row(row)) for row in rows]
 
 
 def captions(db: Database) -> list[Item[Caption]]:
+    """Return every caption, in the order of the videos."""
     rows = db.rows(f"{_SELECT} WHERE i.kind = 'caption' ORDER BY i.video_id")
-    return [_item(row, Caption(row["text"])) for row in rows]
+    return [_item_from_row(row, Caption(row["text"])) for row in rows]
 
 
 def caption_of(db: Database, video_id: int) -> Item[Caption] | None:
+    """Return a video's caption, or None if it has none yet."""
     row = db.row(f"{_SELECT} WHERE i.video_id = ? AND i.kind = 'caption'", video_id)
-    return None if row is None else _item(row, Caption(row["text"]))
+    return None if row is None else _item_from_row(row, Caption(row["text"]))
 
 
 def caption_text(db: Database, video_id: int) -> str | None:
-    """What answers are judged against, which a rejected caption is not."""
+    """Return the text that answers are judged against, which a rejected caption is not."""
     item = caption_of(db, video_id)
     return item.content.text if item and item.state is not ItemState.REJECTED else None
 
 
 def first_authors(db: Database) -> dict[int, Author]:
+    """Return the author of each item's first revision, by the item's id."""
     rows = db.rows("SELECT item_id, source, author, min(id) FROM revisions GROUP BY item_id")
     return {row["item_id"]: author_from_row(row) for row in rows}
 
 
 def touched_by_people(db: Database, item_id: int) -> bool:
-    """Whether anyone has edited the item, given a verdict on it, or done anything else to it."""
+    """Say whether a person has edited the item, given a verdict, or done anything to it."""
     return bool(
         db.value(
             """SELECT EXISTS (SELECT 1 FROM revisions WHERE item_id = :id AND source = 'person')
@@ -149,11 +165,13 @@ def touched_by_people(db: Database, item_id: int) -> bool:
 
 
 def count_by_state(db: Database, kind: ItemKind) -> dict[ItemState, int]:
+    """Count the questions or the captions in each state."""
     rows = db.rows("SELECT state, count(*) FROM items WHERE kind = ? GROUP BY state", kind)
     return dict.fromkeys(ItemState, 0) | {ItemState(state): count for state, count in rows}
 
 
 def count_by_task(db: Database) -> dict[str, dict[ItemState, int]]:
+    """Count each task's questions in each state."""
     counts: dict[str, dict[ItemState, int]] = {}
     for task, state, count in db.rows(
         """SELECT r.task, i.state, count(*) FROM items i JOIN revisions r ON r.id = i.revision_id
@@ -164,36 +182,41 @@ def count_by_task(db: Database) -> dict[str, dict[ItemState, int]]:
 
 
 def count_by_position(db: Database) -> dict[int, list[int]]:
-    """For live closed questions with each number of options, how often each one is right."""
+    """Count how often each option is the right one, by the number of options.
+
+    Only live closed questions are counted.
+    """
     counts: dict[int, list[int]] = {}
     for options, position, count in db.rows(
         f"""SELECT json_array_length(r.options) AS n,
-            coalesce(o.position, r.position) AS at, count(*)
+            coalesce(o.position, r.position) AS right_option, count(*)
         FROM items i JOIN revisions r ON r.id = i.revision_id
         LEFT JOIN orderings o ON o.revision_id = r.id
-        WHERE r.position IS NOT NULL AND {IS_LIVE_SQL} GROUP BY n, at"""
+        WHERE r.position IS NOT NULL AND {IS_LIVE_SQL} GROUP BY n, right_option"""
     ):
         counts.setdefault(options, [0] * options)[position] = count
     return counts
 
 
 def count_flagged(db: Database) -> int:
+    """Count the live questions whose caption has changed since they were drafted."""
     count: int = db.value(f"SELECT count(*) FROM items i WHERE flagged AND {IS_LIVE_SQL}")
     return count
 
 
 def count_inconsistent_states(db: Database) -> int:
-    """How many items' indexed columns differ from what their history gives."""
+    """Count the items whose stored state differs from what their history gives."""
     count: int = db.value(f"SELECT count(*) FROM items WHERE ({_DERIVED}) <> ({_DERIVATION})")
     return count
 
 
 def refresh_state(db: Database, item_id: int) -> None:
-    """Copy the derived state to its indexed column, in the transaction that changed it."""
+    """Store the state that the item's history gives. Call it in the same transaction."""
     db.execute(f"{_REFRESH} WHERE id = ?", item_id)
 
 
 def refresh_all_states(db: Database) -> None:
+    """Store every item's state again, as after a change of the rules."""
     db.execute(_REFRESH)
 
 
@@ -205,49 +228,61 @@ _REFRESH = f"UPDATE items SET ({_DERIVED}) = ({_DERIVATION})"
 
 
 def _add(
-    db: Database, kind: ItemKind, video_id: int, key: str, content: Content, by: Author
+    db: Database, kind: ItemKind, video_id: int, key: str, content: Content, author: Author
 ) -> int:
     with db.write():
         item_id = db.insert("items", kind=kind, key=key, video_id=video_id, lot=stable_random(key))
-        _append_revision(db, item_id, content, by)
+        _append_revision(db, item_id, content, author)
     return item_id
 
 
-def _append_revision(db: Database, item_id: int, content: Content, by: Author) -> None:
+def _append_revision(db: Database, item_id: int, content: Content, author: Author) -> None:
     columns: dict[str, object] = {"text": content.text, "graded_hash": content.graded_hash}
     if isinstance(content, Question):
         columns = dict(zip(QUESTION_COLUMNS, question_to_row(content), strict=True))
     revision_id = db.insert(
-        "revisions", item_id=item_id, created_at=time.time(), **columns, **by.columns()
+        "revisions", item_id=item_id, created_at=time.time(), **columns, **author.columns()
     )
     db.execute("UPDATE items SET revision_id = ? WHERE id = ?", revision_id, item_id)
 
 
 QUESTION_COLUMNS = (
-    *("task", "text", "answer", "options", "position", "gated", "false_premise", "really"),
-    *("clip_start", "clip_end", "tags", "asked_hash", "graded_hash"),
+    "task",
+    "text",
+    "answer",
+    "options",
+    "position",
+    "gated",
+    "false_premise",
+    "really",
+    "clip_start",
+    "clip_end",
+    "tags",
+    "asked_hash",
+    "graded_hash",
 )
-_json = json.JSONEncoder(ensure_ascii=False).encode
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def question_to_row(question: Question) -> tuple[object, ...]:
+    """Return a question's values, in the order of `QUESTION_COLUMNS`."""
     return (
         question.task,
         question.text,
         question.answer,
-        _json(question.options) if question.options else "[]",
+        _to_json(question.options) if question.options else "[]",
         question.position,
         int(question.gated),
         question.false_premise,
         question.really,
         *(question.clip or (None, None)),
-        _json(dict(question.tags)) if question.tags else "{}",
+        _to_json(dict(question.tags)) if question.tags else "{}",
         question.asked_hash,
         question.graded_hash,
     )
 
 
-def _item(row: Row, content: C) -> Item[C]:
+def _item_from_row(row: Row, content: C) -> Item[C]:
     return Item(
         id=row["item"],
         key=row["key"],
@@ -260,11 +295,11 @@ def _item(row: Row, content: C) -> Item[C]:
     )
 
 
-def _content(row: Row) -> Content:
-    return Caption(row["text"]) if row["task"] is None else _question(row)
+def _content_from_row(row: Row) -> Content:
+    return Caption(row["text"]) if row["task"] is None else _question_from_row(row)
 
 
-def _question(row: Row) -> Question:
+def _question_from_row(row: Row) -> Question:
     return Question(
         task=row["task"],
         text=row["text"],

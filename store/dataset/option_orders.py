@@ -1,4 +1,4 @@
-"""The balanced order of a question's options. It lies over a revision, so verdicts stand."""
+"""The balanced order of a question's options. It is no new revision, so verdicts still count."""
 
 import json
 
@@ -9,10 +9,12 @@ from cfgtui.store.dataset.content import Question
 from cfgtui.store.dataset.events import EventKind
 from cfgtui.store.dataset.items import Item
 
-_BALANCER = Author(Source.IMPORT, "balance")  # not a person, whose touch would stop re-imports
+# It is not a person, because an import leaves alone the items that a person has touched.
+_BALANCER = Author(Source.IMPORT, "balance")
 
 
 def save(db: Database, item: Item[Question], reordered: Question, seed: int) -> None:
+    """Store the order in which everyone now sees the options of the item's current revision."""
     db.execute(
         "INSERT OR REPLACE INTO orderings VALUES (?, ?, ?, ?, ?)",
         item.revision_id,
@@ -26,11 +28,12 @@ def save(db: Database, item: Item[Question], reordered: Question, seed: int) -> 
 
 
 def revisions_with_seed(db: Database, seed: int) -> set[int]:
+    """Return the ids of the revisions whose options this seed has ordered."""
     return {row[0] for row in db.rows("SELECT revision_id FROM orderings WHERE seed = ?", seed)}
 
 
 def count_dependent_answers(db: Database) -> dict[str, int]:
-    """By question, how many fresh answers rest on the order of its options."""
+    """Count, by question key, the fresh answers that a new order would make stale."""
     rows = db.rows(
         """SELECT question_key, count(*) FROM answers
         WHERE NOT superseded AND basis <> ''

@@ -9,12 +9,16 @@ from cfgtui.store.database.connection import Database, Row
 
 
 class Ablation(StrEnum):
+    """How much of the video is kept from the model that tries a question."""
+
     BLIND = "blind"
     SINGLE_FRAME = "single-frame"
 
 
 @dataclass(frozen=True)
 class Probe:
+    """One model's attempt at one revision of a question, with no video or with one frame."""
+
     revision_id: int
     ablation: Ablation
     model: str
@@ -25,6 +29,7 @@ class Probe:
 
 
 def save(db: Database, probe: Probe) -> None:
+    """Store a probe, in place of an earlier one by that model under that ablation."""
     values = vars(probe) | {"replies": json.dumps(probe.replies, ensure_ascii=False)}
     db.execute(
         "INSERT OR REPLACE INTO probes VALUES (?, ?, ?, ?, ?, ?, ?)", *values.values(), time.time()
@@ -32,17 +37,19 @@ def save(db: Database, probe: Probe) -> None:
 
 
 def of_revision(db: Database, revision_id: int) -> list[Probe]:
+    """Return a revision's probes, the oldest first."""
     sql = "SELECT * FROM probes WHERE revision_id = ? ORDER BY created_at"
-    return [_probe(row) for row in db.rows(sql, revision_id)]
+    return [_probe_from_row(row) for row in db.rows(sql, revision_id)]
 
 
 def find(db: Database, revision_id: int, ablation: Ablation, model: str) -> Probe | None:
+    """Return this model's probe of the revision under this ablation, or None."""
     sql = "SELECT * FROM probes WHERE revision_id = ? AND handicap = ? AND model = ?"
     row = db.row(sql, revision_id, ablation, model)
-    return None if row is None else _probe(row)
+    return None if row is None else _probe_from_row(row)
 
 
-def _probe(row: Row) -> Probe:
+def _probe_from_row(row: Row) -> Probe:
     return Probe(
         row["revision_id"],
         Ablation(row["handicap"]),

@@ -22,6 +22,8 @@ _STAMP = "source, author, account, created_at"
 
 
 class NewQuestion(NamedTuple):
+    """A question to add, with the name of its video as the file spells it."""
+
     key: str
     video: str
     question: Question
@@ -29,11 +31,16 @@ class NewQuestion(NamedTuple):
 
 
 class StagedQuestions:
-    def __init__(self, db: Database, by: Author) -> None:
-        self._db, self._by = db, by
+    """Questions that wait in a temporary table."""
+
+    def __init__(self, db: Database, author: Author) -> None:
+        self._db, self._author = db, author
 
     def publish(self, video_ids: Mapping[str, int], *, verified: bool) -> int:
-        """Return how many were added. `video_ids` has every video's name as it was staged."""
+        """Add the questions to the project, and return how many they were.
+
+        `video_ids` gives the id for each video's name as it was staged.
+        """
         db = self._db
         with db.write():
             if key := db.value(
@@ -41,36 +48,39 @@ class StagedQuestions:
             ):
                 raise UserError(f"Someone has just added the question {key!r}. Import again.")
             db.insert_many("staged_videos", video_ids.items())
-            item, revision = (
-                db.value(f"SELECT coalesce(max(id), 0) FROM {table}")
-                for table in ("items", "revisions")
-            )
-            stamp = (*self._by.columns().values(), time.time())
+            # A staged row's rowid, added to the last id of a table, gives its id in that table.
+            last_item_id = db.value("SELECT coalesce(max(id), 0) FROM items")
+            last_revision_id = db.value("SELECT coalesce(max(id), 0) FROM revisions")
+            stamp = (*self._author.columns().values(), time.time())
             added = db.execute(
                 """INSERT INTO items (id, kind, key, video_id, lot, state)
                 SELECT ? + staged.rowid, 'question', key, video_id, lot, ?
                 FROM staged CROSS JOIN staged_videos USING (video)""",
-                item,
+                last_item_id,
                 ItemState.VERIFIED if verified else ItemState.DRAFT,
             )
             db.execute(
                 f"""INSERT INTO revisions (id, item_id, {_CONTENT}, {_STAMP})
                 SELECT ? + rowid, ? + rowid, {_CONTENT}, ?, ?, ?, ? FROM staged""",
-                revision,
-                item,
+                last_revision_id,
+                last_item_id,
                 *stamp,
             )
-            db.execute("UPDATE items SET revision_id = id + ? WHERE id > ?", revision - item, item)
-            notes = {EventKind.SPANNED: "span"} | (
-                {EventKind.IMPORTED_VERIFIED: "''"} if verified else {}
+            db.execute(
+                "UPDATE items SET revision_id = id + ? WHERE id > ?",
+                last_revision_id - last_item_id,
+                last_item_id,
             )
-            for event, note in notes.items():
+            note_sql_by_event = {EventKind.SPANNED: "span"}
+            if verified:
+                note_sql_by_event[EventKind.IMPORTED_VERIFIED] = "''"
+            for event, note_sql in note_sql_by_event.items():
                 db.execute(
                     f"""INSERT INTO events (item_id, revision_id, kind, note, {_STAMP})
-                    SELECT ? + rowid, ? + rowid, ?, {note}, ?, ?, ?, ? FROM staged
-                    WHERE {note} IS NOT NULL""",
-                    item,
-                    revision,
+                    SELECT ? + rowid, ? + rowid, ?, {note_sql}, ?, ?, ?, ? FROM staged
+                    WHERE {note_sql} IS NOT NULL""",
+                    last_item_id,
+                    last_revision_id,
                     event,
                     *stamp,
                 )
@@ -79,8 +89,9 @@ class StagedQuestions:
 
 @contextmanager
 def stage_questions(
-    db: Database, rows: Iterable[NewQuestion], by: Author
+    db: Database, rows: Iterable[NewQuestion], author: Author
 ) -> Iterator[StagedQuestions]:
+    """Write the questions to a temporary table, which lasts until the block ends."""
     db.execute(f"CREATE TEMP TABLE staged (key, video, lot, span, {_CONTENT})")
     db.execute("CREATE TEMP TABLE staged_videos (video PRIMARY KEY, video_id)")
     try:
@@ -97,7 +108,7 @@ def stage_questions(
                 for key, video, question, span in rows
             ),
         )
-        yield StagedQuestions(db, by)
+        yield StagedQuestions(db, author)
     finally:
         for table in ("staged", "staged_videos"):
             db.execute(f"DROP TABLE temp.{table}")

@@ -10,17 +10,21 @@ from cfgtui.store.database.connection import Database, Row
 
 IS_IN_USE_SQL = """(videos.path IS NOT NULL
     OR EXISTS (SELECT 1 FROM items WHERE video_id = videos.id AND state <> 'rejected'))"""
-"""A name with no file, as a slip in an import leaves, drops out once its items are rejected."""
+"""A misspelt name in an import leaves a video with no file. Rejecting its items hides it."""
 
 
 @dataclass(frozen=True)
 class Video:
+    """A video of the project, which may be known by name before its file is imported."""
+
     id: int
     name: str
     path: str | None
     """Relative to the video root; None until the file is imported."""
     found_at: str | None
+    """The absolute path at import, for a project that moves without its videos."""
     fingerprint: str | None
+    """A hash of the file's size and of both its ends."""
 
 
 @dataclass(frozen=True)
@@ -42,19 +46,20 @@ class FrameIndex:
 
     @property
     def seconds(self) -> float:
-        """The length, with the last frame shown for a mean frame's time."""
+        """The video's length. The last frame is taken to last as long as an average one."""
         return self.time_of(len(self) - 1) * len(self) / max(1, len(self) - 1)
 
     def time_of(self, frame: int) -> float:
-        """Seconds after the first frame."""
+        """Return a frame's time, in seconds after the first frame."""
         return self.times[frame] - self.times[0]
 
     def frame_at(self, seconds: float) -> int:
-        """The frame on show at that many seconds after the first."""
+        """Return the frame that is showing that many seconds after the first."""
         rounding = 1e-6
         return max(0, bisect_left(self.times, self.times[0] + seconds + rounding) - 1)
 
     def frames_in(self, clip: tuple[float, float] | None) -> range:
+        """Return the frames between two times, or all of them if `clip` is None."""
         if clip is None:
             return range(len(self))
         return range(self.frame_at(clip[0]), self.frame_at(clip[1]) + 1)
@@ -66,6 +71,7 @@ def add(db: Database, name: str) -> Video:
 
 
 def rename(db: Database, video_id: int, name: str) -> None:
+    """Give a video another name."""
     db.execute("UPDATE videos SET name = ? WHERE id = ?", name, video_id)
 
 
@@ -95,62 +101,72 @@ def link_file(db: Database, video: Video, index: FrameIndex) -> None:
 
 
 def get(db: Database, video_id: int) -> Video:
+    """Return the video with this id."""
     (row,) = db.rows("SELECT * FROM videos WHERE id = ?", video_id)
-    return _video(row)
+    return _video_from_row(row)
 
 
 def list_all(db: Database) -> list[Video]:
-    return [_video(row) for row in db.rows("SELECT * FROM videos ORDER BY id")]
+    """Return every video, the oldest first."""
+    return [_video_from_row(row) for row in db.rows("SELECT * FROM videos ORDER BY id")]
 
 
 def with_file(db: Database) -> dict[int, Video]:
+    """Return the videos whose file has been imported, by id."""
     return {video.id: video for video in list_all(db) if video.path is not None}
 
 
 def count(db: Database) -> tuple[int, int]:
-    """Those in use, and those that have a file."""
+    """Count the videos that are in use, and those of them that have a file."""
     (row,) = db.rows(f"SELECT count(*), count(path) FROM videos WHERE {IS_IN_USE_SQL}")
     return row[0], row[1]
 
 
 def all_ids(db: Database) -> list[int]:
+    """Return every video's id, in order."""
     return [row["id"] for row in db.rows("SELECT id FROM videos ORDER BY id")]
 
 
 def ids_in_use(db: Database) -> list[int]:
+    """Return the ids of the videos that have a file, or an item that is not rejected."""
     return [
         row["id"] for row in db.rows(f"SELECT id FROM videos WHERE {IS_IN_USE_SQL} ORDER BY id")
     ]
 
 
 def last_id(db: Database) -> int | None:
+    """Return the id of the newest video, or None if there is none."""
     last: int | None = db.value("SELECT max(id) FROM videos")
     return last
 
 
 def add_tags(db: Database, video_id: int, tags: Mapping[str, object]) -> None:
-    """A value of None removes the tag."""
+    """Add tags to a video, or change them. A value of None removes its tag."""
     sql = "UPDATE videos SET tags = json_patch(tags, ?) WHERE id = ?"
     db.execute(sql, json.dumps(dict(tags), ensure_ascii=False), video_id)
 
 
 @dataclass(frozen=True)
 class VideoDetails:
+    """A video's length and tags. The length is None until its file is imported."""
+
     frames: int | None
     seconds: float | None
     tags: Mapping[str, object]
 
 
 def details_by_id(db: Database) -> dict[int, VideoDetails]:
+    """Return every video's length and tags."""
     rows = db.rows("SELECT id, frame_count, seconds, tags FROM videos")
     return {row[0]: VideoDetails(row[1], row[2], json.loads(row[3])) for row in rows}
 
 
 def frame_index(db: Database, video_id: int) -> FrameIndex:
+    """Return the frame index of a video that has a file."""
     (row,) = db.rows("SELECT * FROM frame_indexes WHERE video_id = ?", video_id)
     times = struct.unpack(f"<{len(row['times']) // 8}d", row["times"])
     return FrameIndex(times, row["width"], row["height"], bool(row["seekable"]), bool(row["plain"]))
 
 
-def _video(row: Row) -> Video:
+def _video_from_row(row: Row) -> Video:
     return Video(row["id"], row["name"], row["path"], row["found_at"], row["fingerprint"])

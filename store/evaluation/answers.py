@@ -13,6 +13,8 @@ from cfgtui.store.evaluation.traces import TraceStep
 
 
 class Outcome(StrEnum):
+    """How an attempt to answer a question ended."""
+
     ANSWERED = "answered"
     NO_CHOICE = "no_choice"
     CUT_OFF = "cut_off"
@@ -39,15 +41,13 @@ COST_FIELDS = tuple(cost.name for cost in fields(Usage))
 
 
 def sum_usage(usages: Sequence[Usage]) -> Usage:
-    """A cost is unknown if any part of it is. Peak memory is the largest, and not the sum."""
-    columns = {cost: [getattr(usage, cost) for usage in usages] for cost in COST_FIELDS}
-    return Usage(
-        **{
-            cost: (max if cost == "peak_memory_mb" else sum)(values)
-            for cost, values in columns.items()
-            if values and None not in values
-        }
-    )
+    """Add costs up. A cost is unknown if any part of it is, and peak memory is the largest."""
+    totals = {}
+    for cost in COST_FIELDS:
+        values = [getattr(usage, cost) for usage in usages]
+        if values and None not in values:
+            totals[cost] = max(values) if cost == "peak_memory_mb" else sum(values)
+    return Usage(**totals)
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,12 @@ class ImportedQuestion:
 
 @dataclass(frozen=True)
 class Answer:
+    """One run's reply to one question.
+
+    `raw_reply` is all that the model wrote, `reply` is that without its reasoning, and `choice` is
+    the text of the option that it picked.
+    """
+
     question_key: str
     outcome: Outcome
     basis: str = ""
@@ -80,12 +86,15 @@ class Answer:
 
 
 def answer_basis(question: Question, fingerprint: str | None = None) -> str:
-    """What an answer rests on: the question as asked and, where it is known, the video file."""
+    """Return the hashes of the question as it was asked and, if known, of the video file.
+
+    The answer is stale once they differ from the current ones.
+    """
     return f"{question.asked_hash}:" + (f"{fingerprint}:" if fingerprint else "")
 
 
 def save(db: Database, run_id: int, answer: Answer) -> int:
-    """Store an answer, superseding the run's earlier one to that question."""
+    """Store an answer in place of the run's earlier one to that question, and return its id."""
     with db.write():
         supersede(db, run_id, answer.question_key)
         answer_id = db.insert("answers", run_id=run_id, **to_columns(answer))
@@ -95,6 +104,7 @@ def save(db: Database, run_id: int, answer: Answer) -> int:
 
 
 def to_columns(answer: Answer) -> dict[str, object]:
+    """Return an answer's values by column, without its run and its trace."""
     return {
         "question_key": answer.question_key,
         "basis": answer.basis,
@@ -112,6 +122,7 @@ def to_columns(answer: Answer) -> dict[str, object]:
 
 
 def supersede(db: Database, run_id: int, key: str) -> None:
+    """Stop a run's answer from counting. Its row stays, since marks may refer to it."""
     db.execute(
         """UPDATE answers SET superseded = 1
         WHERE run_id = ? AND question_key = ? AND NOT superseded""",
@@ -121,23 +132,25 @@ def supersede(db: Database, run_id: int, key: str) -> None:
 
 
 def finished_keys(db: Database, run_id: int, video_id: int | None = None) -> set[str]:
-    """The questions that the run need not be asked again: answered, fresh, and not an error."""
-    scope, values = ("", ()) if video_id is None else (f"AND {_OF_VIDEO}", (video_id,))
-    rows = db.rows(
-        f"""SELECT question_key FROM current_answers
-        WHERE run_id = ? AND NOT stale AND outcome <> 'error' {scope}""",
-        run_id,
-        *values,
-    )
+    """Return the questions that the run need not be asked again.
+
+    Those are the ones with an answer that is fresh and is not an error.
+    """
+    sql = """SELECT question_key FROM current_answers
+        WHERE run_id = ? AND NOT stale AND outcome <> 'error' """
+    if video_id is None:
+        rows = db.rows(sql, run_id)
+    else:
+        rows = db.rows(f"{sql} AND {_OF_VIDEO}", run_id, video_id)
     return {row["question_key"] for row in rows}
 
 
-# Through the keys, so that SQLite looks a video's answers up instead of scanning for them.
+# Going through the keys makes SQLite look a video's answers up, and not scan for them.
 _OF_VIDEO = "question_key IN (SELECT key FROM items WHERE video_id = ? AND kind = 'question')"
 
 
 def known_costs(db: Database, run_id: int) -> list[str]:
-    """Those that some answer of the run has."""
+    """Return the names of the costs that at least one answer of the run has."""
     counts = ", ".join(f"count({cost})" for cost in COST_FIELDS)
     (row,) = db.rows(f"SELECT {counts} FROM answers WHERE run_id = ? AND NOT superseded", run_id)
     return [cost for cost, count in zip(COST_FIELDS, row, strict=True) if count]

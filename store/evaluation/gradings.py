@@ -19,7 +19,7 @@ class Grading:
 
     answer_id: int
     video: str
-    """Or the question's key, where it names none."""
+    """The video's name, or the question's key if the answer names no video."""
     words: int
     by: str
     repeat: int
@@ -29,8 +29,13 @@ class Grading:
     detailedness: float | None
 
 
-def add_blind_mark(db: Database, answer_id: int, marks: Judgment, by: Author, basis: str) -> None:
-    """A person's latest marks stand, and empty ones take theirs back."""
+def add_blind_mark(
+    db: Database, answer_id: int, marks: Judgment, author: Author, basis: str
+) -> None:
+    """Store a person's marks on an answer in the blind sample.
+
+    Their latest marks stand, and empty ones take the earlier ones back.
+    """
     db.insert(
         "blind_marks",
         answer_id=answer_id,
@@ -39,18 +44,20 @@ def add_blind_mark(db: Database, answer_id: int, marks: Judgment, by: Author, ba
         correct=marks.correct,
         correctness=marks.correctness,
         detailedness=marks.detailedness,
-        person=by.name,
+        person=author.name,
         account=unix_account(),
         created_at=time.time(),
     )
 
 
 def by_people(db: Database, run_ids: Sequence[int]) -> list[Grading]:
+    """Return each person's latest fresh blind marks on these runs' open answers."""
     source = "SELECT *, person AS author, 0 AS repeat, NULL AS score FROM blind_marks"
-    return [each for each in _latest(db, run_ids, source) if each.right is not None]
+    return [grading for grading in _latest(db, run_ids, source) if grading.right is not None]
 
 
 def by_judges(db: Database, run_ids: Sequence[int]) -> list[Grading]:
+    """Return each judge's latest fresh judgments of these runs' open answers, with repeats."""
     source = "SELECT * FROM judgments WHERE source <> 'person' AND failure IS NULL"
     return _latest(db, run_ids, source)
 
@@ -58,9 +65,10 @@ def by_judges(db: Database, run_ids: Sequence[int]) -> list[Grading]:
 def markable_answers(
     db: Database, run_ids: Sequence[int], one_in: int = 1
 ) -> list[tuple[int, str, bool]]:
-    """Each judged open answer that a person could judge too, with its task and judge's verdict.
+    """Return the judged open answers that a person could judge too.
 
-    `one_in` thins them by Knuth's multiplicative hash, which follows no period in the ids.
+    Each is its id, its task, and whether the judge found it right. `one_in` keeps only that share
+    of them, chosen by Knuth's multiplicative hash, which follows no period in the ids.
     """
     rows = db.rows(
         f"""SELECT a.id, coalesce(task_type, ''), coalesce({_RIGHT}, 0)
@@ -74,6 +82,7 @@ def markable_answers(
 
 
 def _latest(db: Database, run_ids: Sequence[int], source: str) -> list[Grading]:
+    """Return the latest fresh grading of each answer by each author, among the rows of `source`."""
     # CROSS JOIN reads the gradings first. People's are few, and the answers are many.
     rows = db.rows(
         f"""SELECT max(g.id), g.*, coalesce(video_name, question_key) AS video, reply, gated,
@@ -83,10 +92,10 @@ def _latest(db: Database, run_ids: Sequence[int], source: str) -> list[Grading]:
         GROUP BY a.id, g.author, g.repeat ORDER BY a.id""",
         json.dumps(run_ids),
     )
-    return [_grading(row) for row in rows]
+    return [_grading_from_row(row) for row in rows]
 
 
-def _grading(row: Row) -> Grading:
+def _grading_from_row(row: Row) -> Grading:
     gate_passed = row["gate_passed"] if row["gated"] else None
     return Grading(
         row["answer_id"],

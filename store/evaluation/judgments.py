@@ -10,7 +10,10 @@ from cfgtui.store.database.connection import Database, Row
 
 @dataclass(frozen=True)
 class Judgment:
-    """Scores are those given, before the gate's zero. None is not judged."""
+    """A judge's or a person's grades for one answer. A field that is None was not judged.
+
+    The scores are as they were given, before a failed gate zeroes them.
+    """
 
     gate_passed: bool | None = None
     correct: bool | None = None
@@ -30,26 +33,30 @@ def add(
     db: Database,
     answer_id: int,
     judgment: Judgment,
-    by: Author,
+    author: Author,
     basis: str,
     repeat: int = 0,
     *,
     blind: bool = False,
 ) -> int:
-    """Store a judgment. A run's first model to give a usable one becomes its judge of record."""
+    """Store a judgment, and return its id.
+
+    The first model to give a run a usable judgment becomes its judge of record.
+    """
     with db.write():
-        if by.source is Source.MODEL and judgment.failure is None and not repeat:
+        if author.source is Source.MODEL and judgment.failure is None and not repeat:
             db.execute(
                 """UPDATE runs SET judge = ?
                 WHERE judge IS NULL AND id = (SELECT run_id FROM answers WHERE id = ?)""",
-                by.name,
+                author.name,
                 answer_id,
             )
-        columns = to_columns(judgment, by, basis) | {"repeat": repeat, "blind": blind}
+        columns = to_columns(judgment, author, basis) | {"repeat": repeat, "blind": blind}
         return db.insert("judgments", answer_id=answer_id, **columns)
 
 
-def to_columns(judgment: Judgment, by: Author, basis: str) -> dict[str, object]:
+def to_columns(judgment: Judgment, author: Author, basis: str) -> dict[str, object]:
+    """Return a judgment's values by column, without its answer."""
     return {
         **vars(judgment),
         "evidence": json.dumps(judgment.evidence, ensure_ascii=False),
@@ -58,22 +65,23 @@ def to_columns(judgment: Judgment, by: Author, basis: str) -> dict[str, object]:
         "repeat": 0,
         "blind": False,
         "created_at": time.time(),
-        **by.columns(),
+        **author.columns(),
     }
 
 
 def basis_without_rubric(basis: str) -> str:
-    """The basis of a person's mark, which a change of rubric leaves fresh."""
+    """Return the basis for a person's mark, which a change of rubric leaves fresh."""
     question, caption, *_ = basis.split(":")
     return f"{question}:{caption}:"
 
 
 def get(db: Database, judgment_id: int) -> Judgment:
+    """Return the judgment with this id."""
     (row,) = db.rows("SELECT * FROM judgments WHERE id = ?", judgment_id)
-    return _judgment(row)
+    return _judgment_from_row(row)
 
 
-def _judgment(row: Row) -> Judgment:
+def _judgment_from_row(row: Row) -> Judgment:
     return Judgment(
         gate_passed=None if row["gate_passed"] is None else bool(row["gate_passed"]),
         correct=None if row["correct"] is None else bool(row["correct"]),

@@ -10,20 +10,24 @@ from cfgtui.store.permissions import unix_account
 
 @dataclass(frozen=True)
 class Preference:
+    """Which of two answers a person finds better."""
+
     a: int
     b: int
-    """The answers' ids."""
+    """`a` and `b` are the answers' ids."""
     for_b: float | None
-    """0, 0.5 for a tie, or 1. None takes a preference back."""
+    """0 prefers A, 1 prefers B, and 0.5 is a tie. None takes a preference back."""
     blind: bool = False
 
     def swapped(self) -> "Preference":
+        """Return the same preference with A and B exchanged."""
         return Preference(
             self.b, self.a, None if self.for_b is None else 1 - self.for_b, self.blind
         )
 
 
-def add(db: Database, preference: Preference, by: Author) -> None:
+def add(db: Database, preference: Preference, author: Author) -> None:
+    """Store a person's preference, which replaces their earlier one on that pair."""
     ordered = preference if preference.a < preference.b else preference.swapped()
     db.insert(
         "preferences",
@@ -31,27 +35,32 @@ def add(db: Database, preference: Preference, by: Author) -> None:
         second_id=ordered.b,
         for_second=ordered.for_b,
         blind=ordered.blind,
-        person=by.name,
+        person=author.name,
         account=unix_account(),
         created_at=time.time(),
     )
 
 
-def of_person(db: Database, a: int, b: int, by: Author) -> Preference:
+def of_person(db: Database, a: int, b: int, author: Author) -> Preference:
+    """Return a person's latest preference between two answers, which may be none."""
     row = db.row(
         """SELECT first_id, second_id, for_second, blind FROM preferences
         WHERE first_id = ? AND second_id = ? AND person = ? ORDER BY id DESC LIMIT 1""",
         *sorted((a, b)),
-        by.name,
+        author.name,
     )
-    found = Preference(row[0], row[1], row[2], bool(row[3])) if row else Preference(a, b, None)
-    return found if found.a == a else found.swapped()
+    if row is None:
+        return Preference(a, b, None)
+    stored = Preference(row["first_id"], row["second_id"], row["for_second"], bool(row["blind"]))
+    return stored if stored.a == a else stored.swapped()
 
 
 def list_current(db: Database) -> list[Preference]:
-    """Each person's latest on each pair, with the older answer as A."""
+    """Return each person's latest preference on each pair, with the older answer as A."""
     rows = db.rows(
         """SELECT first_id, second_id, for_second, blind, max(id) FROM preferences
         GROUP BY first_id, second_id, person"""
     )
-    return [Preference(row[0], row[1], row[2], bool(row[3])) for row in rows if row[2] is not None]
+    return [
+        Preference(a, b, for_b, bool(blind)) for a, b, for_b, blind, _ in rows if for_b is not None
+    ]

@@ -13,6 +13,8 @@ from cfgtui.store.errors import UserError
 
 
 class RunOrigin(StrEnum):
+    """Where a run's answers came from."""
+
     ENGINE = "engine"
     IMPORT = "import"
     PEOPLE = "people"
@@ -20,6 +22,8 @@ class RunOrigin(StrEnum):
 
 @dataclass(frozen=True)
 class Run:
+    """One pass of a system over the questions. The repeats of a system share its name."""
+
     id: int
     name: str
     system: str
@@ -32,6 +36,7 @@ class Run:
 def add(
     db: Database, name: str, system: str | None, origin: RunOrigin, settings: Mapping[str, object]
 ) -> Run:
+    """Add a run. Its system has the run's own name, unless another is given."""
     if not name.strip():
         raise UserError("A run needs a name.")
     db.insert(
@@ -47,23 +52,27 @@ def add(
 
 
 def find(db: Database, name: str) -> Run | None:
+    """Return the run with this name, or None."""
     row = db.row("SELECT * FROM runs WHERE name = ?", name)
-    return None if row is None else _run(row)
+    return None if row is None else _run_from_row(row)
 
 
 def get(db: Database, name: str) -> Run:
+    """Return the run with this name, or raise an error that lists the runs."""
     if run := find(db, name):
         return run
     names = ", ".join(run.name for run in list_all(db))
-    known = f"The runs are: {names}." if names else "Make one with `run` or `import run`."
-    raise UserError(f"There is no run named {name!r}. {known}")
+    remedy = f"The runs are: {names}." if names else "Make one with `run` or `import run`."
+    raise UserError(f"There is no run named {name!r}. {remedy}")
 
 
 def list_all(db: Database) -> list[Run]:
-    return [_run(row) for row in db.rows("SELECT * FROM runs ORDER BY id")]
+    """Return every run, the oldest first."""
+    return [_run_from_row(row) for row in db.rows("SELECT * FROM runs ORDER BY id")]
 
 
 def replace_settings(db: Database, run_id: int, settings: Mapping[str, object]) -> None:
+    """Store other settings for a run."""
     sql = "UPDATE runs SET settings = ?, without_options = ? WHERE id = ?"
     db.execute(sql, json.dumps(settings), bool(settings.get("without_options")), run_id)
 
@@ -71,21 +80,26 @@ def replace_settings(db: Database, run_id: int, settings: Mapping[str, object]) 
 def hold_out(
     db: Database, run_id: int, reason: str, keys: Iterable[str] = (), video_ids: Iterable[int] = ()
 ) -> None:
-    """The run is never scored on these questions and videos."""
-    for key, video_id in [*((key, None) for key in keys), *((None, id) for id in video_ids)]:
-        sql = "INSERT OR IGNORE INTO held_out VALUES (?, ?, ?, ?)"
-        db.execute(sql, run_id, key, video_id, reason)
+    """Keep the run from ever being scored on these questions and videos."""
+    sql = """INSERT OR IGNORE INTO held_out (run_id, question_key, video_id, reason)
+        VALUES (?, ?, ?, ?)"""
+    for key in keys:
+        db.execute(sql, run_id, key, None, reason)
+    for video_id in video_ids:
+        db.execute(sql, run_id, None, video_id, reason)
 
 
 def clear_held_out(db: Database, run_id: int) -> None:
+    """Let the run be scored on every question again."""
     db.execute("DELETE FROM held_out WHERE run_id = ?", run_id)
 
 
 def held_out_questions(db: Database, run_id: int) -> dict[str, str]:
-    """The key of each live question that the run is not scored on, with the reason."""
+    """Return the key of each live question that is held out, with the reason."""
     rows = db.rows(
         f"""SELECT i.key, h.reason FROM held_out h
-        JOIN items i ON i.kind = 'question' AND i.key = h.question_key WHERE run_id = :id AND {IS_LIVE_SQL}
+        JOIN items i ON i.kind = 'question' AND i.key = h.question_key
+        WHERE run_id = :id AND {IS_LIVE_SQL}
         UNION ALL SELECT i.key, h.reason FROM held_out h
         CROSS JOIN items i ON i.video_id = h.video_id AND i.kind = 'question'
         WHERE run_id = :id AND {IS_LIVE_SQL}""",
@@ -95,17 +109,17 @@ def held_out_questions(db: Database, run_id: int) -> dict[str, str]:
 
 
 def has_answers(db: Database, run_id: int) -> bool:
-    """Whether the run holds anything but errors."""
+    """Say whether the run holds anything but errors."""
     sql = "SELECT 1 FROM answers WHERE run_id = ? AND NOT superseded AND outcome <> 'error' LIMIT 1"
     return db.row(sql, run_id) is not None
 
 
 def set_judge_of_record(db: Database, run_id: int, judge: str) -> None:
-    """Make this the judge of record, over any earlier one and over imported judgments."""
+    """Make this judge's judgments count, over any other's and over imported ones."""
     db.execute("UPDATE runs SET judge = ?, judge_overrules = 1 WHERE id = ?", judge, run_id)
 
 
-def _run(row: Row) -> Run:
+def _run_from_row(row: Row) -> Run:
     return Run(
         row["id"],
         row["name"],

@@ -1,4 +1,7 @@
-"""Add whole runs while holding the write lock only to publish them, as `staging` does questions."""
+"""Add whole runs, holding the write lock only to publish them.
+
+Their rows are first written to temporary tables, for which no other connection waits.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,14 +14,11 @@ from cfgtui.store.evaluation import answers, judgments, traces
 from cfgtui.store.evaluation.answers import Answer, Outcome
 from cfgtui.store.evaluation.judgments import Judgment
 
-# Each table's column that holds an answer's id, and its other columns.
-_TABLES = {
-    "answers": ("id", ", ".join(answers.to_columns(Answer("", Outcome.ANSWERED)))),
-    "judgments": (
-        "answer_id",
-        ", ".join(judgments.to_columns(Judgment(), Author(Source.IMPORT, ""), "")),
-    ),
-    "traces": ("answer_id", "steps"),
+# Converting an empty record gives the names of the columns, in the order of their values.
+_COLUMNS = {
+    "answers": ", ".join(answers.to_columns(Answer("", Outcome.ANSWERED))),
+    "judgments": ", ".join(judgments.to_columns(Judgment(), Author(Source.IMPORT, ""), "")),
+    "traces": "steps",
 }
 
 
@@ -37,40 +37,65 @@ class ImportedAnswer:
 def stage_runs(
     db: Database, parts: Sequence[Sequence[ImportedAnswer]]
 ) -> Iterator[Callable[[int, int], None]]:
-    """Yields what publishes a part, by its position, as the answers of a new run, by its id."""
-    for table, (_, columns) in _TABLES.items():
+    """Stage each part, and yield `publish(part_number, run_id)`, which adds one to a new run."""
+    for table, columns in _COLUMNS.items():
         db.execute(f"CREATE TEMP TABLE staged_{table} (part, number, {columns})")
     try:
-        for part, rows in enumerate(parts):
-            _stage(db, part, rows)
+        for part_number, rows in enumerate(parts):
+            _stage(db, part_number, rows)
         yield partial(_publish, db)
     finally:
-        for table in _TABLES:
+        for table in _COLUMNS:
             db.execute(f"DROP TABLE temp.staged_{table}")
 
 
-def _stage(db: Database, part: int, rows: Sequence[ImportedAnswer]) -> None:
+def _stage(db: Database, part_number: int, rows: Sequence[ImportedAnswer]) -> None:
+    """Write a part's rows. An answer, its judgment and its trace share the row's number."""
     numbered = list(enumerate(rows, 1))
-    said = ((part, n, *answers.to_columns(row.answer).values()) for n, row in numbered)
-    graded = (
-        (part, n, *judgments.to_columns(row.judgment, judge, row.judging_basis).values())
-        for n, row in numbered
-        if row.judgment and (judge := Author(Source.IMPORT, row.judge))
+    db.insert_many(
+        "staged_answers",
+        (
+            (part_number, number, *answers.to_columns(row.answer).values())
+            for number, row in numbered
+        ),
     )
-    steps = ((part, n, traces.to_json(row.answer.trace)) for n, row in numbered if row.answer.trace)
-    for table, values in zip(_TABLES, (said, graded, steps), strict=True):
-        db.insert_many(f"staged_{table}", values)
+    db.insert_many(
+        "staged_judgments",
+        ((part_number, number, *_judgment_values(row)) for number, row in numbered if row.judgment),
+    )
+    db.insert_many(
+        "staged_traces",
+        (
+            (part_number, number, traces.to_json(row.answer.trace))
+            for number, row in numbered
+            if row.answer.trace
+        ),
+    )
 
 
-def _publish(db: Database, part: int, run_id: int) -> None:
+def _judgment_values(row: ImportedAnswer) -> list[object]:
+    assert row.judgment
+    judge = Author(Source.IMPORT, row.judge)
+    return list(judgments.to_columns(row.judgment, judge, row.judging_basis).values())
+
+
+def _publish(db: Database, part_number: int, run_id: int) -> None:
     with db.write():
-        last = db.value("SELECT coalesce(max(id), 0) FROM answers")
-        for table, (answer_id, columns) in _TABLES.items():
-            run, its_id = (", run_id", ", :run") if table == "answers" else ("", "")
-            db.rows(
-                f"""INSERT INTO {table} ({answer_id}, {columns}{run})
-                SELECT :last + number, {columns}{its_id} FROM staged_{table} WHERE part = :part""",
-                last=last,
-                run=run_id,
-                part=part,
+        last_id = db.value("SELECT coalesce(max(id), 0) FROM answers")
+        # While `importing` is set, the triggers store no result. Clearing it stores them all.
+        db.execute("UPDATE runs SET importing = 1 WHERE id = ?", run_id)
+        db.execute(
+            f"""INSERT INTO answers (id, run_id, {_COLUMNS["answers"]})
+            SELECT ? + number, ?, {_COLUMNS["answers"]} FROM staged_answers WHERE part = ?""",
+            last_id,
+            run_id,
+            part_number,
+        )
+        for table in ("judgments", "traces"):
+            db.execute(
+                f"""INSERT INTO {table} (answer_id, {_COLUMNS[table]})
+                SELECT ? + number, {_COLUMNS[table]} FROM staged_{table} WHERE part = ?""",
+                last_id,
+                part_number,
             )
+        db.execute("UPDATE runs SET importing = 0 WHERE id = ?", run_id)

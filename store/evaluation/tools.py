@@ -13,6 +13,8 @@ from cfgtui.store.evaluation.answers import Usage
 
 
 class ToolStatus(StrEnum):
+    """What verification made of a proposed tool."""
+
     ACCEPTED = "accepted"
     REJECTED = "rejected"
     DUPLICATE = "duplicate"
@@ -20,6 +22,11 @@ class ToolStatus(StrEnum):
 
 @dataclass(frozen=True)
 class ToolCandidate:
+    """A proposed tool, with the result of its verification.
+
+    Its `fingerprint` lists the primitives that it calls, by which duplicates are recognised.
+    """
+
     name: str
     code: str
     fate: ToolStatus
@@ -30,21 +37,31 @@ class ToolCandidate:
 
 @dataclass(frozen=True, kw_only=True)
 class Tool(ToolCandidate):
+    """A candidate as it is stored in the registry."""
+
     id: int
     enabled: bool
     author: Author
 
 
-def add(db: Database, candidate: ToolCandidate, by: Author) -> None:
+def add(db: Database, candidate: ToolCandidate, author: Author) -> None:
+    """Store a candidate. It is enabled if it was accepted."""
     enabled = candidate.fate is ToolStatus.ACCEPTED
-    db.insert("tools", enabled=enabled, created_at=time.time(), **vars(candidate), **by.columns())
+    db.insert(
+        "tools", enabled=enabled, created_at=time.time(), **vars(candidate), **author.columns()
+    )
 
 
 def list_all(db: Database) -> list[Tool]:
+    """Return every candidate, the oldest first."""
     return [
         Tool(
-            *(row["name"], row["code"], ToolStatus(row["fate"]), row["reason"]),
-            *(row["fingerprint"], row["attempts"]),
+            name=row["name"],
+            code=row["code"],
+            fate=ToolStatus(row["fate"]),
+            reason=row["reason"],
+            fingerprint=row["fingerprint"],
+            attempts=row["attempts"],
             id=row["id"],
             enabled=bool(row["enabled"]),
             author=author_from_row(row),
@@ -54,12 +71,16 @@ def list_all(db: Database) -> list[Tool]:
 
 
 def set_enabled(db: Database, tool_id: int, *, enabled: bool) -> None:
+    """Offer a tool to new runs, or stop offering it."""
     db.execute("UPDATE tools SET enabled = ? WHERE id = ?", enabled, tool_id)
 
 
 def count_calls(db: Database) -> dict[int, Counter[str]]:
-    """By tool, how often each run called it. Under "", how often those calls failed."""
-    found: dict[int, Counter[str]] = {}
+    """Count each run's calls to each tool, by the tool's id and then the run's name.
+
+    The entry under the empty name counts those of the tool's calls that failed.
+    """
+    calls: dict[int, Counter[str]] = {}
     for tool_id, run, count, failed in db.rows(
         """SELECT t.id, r.name, count(*), total(json_extract(step.value, '$.failed'))
         FROM runs r CROSS JOIN json_each(r.settings, '$.agent.tools') pinned
@@ -68,21 +89,26 @@ def count_calls(db: Database) -> dict[int, Counter[str]]:
         CROSS JOIN traces ON answer_id = a.id CROSS JOIN json_each(traces.steps) step
         WHERE json_extract(step.value, '$.tool') = t.name GROUP BY t.id, r.id"""
     ):
-        found.setdefault(tool_id, Counter()).update({run: count, "": int(failed)})
-    return found
+        calls.setdefault(tool_id, Counter()).update({run: count, "": int(failed)})
+    return calls
 
 
 def begin_synthesis(db: Database, settings: str, keys: Sequence[str]) -> int:
-    """The same settings and questions give the same synthesis, so that it can be resumed."""
-    same = (settings, json.dumps(keys))
-    db.execute("INSERT OR IGNORE INTO syntheses (settings, keys) VALUES (?, ?)", *same)
-    found: int = db.value("SELECT id FROM syntheses WHERE settings = ? AND keys = ?", *same)
-    return found
+    """Return the id of the synthesis with these settings and questions, adding it if new.
+
+    Asking again therefore resumes it.
+    """
+    identity = (settings, json.dumps(keys))
+    db.execute("INSERT OR IGNORE INTO syntheses (settings, keys) VALUES (?, ?)", *identity)
+    sql = "SELECT id FROM syntheses WHERE settings = ? AND keys = ?"
+    synthesis_id: int = db.value(sql, *identity)
+    return synthesis_id
 
 
 def end_batch(
     db: Database, synthesis_id: int, number: int, usage: Usage, *, finished: bool
 ) -> None:
+    """Record what a batch of a synthesis cost, and whether it finished."""
     costs = {"tokens": usage.tokens, "cost_usd": usage.cost_usd, "seconds": usage.seconds}
     db.insert(
         "synthesis_batches", synthesis_id=synthesis_id, number=number, finished=finished, **costs
@@ -90,18 +116,20 @@ def end_batch(
 
 
 def finished_batches(db: Database, synthesis_id: int) -> set[int]:
+    """Return the numbers of the batches that need not be done again."""
     sql = "SELECT number FROM synthesis_batches WHERE synthesis_id = ? AND finished"
     return {row[0] for row in db.rows(sql, synthesis_id)}
 
 
 def synthesis_ids(db: Database) -> list[int]:
-    """Those that have put something to a model."""
+    """Return the syntheses that have sent something to a model."""
     return [
         row[0] for row in db.rows("SELECT DISTINCT synthesis_id FROM synthesis_batches ORDER BY 1")
     ]
 
 
 def questions_read(db: Database, synthesis_ids: Sequence[int]) -> list[str]:
+    """Return the keys of the questions that these syntheses were given."""
     rows = db.rows(
         f"SELECT keys FROM syntheses WHERE id {_AMONG} ORDER BY id", json.dumps(synthesis_ids)
     )
@@ -109,6 +137,7 @@ def questions_read(db: Database, synthesis_ids: Sequence[int]) -> list[str]:
 
 
 def synthesis_cost(db: Database, synthesis_ids: Sequence[int]) -> Usage:
+    """Return what these syntheses cost together."""
     (row,) = db.rows(
         f"""SELECT sum(tokens), sum(cost_usd), sum(seconds) FROM synthesis_batches
         WHERE synthesis_id {_AMONG}""",

@@ -26,13 +26,16 @@ TRACE_ADAPTER = TypeAdapter(tuple[TraceStep, ...])
 
 
 def save(db: Database, answer_id: int, steps: tuple[TraceStep, ...]) -> None:
+    """Store the steps that led to an answer."""
     db.insert("traces", answer_id=answer_id, steps=to_json(steps))
 
 
 def to_json(steps: tuple[TraceStep, ...]) -> str:
+    """Return steps as the JSON in which they are stored."""
     return TRACE_ADAPTER.dump_json(steps, exclude_defaults=True).decode()
 
 
 def of_answer(db: Database, answer_id: int) -> tuple[TraceStep, ...]:
+    """Return the steps that led to an answer. Only an agent's answer has any."""
     text = db.value("SELECT steps FROM traces WHERE answer_id = ?", answer_id)
     return TRACE_ADAPTER.validate_json(text or "[]")

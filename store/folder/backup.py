@@ -22,9 +22,9 @@ _DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 
 
 def back_up(project: Project, out: Path, *, frozen: bool = False) -> None:
-    """Write a folder that opens as a project, or the database alone if `out` is named like one.
+    """Write a folder that opens as a project, or only the database if `out` is named like one.
 
-    It appears whole and checked, or not at all. A frozen copy has no jobs and no releases.
+    The copy appears whole and checked, or not at all. A frozen copy has no jobs and no releases.
     """
     out = out.resolve()
     database_only = out.suffix in _DATABASE_SUFFIXES and not frozen
@@ -36,10 +36,11 @@ def back_up(project: Project, out: Path, *, frozen: bool = False) -> None:
         copy = Path(scratch, "copy")
         permissions.make_folder(copy)
         _copy_database(project.db, copy / DATABASE_FILE, frozen=frozen)
-        prompts = (project.folder / PROMPTS_FOLDER).glob("*.jinja")
-        kept = () if frozen or database_only else (DATABASE_FILE, SETTINGS_FILE, "*/*.jinja")
-        released = (f for name in kept for f in project.folder.glob(f"{RELEASES_FOLDER}/*/{name}"))
-        for source in (project.folder / SETTINGS_FILE, *prompts, *released):
+        files = [project.folder / SETTINGS_FILE, *(project.folder / PROMPTS_FOLDER).glob("*.jinja")]
+        if not (frozen or database_only):
+            for pattern in (DATABASE_FILE, SETTINGS_FILE, "*/*.jinja"):
+                files += project.folder.glob(f"{RELEASES_FOLDER}/*/{pattern}")
+        for source in files:
             target = copy / source.relative_to(project.folder)
             permissions.make_folder(target.parent)
             permissions.inherit_group_access(shutil.copyfile(source, target))
@@ -47,11 +48,12 @@ def back_up(project: Project, out: Path, *, frozen: bool = False) -> None:
 
 
 def _copy_database(db: Database, path: Path, *, frozen: bool) -> None:
+    """Copy and check the database, leaving out the claims and engines of the original."""
     db.copy_to(path)
     permissions.inherit_group_access(path)
     with closing(Database(path)) as copy:
-        if damage := copy.integrity_problems():
-            raise UserError(f"{db.path} is damaged ({damage[0]}), so no backup was made.")
+        if problems := copy.integrity_problems():
+            raise UserError(f"{db.path} is damaged ({problems[0]}), so no backup was made.")
         claims.release_all(copy)
         for engine in engines.list_all(copy):
             engines.unregister(copy, engine.account)

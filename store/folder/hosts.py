@@ -15,25 +15,44 @@ from cfgtui.store.errors import UserError
 IN_USE_FOLDER = ".in-use"
 LEASE_SECONDS = 120
 
-_NETWORKED = (
-    *("nfs", "cifs", "smb", "afs", "afpfs", "9p", "lustre", "gpfs", "ceph", "beegfs", "panfs"),
-    *("weka", "fuse.sshfs", "fuse.glusterfs", "fuse.ceph", "fuse.juicefs"),
+_NETWORK_FILE_SYSTEMS = (
+    "nfs",
+    "cifs",
+    "smb",
+    "afs",
+    "afpfs",
+    "9p",
+    "lustre",
+    "gpfs",
+    "ceph",
+    "beegfs",
+    "panfs",
+    "weka",
+    "fuse.sshfs",
+    "fuse.glusterfs",
+    "fuse.ceph",
+    "fuse.juicefs",
 )
 
 
 def network_file_system(folder: Path) -> str | None:
-    """The type of the file system that holds the folder, if that is a networked one."""
+    """Return the type of the folder's file system if it is a networked one, or None."""
     place = folder.resolve()
-    mounts = [m for m in psutil.disk_partitions(all=True) if place.is_relative_to(m.mountpoint)]
+    mounts = [
+        mount
+        for mount in psutil.disk_partitions(all=True)
+        if place.is_relative_to(mount.mountpoint)
+    ]
     # Of two mounts on one folder, as under an automounter, the later one shows.
     nearest = max(reversed(mounts), key=lambda mount: len(mount.mountpoint), default=None)
-    return nearest.fstype if nearest and nearest.fstype.startswith(_NETWORKED) else None
+    return nearest.fstype if nearest and nearest.fstype.startswith(_NETWORK_FILE_SYSTEMS) else None
 
 
 class HostLock:
     """A file that says "this host has the project open", and is touched for as long as it has.
 
-    It is no row of the database, since a second host must learn this before it opens that.
+    It is not a row of the database, because a second host must learn of it before it opens the
+    database.
     """
 
     def __init__(self, project_folder: Path) -> None:
@@ -41,7 +60,7 @@ class HostLock:
         self._path = project_folder / IN_USE_FOLDER / f"{secrets.token_hex(6)}@{self._host}"
         self._left = threading.Event()
         if not os.access(project_folder, os.W_OK):
-            return  # nothing can be changed from here
+            return  # A process that cannot write here cannot harm another host's work.
         permissions.make_folder(self._path.parent)
         self._path.touch()
         permissions.inherit_group_access(self._path)
@@ -51,15 +70,17 @@ class HostLock:
                 f"{project_folder} is in use on {other}, and only one host can use it at a time. "
                 f"Work there, or close it there. After a crash, wait {LEASE_SECONDS} s."
             )
-        threading.Thread(target=self._stay, daemon=True).start()
+        threading.Thread(target=self._renew_until_left, daemon=True).start()
 
     def leave(self) -> None:
+        """Give the lock up."""
         self._left.set()
         with suppress(OSError):
             self._path.unlink()
 
     def _other_host(self) -> str | None:
-        now = self._path.stat().st_mtime  # by the file server's clock, as the others are
+        """Return another host that has the project open. Remove locks that have run out."""
+        now = self._path.stat().st_mtime  # This is the file server's clock, like the others.
         for path in self._path.parent.glob("*@*"):
             with suppress(FileNotFoundError):
                 if now - path.stat().st_mtime > LEASE_SECONDS:
@@ -68,7 +89,7 @@ class HostLock:
                     return host
         return None
 
-    def _stay(self) -> None:
+    def _renew_until_left(self) -> None:
         while not self._left.wait(LEASE_SECONDS / 4):
             with suppress(OSError):
                 self._path.touch()

@@ -24,21 +24,33 @@ MODELS_FOLDER = "models"
 
 @dataclass(frozen=True)
 class Project:
-    """An open project. As a context manager it closes its database on leaving."""
+    """An open project. Use it in a `with` block, or call `close`."""
 
     folder: Path
     settings: Settings
     db: Database
     network_file_system: str | None
-    _presence: hosts.HostLock
+    host_lock: hosts.HostLock | None
+    """It is None in a child process, for which the parent holds the lock."""
 
     @property
     def video_root(self) -> Path:
+        """The folder to which the videos' paths are relative."""
         return (self.folder / Path(self.settings.video_root).expanduser()).resolve()
 
-    def close(self) -> None:
+    def close_connection(self) -> None:
+        """Close the calling thread's connection to the database. The project stays open."""
         self.db.close()
-        self._presence.leave()
+
+    def cancel_long_reads(self) -> None:
+        """Make the reading of whole runs, in any thread, end with `CancelledError`."""
+        self.db.cancel_batches()
+
+    def close(self) -> None:
+        """Close this thread's connection, and let other hosts open the project."""
+        self.db.close()
+        if self.host_lock:
+            self.host_lock.leave()
 
     def __enter__(self) -> Self:
         return self
@@ -48,10 +60,11 @@ class Project:
 
 
 def create(folder: Path, *, solo: bool = False, group: str | None = None) -> None:
+    """Make a project in a folder. With `solo`, one approval is enough to verify an item."""
     if (folder / DATABASE_FILE).exists():
         raise UserError(f"{folder} already holds a project. Choose another folder.")
     if group is not None:
-        permissions.group_id(group)  # before anything is made
+        permissions.group_id(group)  # This refuses a bad group before anything is made.
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / SETTINGS_FILE).exists():
         text = settings.TEMPLATE.read_text(encoding="utf-8")
@@ -66,6 +79,7 @@ def create(folder: Path, *, solo: bool = False, group: str | None = None) -> Non
 
 
 def share(folder: Path, group: str) -> None:
+    """Let a Unix group use a project."""
     gid = permissions.group_id(group)
     if os.geteuid() not in (0, folder.stat().st_uid):
         raise UserError(f"Only the owner of {folder}, {folder.owner()}, can share it.")
@@ -74,7 +88,7 @@ def share(folder: Path, group: str) -> None:
 
 
 def managed_paths(folder: Path) -> list[Path]:
-    """The folder and what cfgtui keeps in it, which never includes a video."""
+    """Return the folder and all that cfgtui keeps in it, which never includes a video."""
     paths = [folder, folder / SETTINGS_FILE, *folder.glob(f"{DATABASE_FILE}*")]
     for name in (
         PROMPTS_FOLDER,
@@ -90,24 +104,28 @@ def managed_paths(folder: Path) -> list[Path]:
 
 
 def locate(folder: Path | None = None) -> Path | None:
-    """The given folder, else $CFGTUI_PROJECT, else the nearest project upward from here."""
+    """Return the given folder, else $CFGTUI_PROJECT, else the nearest project upward from here."""
     if named := folder or os.environ.get("CFGTUI_PROJECT"):
         return Path(named).resolve()
-    here = Path.cwd()
-    return next((up for up in (here, *here.parents) if (up / SETTINGS_FILE).is_file()), None)
+    cwd = Path.cwd()
+    return next((path for path in (cwd, *cwd.parents) if (path / SETTINGS_FILE).is_file()), None)
 
 
 def load(folder: Path) -> Project:
+    """Open the project in a folder, and migrate its database if that has an older format."""
     for name in (SETTINGS_FILE, DATABASE_FILE):
         if not (folder / name).is_file():
             raise UserError(f"{folder} has no {name}. Make a project with `cfgtui init`.")
-    read, networked = settings.read(folder / SETTINGS_FILE), hosts.network_file_system(folder)
     project = Project(
-        folder, read, Database(folder / DATABASE_FILE), networked, hosts.HostLock(folder)
+        folder=folder,
+        settings=settings.read(folder / SETTINGS_FILE),
+        db=Database(folder / DATABASE_FILE),
+        network_file_system=hosts.network_file_system(folder),
+        host_lock=hosts.HostLock(folder),
     )
     try:
         # WAL lives in shared memory, which a network file system does not give.
-        project.db.use_journal("delete" if networked else "wal")
+        project.db.use_journal("delete" if project.network_file_system else "wal")
         migrate(project.db)
     except BaseException:
         project.close()
@@ -116,12 +134,12 @@ def load(folder: Path) -> Project:
 
 
 def apply_policy(project: Project, rubric_hash: str) -> None:
-    """Copy to the database the settings that its views depend on."""
-    db, chosen = project.db, project.settings
+    """Copy to the database the settings that its views depend on, if they have changed."""
+    db, rules = project.db, project.settings
     columns = "approvals, overlap, pass_mark, rubric_hash"
-    wanted = (chosen.approvals, chosen.overlap, chosen.pass_mark, rubric_hash)
-    (found,) = db.rows(f"SELECT {columns} FROM policy")
-    if tuple(found) != wanted:
+    current = (rules.approvals, rules.overlap, rules.pass_mark, rubric_hash)
+    (stored,) = db.rows(f"SELECT {columns} FROM policy")
+    if tuple(stored) != current:
         with db.write():
-            db.execute(f"UPDATE policy SET ({columns}) = (?, ?, ?, ?)", *wanted)
+            db.execute(f"UPDATE policy SET ({columns}) = (?, ?, ?, ?)", *current)
             items.refresh_all_states(db)

@@ -12,17 +12,22 @@ from cfgtui.store.folder.project import DATABASE_FILE, PROMPTS_FOLDER, RELEASES_
 
 
 def list_names(project: Project) -> list[str]:
-    found = (project.folder / RELEASES_FOLDER).glob(f"*/{DATABASE_FILE}")
-    return sorted(path.parent.name for path in found)
+    """Return the names of the project's releases, sorted."""
+    databases = (project.folder / RELEASES_FOLDER).glob(f"*/{DATABASE_FILE}")
+    return sorted(path.parent.name for path in databases)
 
 
 def freeze(project: Project, name: str, prompts: Mapping[str, str]) -> None:
-    """`prompts` has every template's text, as a later cfgtui may bring other ones."""
+    """Copy the project as it is now into a new release.
+
+    `prompts` holds every template's text, since a later cfgtui may bring other templates.
+    """
     if not re.fullmatch(r"\w[\w.+-]{0,99}", name):
         raise UserError(f"{name!r} cannot name a release. Use letters, digits, `.`, `-` and `_`.")
     if name in list_names(project):
         raise UserError(f"The release {name!r} exists, and never changes. Use a new name.")
-    back_up(project, folder := project.folder / RELEASES_FOLDER / name, frozen=True)
+    folder = project.folder / RELEASES_FOLDER / name
+    back_up(project, folder, frozen=True)
     permissions.make_folder(folder / PROMPTS_FOLDER)
     for file, source in prompts.items():
         (folder / PROMPTS_FOLDER / file).write_text(source, encoding="utf-8")
@@ -30,7 +35,7 @@ def freeze(project: Project, name: str, prompts: Mapping[str, str]) -> None:
 
 
 def load(project: Project, name: str) -> Project:
-    """Today's settings and prompts are not applied to it. Its videos are the project's."""
+    """Open a release. It keeps its own settings and prompts, and uses the project's videos."""
     if name not in (known := list_names(project)):
         remedy = f"The releases are: {', '.join(known)}." if known else "`cfgtui freeze` makes one."
         raise UserError(f"There is no release named {name!r}. {remedy}")

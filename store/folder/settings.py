@@ -30,12 +30,16 @@ class StrictModel(BaseModel):
 
 
 class QuestionForm(StrEnum):
+    """How a task's questions are answered. A gated one is open, on a false premise."""
+
     CLOSED = "closed"
     OPEN = "open"
     GATED = "gated"
 
 
 class Task(StrictModel):
+    """One task of the taxonomy. `asks` tells a drafting model what its questions are about."""
+
     name: str
     form: QuestionForm
     asks: str = ""
@@ -44,6 +48,8 @@ class Task(StrictModel):
 
 
 class ModelSpec(StrictModel):
+    """A model, where it runs, and what it costs."""
+
     backend: Literal["hf", "openai"]
     id: str = Field(min_length=1)
     base_url: str | None = None
@@ -51,24 +57,25 @@ class ModelSpec(StrictModel):
     device: str | None = None
     shared_prefix: bool = True
     gpus: int = Field(1, ge=1)
-    """For each copy of it under Ray."""
+    """How many GPUs each copy of the model gets under Ray."""
     concurrency: int = Field(4, ge=1)
     timeout: float = Field(300, gt=0)
     retries: int = Field(4, ge=0)
     requests_per_minute: float | None = Field(None, gt=0)
     tokens_per_minute: float | None = Field(None, gt=0)
     usd_per_million_tokens: tuple[NonNegativeFloat, NonNegativeFloat] | None = None
-    """Read, and written."""
+    """The prices of input tokens and of output tokens."""
     usd_per_hour: NonNegativeFloat | None = None
     finetuned: str | None = None
-    """For a served copy of a model that was tuned here, its name."""
+    """If this is a served copy of a model that was tuned here, that model's name."""
 
     @property
     def label(self) -> str:
+        """The name that stored judgments and drafts give as their author."""
         return f"{self.backend}:{self.id}"
 
     @model_validator(mode="after")
-    def _holds_no_secret(self) -> Self:
+    def _check_endpoint_and_key(self) -> Self:
         if self.api_key_env and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", self.api_key_env):
             raise ValueError("api_key_env is the NAME of an environment variable, not the key")
         if self.backend == "openai":
@@ -87,6 +94,8 @@ class ModelSpec(StrictModel):
 
 
 class AgentToolSettings(StrictModel):
+    """The settings of an agent's primitive tools, from the section `[agent]`."""
+
     whisper: str = "openai/whisper-small"
     web: bool = False
     search_url: str | None = Field(default=None, pattern=r"^https?://[^/@]+(/[^?#]*)?$")
@@ -98,6 +107,8 @@ def _default_tiers() -> dict[str, dict[str, Task]]:
 
 
 class Settings(StrictModel):
+    """The contents of cfgtui.toml. The template, settings.toml, explains each key."""
+
     approvals: int = Field(2, ge=1)
     overlap: float = Field(0.1, ge=0, le=1)
     claim_minutes: float = Field(20, gt=0)
@@ -114,6 +125,7 @@ class Settings(StrictModel):
 
     @cached_property
     def tasks(self) -> dict[str, Task]:
+        """The tasks of all tiers, by their code."""
         return {code: task for tier in self.tiers.values() for code, task in tier.items()}
 
     @cached_property
@@ -123,23 +135,25 @@ class Settings(StrictModel):
         return {code: task.share / total for code, task in self.tasks.items()}
 
     def task_code(self, text: str) -> str:
-        """The taxonomy's code for a code or name in any case; other text is kept as it is."""
+        """Return the code of the task with this code or name, in any case, or else the text."""
         for code, task in self.tasks.items():
             if text.casefold() in (code.casefold(), task.name.casefold()):
                 return code
         return text
 
     def form_of(self, code: str | None) -> QuestionForm | None:
+        """Return a task's form, or None if the taxonomy has no such task."""
         task = self.tasks.get(code or "")
         return task.form if task else None
 
     def sort_tasks(self, codes: Iterable[str]) -> list[str]:
-        """The taxonomy's order, then the tasks outside it."""
+        """Sort task codes in the taxonomy's order, with the unknown ones last."""
         present = set(codes)
         return [code for code in self.tasks if code in present] + sorted(present - set(self.tasks))
 
 
 def read(path: Path) -> Settings:
+    """Read and validate a settings file."""
     try:
         return Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:

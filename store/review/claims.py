@@ -8,6 +8,8 @@ from cfgtui.store.database.connection import Database
 
 @dataclass(frozen=True)
 class Claim:
+    """A person's exclusive use of a video, until a time in Unix seconds."""
+
     video_id: int
     video: str
     person: str
@@ -15,7 +17,7 @@ class Claim:
 
 
 def acquire(db: Database, video_id: int, person: str, seconds: float) -> bool:
-    """Claim a video or renew one's claim, unless someone else holds it."""
+    """Claim a video or renew one's claim. Return False if someone else holds it."""
     with db.write():
         now = time.time()  # under the lock, which may have taken a while to get
         return bool(
@@ -33,20 +35,23 @@ def acquire(db: Database, video_id: int, person: str, seconds: float) -> bool:
 
 
 def release(db: Database, video_id: int, person: str) -> None:
+    """End this person's claim on a video, if they have one."""
     db.execute("DELETE FROM claims WHERE video_id = ? AND person = ?", video_id, person)
 
 
 def release_all(db: Database) -> None:
+    """End everyone's claims."""
     db.execute("DELETE FROM claims")
 
 
 def of_video(db: Database, video_id: int) -> Claim | None:
+    """Return the claim on a video, or None if it is free."""
     row = db.row(f"{_SELECT} AND video_id = ?", time.time(), video_id)
     return None if row is None else Claim(*row)
 
 
 def list_all(db: Database) -> list[Claim]:
-    """Those that end soonest come first."""
+    """Return the claims that have not run out. Those that end soonest come first."""
     return [Claim(*row) for row in db.rows(f"{_SELECT} ORDER BY until", time.time())]
 
 

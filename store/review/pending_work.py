@@ -29,6 +29,8 @@ class Need(Enum):
 
 
 class SearchScope(Enum):
+    """Which videos a search covers, going by whom they are assigned to."""
+
     ASSIGNED = auto()
     """Only the videos that are assigned to the person."""
     OPEN = auto()
@@ -36,14 +38,14 @@ class SearchScope(Enum):
     ALL = auto()
 
 
-_UNDECIDED = "NOT instr(i.deciders, char(31) || {} || char(31))"
-_BY_ME = _UNDECIDED.format(":person")
+_NO_VERDICT_FROM = "NOT instr(i.deciders, char(31) || {} || char(31))"
+_NO_VERDICT_FROM_PERSON = _NO_VERDICT_FROM.format(":person")
 # Each need's condition, and the queue whose assignments keep it from other people.
 _NEEDS = {
-    Need.FIRST_VERDICT: (f"i.state = 'draft' AND {_BY_ME}", Queue.ANNOTATE),
-    Need.FURTHER_VERDICT: (f"i.state = 'awaiting' AND {_BY_ME}", Queue.VERIFY),
+    Need.FIRST_VERDICT: (f"i.state = 'draft' AND {_NO_VERDICT_FROM_PERSON}", Queue.ANNOTATE),
+    Need.FURTHER_VERDICT: (f"i.state = 'awaiting' AND {_NO_VERDICT_FROM_PERSON}", Queue.VERIFY),
     Need.SECOND_PASS: (f"i.second_pass AND {exposure.IS_NEW_TO_PERSON_SQL}", Queue.VERIFY),
-    Need.OPINION: (f"i.state = 'disputed' AND {_BY_ME}", Queue.DISPUTES),
+    Need.OPINION: (f"i.state = 'disputed' AND {_NO_VERDICT_FROM_PERSON}", Queue.DISPUTES),
     Need.SETTLING: ("i.state = 'disputed'", Queue.DISPUTES),
     Need.RECHECK: (f"i.flagged AND {IS_LIVE_SQL}", Queue.ANNOTATE),
     Need.CAPTION: ("1", Queue.ANNOTATE),
@@ -52,6 +54,8 @@ _NEEDS = {
 
 @dataclass(frozen=True)
 class WorkSearch:
+    """A search for the items that wait for one person in one queue."""
+
     db: Database
     person: str
     queue: Queue
@@ -59,32 +63,35 @@ class WorkSearch:
     reach: SearchScope = SearchScope.OPEN
 
     def items_in(self, needs: Collection[Need], video_id: int) -> set[int | None]:
-        """None stands for a caption that is not written yet."""
+        """Return the ids of a video's items that have one of these needs.
+
+        None stands for a caption that is not written yet.
+        """
         selects = (f"SELECT i.id {self._from(need)} AND i.video_id = :video_id" for need in needs)
         return {row[0] for row in self._rows(" UNION ALL ".join(selects), video_id=video_id)}
 
     def next_video(self, needs: Collection[Need], after: int) -> int | None:
-        """The next video with such work that nobody else holds."""
-        found, video = (
-            _NO_LIMIT,
-            "mine.video_id" if self.reach is SearchScope.ASSIGNED else "i.video_id",
-        )
+        """Return the next video that has such work, and that nobody else has claimed."""
+        # Naming the column of the outer loop lets SQLite read the videos in order from an index.
+        video = "assigned.video_id" if self.reach is SearchScope.ASSIGNED else "i.video_id"
+        nearest = _NO_LIMIT
         for need in needs:
             sql = f"""SELECT {video} {self._from(need)}
                 AND {video} > :after AND {video} < :before AND {video} NOT IN (
                     SELECT video_id FROM claims WHERE person <> :person AND until > :now)
                 ORDER BY {video} LIMIT 1"""
-            for (video_id,) in self._rows(sql, after=after, before=found, now=time.time()):
-                found = video_id
-        return None if found == _NO_LIMIT else found
+            if rows := self._rows(sql, after=after, before=nearest, now=time.time()):
+                nearest = rows[0][0]
+        return None if nearest == _NO_LIMIT else nearest
 
     def count(self, needs: Collection[Need]) -> dict[int, int]:
-        """By video."""
+        """Count the items that have one of these needs, by the id of their video."""
         selects = " UNION ".join(f"SELECT i.video_id, i.id {self._from(need)}" for need in needs)
         rows = self._rows(f"SELECT video_id, count(*) FROM ({selects}) GROUP BY video_id")
         return {row[0]: row[1] for row in rows}
 
     def _from(self, need: Need) -> str:
+        """Return the FROM and WHERE clauses that select the items with this need."""
         condition, queue = _NEEDS[need]
         conditions = [condition, self.item_filter.sql]
         if self.reach is not SearchScope.ALL:
@@ -93,16 +100,18 @@ class WorkSearch:
                 f"""NOT EXISTS (
                     SELECT 1 FROM assignments a WHERE a.video_id = i.video_id
                     AND a.queue = '{queue}' AND a.person <> :person
-                    AND {_UNDECIDED.format("a.person")})"""
+                    AND {_NO_VERDICT_FROM.format("a.person")})"""
             )
         source = UNWRITTEN_CAPTIONS_SQL if need is Need.CAPTION else "items"
         if self.reach is SearchScope.ASSIGNED:
-            source = f"assignments mine CROSS JOIN {source}"  # which fixes the order of the loops
+            # CROSS JOIN makes SQLite start from the assignments, which are few.
+            source = f"assignments assigned CROSS JOIN {source}"
             conditions.append(
-                "mine.person = :person AND mine.queue = :queue AND i.video_id = mine.video_id"
+                "assigned.person = :person AND assigned.queue = :queue "
+                "AND i.video_id = assigned.video_id"
             )
         return f"FROM {source} i WHERE {' AND '.join(conditions)}"
 
     def _rows(self, sql: str, **values: object) -> list[Row]:
-        mine = {"person": self.person, "queue": self.queue, **self.item_filter.values}
-        return self.db.rows(sql, **mine, **values)
+        search = {"person": self.person, "queue": self.queue, **self.item_filter.values}
+        return self.db.rows(sql, **search, **values)

@@ -11,6 +11,8 @@ from cfgtui.store.permissions import unix_account
 
 
 class Decision(StrEnum):
+    """What a person decides about a revision."""
+
     APPROVE = "approve"
     REJECT = "reject"
     DISPUTE = "dispute"
@@ -18,6 +20,8 @@ class Decision(StrEnum):
 
 @dataclass(frozen=True)
 class NewVerdict:
+    """A verdict that is about to be stored. `choice` is a verifier's own pick of an option."""
+
     person: str
     decision: Decision
     reason: str = ""
@@ -28,7 +32,7 @@ class NewVerdict:
 
 @dataclass(frozen=True, kw_only=True)
 class Verdict(NewVerdict):
-    """A verdict in the history."""
+    """A verdict in an item's history."""
 
     id: int
     revision_id: int
@@ -36,6 +40,7 @@ class Verdict(NewVerdict):
 
     @property
     def is_objection(self) -> bool:
+        """Whether it rejects or disputes the revision."""
         return self.decision is not Decision.APPROVE
 
 
@@ -49,11 +54,13 @@ class BlindPass:
     person: str
     approved: bool
     position: int | None
-    """Of the option that they chose."""
+    """The index of the option that they picked, if the question is closed."""
     sampled: bool
+    """Whether the item is in the overlap sample."""
 
 
 def add(db: Database, item: Item[Content], verdict: NewVerdict) -> int:
+    """Add a verdict on the item's revision, bring its state up to date, and return its id."""
     with db.write():
         verdict_id = db.insert(
             "verdicts",
@@ -68,31 +75,33 @@ def add(db: Database, item: Item[Content], verdict: NewVerdict) -> int:
 
 
 def in_force(db: Database, item_id: int) -> list[Verdict]:
-    """The verdicts in force on an item, the oldest first."""
+    """Return the verdicts that still count towards an item's state, the oldest first."""
     sql = "SELECT * FROM standing_verdicts WHERE item_id = ? ORDER BY id"
-    return [_given(row) for row in db.rows(sql, item_id)]
+    return [_verdict_from_row(row) for row in db.rows(sql, item_id)]
 
 
 def of_item(db: Database, item_id: int) -> list[Verdict]:
+    """Return every verdict that was ever given on an item, the oldest first."""
     sql = "SELECT * FROM verdicts WHERE item_id = ? ORDER BY id"
-    return [_given(row) for row in db.rows(sql, item_id)]
+    return [_verdict_from_row(row) for row in db.rows(sql, item_id)]
 
 
 def is_imported_as_verified(db: Database, item_id: int) -> bool:
-    """Whether it was imported as verified, and that still stands."""
+    """Say whether the item was imported as verified, and that still stands."""
     return bool(db.value("SELECT vouched FROM item_states WHERE id = ?", item_id))
 
 
 def approvers(db: Database) -> dict[int, list[str]]:
-    """By item, the people whose approvals stand."""
-    found: dict[int, list[str]] = {}
+    """Return the people whose approvals are in force, by the id of the item."""
+    by_item: dict[int, list[str]] = {}
     sql = "SELECT item_id, person FROM standing_verdicts WHERE decision = 'approve' ORDER BY id"
     for item_id, person in db.rows(sql):
-        found.setdefault(item_id, []).append(person)
-    return found
+        by_item.setdefault(item_id, []).append(person)
+    return by_item
 
 
 def blind_passes(db: Database) -> list[BlindPass]:
+    """Return each person's first blind verdict on each revision, the oldest first."""
     rows = db.rows(
         """SELECT v.revision_id, i.video_id, r.task, v.person, v.decision = 'approve',
             (SELECT min(o.key) FROM json_each(r.options) o WHERE o.value = v.choice),
@@ -101,18 +110,21 @@ def blind_passes(db: Database) -> list[BlindPass]:
         WHERE v.id IN (SELECT min(id) FROM verdicts WHERE blind GROUP BY revision_id, person)
         ORDER BY v.id"""
     )
-    return [BlindPass(r[0], r[1], r[2], r[3], bool(r[4]), r[5], bool(r[6])) for r in rows]
+    return [
+        BlindPass(revision_id, video_id, task, person, bool(approved), position, bool(sampled))
+        for revision_id, video_id, task, person, approved, position, sampled in rows
+    ]
 
 
 def seconds_by_person(db: Database) -> dict[str, list[float | None]]:
-    """The seconds of each person's verdicts."""
-    found: dict[str, list[float | None]] = {}
+    """Return how long each of a person's verdicts took, where that is known."""
+    by_person: dict[str, list[float | None]] = {}
     for person, seconds in db.rows("SELECT person, seconds FROM verdicts ORDER BY person"):
-        found.setdefault(person, []).append(seconds)
-    return found
+        by_person.setdefault(person, []).append(seconds)
+    return by_person
 
 
-def _given(row: Row) -> Verdict:
+def _verdict_from_row(row: Row) -> Verdict:
     return Verdict(
         row["person"],
         Decision(row["decision"]),

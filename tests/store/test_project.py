@@ -58,8 +58,8 @@ def test_a_mistake_in_the_settings_is_named(project, new, complaint):
 def test_a_project_is_found_upward_from_the_working_folder(project, monkeypatch):
     monkeypatch.delenv("CFGTUI_PROJECT")
     monkeypatch.chdir(project.folder / "videos")
-    with open_project() as found:
-        assert found.folder == project.folder
+    with open_project() as opened:
+        assert opened.folder == project.folder
 
 
 def test_a_project_moves_with_its_videos(project, tmp_path):

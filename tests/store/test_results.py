@@ -15,15 +15,20 @@ GOOD = {"gate_passed": True, "correctness": 8, "detailedness": 6}
 
 def test_a_score_is_the_mean_of_correctness_and_detailedness(project):
     answer(project, "a", "gated", **GOOD)
-    found = result(project, "a", "gated")
-    assert (found.score, found.correct) == (7, True)
+    scored = result(project, "a", "gated")
+    assert (scored.score, scored.correct) == (7, True)
 
 
 def test_a_failed_gate_zeroes_the_scores_and_keeps_what_the_judge_gave(project):
     answer(project, "a", "gated", **GOOD | {"gate_passed": False})
-    found = result(project, "a", "gated")
-    assert (found.correctness, found.detailedness, found.score, found.correct) == (0, 0, 0, False)
-    assert found.judgment.correctness == 8
+    scored = result(project, "a", "gated")
+    assert (scored.correctness, scored.detailedness, scored.score, scored.correct) == (
+        0,
+        0,
+        0,
+        False,
+    )
+    assert scored.judgment.correctness == 8
 
 
 @pytest.mark.parametrize(("correctness", "right"), [(5, False), (6, True)])
@@ -34,16 +39,16 @@ def test_an_open_answer_is_right_from_the_pass_mark(project, correctness, right)
 
 def test_an_unjudged_answer_is_unscored_and_not_zero(project):
     answer(project, "a", "open")
-    found = result(project, "a", "open")
-    assert (found.status, found.score, found.correct) == (ResultStatus.UNSCORED, None, None)
+    scored = result(project, "a", "open")
+    assert (scored.status, scored.score, scored.correct) == (ResultStatus.UNSCORED, None, None)
 
 
 def test_a_changed_question_makes_its_answers_stale_until_it_is_changed_back(project):
     answer(project, "a", "gated", **GOOD)
     text = item(project, "gated").content.text
     edit(project, "gated", text="How do you hold the cup?")
-    found = result(project, "a", "gated")
-    assert (found.status, found.answer_stale, found.score) == (ResultStatus.STALE, True, None)
+    scored = result(project, "a", "gated")
+    assert (scored.status, scored.answer_stale, scored.score) == (ResultStatus.STALE, True, None)
     edit(project, "gated", text=text)
     assert result(project, "a", "gated").score == 7
 
@@ -62,8 +67,8 @@ def test_only_the_judgment_goes_stale_when_what_the_judge_saw_changes(project, w
         (project.folder / "prompts").mkdir()
         (project.folder / "prompts" / "judge_scores.jinja").write_text("Grade {{ candidate }}")
         open_project().db.close()
-    found = result(project, "a", "gated")
-    assert (found.status, found.answer_stale) == (ResultStatus.STALE, False)
+    scored = result(project, "a", "gated")
+    assert (scored.status, scored.answer_stale) == (ResultStatus.STALE, False)
 
 
 def test_a_corrected_right_option_rescores_closed_answers_at_once(project):
@@ -85,9 +90,9 @@ def test_marks_are_laid_over_the_judge_field_by_field_and_outlive_a_new_judgment
     answer(project, "a", "gated", **GOOD)
     marks.mark(project.db, FIRST, result(project, "a", "gated"), Judgment(correctness=2))
     judge(project, "a", "gated", **GOOD | {"detailedness": 4})
-    found = result(project, "a", "gated")
-    assert (found.correctness, found.detailedness, found.correct) == (2, 4, False)
-    assert found.marked_by == "first"
+    scored = result(project, "a", "gated")
+    assert (scored.correctness, scored.detailedness, scored.correct) == (2, 4, False)
+    assert scored.marked_by == "first"
 
 
 def test_answers_to_a_rejected_question_are_excluded(project):

@@ -1,4 +1,4 @@
-"""What the dashboard and the review share: a pair of runs, chosen and followed."""
+"""What the dashboard and the review share: a comparison of two runs that is kept live."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -6,15 +6,9 @@ from typing import Any
 
 from cfgtui.engine.analysis.audit_records import Overview
 from cfgtui.engine.annotation.forms import Fields
-from cfgtui.engine.review.comparison import (
-    Comparison,
-    ComparisonRequest,
-    compare,
-    first_pair,
-    full_audit,
-)
+from cfgtui.engine.review.audit_process import audit_in_background
+from cfgtui.engine.review.comparison import Comparison, ComparisonRequest, compare, run_names
 from cfgtui.store.errors import UserError
-from cfgtui.store.evaluation import runs
 from cfgtui.tui.formatting import plain_text
 from cfgtui.tui.reports.full_audit import audit_document, audit_preview
 from cfgtui.tui.reports.renderers.terminal import TerminalDocument
@@ -26,109 +20,115 @@ NEEDS_TWO_RUNS = "A comparison needs two runs. Make them with `cfgtui run` or `c
 
 
 class ComparisonScreen(BaseScreen):
-    """Counts are shown at once. Intervals follow from another thread, and never hold them up."""
+    """A screen with live counts. Intervals follow from another thread, and never hold them up."""
 
     HAS_REPORTS = True
     comparison: Comparison | None = None
-    _resampling = False
-    _resampled: tuple[Comparison, Overview] | None = None
+    _is_resampling = False
+    _resampled: Comparison | None = None
+    """The latest comparison whose intervals are known."""
+    _resampled_overview: Overview | None = None
 
     def show_audit(self, comparison: Comparison, audit: Overview) -> None:
+        """Draw the counts, and the intervals if `audit` has them yet."""
         raise NotImplementedError
 
     async def current_request(self) -> ComparisonRequest:
+        """Return what is being compared. To begin with, that is the project's first two runs."""
         app_context = self.app_context
         if app_context.comparison_request is None:
-            if (pair := await app_context.run_action(first_pair, app_context.project)) is None:
+            names = await app_context.run_action(run_names, app_context.project)
+            if len(names) < 2:
                 raise UserError(NEEDS_TWO_RUNS)
-            app_context.comparison_request = ComparisonRequest(pair)
+            app_context.comparison_request = ComparisonRequest((names[0], names[1]))
         return app_context.comparison_request
 
     async def recount(self) -> None:
-        app_context, choice = self.app_context, await self.current_request()
+        """Count the pairs again and show them, and then begin on their intervals."""
+        app_context = self.app_context
+        request = await self.current_request()
         try:
-            counted = await app_context.run_report(compare, app_context.results, choice)
-        except UserError as error:  # these runs lack that cost or that column
+            comparison = await app_context.run_report(compare, app_context.results, request)
+        except UserError as error:  # These runs lack the chosen cost or column.
             self.message.show_error(str(error))
-            app_context.comparison_request = choice = ComparisonRequest(choice.runs)
-            counted = await app_context.run_report(compare, app_context.results, choice)
-        if app_context.comparison_request == choice:
-            self.comparison = counted
-            self._show_latest()
-            if not self._resampling:
-                self._resampling = True
-                self.run_worker(self._resample())
+            app_context.comparison_request = request = ComparisonRequest(request.runs)
+            comparison = await app_context.run_report(compare, app_context.results, request)
+        if app_context.comparison_request != request:
+            return  # The person chose something else while this was being counted.
+        self.comparison = comparison
+        self.show_audit(comparison, self._best_overview(comparison))
+        if not self._is_resampling:
+            self._is_resampling = True
+            self.run_worker(self._resample_until_current())
 
     async def action_pair(self) -> None:
-        app_context, choice = self.app_context, await self.current_request()
-        names = {
-            run.name: run.name
-            for run in await app_context.run_action(runs.list_all, app_context.project.db)
-        }
+        """Ask which two runs to compare."""
+        app_context = self.app_context
+        request = await self.current_request()
+        names = await app_context.run_action(run_names, app_context.project)
 
         async def submit(values: Fields) -> str:
-            app_context.comparison_request = replace(choice, runs=(values["a"], values["b"]))
+            app_context.comparison_request = replace(request, runs=(values["a"], values["b"]))
             return ""
 
-        fields = [Field("a", "A, the baseline", names), Field("b", "B", names)]
-        await FormScreen(
-            self, "Compare", fields, dict(zip("ab", choice.runs, strict=True)), submit, "b"
-        ).open()
+        choices = {name: name for name in names}
+        fields = [Field("a", "A, the baseline", choices), Field("b", "B", choices)]
+        current = {"a": request.runs[0], "b": request.runs[1]}
+        await FormScreen(self, "Compare", fields, current, submit, "b").open()
 
-    async def choose(self, field: str, title: str, options: Mapping[Any, str]) -> None:
-        """Change one field of what is compared."""
-        choice, values = await self.current_request(), list(options)
+    async def ask_to_change(self, field: str, title: str, labels: Mapping[Any, str]) -> None:
+        """Ask for a new value of one field of the request. `labels` names each possible value."""
+        request = await self.current_request()
+        values = list(labels)
 
-        async def submit(typed: Fields) -> str:
-            self.app_context.comparison_request = replace(
-                choice, **{field: values[int(typed[field])]}
-            )
+        # A form holds only text, so a value goes into it as its position in the list.
+        async def submit(form_values: Fields) -> str:
+            new_value = values[int(form_values[field])]
+            self.app_context.comparison_request = replace(request, **{field: new_value})
             return ""
 
-        labels = {str(number): label for number, label in enumerate(options.values())}
-        now = getattr(choice, field)
-        chosen = {field: str(values.index(now) if now in values else 0)}
-        await FormScreen(self, title, [Field(field, title, labels)], chosen, submit).open()
+        choices = {str(position): labels[value] for position, value in enumerate(values)}
+        current = getattr(request, field)
+        position = values.index(current) if current in values else 0
+        fields = [Field(field, title, choices)]
+        await FormScreen(self, title, fields, {field: str(position)}, submit).open()
 
     async def action_report(self) -> None:
-        choice, page = await self.current_request(), PageScreen("Audit")
-        now = self.comparison
-        so_far = self._latest(now) if now and now.request == choice else None
-        page.panel.show(TerminalDocument(audit_preview(so_far, *choice.runs)))
+        """Open the audit page on the live counts, and fill it in when the full audit is ready."""
+        request = await self.current_request()
+        overview = None
+        if self.comparison and self.comparison.request == request:
+            overview = self._best_overview(self.comparison)
+        page = PageScreen("Audit")
+        page.panel.show(TerminalDocument(audit_preview(overview, *request.runs)))
         await self.app.push_screen(page)
 
-        async def fill() -> None:
+        async def show_full_audit() -> None:
             try:
-                audit = await self.app_context.run_report(
-                    full_audit, self.app_context.results, choice
-                )
+                audit = await audit_in_background(self.app_context.project, request)
             except UserError as error:
                 page.panel.show(plain_text(error))
             else:
-                page.panel.show(TerminalDocument(audit_document(audit, *choice.runs)))
+                page.panel.show(TerminalDocument(audit_document(audit, *request.runs)))
 
-        page.run_worker(fill())
+        page.run_worker(show_full_audit())  # Closing the page cancels it.
 
-    async def _resample(self) -> None:
-        while (now := self.comparison) and not (self._resampled and self._resampled[0] is now):
-            self._resampled = (
-                now,
-                await self.app_context.run_statistics(now.counts.with_intervals),
-            )
-            self._show_latest()
-        self._resampling = False
+    async def _resample_until_current(self) -> None:
+        while self.comparison and self._resampled is not self.comparison:
+            comparison = self.comparison
+            overview = await self.app_context.run_statistics(comparison.counts.with_intervals)
+            self._resampled, self._resampled_overview = comparison, overview
+            self.show_audit(self.comparison, self._best_overview(self.comparison))
+        self._is_resampling = False
 
-    def _show_latest(self) -> None:
-        assert self.comparison
-        self.show_audit(self.comparison, self._latest(self.comparison))
-
-    def _latest(self, now: Comparison) -> Overview:
-        """While a run grows, the newest counts stand beside the intervals of a moment before."""
-        audit = now.counts.overview
-        if self._resampled:
-            then, whole = self._resampled
-            if then is now:
-                audit = whole
-            elif then.request == now.request and audit.provisional:
-                audit = replace(audit, accuracy=replace(audit.accuracy, ci=whole.accuracy.ci))
-        return audit
+    def _best_overview(self, comparison: Comparison) -> Overview:
+        """While a run grows, its newest counts stand beside the interval of a moment before."""
+        counts = comparison.counts.overview
+        if self._resampled is None or self._resampled_overview is None:
+            return counts
+        if self._resampled is comparison:
+            return self._resampled_overview
+        if self._resampled.request == comparison.request and counts.provisional:
+            earlier_interval = self._resampled_overview.accuracy.ci
+            return replace(counts, accuracy=replace(counts.accuracy, ci=earlier_interval))
+        return counts

@@ -1,7 +1,7 @@
 """Review: two runs' answers side by side, under the audit's live counts."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from functools import partial
 from typing import ClassVar, TypeVarTuple
 
 from rich.console import Group
@@ -16,7 +16,6 @@ from cfgtui.engine.review.blind_sample import BlindSample
 from cfgtui.engine.review.comparison import (
     Comparison,
     ComparisonRequest,
-    GroupCell,
     possible_costs,
     possible_slices,
 )
@@ -40,10 +39,12 @@ from cfgtui.tui.widgets.panel import Page, Panel
 Args = TypeVarTuple("Args")
 
 _SIDES = ("left", "right")
-_STOPS = (*_SIDES, "groups", "asked", "caption")
+_PANES = (*_SIDES, "groups", "asked", "caption")
 
 
 class ReviewScreen(VideoScreen, ComparisonScreen):
+    """The screen on which a reviewer walks through the pairs, and marks them."""
+
     ABOUT = (
         "Two runs' answers to one question, under the audit's counts. With the groups selected, "
         "the arrows choose a cell, and its pairs are the ones that you walk. Blind mode shuffles "
@@ -73,20 +74,22 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
     ]
 
     def __init__(
-        self, app_context: AppContext, choice: ComparisonRequest, *, blind: bool = False
+        self, app_context: AppContext, request: ComparisonRequest, *, blind: bool = False
     ) -> None:
         super().__init__(app_context)
-        app_context.comparison_request = self._walked = choice
+        app_context.comparison_request = request
         self.pair: AnswerPair | None = None
-        self._reviewer = ReviewSession(app_context.project, app_context.person, blind=blind)
+        self._session = ReviewSession(app_context.project, app_context.person, blind=blind)
+        self._last_counted_request = request
         self._headline = Static(id="headline")
         self._grid = GroupGrid()
         self._panels = {name: Panel(name) for name in (*_SIDES, "asked", "caption")}
-        self._selected = "left"
-        self._diff = False
-        self._key: str | None = None
+        self._selected_pane = "left"
+        self._show_differences = False
+        self._question_key: str | None = None
 
     def compose_body(self) -> ComposeResult:
+        """Lay out the video and the groups above the question, and the two answers below it."""
         panels = self._panels
         yield self._headline
         yield Horizontal(self.player, self._grid, id="top")
@@ -94,227 +97,265 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
         yield Horizontal(panels["left"], panels["right"], id="sides")
 
     async def start(self) -> None:
-        self._grid.pin(self._reviewer.blind)
-        self._select("left")
+        """Show the first pair at once, while the counts are still being made."""
+        self._grid.pin(self._session.blind)
+        self._select_pane("left")
         self.bar.set(name=f"Review  {comparison_title(await self.current_request())}")
         self._headline.update("Counting…")
-        await self._show(await self._neighbour(None, 1))
+        await self._show_first_pair()
 
     async def reload_reports(self) -> None:
+        """Count again. Stay on the pair in view, unless the runs or the slice have changed."""
         await self.recount()
-        if now := self.comparison:
-            before, self._walked = self._walked, now.request
-            same = replace(before, cost=now.request.cost) == now.request
-            await (self._show(self._key) if same and self._key is not None else self._enter_cell())
+        if self.comparison is None:
+            return
+        before = self._last_counted_request
+        request = self._last_counted_request = self.comparison.request
+        same_pairs = (before.runs, before.within) == (request.runs, request.within)
+        if same_pairs and self._question_key is not None:
+            await self._show_pair(self._question_key)
+        else:
+            await self._show_first_pair()
 
     def show_audit(self, comparison: Comparison, audit: Overview) -> None:
+        """Draw the headline and the grid of groups."""
         self.bar.set(name=f"Review  {comparison_title(comparison.request)}")
         self._headline.update(plain_text(headline_text(audit), "bold"))
         self._grid.show(comparison)
 
     def answers_in_view(self) -> Sequence[Result]:
-        sides = self.pair.sides if self.pair and not self.pair.hidden else ()
-        return sides[::-1] if self._selected == "right" else sides
+        """Return the two answers with the selected one first, or none while they are blind."""
+        if self.pair is None or self.pair.hidden:
+            return ()
+        return self.pair.sides[::-1] if self._selected_pane == "right" else self.pair.sides
 
     async def on_group_grid_chosen(self) -> None:
-        await self._enter_cell()
+        """Go to the first pair of the newly chosen cell."""
+        await self._show_first_pair()
 
     def on_descendant_focus(self) -> None:
+        """Select the groups when they are clicked."""
         if self.focused is self._grid:
-            self._select("groups")
+            self._select_pane("groups")
 
-    async def action_move(self, by: int) -> None:
-        found = await self._neighbour(self._key, by)
-        self.message.say("" if found else f"No {'later' if by > 0 else 'earlier'} pair here.")
-        await self._show(found or self._key)
+    async def action_move(self, step: int) -> None:
+        """Go to the cell's next or previous pair."""
+        next_key = await self._neighbour(self._question_key, step)
+        self.message.say("" if next_key else f"No {'later' if step > 0 else 'earlier'} pair here.")
+        await self._show_pair(next_key or self._question_key)
 
-    def action_pane(self, by: int) -> None:
-        skipped = {
-            "groups": self._reviewer.blind,
+    def action_pane(self, step: int) -> None:
+        """Select the next or the previous pane that can be used."""
+        unusable = {
+            "groups": self._session.blind,
             "caption": self._panels["caption"].has_class("absent"),
         }
-        stops = [stop for stop in _STOPS if stop == self._selected or not skipped.get(stop)]
-        self._select(stops[(stops.index(self._selected) + by) % len(stops)])
+        panes = [pane for pane in _PANES if pane == self._selected_pane or not unusable.get(pane)]
+        self._select_pane(panes[(panes.index(self._selected_pane) + step) % len(panes)])
 
     async def action_diff(self) -> None:
-        self._diff = not self._diff
-        await self._show(self._key)
+        """Show or hide the words in which the two answers differ."""
+        self._show_differences = not self._show_differences
+        await self._show_pair(self._question_key)
 
     async def action_blind(self) -> None:
-        self._reviewer.blind = not self._reviewer.blind
-        self._grid.pin(self._reviewer.blind)
-        self._select("left")
-        await self._show(self._key)
+        """Switch blind mode on or off."""
+        self._session.blind = not self._session.blind
+        self._grid.pin(self._session.blind)
+        self._select_pane("left")
+        await self._show_pair(self._question_key)
 
     async def action_slice(self) -> None:
-        app_context = self.app_context
-        found = await app_context.run_report(
-            possible_slices, app_context.results, await self.current_request()
+        """Ask which task, tier or tag to restrict the comparison to."""
+        request = await self.current_request()
+        slices = await self.app_context.run_report(
+            possible_slices, self.app_context.project, request
         )
-        options = {None: "every pair"} | {each: "{}: {}".format(*each) for each in found}
-        await self.choose("within", "Slice", options)
+        labels = {(column, value): f"{column}: {value}" for column, value in slices}
+        await self.ask_to_change("within", "Slice", {None: "every pair"} | labels)
 
     async def action_cost(self) -> None:
-        app_context = self.app_context
-        costs = await app_context.run_report(
-            possible_costs, app_context.results, await self.current_request()
-        )
+        """Ask by which cost to group the pairs."""
+        request = await self.current_request()
+        costs = await self.app_context.run_report(possible_costs, self.app_context.project, request)
         if not costs:
             raise UserError("These runs share no cost.")
-        await self.choose("cost", "The groups' cost", {None: "the usual"} | {c: c for c in costs})
+        labels = {cost: cost for cost in costs}
+        await self.ask_to_change("cost", "The groups' cost", {None: "the default"} | labels)
 
     async def action_sample(self) -> None:
-        app_context, choice, blind = (
-            self.app_context,
-            await self.current_request(),
-            self._reviewer.blind,
-        )
+        """Open the blind sample of these two runs, from which Escape leads back here."""
+        app_context = self.app_context
+        request = await self.current_request()
         sample = await app_context.run_action(
-            BlindSample, app_context.project, app_context.person, choice.runs
+            BlindSample, app_context.project, app_context.person, request.runs
         )
-        await BlindSampleScreen(
-            app_context, sample, lambda: ReviewScreen(app_context, choice, blind=blind)
-        ).replace(self)
+        make_review = partial(ReviewScreen, app_context, request, blind=self._session.blind)
+        await BlindSampleScreen(app_context, sample, make_review).replace(self)
 
     async def action_traces(self) -> None:
-        pair = self._in_view()
-        screen = TraceScreen(
-            self.app_context, pair, await self.app_context.run_action(self._reviewer.traces, pair)
-        )
+        """Open the two agents' traces side by side."""
+        pair = self._require_pair()
+        traces = await self.app_context.run_action(self._session.traces, pair)
+        screen = TraceScreen(self.app_context, pair, traces)
         await self.app.push_screen(screen, lambda _: self.listen_to_viewers())
         await screen.begin()
 
     async def action_prefer(self, for_right: float) -> None:
-        await self._act(self._reviewer.prefer, self._in_view(), for_right)
+        """Record a preference: 0 for the left answer, 1 for the right one, and 0.5 for a tie."""
+        await self._act(self._session.prefer, self._require_pair(), for_right)
 
     async def action_gate(self) -> None:
-        pair, side = self._in_view(), self._side()
-        if pair.hidden and pair.sides[side].gated:  # there is no judgment in view to reverse
-            await self._ask_for_marks("gate_passed")
+        """Reverse the judgment of the selected answer's gate."""
+        pair = self._require_pair()
+        answer = pair.sides[self._selected_side()]
+        if pair.hidden and answer.gated:  # There is no judgment in view to reverse.
+            await self._open_marks_form(focus="gate_passed")
         else:
-            await self._act(self._reviewer.toggle_gate, pair, pair.sides[side])
+            await self._act(self._session.toggle_gate, pair, answer)
 
     async def action_score(self) -> None:
-        if self._selected == "groups":
-            self._select("left")
+        """Mark the selected answer or, from the groups, go back to the answers."""
+        if self._selected_pane == "groups":
+            self._select_pane("left")
         else:
-            await self._ask_for_marks(None)
+            await self._open_marks_form(focus=None)
 
     async def action_flag(self) -> None:
-        pair = self._in_view()
+        """Ask what is wrong with the question, and dispute it."""
+        pair = self._require_pair()
         if pair.item is None:
             raise UserError("The project does not hold this question, so it has no annotators.")
 
-        async def submit(typed: Fields) -> str:
-            return await self._act(self._reviewer.flag, pair, typed["reason"])
+        async def submit(values: Fields) -> str:
+            return await self._act(self._session.flag, pair, values["reason"])
 
         field = Field("reason", "What is wrong with the question?")
         await FormScreen(self, "Flag", [field], {}, submit).open()
 
     async def action_undo(self) -> None:
-        outcome, question_key = await self.app_context.run_action(self._reviewer.undo)
-        await self._show(question_key)
-        self.message.say(outcome)
+        """Take the last action back, and show the pair that it concerned."""
+        message, question_key = await self.app_context.run_action(self._session.undo)
+        await self._show_pair(question_key)
+        self.message.say(message)
 
-    async def _ask_for_marks(self, focus: str | None) -> None:
-        pair, side, reviewer = self._in_view(), self._side(), self._reviewer
-        result, (body, title, _) = pair.sides[side], pairs.side_panel(pair, side, diff=False)
+    async def _open_marks_form(self, focus: str | None) -> None:
+        pair = self._require_pair()
+        side = self._selected_side()
+        answer = pair.sides[side]
 
-        async def submit(typed: Fields) -> str:
-            return await self._act(reviewer.mark, pair, result, typed)
+        async def submit(values: Fields) -> str:
+            return await self._act(self._session.mark, pair, answer, values)
 
-        values = await self.app_context.run_action(reviewer.marks_on, pair, result)
-        name = f"Mark {pairs.side_name(pair, side)}"
-        form = FormScreen(self, name, _mark_fields(result), values, submit, focus)
+        marks = await self.app_context.run_action(self._session.marks_on, pair, answer)
+        form_title = f"Mark {pairs.side_name(pair, side)}"
+        form = FormScreen(self, form_title, _mark_fields(answer), marks, submit, focus)
+        body, title, _ = pairs.side_panel(pair, side, diff=False)
         form.aside.update(Group(plain_text(title, "bold"), body, ""))
         await form.open()
 
     async def _act(self, action: Callable[[*Args], str], *arguments: *Args) -> str:
-        said = await self.app_context.run_action(action, *arguments)
-        await self._show(self._key)
-        self.message.say(said)
-        return said
+        """Run one of the session's actions, and show its effect and its message."""
+        message = await self.app_context.run_action(action, *arguments)
+        await self._show_pair(self._question_key)
+        self.message.say(message)
+        return message
 
-    def _in_view(self) -> AnswerPair:
+    def _require_pair(self) -> AnswerPair:
         if self.pair is None:
             raise UserError("No pair is in view.")
         return self.pair
 
-    def _side(self) -> int:
-        if self._selected not in _SIDES:
+    def _selected_side(self) -> int:
+        if self._selected_pane not in _SIDES:
             raise UserError("Select an answer first.")
-        return _SIDES.index(self._selected)
+        return _SIDES.index(self._selected_pane)
 
-    def _select(self, stop: str) -> None:
-        self._selected = stop
-        self.set_focus(self._grid if stop == "groups" else None)
+    def _select_pane(self, pane: str) -> None:
+        self._selected_pane = pane
+        self.set_focus(self._grid if pane == "groups" else None)
         for name, panel in self._panels.items():
-            panel.set_class(name == stop, "selected")
+            panel.set_class(name == pane, "selected")
 
-    async def _neighbour(self, key: str | None, by: int) -> str | None:
+    async def _neighbour(self, key: str | None, step: int) -> str | None:
+        """Until the first counts arrive there are no cells, so the database is asked."""
         if self.comparison:
-            return self.comparison.neighbour(self._grid.cell, key, by)
-        return await self.app_context.run_action(
-            self._reviewer.next_key, await self._runs(), key, by
-        )
+            return self.comparison.neighbour(self._grid.cell, key, step)
+        run_names = await self._run_names()
+        return await self.app_context.run_action(self._session.next_key, run_names, key, step)
 
-    async def _runs(self) -> tuple[str, str]:
-        return (self.comparison.request if self.comparison else await self.current_request()).runs
+    async def _run_names(self) -> tuple[str, str]:
+        request = self.comparison.request if self.comparison else await self.current_request()
+        return request.runs
 
-    async def _enter_cell(self) -> None:
-        await self._show(await self._neighbour(None, 1))
+    async def _show_first_pair(self) -> None:
+        await self._show_pair(await self._neighbour(None, 1))
 
-    async def _show(self, question_key: str | None) -> None:
-        self._key, pair = question_key, None
+    async def _show_pair(self, question_key: str | None) -> None:
+        self._question_key = question_key
+        pair = None
         if question_key is not None:
-            pair = await self.app_context.run_action(
-                self._reviewer.show, await self._runs(), question_key
-            )
-        if self._key != question_key:
-            return  # a key moved on while this was being read
-        self.pair, cell = pair, self._grid.cell
+            run_names = await self._run_names()
+            pair = await self.app_context.run_action(self._session.show, run_names, question_key)
+        if self._question_key != question_key:
+            return  # The person moved on while this pair was being read.
+        self.pair = pair
         if pair is None:
             for panel in self._panels.values():
                 panel.show("", "")
-            self._panels["asked"].show(
-                plain_text(f"No pair is in this cell ({cell_name(cell)}) yet.")
-            )
+            message = f"No pair is in this cell ({cell_name(self._grid.cell)}) yet."
+            self._panels["asked"].show(plain_text(message))
             await self.show_video("")
             return
-        self._draw(pair, self._whereabouts(self.comparison, cell, pair) if self.comparison else "")
+        self._draw(pair)
         await self.show_answer_context(pair.answer_context)
 
-    def _whereabouts(self, comparison: Comparison, cell: GroupCell, pair: AnswerPair) -> str:
-        position = comparison.position(cell, pair.key)
-        where = f"pair {position:,}/{comparison.count(cell):,}" if position else "now outside"
+    def _position_label(self, pair: AnswerPair) -> str:
+        """Return a label such as "pair 3/40 · fixed, fewer". It is empty until counts arrive."""
+        if self.comparison is None:
+            return ""
+        cell = self._grid.cell
+        position = self.comparison.position(cell, pair.key)
+        label = f"pair {position:,}/{self.comparison.count(cell):,}" if position else "now outside"
         if pair.hidden:
-            return f"{where} · {'blind' if pair.unseen else 'blind, but seen before'}"
-        group = comparison.cell_of(pair.key) if self._reviewer.blind else cell
-        return f"{where} · {cell_name(group)}"
+            return f"{label} · {'blind' if pair.unseen else 'blind, but seen before'}"
+        group = self.comparison.cell_of(pair.key) if self._session.blind else cell
+        return f"{label} · {cell_name(group)}"
 
-    def _draw(self, pair: AnswerPair, where: str) -> None:
-        (asked, other), key = pair.sides, pair.key
-        flagged = "disputed" if pair.item and pair.item.state is ItemState.DISPUTED else ""
-        title = " · ".join(filter(None, [asked.task_type, "GATED" * asked.gated, flagged, key]))
-        body = items.question_summary(
-            pair.answer_context.question, asked.question or other.question, asked.reference
+    def _draw(self, pair: AnswerPair) -> None:
+        left, right = pair.sides
+        question = items.question_summary(
+            pair.answer_context.question, left.question or right.question, left.reference
         )
-        self._panels["asked"].show(body, title, where, subject=key)
+        self._panels["asked"].show(
+            question, _question_title(pair), self._position_label(pair), subject=pair.key
+        )
         caption, legend = pairs.caption_panel(pair)
         self._panels["caption"].set_class(not caption, "absent")
-        self._panels["caption"].turn_to(Page(caption, "Caption", legend, key, spotlit=True))
+        self._panels["caption"].turn_to(Page(caption, "Caption", legend, pair.key, spotlit=True))
         for side, name in enumerate(_SIDES):
-            self._panels[name].show(*pairs.side_panel(pair, side, diff=self._diff), subject=key)
+            body, title, subtitle = pairs.side_panel(pair, side, diff=self._show_differences)
+            self._panels[name].show(body, title, subtitle, subject=pair.key)
 
 
-def _mark_fields(result: Result) -> list[Field]:
-    if result.closed:
-        return [
-            Field("correct", "The answer is", {"": "as cfgtui read it", "1": "right", "0": "wrong"})
-        ]
-    gate = Field("gate_passed", "Gate", {"": "as judged", "1": "passed", "0": "failed"})
-    return [
+def _question_title(pair: AnswerPair) -> str:
+    answer = pair.sides[0]
+    parts = [answer.task_type] if answer.task_type else []
+    if answer.gated:
+        parts.append("GATED")
+    if pair.item and pair.item.state is ItemState.DISPUTED:
+        parts.append("disputed")
+    return " · ".join([*parts, pair.key])
+
+
+def _mark_fields(answer: Result) -> list[Field]:
+    if answer.closed:
+        choices = {"": "as cfgtui read it", "1": "right", "0": "wrong"}
+        return [Field("correct", "The answer is", choices)]
+    fields = [
         Field("correctness", "Correctness, 0 to 10 (empty: as judged)"),
         Field("detailedness", "Detailedness, 0 to 10 (empty: as judged)"),
-        *[gate] * result.gated,
     ]
+    if answer.gated:
+        fields.append(Field("gate_passed", "Gate", {"": "as judged", "1": "passed", "0": "failed"}))
+    return fields

@@ -14,15 +14,18 @@ from cfgtui.tui.reports.audit import GROUP_ROWS, axis_name, group_columns, left_
 from cfgtui.tui.widgets.panel import title_of
 
 _ROWS: dict[str, tuple[PairOutcome, ...] | None] = {**GROUP_ROWS, "not scored": (), "all": None}
-_LABEL = max(map(len, _ROWS))
+_LABEL_WIDTH = max(map(len, _ROWS))
 
 
 def cell_name(cell: GroupCell) -> str:
+    """Return a cell's row and column in words, such as "fixed, fewer"."""
     row = next(label.strip() for label, outcomes in _ROWS.items() if outcomes == cell.outcomes)
     return f"{row}, {cell.cost}" if cell.cost else row
 
 
 class GroupGrid(Widget, can_focus=True):
+    """A row for each outcome, and a column for each change in cost."""
+
     ALLOW_SELECT = False
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "move(-1, 0)", "cell", id="grid.up", key_display="↑↓←→"),
@@ -41,6 +44,7 @@ class GroupGrid(Widget, can_focus=True):
         self._counts: dict[GroupCell, int] = {}
 
     def show(self, comparison: Comparison) -> None:
+        """Show a comparison's counts. The cursor stays on its cell, if that is still there."""
         self._columns = [*group_columns(comparison.counts.overview), None]
         if self.cell.cost not in self._columns:
             self.cell = GroupCell(self.cell.outcomes)
@@ -60,12 +64,13 @@ class GroupGrid(Widget, can_focus=True):
         self.refresh()
 
     def render(self) -> Text:
+        """Draw the counts, with an ellipsis for those that have not arrived."""
         width = self._column_width
-        text = Text(" " * _LABEL, no_wrap=True, overflow="crop")
+        text = Text(" " * _LABEL_WIDTH, no_wrap=True, overflow="crop")
         for cost in self._columns:
             text.append(f"{(cost or 'all')[: width - 1]:>{width}}", "bold")
         for label, outcomes in _ROWS.items():
-            text.append(f"\n{label:{_LABEL}}")
+            text.append(f"\n{label:{_LABEL_WIDTH}}")
             for cell in (GroupCell(outcomes, cost) for cost in self._columns):
                 count = f"{self._counts[cell]:,}" if cell in self._counts else "…"
                 count = f"▸{count}" if cell == self.cell else count
@@ -74,18 +79,20 @@ class GroupGrid(Widget, can_focus=True):
         return text
 
     def action_move(self, down: int, across: int) -> None:
+        """Move the cursor, which wraps around at the edges."""
         row = list(_ROWS.values()).index(self.cell.outcomes) + down
         column = self._columns.index(self.cell.cost) + across
         self._choose(row % len(_ROWS), column % len(self._columns))
 
     def on_click(self, event: events.Click) -> None:
-        if (at := event.get_content_offset(self)) and 0 < at.y <= len(_ROWS):
-            column = (at.x - _LABEL) // self._column_width
-            self._choose(at.y - 1, column if 0 <= column < len(self._columns) else -1)
+        """Choose the clicked cell. A click on a row's label chooses the whole row."""
+        if (offset := event.get_content_offset(self)) and 0 < offset.y <= len(_ROWS):
+            column = (offset.x - _LABEL_WIDTH) // self._column_width
+            self._choose(offset.y - 1, column if 0 <= column < len(self._columns) else -1)
 
     @property
     def _column_width(self) -> int:
-        return min(10, max(4, (self.size.width - _LABEL) // len(self._columns)))
+        return min(10, max(4, (self.size.width - _LABEL_WIDTH) // len(self._columns)))
 
     def _choose(self, row: int, column: int) -> None:
         self.cell = GroupCell(list(_ROWS.values())[row], self._columns[column])

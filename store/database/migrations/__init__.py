@@ -1,7 +1,8 @@
 """Bring a database up to the current format.
 
-Each numbered file here is one step, and is never edited once released. Views hold no data, so
-they are made anew from `views.sql` after the last step; changing one takes a new, empty step.
+Each numbered file here is one step, and is never edited once it is released. The views of
+`views.sql` and the triggers of `triggers.sql` hold no data, so they are dropped before the steps
+and made again after them. To change one of them, add a step, which may be empty.
 """
 
 from collections.abc import Sequence
@@ -15,39 +16,51 @@ BACKUPS_FOLDER = "backups"
 
 _FOLDER = Path(__file__).parent
 STEPS = tuple(sorted(_FOLDER.glob("[0-9]*.sql")))
+_AFTER_THE_STEPS = (_FOLDER / "views.sql", _FOLDER / "rebuild.sql", _FOLDER / "triggers.sql")
 
 
 def migrate(db: Database, steps: Sequence[Path] = STEPS) -> None:
-    """Apply the missing steps, all or none, under the write lock and after a backup."""
-    if _format(db, len(steps)) == len(steps):
+    """Apply the missing steps after a backup. One transaction applies all of them or none."""
+    newest = len(steps)
+    if _read_format(db, newest) == newest:
         return
     with db.write():
-        found = _format(db, len(steps))  # another process may have got here first
-        if found == len(steps):
-            return
-        if found:
-            backup = db.path.parent / BACKUPS_FOLDER / f"{db.path.stem}-format-{found}.db"
-            permissions.make_folder(backup.parent)
-            db.copy_to(backup)
-            permissions.inherit_group_access(backup)
-        for view in db.rows("SELECT name FROM sqlite_schema WHERE type = 'view'"):
-            if f"CREATE VIEW {view['name']} " in _views():
-                db.execute(f"DROP VIEW {view['name']}")
-        for step in steps[found:]:
-            db.script(step.read_text(encoding="utf-8"))
-        db.script(_views())
-        db.execute(f"PRAGMA user_version = {len(steps)}")
+        current = _read_format(db, newest)
+        if current == newest:
+            return  # Another process migrated it while this one waited for the lock.
+        if current > 0:
+            _back_up(db, current)
+        _drop_views_and_triggers(db)
+        for script in (*steps[current:], *_AFTER_THE_STEPS):
+            db.script(script.read_text(encoding="utf-8"))
+        db.execute(f"PRAGMA user_version = {newest}")
 
 
-def _views() -> str:
-    return (_FOLDER / "views.sql").read_text(encoding="utf-8")
-
-
-def _format(db: Database, newest: int) -> int:
-    found: int = db.value("PRAGMA user_version")
-    if found > newest:
+def _read_format(db: Database, newest: int) -> int:
+    """Return the database's format, which is 0 for an empty file. Refuse a newer one."""
+    current: int = db.value("PRAGMA user_version")
+    if current > newest:
         raise UserError(
-            f"{db.path} has format {found}, and this cfgtui knows formats up to {newest}. "
+            f"{db.path} has format {current}, and this cfgtui knows formats up to {newest}. "
             "Upgrade cfgtui."
         )
-    return found
+    return current
+
+
+def _back_up(db: Database, current: int) -> None:
+    backup = db.path.parent / BACKUPS_FOLDER / f"{db.path.stem}-format-{current}.db"
+    permissions.make_folder(backup.parent)
+    db.copy_to(backup)
+    permissions.inherit_group_access(backup)
+
+
+def _drop_views_and_triggers(db: Database) -> None:
+    """Drop those that are made again after the steps. Any that a user has added stay."""
+    definitions = "".join(script.read_text(encoding="utf-8") for script in _AFTER_THE_STEPS)
+    tools = db.sqlite_utils()
+    for trigger in tools.triggers:
+        if f"CREATE TRIGGER {trigger.name} " in definitions:
+            db.execute(f"DROP TRIGGER {trigger.name}")
+    for view in tools.views:
+        if f"CREATE VIEW {view.name} " in definitions:
+            view.drop()

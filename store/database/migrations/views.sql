@@ -18,6 +18,7 @@ WHERE v.id = (
         ORDER BY e.id DESC LIMIT 1);
 
 -- deciders     who has a verdict on the current revision, each name between two char(31)
+-- vouched      it was imported as verified, and no settlement has set that aside
 -- second_pass  it is in the overlap sample and has had one blind verdict, whatever that said
 -- flagged      its caption has changed since it was drafted from it, or last checked against it
 CREATE VIEW item_states AS
@@ -103,7 +104,8 @@ LEFT JOIN revisions cr ON cr.id = c.revision_id
 WHERE NOT a.superseded;
 
 -- One judgment counts: an imported one unless it was overruled, else the judge of record's.
--- The latest marks by people are laid over it field by field.
+-- The latest marks by people are laid over it field by field. The `given_` columns are the scores
+-- before the gate's zero, and `forfeit` is the 0 of an answer that never came to a conclusion.
 CREATE VIEW judged_answers AS
 SELECT a.*, j.id AS judgment_id, j.author AS judged_by, m.id AS mark_id,
     CASE WHEN coalesce(m.gate_passed, m.correct, m.correctness, m.detailedness) IS NOT NULL
@@ -129,6 +131,7 @@ LEFT JOIN judgments m ON m.id = (
     SELECT max(id) FROM judgments
     WHERE answer_id = a.id AND source = 'person' AND instr(a.judging_basis, basis) = 1);
 
+-- Each answer with its status and its final scores. A failed gate zeroes them.
 CREATE VIEW results AS
 WITH scored AS (
     SELECT *,
@@ -181,6 +184,10 @@ SELECT run, system, question_key, video_name, task_type, question, reference, cl
     judging_basis
 FROM classed;
 
--- A migration may have changed the rules above, so the stored copies are made again.
-UPDATE items SET (state, deciders, second_pass, flagged) = (
-    SELECT state, deciders, second_pass, flagged FROM item_states s WHERE s.id = items.id);
+-- What the table `stored_results` must hold, in the order of its columns.
+CREATE VIEW results_to_store AS
+SELECT run_id, question_key, answer_id, video_name, task_type, question_state, status, outcome,
+    closed, gated, correct, gate_passed, score, correctness, detailedness,
+    tool_calls, turns, primitive_ops, tokens, input_tokens, output_tokens, cost_usd, seconds,
+    peak_memory_mb, reply_words, judged_by, judged_correct, marked_by, marked_blind, path, tags
+FROM results;

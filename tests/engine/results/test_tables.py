@@ -1,5 +1,5 @@
 from cfgtui.engine import read_results
-from cfgtui.engine.results.tables import LiveResults
+from cfgtui.engine.results.live import LiveResults
 from cfgtui.store.dataset import items, videos
 from cfgtui.store.dataset.content import Caption
 from cfgtui.store.evaluation import answers, runs
@@ -10,8 +10,8 @@ from tests.support.projects import FIRST, answer, decide, edit, judge
 def test_results_that_are_kept_up_to_date_equal_those_read_anew(project):
     answer(project, "a", "open", correctness=7, detailedness=7)
     db, live, run = project.db, LiveResults(project), runs.get(project.db, "a")
-    columns = ["correct", "score", "question_state", "tags"]
-    before = live.of(run, columns).sort("question_key")
+    columns = ["question_key", "status", "correct", "score", "question_state", "tags"]
+    before = live.read(run, columns).sort("question_key")
     for change in (
         lambda: answer(project, "a", "other"),
         lambda: judge(project, "a", "other", correctness=1, detailedness=1),
@@ -23,8 +23,7 @@ def test_results_that_are_kept_up_to_date_equal_those_read_anew(project):
         lambda: answers.supersede(db, run.id, "other"),
     ):
         change()
-        live.of(run, ["closed"])
-        now = live.of(run, columns).sort("question_key")
-        assert now.rows() == read_results(project, "a").select(now.columns).rows()
-        assert now.rows() != before.rows()
-        before = now
+        after = live.read(run, columns).sort("question_key")
+        assert after.rows() == read_results(project, "a").select(after.columns).rows()
+        assert after.rows() != before.rows()
+        before = after

@@ -4,7 +4,7 @@ import pytest
 
 from cfgtui.engine import audit
 from cfgtui.engine.formats.imports.runs import import_run
-from cfgtui.engine.results.tables import LiveResults
+from cfgtui.engine.results.live import LiveResults
 from cfgtui.engine.review import blind_sample
 from cfgtui.engine.review.comparison import ComparisonRequest, compare, full_audit, possible_costs
 from cfgtui.store.evaluation import gradings
@@ -26,19 +26,19 @@ def two_runs(empty, tmp_path):
 
 
 @pytest.mark.parametrize("cost", [None, "turns", "depth"])
-def test_the_live_overview_gives_the_figures_of_the_whole_audit(two_runs, cost):
-    choice = ComparisonRequest(("a", "b"), cost)
-    live = compare(LiveResults(two_runs), choice).counts.with_intervals()
-    whole = audit(two_runs, "a", "b", cost=cost)
-    assert full_audit(LiveResults(two_runs), choice) == whole
-    assert (live.cost_axis, live.mcnemar.p) == (cost or "tokens", whole.mcnemar.p)
-    assert live.accuracy.ci == pytest.approx(whole.accuracy.ci)
-    assert [(g.n, g.fixed) for g in live.groups] == [(g.n, g.fixed) for g in whole.groups]
-    assert live.costs[live.cost_axis].change == whole.costs[live.cost_axis].change
+def test_the_live_overview_gives_the_figures_of_the_full_audit(two_runs, cost):
+    request = ComparisonRequest(("a", "b"), cost)
+    live = compare(LiveResults(two_runs), request).counts.with_intervals()
+    full = audit(two_runs, "a", "b", cost=cost)
+    assert full_audit(two_runs, request) == full
+    assert (live.cost_axis, live.mcnemar.p) == (cost or "tokens", full.mcnemar.p)
+    assert live.accuracy.ci == pytest.approx(full.accuracy.ci)
+    assert [(g.n, g.fixed) for g in live.groups] == [(g.n, g.fixed) for g in full.groups]
+    assert live.costs[live.cost_axis].change == full.costs[live.cost_axis].change
 
 
 def test_costs_that_the_live_counts_do_not_hold_can_be_chosen(two_runs):
-    assert possible_costs(LiveResults(two_runs), ComparisonRequest(("a", "b"))) == [
+    assert possible_costs(two_runs, ComparisonRequest(("a", "b"))) == [
         "turns",
         "tokens",
         "depth",
@@ -46,9 +46,9 @@ def test_costs_that_the_live_counts_do_not_hold_can_be_chosen(two_runs):
 
 
 def test_a_large_blind_sample_is_drawn_from_a_fair_part_of_the_answers(two_runs, monkeypatch):
-    every = gradings.markable_answers(two_runs.db, [1, 2])
+    all_answers = gradings.markable_answers(two_runs.db, [1, 2])
     monkeypatch.setattr(blind_sample, "_ENOUGH", 50)
     part = blind_sample._pool(two_runs.db, [1, 2])
-    assert set(part) < set(every)
-    assert len(part) == pytest.approx(len(every) / 8, rel=0.1)
+    assert set(part) < set(all_answers)
+    assert len(part) == pytest.approx(len(all_answers) / 8, rel=0.1)
     assert sum(task == "FI" for _, task, _ in part) == pytest.approx(len(part) / 2, rel=0.1)

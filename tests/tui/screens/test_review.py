@@ -1,17 +1,22 @@
+import asyncio
 import re
-from threading import Event
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from cfgtui.engine import audit
 from cfgtui.engine.formats.imports.runs import import_run
-from cfgtui.engine.review.comparison import ComparisonRequest, full_audit
+from cfgtui.engine.review.audit_process import audit_in_background
+from cfgtui.engine.review.comparison import ComparisonRequest
+from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import gradings
 from cfgtui.tui.screens import comparison
 from cfgtui.tui.screens.review import ReviewScreen
 from tests.support.pilot import running
 from tests.support.projects import answer, item, judge, result, write_json
 from tests.support.terminal import Terminal
+from tests.support.waiting import until
 
 GOOD = {"gate_passed": True, "correctness": 8, "detailedness": 6, "reason": "well put"}
 
@@ -21,8 +26,8 @@ def review(app_context):
 
 
 def counts(user, row):
-    found = re.search(rf"[│┃] +{row} +▸?(\d+) +▸?(\d+) +▸?(\d+)", user.text)
-    return found and [int(count) for count in found.groups()]
+    match = re.search(rf"[│┃] +{row} +▸?(\d+) +▸?(\d+) +▸?(\d+)", user.text)
+    return match and [int(count) for count in match.groups()]
 
 
 @pytest.fixture(autouse=True)
@@ -131,8 +136,8 @@ async def test_blind_mode_hides_all_until_the_preference_which_the_audit_then_co
         b_is_left = user.text.index("I never hold it.") < user.text.index("It stands free.")
         await user.press("1" if b_is_left else "2")
         await user.sees("★ B b", "well put", "both right, same", "B preferred 100% of 1")
-    found = audit(project, "b", "a").preferences
-    assert (found.n, found.a, found.blind) == (1, 1, 1)
+    preferences = audit(project, "b", "a").preferences
+    assert (preferences.n, preferences.a, preferences.blind) == (1, 1, 1)
 
 
 async def test_a_blind_mark_is_counted_as_blind(project):
@@ -143,7 +148,7 @@ async def test_a_blind_mark_is_counted_as_blind(project):
         await user.sees("pair 1/3")
         await user.press("j", "g", "f", "enter")
         await user.sees("gate ✗")
-    assert sum(each.blind for each in audit(project, "a", "b").overrides.values()) == 1
+    assert sum(side.blind for side in audit(project, "a", "b").overrides.values()) == 1
 
 
 async def test_a_flagged_question_is_disputed(project):
@@ -154,7 +159,7 @@ async def test_a_flagged_question_is_disputed(project):
     assert item(project, "closed").state == "disputed"
 
 
-async def test_the_slice_and_the_cost_change_in_place_and_the_whole_audit_opens(project):
+async def test_the_slice_and_the_cost_change_in_place_and_the_full_audit_opens(project):
     async with running(project, review, size=(80, 24)) as user:
         await user.sees("pair 1/3")
         await user.press("/", "right", "enter")
@@ -166,8 +171,13 @@ async def test_the_slice_and_the_cost_change_in_place_and_the_whole_audit_opens(
 async def test_the_audit_shows_its_counts_first_and_the_review_stays_live_after(
     project, monkeypatch
 ):
-    allowed = Event()
-    monkeypatch.setattr(comparison, "full_audit", lambda *a: allowed.wait(60) and full_audit(*a))
+    allowed = asyncio.Event()
+
+    async def audit_once_allowed(*arguments):
+        await allowed.wait()
+        return await audit_in_background(*arguments)
+
+    monkeypatch.setattr(comparison, "audit_in_background", audit_once_allowed)
     async with running(project, review) as user:
         await user.sees("n 2", "pair 1/3")
         await user.press("A")
@@ -177,6 +187,35 @@ async def test_the_audit_shows_its_counts_first_and_the_review_stays_live_after(
         await user.press("escape")
         judge(project, "b", "open", correctness=1, detailedness=1)
         await user.until(lambda: counts(user, "broken") == [0, 0, 1])
+
+
+def audit_processes():
+    processes = []
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):
+            if "audit_process" in " ".join(child.cmdline()):
+                processes.append(child)
+    return processes
+
+
+@pytest.mark.parametrize("how", ["escape", "quit"])
+async def test_leaving_the_audit_page_ends_an_audit_that_would_never_finish(project, how):
+    async with running(project, review) as user:
+        await user.sees("n 2", "pair 1/3")
+        await user.press("A")
+        await user.until(audit_processes)
+        (process,) = audit_processes()
+        process.suspend()
+        if how == "escape":
+            await user.press("escape", "j")
+            await user.sees("pair 2/3")
+            await user.until(lambda: not process.is_running())
+    await asyncio.to_thread(until, lambda: not process.is_running())
+
+
+async def test_an_error_in_the_background_audit_reaches_the_caller(project):
+    with pytest.raises(UserError, match="no run named 'nope'"):
+        await audit_in_background(project, ComparisonRequest(("a", "nope")))
 
 
 async def test_traces_stand_side_by_side_and_the_video_follows_a_step(project, tmp_path):

@@ -1,0 +1,35 @@
+"""Results for a screen that stays open: a run is read again only when it has changed."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from cfgtui.engine.results.tables import read_runs
+from cfgtui.store.evaluation import runs, stored_results
+from cfgtui.store.evaluation.runs import Run
+from cfgtui.store.folder.project import Project
+
+_MAX_CACHED_RUNS = 2  # A screen compares two.
+
+
+class LiveResults:
+    """A cache of the tables of the runs that were read last. It belongs to one thread."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._cache: dict[int, tuple[object, pl.DataFrame]] = {}
+        """By run id, what the table was read at, and the table. The latest used comes last."""
+
+    def read(self, run: Run, columns: Sequence[str]) -> pl.DataFrame:
+        """Return these columns of a run's results as they are now, as `read_runs` would."""
+        db = self.project.db
+        with db.read():
+            held_out_keys = frozenset(runs.held_out_questions(db, run.id))
+            state = (stored_results.version(db, run.id), held_out_keys, tuple(columns))
+            cached_state, table = self._cache.pop(run.id, (None, None))
+            if table is None or cached_state != state:
+                table = read_runs(self.project, [run], columns)
+        self._cache[run.id] = (state, table)
+        if len(self._cache) > _MAX_CACHED_RUNS:
+            del self._cache[next(iter(self._cache))]
+        return table

@@ -1,0 +1,46 @@
+-- A copy of the view `results`, without the texts. The triggers in triggers.sql write it in the
+-- transaction that changes a result. A run's rows lie together, in the order of their keys.
+CREATE TABLE stored_results (
+    run_id         INTEGER NOT NULL,
+    question_key   TEXT NOT NULL,
+    answer_id      INTEGER NOT NULL,
+    video_name     TEXT,
+    task_type      TEXT,
+    question_state TEXT,
+    status         TEXT NOT NULL,
+    outcome        TEXT NOT NULL,
+    closed         INTEGER,
+    gated          INTEGER,
+    correct        INTEGER,
+    gate_passed    INTEGER,
+    score          REAL,
+    correctness    REAL,
+    detailedness   REAL,
+    tool_calls     REAL,
+    turns          REAL,
+    primitive_ops  REAL,
+    tokens         REAL,
+    input_tokens   REAL,
+    output_tokens  REAL,
+    cost_usd       REAL,
+    seconds        REAL,
+    peak_memory_mb REAL,
+    reply_words    INTEGER,
+    judged_by      TEXT,
+    judged_correct INTEGER,
+    marked_by      TEXT,
+    marked_blind   INTEGER,
+    path           TEXT,
+    tags           TEXT,
+    PRIMARY KEY (run_id, question_key)
+) WITHOUT ROWID;
+
+-- The dashboard counts every run's results from this index alone.
+CREATE INDEX stored_results_by_outcome
+ON stored_results (run_id, task_type, status, closed, correct, score);
+
+-- It rises whenever one of the run's stored results is written, so that readers can cache them.
+ALTER TABLE runs ADD COLUMN results_version INTEGER NOT NULL DEFAULT 0;
+
+-- It is 1 only inside the transaction of an import, which stores all its results at the end.
+ALTER TABLE runs ADD COLUMN importing INTEGER NOT NULL DEFAULT 0;

@@ -1,0 +1,52 @@
+"""Read the table `stored_results`, from which every report and live count is made.
+
+It holds the rows of the view `results` without their texts. Triggers keep it up to date.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from cfgtui.store.database.connection import Database
+
+TEXT_COLUMNS = ("question", "reference", "reply", "error")
+"""These are too long to copy, so they are looked up in the answers when they are asked for."""
+
+COUNTED_COLUMNS = ("task_type", "status", "closed", "correct", "score")
+"""An index holds these, so rows can be counted by them without being read."""
+
+
+def read_columns(
+    db: Database, run_id: int, columns: Sequence[str]
+) -> Iterator[list[tuple[object, ...]]]:
+    """Yield some columns of a run's results in batches, in the order of their keys."""
+    selected = ", ".join(f"a.{name}" if name in TEXT_COLUMNS else f"s.{name}" for name in columns)
+    source = "stored_results s"
+    if any(name in TEXT_COLUMNS for name in columns):
+        source += " CROSS JOIN current_answers a ON a.id = s.answer_id"
+    sql = f"SELECT {selected} FROM {source} WHERE s.run_id = ? ORDER BY s.question_key"
+    return db.batches(sql, run_id)
+
+
+def count_distinct(db: Database, run_id: int) -> list[tuple[object, ...]]:
+    """Return each combination of `COUNTED_COLUMNS` in a run, followed by how often it occurs."""
+    columns = ", ".join(COUNTED_COLUMNS)
+    sql = f"SELECT {columns}, count(*) FROM stored_results WHERE run_id = ? GROUP BY {columns}"
+    return [tuple(row) for row in db.rows(sql, run_id)]
+
+
+def version(db: Database, run_id: int) -> int:
+    """Return a number that rises whenever one of the run's results is written."""
+    number: int = db.value("SELECT results_version FROM runs WHERE id = ?", run_id)
+    return number
+
+
+def count_inconsistent(db: Database) -> int:
+    """Count the results that are stored otherwise than the history gives them, or not at all."""
+    count: int = db.value(
+        """SELECT count(*) FROM (
+            SELECT run_id, question_key
+            FROM (SELECT * FROM results_to_store EXCEPT SELECT * FROM stored_results)
+            UNION
+            SELECT run_id, question_key FROM stored_results s WHERE NOT EXISTS (
+                SELECT 1 FROM answers WHERE id = s.answer_id AND NOT superseded))"""
+    )
+    return count
