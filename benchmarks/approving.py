@@ -1,5 +1,6 @@
 """From the key that approves a draft to the next item on screen. The goal is a ratio of 3."""
 
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 from statistics import median, quantiles
@@ -7,38 +8,55 @@ from tempfile import TemporaryDirectory
 
 from benchmarks import projects
 from benchmarks.projects import marker
-from benchmarks.terminal import Timed
+from benchmarks.terminal import TimedApp
 
-_KEYS = 150
+KEY_PRESSES = 150
+
+
+def open_annotate(folder: Path, environment: Mapping[str, str] | None = None) -> TimedApp:
+    """Open the annotate screen on a synthetic project, and let it settle."""
+    arguments = ("-m", "cfgtui.tui", "annotate", "--project", str(folder))
+    app = TimedApp(*arguments, first_text=marker(0), environment=environment)
+    app.rest(2)
+    return app
+
+
+def begins_a_video(number: int, videos: int, questions: int) -> bool:
+    """Say whether the question with this number is its video's first."""
+    return number * videos // questions != (number - 1) * videos // questions
+
+
+def approve(app: TimedApp, next_number: int, videos: int, questions: int) -> float:
+    """Approve the item in view, and return the seconds until the next question is painted."""
+    if begins_a_video(next_number, videos, questions):
+        app.key_to_paint("a", "Approved")  # A video's last question leads to its caption.
+    return app.key_to_paint("a", marker(next_number))
 
 
 def measure(folder: Path, videos: int, questions: int) -> dict[str, list[float]]:
-    """The two apps take turns, so that the machine's load falls on both alike."""
+    """Time both apps in turn, so that the machine's load falls on both alike."""
     times: dict[str, list[float]] = {"empty app": [], "next question": [], "next video": []}
-    annotate = ("-m", "cfgtui.tui", "annotate", "--project", str(folder))
     with (
-        closing(Timed("-m", "benchmarks.empty_app", first="<0>")) as empty,
-        closing(Timed(*annotate, first=marker(0))) as app,
+        closing(TimedApp("-m", "benchmarks.empty_app", first_text="<0>")) as empty_app,
+        closing(open_annotate(folder)) as app,
     ):
-        for number in range(1, _KEYS + 1):
-            times["empty app"].append(empty.key_to_paint("a", f"<{number}>"))
-            crosses = number * videos // questions != (number - 1) * videos // questions
-            if crosses:
-                app.key_to_paint("a", "Approved")  # which leads to the caption
-            taken = app.key_to_paint("a", marker(number))
-            times["next video" if crosses else "next question"].append(taken)
+        for number in range(1, KEY_PRESSES + 1):
+            times["empty app"].append(empty_app.key_to_paint("a", f"<{number}>"))
+            name = "next video" if begins_a_video(number, videos, questions) else "next question"
+            times[name].append(approve(app, number, videos, questions))
     return times
 
 
 def main() -> None:
+    """Measure at CFG-Bench's size, and at ten times that."""
     print(f"{'questions':>9}  {'':14} {'median':>9} {'90%':>9}  ratio of medians")
     for scale in (1, 10):
-        videos, questions = (scale * count for count in projects.USUAL)
+        videos, questions = scale * projects.VIDEOS, scale * projects.QUESTIONS
         with TemporaryDirectory() as scratch:
             projects.make(Path(scratch), videos, questions)
             times = measure(Path(scratch), videos, questions)
-        for name, taken in times.items():
-            middle, slow = median(taken), quantiles(taken, n=10, method="inclusive")[-1]
+        for name, seconds in times.items():
+            middle, slow = median(seconds), quantiles(seconds, n=10, method="inclusive")[-1]
             figures = f"{1000 * middle:6.1f} ms {1000 * slow:6.1f} ms"
             print(f"{questions:9,}  {name:14} {figures}  {middle / median(times['empty app']):.2f}")
 

@@ -17,7 +17,7 @@ import polars as pl
 
 from benchmarks import projects
 from benchmarks.simulated import agents
-from benchmarks.terminal import Timed
+from benchmarks.terminal import TimedApp
 from cfgtui.engine import audit, open_project
 from cfgtui.engine.analysis.audit import audit_pairs
 from cfgtui.engine.analysis.pairs import pair_results
@@ -30,7 +30,7 @@ from cfgtui.store.evaluation.judgments import Judgment
 
 
 def ours(scale: int) -> float:
-    sides = agents(*(scale * count for count in projects.USUAL))
+    sides = agents(scale * projects.VIDEOS, scale * projects.QUESTIONS)
     return median(repeat(lambda: audit_pairs(pair_results(*sides)), number=1, repeat=5))
 
 
@@ -59,7 +59,7 @@ def with_scipy(pairs: pl.DataFrame) -> None:
 
 
 def live(folder: Path) -> None:
-    projects.make(folder, *projects.USUAL)
+    projects.make(folder, projects.VIDEOS, projects.QUESTIONS)
     judge, good = Author(Source.MODEL, "judge"), Judgment(True, True)
     with open_project(folder) as project:
         db, keys = project.db, [item.key for item in items.questions(project.db)]
@@ -75,7 +75,7 @@ def live(folder: Path) -> None:
         taken = timeit(lambda: audit(project, "run-0", "run-1"), number=1)
         print(f"From the database to the report: {taken:.2f} s")
         review = ("-m", "cfgtui.tui", "review", "run-0", "run-1", "--project", str(folder))
-        with closing(Timed(*review, first="pair 1/")) as app:
+        with closing(TimedApp(*review, first_text="pair 1/")) as app:
             quiet = [app.key_to_paint("j", f"pair {n}/") for n in range(2, 22)]
             counts, busy = [], []
             for at, key in enumerate(keys[:20]):
@@ -92,7 +92,7 @@ def live(folder: Path) -> None:
 def main() -> None:
     usual, peak = ours(1), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     large = ours(10)
-    pairs = pair_results(*agents(*projects.USUAL)).pairs
+    pairs = pair_results(*agents(projects.VIDEOS, projects.QUESTIONS)).pairs
     theirs = timeit(lambda: with_scipy(pairs), number=1)
     print(f"{usual:.2f} s in {peak:.0f} MB against scipy's {theirs:.1f} s: {theirs / usual:.0f}×")
     print(f"Ten times the size: {large:.2f} s against {usual:.2f} s, {large / usual:.1f}×")

@@ -16,10 +16,9 @@ from cfgtui.store.evaluation import runs
 from cfgtui.store.evaluation.runs import RunOrigin
 from cfgtui.store.folder import project as folders
 
-USUAL = (1_368, 19_562)
-"""CFG-Bench's videos and questions."""
-
-_RUNS = 4
+# The size of CFG-Bench.
+VIDEOS = 1_368
+QUESTIONS = 19_562
 
 
 def key(number: int) -> str:
@@ -41,8 +40,8 @@ def questions(video_names: list[str], count: int) -> list[dict]:
     ]
 
 
-def make(folder: Path, video_count: int, question_count: int) -> None:
-    """Every question has an answer from each of four runs."""
+def make(folder: Path, video_count: int, question_count: int, run_count: int = 4) -> None:
+    """Make a project in which every question has an answer from each run."""
     caption = Caption(json.loads((sample_data.FOLDER / "caption.json").read_text())[0]["caption"])
     folders.create(folder)
     with open_project(folder) as project:
@@ -60,7 +59,7 @@ def make(folder: Path, video_count: int, question_count: int) -> None:
         rows = questions(names, question_count)
         (folder / "qa.json").write_text(json.dumps(rows))
         import_questions(project, [folder / "qa.json"])
-        for number in range(_RUNS):
+        for number in range(run_count):
             db.execute(
                 """INSERT INTO answers
                     (run_id, question_key, basis, outcome, reply, tags, created_at)
@@ -72,6 +71,7 @@ def make(folder: Path, video_count: int, question_count: int) -> None:
 def judge(folder: Path) -> None:
     """Give every answer the costs of a local run, and a choice or a judgment."""
     with open_project(folder) as project, project.db.write():
+        project.db.execute("UPDATE runs SET importing = 1")  # Store the results once, at the end.
         project.db.script(
             """UPDATE answers SET input_tokens = 700 + id % 97, output_tokens = 1 + id % 89,
                 tokens = 701 + id % 97 + id % 89, seconds = id % 101 / 50.0,
@@ -82,5 +82,6 @@ def judge(folder: Path) -> None:
                 evidence, invented, reason, repeat, blind, source, author, account, created_at)
             SELECT id, '', id % 5 > 0, id % 11, id % 9, '[]', '[]', 'So it is.', 0, 0, 'model',
                 'judge', 'benchmark', 0 FROM current_answers WHERE NOT closed;
+            UPDATE runs SET importing = 0;
             """
         )

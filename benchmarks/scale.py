@@ -1,6 +1,7 @@
-"""Each screen's first usable paint at ten times the usual size, against the sample project.
+"""Every screen on a large project, against the sample project, and how soon live counts come.
 
-The goals are a ratio of 2, and 300 MB.
+The goals: a first paint within 2 times the sample's, all counts within 3 times the first paint,
+an audit page that holds up no key, and 600 MB.
 """
 
 import time
@@ -11,116 +12,143 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks import projects
-from benchmarks.terminal import Timed
+from benchmarks.terminal import TimedApp
 from cfgtui.engine import open_project
 from cfgtui.engine.services.demo import RECORDED_RUNS, make_demo
 from cfgtui.store.evaluation import answers, runs
 from cfgtui.store.evaluation.answers import Answer, Outcome
 from cfgtui.store.folder.project import Project
 
-_STARTS = 3
+_STARTS = 5
 _NEW_RESULTS = 10
-_SECONDS_TO_RECOUNT = 8
+_SECONDS_TO_SETTLE = 4
+_SYNTHETIC_RUNS = ("run-0", "run-1")
+_AUDIT_PREVIEW = "Groups, by"
+_FULL_AUDIT = "Accuracy in percent"
 
 
 @dataclass(frozen=True)
 class Screen:
+    """How to open a screen, and the texts that show how far it has got."""
+
     command: list[str]
-    usable: str
-    """The text that shows that it can be used."""
-    complete: str = ""
-    """For a screen with live counts, the text that shows that all have come."""
+    usable_text: str
+    count_texts: tuple[str, ...] = ()
+    """A screen with live counts has them all once it has painted these."""
 
 
 def screens(pair: tuple[str, ...]) -> dict[str, Screen]:
+    """Return every screen, with these two runs where it compares runs."""
     return {
-        "dashboard": Screen([], "to annotate", "unscored"),
+        "dashboard": Screen([], "to annotate", ("Items ·", "both right", "unscored")),
         "annotate": Screen(["annotate"], "FAU"),
         "verify": Screen(["verify"], "FAU"),
         "disputes": Screen(["disputes"], "Nothing"),
         "take": Screen(["take"], "0 answered"),
-        "review": Screen(["review", *pair], "Reference", "pair 1/"),
+        "review": Screen(["review", *pair], "Reference", ("pair 1/",)),
         "tools": Screen(["tools"], "Candidates"),
         "blind sample": Screen(["calibration", *pair, "--mark"], "0 marked"),
     }
 
 
-def started(folder: Path, screen: Screen) -> closing[Timed]:
+def start(folder: Path, screen: Screen) -> closing[TimedApp]:
+    """Open a screen, and wait for its first usable paint."""
     arguments = ("-m", "cfgtui.tui", *screen.command, "--project", str(folder))
-    return closing(Timed(*arguments, first=screen.usable))
+    return closing(TimedApp(*arguments, first_text=screen.usable_text))
 
 
-def first_paint(folder: Path, screen: Screen) -> float:
-    times = []
+def time_start(folder: Path, screen: Screen) -> tuple[float, float]:
+    """Return the median seconds from the command to the first paint, and to all the counts."""
+    first_paints, all_counts = [], []
     for _ in range(_STARTS):
-        with started(folder, screen) as app:
-            times.append(app.first_paint)
-    return median(times)
+        with start(folder, screen) as app:
+            app.wait_for(*screen.count_texts)
+            all_counts.append(time.perf_counter() - app.started_at)
+            first_paints.append(app.first_paint)
+    return median(first_paints), median(all_counts)
 
 
-def new_result(project: Project, number: int) -> None:
-    """In the large project. The sample has no such run, and stays as it is."""
-    if run := runs.find(project.db, "run-1"):
-        answers.save(project.db, run.id, Answer(projects.key(number), Outcome.CUT_OFF, ""))
+def add_result(project: Project, number: int) -> None:
+    """Store an answer, as the engine would."""
+    run = runs.get(project.db, _SYNTHETIC_RUNS[1])
+    answers.save(project.db, run.id, Answer(projects.key(number), Outcome.CUT_OFF, ""))
 
 
-def peak_mb(folder: Path, screen: Screen) -> tuple[float, float]:
-    """With the seconds until the screen is complete. Results then arrive, as from an engine."""
-    began = time.perf_counter()
-    with started(folder, screen) as app, open_project(folder) as project:
-        app.sees(screen.complete)
-        complete = time.perf_counter() - began
-        for number in range(_NEW_RESULTS if screen.complete else 1):
-            new_result(project, number)
+def peak_mb(folder: Path, screen: Screen) -> float:
+    """Return a screen's peak memory while new results arrive."""
+    with start(folder, screen) as app, open_project(folder) as project:
+        app.wait_for(*screen.count_texts)
+        for number in range(_NEW_RESULTS if screen.count_texts else 1):
+            add_result(project, number)
             app.rest(2)
-        return app.peak_mb(), complete
+        return app.peak_mb()
 
 
-def audit_page(folder: Path, review: Screen) -> tuple[float, float, float]:
-    """The seconds from its key to its counts and to the whole of it, and the peak memory.
+def report_audit_page(folder: Path, review: Screen) -> None:
+    """Time the audit page, and the keys that are pressed while its audit is worked out."""
+    with start(folder, review) as app:
+        app.wait_for(*review.count_texts)
+        app.rest(_SECONDS_TO_SETTLE)
+        idle_key = median(app.key_to_paint("j", f"pair {number}/") for number in range(2, 12))
 
-    One app opens it again and again, and a result arrives each time while it is worked out.
-    """
-    times = []
-    with started(folder, review) as app, open_project(folder) as project:
-        app.sees(review.complete)
-        for number in range(_STARTS):
-            app.rest(_SECONDS_TO_RECOUNT)
-            began = app.press("A")
-            app.sees("Groups, by")
-            counts = time.perf_counter() - began
-            new_result(project, _NEW_RESULTS + number)
-            app.sees("Accuracy in percent")
-            times.append((counts, time.perf_counter() - began))
-            app.press("\x1b")
-        app.rest(_SECONDS_TO_RECOUNT)
-        to_counts, to_whole = map(median, zip(*times, strict=True))
-        return to_counts, to_whole, app.peak_mb()
+        pressed_at = app.press("A")
+        app.wait_for(_AUDIT_PREVIEW)
+        to_preview = time.perf_counter() - pressed_at
+        memory = 0.0
+        while not app.has_painted(_FULL_AUDIT, within_seconds=0.05):
+            memory = max(memory, app.current_mb_with_children())
+        to_full_audit = time.perf_counter() - pressed_at
+        app.key_to_paint("\x1b", "Reference")
+
+        # Leave at five moments, spread over the reading and the resampling.
+        leaving = []
+        for fifths in range(5):
+            app.key_to_paint("A", _AUDIT_PREVIEW)
+            app.rest(to_full_audit * fifths / 6)
+            leaving.append(app.key_to_paint("q", "Reference"))
+        idle_exit = app.key_to_exit("q")
+
+    with start(folder, review) as app:
+        app.wait_for(*review.count_texts)
+        app.key_to_paint("A", _AUDIT_PREVIEW)
+        app.rest(to_full_audit / 3)
+        busy_exit = app.key_to_exit("\x11")  # Ctrl+Q
+
+    print(f"The audit page opens in {to_preview:.2f} s, and is full after {to_full_audit:.1f} s.")
+    print(f"  Meanwhile the app and its child have at most {memory:.0f} MB.")
+    print(
+        f"  Leaving it takes at most {1000 * max(leaving):.0f} ms; a key, {1000 * idle_key:.0f} ms."
+    )
+    print(f"  Quitting takes {busy_exit:.2f} s, against {idle_exit:.2f} s with no audit.")
 
 
-def row(name: str, before: float, after: float, memory: float) -> str:
-    return f"{name:12} {before:6.2f} s {after:6.2f} s {after / before:6.1f} {memory:4.0f} MB"
+def report(title: str, folder: Path, sample: Path, names: list[str]) -> None:
+    """Print the times and the memory of the named screens on one synthetic project."""
+    print(f"\n{title}\n{'':12} {'sample':>8} {'here':>8} {'ratio':>6} {'memory':>7}")
+    for name in names:
+        screen = screens(_SYNTHETIC_RUNS)[name]
+        on_sample, _ = time_start(sample, screens(RECORDED_RUNS)[name])
+        first_paint, all_counts = time_start(folder, screen)
+        line = f"{name:12} {on_sample:6.2f} s {first_paint:6.2f} s {first_paint / on_sample:6.1f}"
+        line += f" {peak_mb(folder, screen):4.0f} MB"
+        if screen.count_texts:
+            line += f"   counts after {all_counts:.2f} s: {all_counts / first_paint:.1f}× the paint"
+        print(line)
+    report_audit_page(folder, screens(_SYNTHETIC_RUNS)["review"])
 
 
-def main(small: Path, large: Path) -> None:
-    print(f"{'':12} {'sample':>8} {'large':>8} {'ratio':>6} {'memory':>7}")
-    large_screens = screens(("run-0", "run-1"))
-    for name, screen in large_screens.items():
-        before, after = first_paint(small, screens(RECORDED_RUNS)[name]), first_paint(large, screen)
-        memory, complete = peak_mb(large, screen)
-        print(
-            row(name, before, after, memory)
-            + f"   all counts after {complete:.0f} s" * bool(screen.complete)
-        )
-    before = audit_page(small, screens(RECORDED_RUNS)["review"])[0]
-    after, complete, memory = audit_page(large, large_screens["review"])
-    print(row("audit page", before, after, memory) + f"   all intervals after {complete:.0f} s")
+def main() -> None:
+    """Make the projects, and measure them."""
+    with TemporaryDirectory() as scratch:
+        sample, large, many_runs = (Path(scratch, name) for name in ("sample", "large", "many"))
+        make_demo(sample).close()
+        projects.make(large, 10 * projects.VIDEOS, 10 * projects.QUESTIONS)
+        projects.judge(large)
+        projects.make(many_runs, projects.VIDEOS, projects.QUESTIONS, run_count=20)
+        projects.judge(many_runs)
+        report("195,620 questions and 4 runs", large, sample, list(screens(_SYNTHETIC_RUNS)))
+        report("19,562 questions and 20 runs", many_runs, sample, ["dashboard", "review"])
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as scratch:
-        sample, tenfold = Path(scratch, "sample"), Path(scratch, "large")
-        make_demo(sample).close()
-        projects.make(tenfold, *(10 * count for count in projects.USUAL))
-        projects.judge(tenfold)
-        main(sample, tenfold)
+    main()

@@ -40,7 +40,7 @@ def keep_saving(folder: Path, begun: Event, done: Event) -> None:
 
 def measure(folder: Path, scale: int) -> dict[str, float]:
     file = folder / "qa.json"
-    video_count, count = (scale * each for each in projects.USUAL)
+    video_count, count = scale * projects.VIDEOS, scale * projects.QUESTIONS
     file.write_text(json.dumps(projects.questions([f"{n}.mp4" for n in range(video_count)], count)))
 
     def bare() -> None:
