@@ -19,6 +19,17 @@ def all_commands(command=ROOT_COMMAND, name="cfgtui"):
         yield from all_commands(subcommand, f"{name} {word}")
 
 
+def all_parameters():
+    for name, command in all_commands():
+        for parameter in command.params:
+            yield f"{name} {parameter.opts[0]}", command, parameter
+
+
+def is_sentence(text):
+    """Return whether the text starts with a capital, ends with a full stop, and is no scrap."""
+    return text[:1].isupper() and text.endswith(".") and len(text.split()) >= 3
+
+
 def on_one_line(text):
     """Undo the wrapping, which may also break a line after a hyphen."""
     return " ".join(re.sub(r"(?<=\w-)\n +", "", text).split())
@@ -43,6 +54,28 @@ def test_every_help_page_fits_eighty_columns_and_cuts_nothing_off(cli):
         output = cli(*name.split()[1:], "--help").out
         assert max(map(len, output.splitlines())) <= 80, name
         assert not re.search(r"(?m)[a-z,]\.\.\.$", output), name
+
+
+def test_the_help_of_every_command_option_and_argument_is_a_sentence():
+    helps = {name: command.help for name, command in all_commands()}
+    helps |= {name: parameter.help for name, _, parameter in all_parameters()}
+    not_sentences = {
+        name: text
+        for name, text in helps.items()
+        if not is_sentence(re.sub(r" \[default: .*\]$", "", text or ""))
+    }
+    assert not_sentences == {}
+
+
+def test_every_optional_value_states_its_default_once():
+    faulty = {}
+    for name, command, parameter in all_parameters():
+        if parameter.required or getattr(parameter, "is_flag", False):
+            continue
+        _, description = parameter.get_help_record(typer.Context(command))
+        if description.count("[default: ") != 1:
+            faulty[name] = description
+    assert faulty == {}
 
 
 @pytest.mark.parametrize(
