@@ -1,6 +1,7 @@
 """Take the benchmark: a video and a question, and nothing else."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import ClassVar
 
 from rich.console import Group
@@ -8,7 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal
 
-from cfgtui.engine.annotation.human_baseline import HumanBaseline
+from cfgtui.engine.annotation.human_baseline import BaselineQuestion, HumanBaseline
 from cfgtui.tui.app_context import AppContext
 from cfgtui.tui.formatting import plain_text, pluralize
 from cfgtui.tui.keys import bind, key_label
@@ -19,6 +20,8 @@ from cfgtui.tui.widgets.panel import Panel
 
 
 class HumanBaselineScreen(WorkScreen):
+    """Asks the benchmark's questions without references, captions or models' answers."""
+
     ABOUT = (
         "Answer from the video alone, as a model would. Your answers form a run, which is judged "
         "and scored like any other. Videos that you have worked on are left out."
@@ -32,52 +35,63 @@ class HumanBaselineScreen(WorkScreen):
 
     def __init__(self, app_context: AppContext, baseline: HumanBaseline) -> None:
         super().__init__(app_context)
-        self.baseline = self.keeper = baseline
-        self._panel = Panel("question", "Question").add_class("selected")
+        self.baseline = baseline
+        self.keeper = baseline
+        self._question_panel = Panel("question", "Question").add_class("selected")
 
     def compose_body(self) -> ComposeResult:
-        yield Horizontal(self.player, self._panel)
+        """Put the question to the right of the video."""
+        yield Horizontal(self.player, self._question_panel)
 
     async def start(self) -> None:
+        """Show the first question."""
         await self.act(self.baseline.start)
 
     async def action_pick(self, number: int) -> None:
+        """Answer a closed question with the option of that number."""
         await self.act(self.baseline.pick, number)
 
     async def action_skip(self) -> None:
+        """Go to the next question without answering."""
         await self.act(self.baseline.skip)
 
     async def action_undo(self) -> None:
+        """Take back the latest answer or discard."""
         await self.act(self.baseline.undo)
 
     async def action_answer(self) -> None:
-        edit, fields = (
-            await self.app_context.run_action(self.baseline.begin_answer),
-            [Field("answer", "Your answer")],
-        )
-        form = AutosaveForm(
-            self, "Answer", fields, edit, lambda e: self.act(self.baseline.write, e)
-        )
-        assert self.baseline.asked
-        form.aside.update(Group(question_without_answer(self.baseline.asked.item.content), ""))
+        """Open the form in which an open question is answered."""
+        edit = await self.app_context.run_action(self.baseline.begin_answer)
+        fields = [Field("answer", "Your answer")]
+        form = AutosaveForm(self, "Answer", fields, edit, partial(self.act, self.baseline.submit))
+        assert self.baseline.question
+        form.aside.update(Group(question_without_answer(self.baseline.question.item.content), ""))
         await form.open()
 
     async def draw_after(self, work: Callable[[], object]) -> object:
-        outcome, baseline = await self.app_context.run_action(work), self.baseline
-        self.bar.set(name=baseline.name, place=f"{baseline.answered} answered", saved="saved ✓")
-        if asked := baseline.asked:
-            question = asked.item.content
-            hint = "" if question.closed else f"{key_label('exam.answer')} answers it."
-            body = Group(question_without_answer(question), plain_text(hint, "bold yellow"))
-            self._panel.show(body, subject=asked.item.id)
-            await self.show_video(asked.video, question.clip)
+        """Run an action, and then show the question that is being asked."""
+        outcome = await self.app_context.run_action(work)
+        baseline = self.baseline
+        self.bar.set(
+            name=baseline.run_name, place=f"{baseline.answer_count} answered", saved="saved ✓"
+        )
+        if baseline.question:
+            await self._show_question(baseline.question)
         else:
-            excluded_videos = f" Left out, as you have worked on them: {pluralize(baseline.excluded_videos, 'video')}."
-            self._panel.show(
-                plain_text(
-                    "No question is left for you."
-                    + excluded_videos * bool(baseline.excluded_videos)
-                )
-            )
-            await self.show_video("")
+            await self._show_end()
         return outcome
+
+    async def _show_question(self, question: BaselineQuestion) -> None:
+        content = question.item.content
+        hint = "" if content.closed else f"{key_label('exam.answer')} answers it."
+        body = Group(question_without_answer(content), plain_text(hint, "bold yellow"))
+        self._question_panel.show(body, subject=question.item.id)
+        await self.show_video(question.video, content.clip)
+
+    async def _show_end(self) -> None:
+        text = "No question is left for you."
+        if self.baseline.excluded_videos:
+            excluded = pluralize(self.baseline.excluded_videos, "video")
+            text += f" Left out, as you have worked on them: {excluded}."
+        self._question_panel.show(plain_text(text))
+        await self.show_video("")
