@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -12,62 +13,118 @@ from cfgtui.store.errors import UserError
 from cfgtui.store.folder.project import Project
 from cfgtui.store.hashing import stable_random
 
-_POSITIONAL = re.compile(
+_REFERS_TO_OTHER_OPTIONS = re.compile(
     r"(?i:\b(?:of the|the) (?:above|below)\W*$|\boptions?\b)|\b[A-E](?:,| and| or) [A-E]\b"
 )
-_AT_ONCE = 2000  # so that nobody's save waits long
+_QUESTIONS_PER_TRANSACTION = 2000  # A longer transaction would keep people's saves waiting.
+
+_Group = tuple[object, ...]
 
 
 @dataclass(frozen=True)
 class BalanceReport:
+    """What a balancing changed."""
+
     seed: int
     reordered: int
     left_alone: list[str]
-    """Questions with an option such as "None of the above"."""
+    """The keys of questions with an option such as "None of the above"."""
     stale_answers: int
 
 
 def balance(project: Project, seed: int | None = None, *, force: bool = False) -> BalanceReport:
-    """Questions that this seed has placed stay where they are, and new ones fill the gaps."""
-    db, seed = project.db, project.settings.balance_seed if seed is None else seed
+    """Reorder the options of the live closed questions.
+
+    Questions that were already ordered with this seed stay as they are, and new ones fill the
+    gaps. Unless `force` is set, nothing is changed if that would make any answer stale.
+    """
+    db = project.db
+    if seed is None:
+        seed = project.settings.balance_seed
     with db.read():
-        closed = [i for i in items.questions(db) if i.state.live and i.content.position is not None]
-        placed, at_stake = (
-            option_orders.revisions_with_seed(db, seed),
-            option_orders.count_dependent_answers(db),
-        )
-    fixed = {i.key for i in closed if any(map(_POSITIONAL.search, i.content.options))}
-    counts, moves = Counter[object](), []
+        questions = [
+            item
+            for item in items.questions(db)
+            if item.state.live and item.content.position is not None
+        ]
+        ordered_revisions = option_orders.revisions_with_seed(db, seed)
+        answer_counts = option_orders.count_dependent_answers(db)
 
-    def stays(item: Item[Question]) -> bool:
-        return item.key in fixed or item.revision_id in placed
+    left_alone = {item.key for item in questions if _depends_on_order(item.content)}
+    fixed_keys = left_alone | {
+        item.key for item in questions if item.revision_id in ordered_revisions
+    }
+    new_orders = _choose_orders(questions, fixed_keys, seed)
 
-    for item in sorted(closed, key=lambda item: (not stays(item), stable_random(seed, item.key))):
-        question, size = item.content, len(item.content.options)
-        # The verified questions are what is exported, so they are even by themselves too.
-        verified = item.state is ItemState.VERIFIED
-        groups = ((size, verified, question.task), (size, verified), (size,))
-        if not stays(item):
-            _, _, at = min(
-                ([counts[g, at] for g in groups], stable_random(seed, item.key, at), at)
-                for at in range(size)
-            )
-            others = list(question.options)
-            others.remove(question.answer)
-            others.sort(key=partial(stable_random, seed, item.key))
-            question = replace(question, options=(*others[:at], question.answer, *others[at:]))
-            moves.append((item, question))
-        counts.update((group, question.position) for group in groups)
-
-    changed = [item.key for item, question in moves if question != item.content]
-    stale = sum(at_stake.get(key, 0) for key in changed)
-    if stale and not force:
+    changed_keys = [item.key for item, reordered in new_orders if reordered != item.content]
+    stale_answers = sum(answer_counts.get(key, 0) for key in changed_keys)
+    if stale_answers and not force:
         raise UserError(
-            f"Answers that reordering would make stale, as they saw another order: {stale:,}. "
+            "Answers that reordering would make stale, as they saw another order: "
+            f"{stale_answers:,}. "
             "Add --force to go on. A release made with `cfgtui freeze` keeps them."
         )
-    for start in range(0, len(moves), _AT_ONCE):
+    for start in range(0, len(new_orders), _QUESTIONS_PER_TRANSACTION):
         with db.write():
-            for item, question in moves[start : start + _AT_ONCE]:
-                option_orders.save(db, item, question, seed)
-    return BalanceReport(seed, len(changed), sorted(fixed), stale)
+            for item, reordered in new_orders[start : start + _QUESTIONS_PER_TRANSACTION]:
+                option_orders.save(db, item, reordered, seed)
+    return BalanceReport(seed, len(changed_keys), sorted(left_alone), stale_answers)
+
+
+def _depends_on_order(question: Question) -> bool:
+    return any(_REFERS_TO_OTHER_OPTIONS.search(option) for option in question.options)
+
+
+def _choose_orders(
+    questions: Sequence[Item[Question]], fixed_keys: Collection[str], seed: int
+) -> list[tuple[Item[Question], Question]]:
+    """Pair each question that may change with its reordered content.
+
+    The fixed questions are counted first. Each of the others then takes the least used position.
+    """
+
+    def fixed_first(item: Item[Question]) -> tuple[bool, float]:
+        return item.key not in fixed_keys, stable_random(seed, item.key)
+
+    counts: Counter[tuple[_Group, int | None]] = Counter()
+    new_orders = []
+    for item in sorted(questions, key=fixed_first):
+        question = item.content
+        groups = _groups_of(item)
+        if item.key not in fixed_keys:
+            position = _least_used_position(item, groups, counts, seed)
+            question = _with_answer_at(item, position, seed)
+            new_orders.append((item, question))
+        counts.update((group, question.position) for group in groups)
+    return new_orders
+
+
+def _groups_of(item: Item[Question]) -> list[_Group]:
+    """List the groups within which positions should be even, the most specific first."""
+    option_count = len(item.content.options)
+    # The verified questions are what is exported, so they must be even by themselves too.
+    verified = item.state is ItemState.VERIFIED
+    return [(option_count, verified, item.content.task), (option_count, verified), (option_count,)]
+
+
+def _least_used_position(
+    item: Item[Question],
+    groups: Sequence[_Group],
+    counts: Counter[tuple[_Group, int | None]],
+    seed: int,
+) -> int:
+    def usage(position: int) -> tuple[list[int], float]:
+        tie_breaker = stable_random(seed, item.key, position)
+        return [counts[group, position] for group in groups], tie_breaker
+
+    return min(range(len(item.content.options)), key=usage)
+
+
+def _with_answer_at(item: Item[Question], position: int, seed: int) -> Question:
+    """Shuffle the wrong options, and insert the right one at `position`."""
+    question = item.content
+    options = list(question.options)
+    options.remove(question.answer)
+    options.sort(key=partial(stable_random, seed, item.key))
+    options.insert(position, question.answer)
+    return replace(question, options=tuple(options))

@@ -1,4 +1,4 @@
-"""Warnings about a question. None of them stops a person's save."""
+"""Warnings about a question. None of them stops a person from saving it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,69 +8,83 @@ from textwrap import shorten
 
 from cfgtui.store.dataset.content import Question
 
-_MUCH_LONGER = 1.6  # times the longest wrong option
-_LONGER_BY = 15  # characters
-_ALIKE = 0.85  # of the words, in order
-_SOURCE = re.compile(
+# The right option stands out if it exceeds the longest wrong one by both of these.
+_LONG_ANSWER_RATIO = 1.6
+_LONG_ANSWER_EXTRA_CHARACTERS = 15
+
+_DUPLICATE_SIMILARITY = 0.85  # The share of two questions' words that match, in order.
+_MENTIONS_CAPTION = re.compile(
     r"\b(?:captions?|annotations?|annotators?"
     r"|(?:according to|based on|in|from) the (?:description|text above))\b",
     re.IGNORECASE,
 )
-_FILLERS = frozenset(
+_STOP_WORDS = frozenset(
     """a an the i me my you your it its is are am be do does to of in on at with by and so that
     this one""".split()  # noqa: SIM905
 )
 
 
 def warnings(question: Question, others: Sequence[Question] = ()) -> list[str]:
-    """`others` are the video's other questions."""
-    return [*defects(question, others), *_leaks(question)]
+    """List a question's defects, and then the ways in which it gives its answer away.
+
+    `others` are the video's other questions.
+    """
+    return [*defects(question, others), *_answer_leaks(question)]
 
 
 def defects(question: Question, others: Sequence[Question] = ()) -> list[str]:
-    """The warnings for which a model's draft is refused."""
-    return list(_defects(question, others))
+    """List the warnings for which a model's draft is refused."""
+    messages = []
+    if _has_duplicate_options(question):
+        messages.append("Two options are the same.")
+    if question.closed and question.position is None:
+        messages.append("No option is marked as right.")
+    if question.gated and not question.false_premise:
+        messages.append("No false premise is recorded, so the judge works from the caption.")
+    all_text = "\n".join([question.text, question.answer, *question.options])
+    if mention := _MENTIONS_CAPTION.search(all_text):
+        messages.append(f"It says “{mention[0]}”, but a viewer has only the video.")
+    for other in others:
+        if _is_near_duplicate(question.text, other.text):
+            messages.append(f"It nearly repeats “{shorten(other.text, 60, placeholder=' …')}”.")
+            break
+    return messages
 
 
 @lru_cache(maxsize=1024)
 def words(text: str) -> tuple[str, ...]:
+    """Split a text into case-folded words, without punctuation."""
     return tuple(re.findall(r"\w+", text.casefold()))
 
 
-def _defects(question: Question, others: Sequence[Question]) -> Iterator[str]:
-    options = question.options
-    if len({" ".join(option.casefold().split()).rstrip(".") for option in options}) < len(options):
-        yield "Two options are the same."
-    if question.closed and question.position is None:
-        yield "No option is marked as right."
-    if question.gated and not question.false_premise:
-        yield "No false premise is recorded, so the judge works from the caption."
-    if mention := _SOURCE.search("\n".join([question.text, question.answer, *options])):
-        yield f"It says “{mention[0]}”, but a viewer has only the video."
-    if twin := next((other for other in others if _alike(question.text, other.text)), None):
-        yield f"It nearly repeats “{shorten(twin.text, 60, placeholder=' …')}”."
+def _has_duplicate_options(question: Question) -> bool:
+    distinct = {" ".join(option.casefold().split()).rstrip(".") for option in question.options}
+    return len(distinct) < len(question.options)
 
 
-def _leaks(question: Question) -> Iterator[str]:
-    wrong = [option for option in question.options if option != question.answer]
-    if wrong and question.position is not None:
-        longest = max(map(len, wrong))
-        if len(question.answer) >= max(longest * _MUCH_LONGER, longest + _LONGER_BY):
+def _answer_leaks(question: Question) -> Iterator[str]:
+    wrong_options = [option for option in question.options if option != question.answer]
+    if wrong_options and question.position is not None:
+        longest = max(map(len, wrong_options))
+        limit = max(longest * _LONG_ANSWER_RATIO, longest + _LONG_ANSWER_EXTRA_CHARACTERS)
+        if len(question.answer) >= limit:
             yield "The right option is much the longest."
-    # Neither is given away by a question that offers both, as in "left or right?".
-    offered = any(_stands_in(option, question.text) for option in wrong)
-    if not (question.gated or offered) and _stands_in(question.answer, question.text):
+    # A question that names a wrong option too, as in "left or right?", gives nothing away.
+    names_wrong_option = any(_appears_in(option, question.text) for option in wrong_options)
+    if not (question.gated or names_wrong_option) and _appears_in(question.answer, question.text):
         yield "The question gives its answer away."
 
 
-def _stands_in(answer: str, text: str) -> bool:
-    telling = set(words(answer)) - _FILLERS
-    return bool(telling) and telling <= set(words(text))
+def _appears_in(answer: str, text: str) -> bool:
+    content_words = set(words(answer)) - _STOP_WORDS
+    return bool(content_words) and content_words <= set(words(text))
 
 
-def _alike(one: str, other: str) -> bool:
-    a, b = words(one), words(other)
-    # The bound is far quicker than the match, and rules out nearly every pair.
-    if not a or 2 * sum(word in b for word in a) < _ALIKE * (len(a) + len(b)):
+def _is_near_duplicate(first_text: str, second_text: str) -> bool:
+    first = words(first_text)
+    second = words(second_text)
+    # This upper bound is far quicker than the full match, and rules out nearly every pair.
+    shared = sum(word in second for word in first)
+    if not first or 2 * shared < _DUPLICATE_SIMILARITY * (len(first) + len(second)):
         return False
-    return SequenceMatcher(None, a, b, autojunk=False).ratio() >= _ALIKE
+    return SequenceMatcher(None, first, second, autojunk=False).ratio() >= _DUPLICATE_SIMILARITY

@@ -19,6 +19,8 @@ from cfgtui.store.review.assignments import Queue
 
 
 class Pane(StrEnum):
+    """The parts of the annotation screen that can be selected."""
+
     QUESTION = "question"
     CAPTION = "caption"
     ANSWERS = "answers"
@@ -26,46 +28,67 @@ class Pane(StrEnum):
 
 @dataclass(frozen=True)
 class CursorView:
-    """All that the screen shows."""
+    """Everything that the annotation screen shows."""
 
     video_view: VideoView
     video_number: int
     video_count: int
     pane: Pane
     answer: Result | None
+    """The model's answer that is selected, if any."""
 
     @property
     def question(self) -> ItemView[Question] | None:
-        return self.video_view.in_view
+        """The question on screen, whichever pane is selected."""
+        return self.video_view.current_question
 
     @property
     def item_view(self) -> ItemView[Content] | None:
-        """The item that the keys act on. Beside a selected answer, that is its question."""
+        """The item that the keys act on. If an answer is selected, this is its question."""
         return self.video_view.caption if self.pane is Pane.CAPTION else self.question
 
     @property
+    def video_id(self) -> int:
+        """The id of the video on screen."""
+        return self.video_view.video.id
+
+    @property
     def question_id(self) -> int | None:
+        """The item id of the question on screen."""
         return self.question.item.id if self.question else None
 
     @property
     def clip(self) -> tuple[float, float] | None:
-        """The part of the video to show. A caption is of the whole."""
-        shown = None if self.pane is Pane.CAPTION else self.question
-        return shown.item.content.clip if shown else None
+        """The part of the video to show, or None for all of it, which a caption always covers."""
+        if self.pane is Pane.CAPTION or self.question is None:
+            return None
+        return self.question.item.content.clip
 
     @property
     def run(self) -> str | None:
+        """The name of the run whose answer is selected."""
         return self.answer.run if self.answer else None
 
     @property
-    def place(self) -> QueuePosition:
-        return QueuePosition(
-            self.video_view.video.id, None if self.pane is Pane.CAPTION else self.question_id
-        )
+    def position(self) -> QueuePosition:
+        """The queue position of the item that the keys act on."""
+        question_id = None if self.pane is Pane.CAPTION else self.question_id
+        return QueuePosition(self.video_id, question_id)
+
+
+@dataclass(frozen=True)
+class _Prefetch:
+    """The view that is expected to follow a position. It is None at the end of the queue."""
+
+    after: QueuePosition
+    view: CursorView | None
 
 
 class Cursor:
-    """Only a person's own keys move it. It claims each video in which work waits for them."""
+    """Moves through a queue, and claims each video in which work waits for the person.
+
+    Only the person's own actions move it, never what others commit.
+    """
 
     def __init__(self, db: Database, queue_context: QueueContext, video_claim: VideoClaim) -> None:
         self._db = db
@@ -73,162 +96,203 @@ class Cursor:
         self._video_claim = video_claim
         self._skipped: set[QueuePosition] = set()
         self._stage = 0
-        self._listed: tuple[int | None, list[int]] | None = None
-        """The videos to browse, with the project's last video when they were listed."""
+        self._prefetch: _Prefetch | None = None
+        self._cached_video_ids: list[int] | None = None
+        self._last_video_id: int | None = None
+        """The project's newest video when the ids were cached. A newer one makes them stale."""
         self.view: CursorView | None = None
         """None while there is nothing to show."""
-        self._ahead: tuple[QueuePosition, CursorView | None] | None = None
-        """A place, and the view that would follow it."""
 
     @property
     def current(self) -> CursorView:
+        """The view, for actions that need one. Raises `UserError` if there is nothing to show."""
         if self.view is None:
             raise UserError("There is nothing here to work on yet.")
         return self.view
 
-    def go(self, place: QueuePosition) -> None:
-        self._enter(place.video_id)
-        self.view = self._view_at(place)
+    def go_to(self, position: QueuePosition) -> None:
+        """Select a question or a caption, whether or not it waits in the queue."""
+        self._enter_video(position.video_id)
+        self.view = self._load_position(position)
 
     def go_to_video(self, video_id: int) -> None:
-        self._show(video_id, None, Pane.QUESTION)
+        """Select a video's first question, or its caption if it has no question."""
+        self._select(video_id, None, Pane.QUESTION)
 
     def reload(self) -> None:
+        """Read the view again. If there is none yet, look for something to show."""
         if view := self.view:
-            self._show(view.video_view.video.id, view.question_id, view.pane, view.run)
-        elif not self.advance() and self._queue_context.queue is Queue.ANNOTATE:
-            for first in self._video_ids()[:1]:  # finished work can still be browsed
-                self.go_to_video(first)
+            self._select(view.video_id, view.question_id, view.pane, view.run)
+            return
+        if self.advance() or self._queue_context.queue is not Queue.ANNOTATE:
+            return
+        # An annotator can still browse work that is finished.
+        if video_ids := self._video_ids():
+            self.go_to_video(video_ids[0])
 
-    def set_filter(self, to: ItemFilter) -> None:
-        """Start afresh, among the items that match."""
-        self._queue_context.item_filter, self._listed, self.view = to, None, None
-        self._ahead = None
-        self._queue_context.touched.clear()
+    def set_filter(self, item_filter: ItemFilter) -> None:
+        """Start afresh among the items that match, with nothing in view."""
+        self._queue_context.item_filter = item_filter
+        self._queue_context.touched_ids.clear()
         self._skipped.clear()
+        self._cached_video_ids = None
+        self._prefetch = None
+        self.view = None
 
     def advance(self) -> bool:
-        """Go to the next place that waits, leaving skipped ones for last. Say if there is one."""
-        here = self.view.place if self.view else None
-        for stage, place in queues.next_positions(self._db, self._queue_context, here, self._stage):
-            if place not in self._skipped and self._claim(place.video_id):
+        """Go to the next item that waits, and return whether there was one.
+
+        Skipped items come last.
+        """
+        current = self.view.position if self.view else None
+        candidates = queues.next_positions(self._db, self._queue_context, current, self._stage)
+        for stage, position in candidates:
+            if position not in self._skipped and self._try_claim(position.video_id):
                 self._stage = stage
-                self._arrive(place)
+                self.view = self._take_prefetched(position) or self._load_position(position)
                 return True
-        if self._skipped - {here}:
+        if self._skipped - {current}:
             self._skipped.clear()
             return self.advance()
-        if not (here and self._has_work(here.video_id)):
-            self._video_claim.release()  # so that it is not kept from the next person
+        if not (current and self._has_work(current.video_id)):
+            self._video_claim.release()  # The next person may have work in this video.
         return False
 
     def prefetch_next(self) -> CursorView | None:
-        """Load the place that `advance` is likely to go to, so that it then has less to do."""
+        """Load the view that `advance` is likely to show next, so that it then has less to do."""
         if self.view is None:
             return None
-        here = self.view.place
-        if self._ahead and self._ahead[0] == here:  # the search can be slow, so it is made once
-            place = self._ahead[1].place if self._ahead[1] else None
+        current = self.view.position
+        if self._prefetch and self._prefetch.after == current:
+            # The search can be slow, so its result is reused and only the view is read again.
+            upcoming = self._prefetch.view.position if self._prefetch.view else None
         else:
-            places = queues.next_positions(self._db, self._queue_context, here, self._stage)
-            place = next((place for _, place in places if place not in self._skipped), None)
-        self._ahead = (here, self._view_at(place) if place else None)
-        return self._ahead[1]
+            upcoming = self._find_next(current)
+        view = self._load_position(upcoming) if upcoming else None
+        self._prefetch = _Prefetch(current, view)
+        return view
 
     def skip(self) -> bool:
-        self._skipped.add(self.current.place)
+        """Put the current item at the end of the queue, and return whether another one waits."""
+        self._skipped.add(self.current.position)
         return self.advance()
 
-    def move(self, by: int) -> None:
-        """To the next or the previous question, over the ends of videos too."""
+    def move(self, step: int) -> None:
+        """Go to the next (1) or previous (-1) question, into the adjacent video if need be."""
         view = self.current
-        item_views = list(view.video_view.questions)
-        position = item_views.index(view.question) + by if view.question else -1
-        if 0 <= position < len(item_views):
-            self.go(QueuePosition(view.video_view.video.id, item_views[position].item.id))
-        elif self.move_video(by) and by < 0 and (earlier := self.current.video_view.questions):
-            self.go(QueuePosition(self.current.video_view.video.id, earlier[-1].item.id))
+        questions = view.video_view.questions
+        index = questions.index(view.question) + step if view.question else -1
+        if 0 <= index < len(questions):
+            self.go_to(QueuePosition(view.video_id, questions[index].item.id))
+            return
+        changed_video = self.move_video(step)
+        view = self.current
+        if changed_video and step < 0 and view.video_view.questions:
+            self.go_to(QueuePosition(view.video_id, view.video_view.questions[-1].item.id))
 
-    def move_video(self, by: int) -> bool:
-        ids, here = self._video_ids(), self.current.video_view.video.id
-        position = bisect_right(ids, here) if by > 0 else bisect_left(ids, here) - 1
-        if within := 0 <= position < len(ids):
-            self.go_to_video(ids[position])
-        return within
+    def move_video(self, step: int) -> bool:
+        """Go to the next (1) or previous (-1) video, and return whether there was one."""
+        video_ids = self._video_ids()
+        if step > 0:
+            index = bisect_right(video_ids, self.current.video_id)
+        else:
+            index = bisect_left(video_ids, self.current.video_id) - 1
+        if not 0 <= index < len(video_ids):
+            return False
+        self.go_to_video(video_ids[index])
+        return True
 
-    def cycle_pane(self, by: int) -> None:
+    def cycle_pane(self, step: int) -> None:
+        """Move the selection through the question, the caption and each run's answer in turn."""
         view = self.current
         if view.question is None:
             return
-        stops: list[tuple[Pane, str | None]] = [(Pane.QUESTION, None), (Pane.CAPTION, None)]
-        stops += [(Pane.ANSWERS, answer.run) for answer in view.question.answers]
-        position = stops.index((view.pane, view.run))
-        self._show(view.video_view.video.id, view.question_id, *stops[(position + by) % len(stops)])
+        selections: list[tuple[Pane, str | None]] = [(Pane.QUESTION, None), (Pane.CAPTION, None)]
+        selections += [(Pane.ANSWERS, answer.run) for answer in view.question.answers]
+        index = selections.index((view.pane, view.run))
+        pane, run = selections[(index + step) % len(selections)]
+        self._select(view.video_id, view.question_id, pane, run)
 
-    def _arrive(self, place: QueuePosition) -> None:
-        """A view that was loaded ahead is a moment old, and the next reload mends that."""
-        before, ahead = self._ahead or (None, None)
-        if self.view and self.view.place == before and ahead and ahead.place == place:
-            self.view, self._ahead = ahead, None
-        else:
-            self.view = self._view_at(place)
+    def _find_next(self, current: QueuePosition) -> QueuePosition | None:
+        candidates = queues.next_positions(self._db, self._queue_context, current, self._stage)
+        return next((position for _, position in candidates if position not in self._skipped), None)
 
-    def _show(
+    def _take_prefetched(self, position: QueuePosition) -> CursorView | None:
+        """Use up the prefetched view if it fits. It is a moment old, until the next reload."""
+        prefetch = self._prefetch
+        if not (self.view and prefetch and prefetch.view):
+            return None
+        if prefetch.after != self.view.position or prefetch.view.position != position:
+            return None
+        self._prefetch = None
+        return prefetch.view
+
+    def _select(
         self, video_id: int, question_id: int | None, pane: Pane, run: str | None = None
     ) -> None:
-        self._enter(video_id)
-        self.view = self._load(video_id, question_id, pane, run)
+        self._enter_video(video_id)
+        self.view = self._load_view(video_id, question_id, pane, run)
 
-    def _view_at(self, place: QueuePosition) -> CursorView:
-        pane = Pane.CAPTION if place.question_id is None else Pane.QUESTION
-        in_view = self.view.question_id if self.view else None
-        return self._load(place.video_id, place.question_id or in_view, pane, None)
+    def _load_position(self, position: QueuePosition) -> CursorView:
+        if position.question_id is not None:
+            return self._load_view(position.video_id, position.question_id, Pane.QUESTION, None)
+        # The question that is on screen stays there, beside the selected caption.
+        question_id = self.view.question_id if self.view else None
+        return self._load_view(position.video_id, question_id, Pane.CAPTION, None)
 
-    def _load(
+    def _load_view(
         self, video_id: int, question_id: int | None, pane: Pane, run: str | None
     ) -> CursorView:
-        video_view = views.load_video_view(
-            self._db, self._queue_context, video_id, in_view=question_id
-        )
-        question, ids = video_view.in_view, self._video_ids()
-        answer = next((a for a in (question.answers if question else ()) if a.run == run), None)
+        video_view = views.load_video_view(self._db, self._queue_context, video_id, question_id)
+        question = video_view.current_question
+        answers = question.answers if question else ()
+        selected_answer = next((answer for answer in answers if answer.run == run), None)
         if question is None:
             pane = Pane.CAPTION
-        elif pane is Pane.ANSWERS and answer is None:
+        elif pane is Pane.ANSWERS and selected_answer is None:
             pane = Pane.QUESTION
-        return CursorView(video_view, bisect_right(ids, video_id), len(ids), pane, answer)
+        video_ids = self._video_ids()
+        video_number = bisect_right(video_ids, video_id)
+        return CursorView(video_view, video_number, len(video_ids), pane, selected_answer)
 
-    def _enter(self, video_id: int) -> None:
-        if not (self._is_in(video_id) or self._claim(video_id)):
-            with self._db.write():
-                self._video_claim.release()
-                self._note_sighting(video_id)
-
-    def _claim(self, video_id: int) -> bool:
-        if self._is_in(video_id):
-            return self._video_claim.take(video_id)
+    def _enter_video(self, video_id: int) -> None:
+        """Claim the video if it has work and is free. Otherwise it is shown without a claim."""
+        if self._is_showing(video_id) or self._try_claim(video_id):
+            return
         with self._db.write():
-            # Someone may have done its work between the search and this lock.
-            if taken := self._has_work(video_id) and self._video_claim.take(video_id):
-                self._note_sighting(video_id)
-        return taken
+            self._video_claim.release()
+            self._record_exposure(video_id)
 
-    def _note_sighting(self, video_id: int) -> None:
-        queue_context = self._queue_context
-        # Narrowing by state tells a verifier what others have said.
-        in_full = queue_context.queue is not Queue.VERIFY or bool(queue_context.item_filter.state)
-        exposure.record_view(self._db, queue_context.person.name, video_id, in_full=in_full)
+    def _try_claim(self, video_id: int) -> bool:
+        if self._is_showing(video_id):
+            return self._video_claim.acquire(video_id)
+        with self._db.write():
+            # Someone may have done the video's work between the search and this lock.
+            claimed = self._has_work(video_id) and self._video_claim.acquire(video_id)
+            if claimed:
+                self._record_exposure(video_id)
+        return claimed
 
-    def _is_in(self, video_id: int) -> bool:
-        return self.view is not None and self.view.video_view.video.id == video_id
+    def _record_exposure(self, video_id: int) -> None:
+        context = self._queue_context
+        # A filter on the state tells a verifier what others have decided.
+        in_full = context.queue is not Queue.VERIFY or bool(context.item_filter.state)
+        exposure.record_view(self._db, context.person.name, video_id, in_full=in_full)
+
+    def _is_showing(self, video_id: int) -> bool:
+        return self.view is not None and self.view.video_id == video_id
 
     def _has_work(self, video_id: int) -> bool:
         needs = queues.needs_of(self._queue_context.queue)
         return bool(self._queue_context.search(self._db).items_in(needs, video_id))
 
     def _video_ids(self) -> list[int]:
-        last, wanted = videos.last_id(self._db), self._queue_context.item_filter
-        if self._listed is None or self._listed[0] != last:
-            ids = item_filters.video_ids(self._db, wanted) if wanted else videos.all_ids(self._db)
-            self._listed = (last, ids)
-        return self._listed[1]
+        """List the videos that can be browsed, in order."""
+        last_video_id = videos.last_id(self._db)
+        if self._cached_video_ids is None or last_video_id != self._last_video_id:
+            if item_filter := self._queue_context.item_filter:
+                self._cached_video_ids = item_filters.video_ids(self._db, item_filter)
+            else:
+                self._cached_video_ids = videos.all_ids(self._db)
+            self._last_video_id = last_video_id
+        return self._cached_video_ids

@@ -1,4 +1,4 @@
-"""Set a question aside as too easy, and bring it back."""
+"""Filter a question out as too easy, and bring it back."""
 
 from functools import partial
 
@@ -16,28 +16,34 @@ from cfgtui.store.review import unsaved_edits
 
 
 def probe_key(item: Item[Content], ablation: Ablation) -> str:
+    """Return the key by which a job refers to one ablation of an item's current revision."""
     return f"{ablation} {item.revision_id}"
 
 
-def record_probe(db: Database, tried: Item[Content], probe: Probe) -> None:
-    """Keep the evidence. Filter an easy question, unless a person has taken it up meanwhile."""
+def record_probe(db: Database, probed: Item[Content], probe: Probe) -> None:
+    """Store a probe, and filter its question out if it was easy and nobody has worked on it."""
     with db.write():
         probes.save(db, probe)
-        item = items.get(db, tried.id)
-        if (
-            probe.easy
-            and (item.revision_id, item.state) == (probe.revision_id, ItemState.DRAFT)
-            and not unsaved_edits.is_being_edited(db, item.video_id, editing.slot_of(item))
-            and events.last_note(events.of_item(db, item.id), EventKind.RESTORED) is None
-        ):
-            by = Author(Source.MODEL, probe.model)
-            events.record(db, item, EventKind.FILTERED, by, note=probe.ablation)
+        item = items.get(db, probed.id)
+        if probe.easy and item.revision_id == probe.revision_id and _can_filter_out(db, item):
+            model = Author(Source.MODEL, probe.model)
+            events.record(db, item, EventKind.FILTERED, model, note=probe.ablation)
 
 
-def restore(db: Database, by: Author, seen: Item[Content]) -> Undo:
+def restore(db: Database, author: Author, item: Item[Content]) -> Undo:
+    """Bring back a question that was filtered out. No later probe filters it out again."""
     with db.write():
-        item = items.get(db, seen.id)
-        if item.state is not ItemState.FILTERED:
+        current = items.get(db, item.id)
+        if current.state is not ItemState.FILTERED:
             raise UserError("This is not filtered. Its history can restore an earlier revision.")
-        events.record(db, item, EventKind.RESTORED, by)
-    return Undo(partial(events.record, db, item, EventKind.FILTERED, by), "It is filtered again.")
+        events.record(db, current, EventKind.RESTORED, author)
+    filter_out = partial(events.record, db, current, EventKind.FILTERED, author)
+    return Undo(filter_out, "It is filtered again.")
+
+
+def _can_filter_out(db: Database, item: Item[Content]) -> bool:
+    return (
+        item.state is ItemState.DRAFT
+        and not unsaved_edits.is_being_edited(db, item.video_id, editing.slot_of(item))
+        and events.last_note(events.of_item(db, item.id), EventKind.RESTORED) is None
+    )

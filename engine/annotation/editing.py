@@ -1,4 +1,8 @@
-"""Keep what a person types, and save it as a revision."""
+"""Autosave what a person types, and save it as a revision.
+
+Unsaved text is stored by person, video and *slot*. A slot is a string that names the form that
+the text was typed into, such as `caption`, `question:12` or `comment:question:12`.
+"""
 
 import secrets
 from dataclasses import dataclass, replace
@@ -20,29 +24,71 @@ from cfgtui.store.review.unsaved_edits import UnsavedEdit
 from cfgtui.store.review.verdicts import Decision, NewVerdict
 
 CAPTION_SLOT = "caption"
-NEW_SLOT = "new"
+NEW_QUESTION_SLOT = "new"
 BASELINE_SLOT_PREFIX = "exam"
-"""How the slots begin that hold answers to the benchmark, and not work on it."""
-
-
-def slot_of(item: Item[Content]) -> str:
-    return CAPTION_SLOT if isinstance(item.content, Caption) else f"question:{item.id}"
+"""Marks the slots of answers to the human baseline, which are not edits of an item."""
 
 
 class NoteKind(StrEnum):
-    """The texts that a person writes about an item."""
+    """The kinds of text that a person writes about an item."""
 
     REASON = "reason"
     COMMENT = "comment"
     SETTLEMENT = "settlement"
 
 
-def note_slot(note: NoteKind, item: Item[Content]) -> str:
-    return f"{note}:{slot_of(item)}"
+class ConflictError(UserError):
+    """Someone saved the item after this edit of it began."""
+
+    def __init__(self, current: Item[Content]) -> None:
+        super().__init__(f"{current.author.name} saved another version while you were editing.")
+        self.current = current
+
+
+@dataclass(frozen=True)
+class Edit:
+    """The state of a form that a person has open."""
+
+    video_id: int
+    slot: str
+    revision_id: int | None
+    """The revision that the typing began from, if the item exists."""
+    original: Fields
+    """The fields before anything was typed."""
+    fields: Fields
+
+    @property
+    def is_changed(self) -> bool:
+        """Whether the form has text that would be lost without autosaving."""
+        return self.fields != self.original
+
+    def with_fields(self, fields: Fields) -> "Edit":
+        """Return this edit with other text in its fields."""
+        return replace(self, fields=fields)
+
+    def rebased_on(self, item: Item[Content]) -> "Edit":
+        """Return this edit as if begun from `item`, so that saving it overwrites that revision."""
+        return replace(self, revision_id=item.revision_id)
+
+
+def slot_of(item: Item[Content]) -> str:
+    """Return the slot for an edit of the item."""
+    return CAPTION_SLOT if isinstance(item.content, Caption) else f"question:{item.id}"
+
+
+def note_slot(kind: NoteKind, item: Item[Content]) -> str:
+    """Return the slot for a note about the item."""
+    return f"{kind}:{slot_of(item)}"
+
+
+def question_id_of_slot(slot: str) -> int | None:
+    """Return the id of the question that a slot belongs to, if it belongs to one."""
+    last_part = slot.rpartition(":")[2]
+    return int(last_part) if last_part.isdecimal() else None
 
 
 def is_untouched_draft(db: Database, item: Item[Content]) -> bool:
-    """Whether a model wrote it, and no person has worked on it or is typing into it."""
+    """Return whether a model wrote the item, and no person has worked on it or is editing it."""
     return (
         item.author.source is Source.MODEL
         and item.state is ItemState.DRAFT
@@ -51,40 +97,8 @@ def is_untouched_draft(db: Database, item: Item[Content]) -> bool:
     )
 
 
-def question_id_of_slot(slot: str) -> int | None:
-    """The id of the question that a slot belongs to, if it belongs to one."""
-    number = slot.rpartition(":")[2]
-    return int(number) if number.isdecimal() else None
-
-
-class ConflictError(UserError):
-    """Someone saved the item after this edit of it began."""
-
-    def __init__(self, theirs: Item[Content]) -> None:
-        super().__init__(f"{theirs.author.name} saved another version while you were editing.")
-        self.theirs = theirs
-
-
-@dataclass(frozen=True)
-class Edit:
-    """A form that a person has open."""
-
-    video_id: int
-    slot: str
-    revision_id: int | None
-    original: Fields
-    """What the form holds when there is nothing to keep."""
-    fields: Fields
-
-    def with_fields(self, fields: Fields) -> "Edit":
-        return replace(self, fields=fields)
-
-    def rebased_on(self, theirs: Item[Content]) -> "Edit":
-        return replace(self, revision_id=theirs.revision_id)
-
-
 def unsaved_edits_of(db: Database, person: str) -> list[UnsavedEdit]:
-    """A person's unsaved work on items, the latest first."""
+    """List a person's unsaved edits and notes, the latest first."""
     return [
         edit
         for edit in unsaved_edits.of_person(db, person)
@@ -93,89 +107,106 @@ def unsaved_edits_of(db: Database, person: str) -> list[UnsavedEdit]:
 
 
 def begin_edit(
-    db: Database, by: Author, video_id: int, slot: str, revision_id: int | None, original: Fields
+    db: Database,
+    author: Author,
+    video_id: int,
+    slot: str,
+    revision_id: int | None,
+    original: Fields,
 ) -> Edit:
-    """Open a form, with whatever this person left in it."""
-    for kept in unsaved_edits.of_person(db, by.name):
-        if (kept.video_id, kept.slot) == (video_id, slot):
-            return Edit(video_id, slot, kept.revision_id, original, kept.fields)
+    """Open a form, with any text that this person left unsaved in it."""
+    for unsaved in unsaved_edits.of_person(db, author.name):
+        if unsaved.video_id == video_id and unsaved.slot == slot:
+            return Edit(video_id, slot, unsaved.revision_id, original, unsaved.fields)
     return Edit(video_id, slot, revision_id, original, original)
 
 
-def autosave(db: Database, by: Author, edit: Edit) -> None:
-    if edit.fields == edit.original:
-        unsaved_edits.delete(db, by.name, edit.video_id, edit.slot)
+def autosave(db: Database, author: Author, edit: Edit) -> None:
+    """Store the form's text so that it survives a crash, without changing the item."""
+    if edit.is_changed:
+        unsaved = UnsavedEdit(edit.video_id, edit.slot, edit.revision_id, edit.fields)
+        unsaved_edits.save(db, author.name, unsaved)
     else:
-        kept = UnsavedEdit(edit.video_id, edit.slot, edit.revision_id, edit.fields)
-        unsaved_edits.save(db, by.name, kept)
+        unsaved_edits.delete(db, author.name, edit.video_id, edit.slot)
 
 
-def discard(db: Database, by: Author, edit: Edit) -> Undo:
-    unsaved_edits.delete(db, by.name, edit.video_id, edit.slot)
-    return Undo(partial(autosave, db, by, edit), "Your unsaved text is back.")
+def discard(db: Database, author: Author, edit: Edit) -> Undo:
+    """Delete the form's autosaved text."""
+    unsaved_edits.delete(db, author.name, edit.video_id, edit.slot)
+    return Undo(partial(autosave, db, author, edit), "Your unsaved text is back.")
 
 
-def save(db: Database, by: Author, edit: Edit) -> tuple[int, Undo | None]:
-    """Return the item's id, and no undo if nothing changed. Saving never approves."""
+def save(db: Database, author: Author, edit: Edit) -> tuple[int, Undo | None]:
+    """Save the form as a new revision or a new item. Saving never approves.
+
+    Returns the item's id and an undo, which is None if nothing changed.
+    """
     with db.write():
-        item = _target(db, edit)
-        content: Content
-        if edit.slot == CAPTION_SLOT:
-            content = forms.caption_from(edit.fields)
-        else:
-            before = item.content if item and isinstance(item.content, Question) else None
-            content = forms.question_from(edit.fields, before)
-        unsaved_edits.delete(db, by.name, edit.video_id, edit.slot)
+        item = _find_edited_item(db, edit)
+        content = _content_from(edit, item)
+        unsaved_edits.delete(db, author.name, edit.video_id, edit.slot)
         if item is None:
-            item_id = add_item(db, by, edit.video_id, content)
-            retract = partial(_retract, db, by, item_id, content)
-            return item_id, Undo(retract, "What you added is rejected, and stays in the history.")
+            item_id = add_item(db, author, edit.video_id, content)
+            reject = partial(_reject_added_item, db, author, item_id, content)
+            return item_id, Undo(reject, "What you added is rejected, and stays in the history.")
         if content == item.content:
             return item.id, None
         if item.revision_id != edit.revision_id:
             raise ConflictError(item)
-        items.revise(db, item.id, content, by)
-    restore = partial(_restore, db, by, item, content)
-    return item.id, Undo(restore, "The earlier text is back, as a new revision to approve.")
+        items.revise(db, item.id, content, author)
+    revert = partial(_revise_if_unchanged, db, author, item.id, expected=content, new=item.content)
+    return item.id, Undo(revert, "The earlier text is back, as a new revision to approve.")
 
 
-def restore_revision(db: Database, by: Author, seen: Item[Content], content: Content) -> Undo:
+def restore_revision(db: Database, author: Author, item: Item[Content], content: Content) -> Undo:
     """Make an earlier revision's content the current one, as a new revision."""
-    if content == seen.content:
+    if content == item.content:
         raise UserError("That is the current text already.")
-    _restore(db, by, replace(seen, content=content), seen.content)
-    return Undo(partial(_restore, db, by, seen, content), "The later text is back.")
+    _revise_if_unchanged(db, author, item.id, expected=item.content, new=content)
+    revert = partial(_revise_if_unchanged, db, author, item.id, expected=content, new=item.content)
+    return Undo(revert, "The later text is back.")
 
 
-def add_item(db: Database, by: Author, video_id: int, content: Content) -> int:
+def add_item(db: Database, author: Author, video_id: int, content: Content) -> int:
+    """Add a caption or a question to a video, and return its id."""
     if isinstance(content, Caption):
-        return items.add_caption(db, video_id, content, by)
-    # Random, so that a file imported later cannot hold the same key.
+        return items.add_caption(db, video_id, content, author)
+    # The key is random, so that a file imported later cannot have the same one.
     key = f"{bare_name(videos.get(db, video_id).name)}-{secrets.token_hex(4)}"
-    return items.add_question(db, video_id, key, content, by)
+    return items.add_question(db, video_id, key, content, author)
 
 
-def _target(db: Database, edit: Edit) -> Item[Content] | None:
+def _find_edited_item(db: Database, edit: Edit) -> Item[Content] | None:
     if edit.slot == CAPTION_SLOT:
         return items.caption_of(db, edit.video_id)
     item_id = question_id_of_slot(edit.slot)
     return None if item_id is None else items.get(db, item_id)
 
 
-def _restore(db: Database, by: Author, before: Item[Content], saved: Content) -> None:
+def _content_from(edit: Edit, item: Item[Content] | None) -> Content:
+    if edit.slot == CAPTION_SLOT:
+        return forms.caption_from(edit.fields)
+    previous = item.content if item and isinstance(item.content, Question) else None
+    return forms.question_from(edit.fields, previous)
+
+
+def _revise_if_unchanged(
+    db: Database, author: Author, item_id: int, *, expected: Content, new: Content
+) -> None:
     with db.write():
-        _as_left(db, before.id, saved)
-        items.revise(db, before.id, before.content, by)
+        _require_content(db, item_id, expected)
+        items.revise(db, item_id, new, author)
 
 
-def _retract(db: Database, by: Author, item_id: int, saved: Content) -> None:
+def _reject_added_item(db: Database, author: Author, item_id: int, expected: Content) -> None:
     with db.write():
-        verdict = NewVerdict(by.name, Decision.REJECT, "Added, then undone.")
-        verdicts.add(db, _as_left(db, item_id, saved), verdict)
+        item = _require_content(db, item_id, expected)
+        verdicts.add(db, item, NewVerdict(author.name, Decision.REJECT, "Added, then undone."))
 
 
-def _as_left(db: Database, item_id: int, saved: Content) -> Item[Content]:
+def _require_content(db: Database, item_id: int, expected: Content) -> Item[Content]:
+    """Read an item, and refuse to go on if someone has changed its content."""
     item = items.get(db, item_id)
-    if item.content != saved:
+    if item.content != expected:
         raise UserError(f"{item.author.name} has edited it since, so nothing was changed.")
     return item

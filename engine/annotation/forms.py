@@ -1,9 +1,12 @@
-"""An item's content as the text fields of a form, and back."""
+"""Convert an item's content to the text fields of a form, and back.
+
+The field named "form" is the question's own form: closed, open or gated.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
-from cfgtui.store.dataset.content import Caption, Content, Question
+from cfgtui.store.dataset.content import NO_TASK, Caption, Content, Question
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder.settings import QuestionForm, Settings
 
@@ -11,132 +14,174 @@ Fields = Mapping[str, str]
 
 DEFAULT_OPTION_COUNT = 5
 
+_MAX_DIGITS = 9
+
 
 def fields_of(content: Content) -> dict[str, str]:
+    """Return the fields with which the content is edited, including the empty ones."""
     if isinstance(content, Caption):
         return {"text": content.text}
-    options = [*content.options, *[""] * (DEFAULT_OPTION_COUNT - len(content.options))]
-    right = content.position
+    options = list(content.options)
+    while len(options) < DEFAULT_OPTION_COUNT:
+        options.append("")
     return {
         "task": content.task,
-        "form": QuestionForm.CLOSED
-        if content.closed
-        else QuestionForm.GATED
-        if content.gated
-        else QuestionForm.OPEN,
+        "form": _form_of(content),
         "text": content.text,
-        **{f"option_{n}": option for n, option in enumerate(options, 1)},
-        "right": "" if right is None else str(right + 1),
+        **{f"option_{number}": option for number, option in enumerate(options, 1)},
+        "right": "" if content.position is None else str(content.position + 1),
         "false_premise": content.false_premise,
         "really": content.really,
         "answer": content.answer,
-        "tags": ", ".join(_tag_text(name, value) for name, value in content.tags.items()),
+        "tags": ", ".join(_format_tag(name, value) for name, value in content.tags.items()),
     }
 
 
-def shown_fields(content: Content) -> dict[str, str]:
-    """The fields that matter to its form, and are filled."""
+def display_fields(content: Content) -> dict[str, str]:
+    """Return the fields that are worth showing: those that apply and are not empty."""
     fields = fields_of(content)
     if isinstance(content, Question):
         fields = {name: text for name, text in fields.items() if field_applies(name, fields)}
-        fields["clip"] = "{:g} to {:g} s".format(*content.clip) if content.clip else ""
+        if content.clip:
+            start, end = content.clip
+            fields["clip"] = f"{start:g} to {end:g} s"
     return {name: str(text) for name, text in fields.items() if text}
 
 
 def blank_question(settings: Settings, task: str | None) -> dict[str, str]:
-    task = task or next(iter(settings.tasks), "other")
-    return fields_of(Question(task, "", "")) | {"form": settings.form_of(task) or QuestionForm.OPEN}
+    """Return the fields of a new question of a task, by default the project's first."""
+    task = task or next(iter(settings.tasks), NO_TASK)
+    form = settings.form_of(task) or QuestionForm.OPEN
+    return fields_of(Question(task, "", "")) | {"form": form}
 
 
 def option_fields(fields: Fields) -> list[str]:
-    return [name for n in range(1, len(fields)) if (name := f"option_{n}") in fields]
+    """List the names of the fields for options, in order."""
+    names = (f"option_{number}" for number in range(1, len(fields)))
+    return [name for name in names if name in fields]
 
 
 def field_applies(name: str, fields: Fields) -> bool:
-    """Whether a field matters to the form that is chosen. The others keep their text, hidden."""
+    """Return whether the question's form uses a field. The others keep their text, hidden."""
     if name == "right" or name.startswith("option_"):
         return fields["form"] == QuestionForm.CLOSED
     if name in ("false_premise", "really"):
         return fields["form"] == QuestionForm.GATED
-    return name != "answer" or fields["form"] != QuestionForm.CLOSED
+    if name == "answer":
+        return fields["form"] != QuestionForm.CLOSED
+    return True
 
 
 def caption_from(fields: Fields) -> Caption:
-    return Caption(_filled(fields, "text", "The caption is empty."))
+    """Build a caption from its fields. Raises `UserError` if it is empty."""
+    return Caption(_require_text(fields, "text", "The caption is empty."))
 
 
-def question_from(fields: Fields, before: Question | None) -> Question:
-    """The clip range, which the form does not hold, stays as it was."""
-    text = _filled(fields, "text", "The question is empty.")
-    question = replace(before or Question("", "", ""), task=fields["task"], text=text)
-    question = replace(question, tags=_tags_from(fields.get("tags", ""), question.tags))
-    if fields["form"] != QuestionForm.GATED and (
-        question.gated or fields["form"] == QuestionForm.CLOSED
-    ):
-        question = replace(question, gated=False, false_premise="", really="")
-    if fields["form"] == QuestionForm.CLOSED:
-        if len(options := _options_in(fields)) < 2:
-            raise UserError("A closed question needs at least two options.")
-        right = _filled(fields, f"option_{fields['right']}", "Choose which option is right.")
-        return replace(question, options=options, answer=right)
+def question_from(fields: Fields, previous: Question | None) -> Question:
+    """Build a question from its fields. Raises `UserError` if it is incomplete.
 
-    if fields["form"] == QuestionForm.GATED:
-        premise, really = fields["false_premise"].strip(), fields["really"].strip()
+    The clip range has no field, so it is carried over from the `previous` revision.
+    """
+    form = fields["form"]
+    text = _require_text(fields, "text", "The question is empty.")
+    previous = previous or Question("", "", "")
+    tags = _parse_tags(fields.get("tags", ""), previous.tags)
+    question = replace(previous, task=fields["task"], text=text, tags=tags)
+
+    if form == QuestionForm.GATED:
+        false_premise = fields["false_premise"].strip()
+        really = fields["really"].strip()
         # An imported gated question may lack both, and must stay editable.
-        if not (question.gated or (premise and really)):
+        if not (previous.gated or (false_premise and really)):
             raise UserError("A gated question needs its false premise, and what really happens.")
-        question = replace(question, gated=True, false_premise=premise, really=really)
-    return replace(question, options=(), answer=_filled(fields, "answer", "The answer is empty."))
+        question = replace(question, gated=True, false_premise=false_premise, really=really)
+    elif form == QuestionForm.CLOSED or previous.gated:
+        question = replace(question, gated=False, false_premise="", really="")
+
+    if form == QuestionForm.CLOSED:
+        options = _filled_options(fields)
+        if len(options) < 2:
+            raise UserError("A closed question needs at least two options.")
+        answer = _require_text(fields, f"option_{fields['right']}", "Choose which option is right.")
+        return replace(question, options=options, answer=answer)
+    answer = _require_text(fields, "answer", "The answer is empty.")
+    return replace(question, options=(), answer=answer)
 
 
 def unfinished_question(fields: Fields) -> Question:
-    """A question that may be unfinished, for the checks."""
-    task, text = fields["task"], fields["text"]
+    """Build a question without validating it, so that it can be checked while it is typed."""
     if fields["form"] == QuestionForm.CLOSED:
-        right = fields.get(f"option_{fields['right']}", "").strip()
-        return Question(task, text, right, _options_in(fields))
-    gated, premise = fields["form"] == QuestionForm.GATED, fields["false_premise"].strip()
-    return Question(task, text, fields["answer"], gated=gated, false_premise=premise)
+        answer = fields.get(f"option_{fields['right']}", "").strip()
+        return Question(fields["task"], fields["text"], answer, _filled_options(fields))
+    return Question(
+        fields["task"],
+        fields["text"],
+        fields["answer"],
+        gated=fields["form"] == QuestionForm.GATED,
+        false_premise=fields["false_premise"].strip(),
+    )
 
 
 def parse_tag(text: str) -> tuple[str, str]:
-    """NAME=VALUE, or NAME alone."""
-    name, _, value = (part.strip() for part in text.partition("="))
-    if not name:
+    """Split NAME=VALUE into the two. NAME alone has an empty value."""
+    name, _, value = text.partition("=")
+    if not name.strip():
         raise UserError(f"The tag {text!r} has no name. Write NAME or NAME=VALUE.")
-    return name, value
+    return name.strip(), value.strip()
 
 
-def parse_whole_number(text: str, name: str, least: int, most: int | None = None) -> int | None:
-    """None for an empty field."""
-    if not (text := text.strip()):
+def parse_whole_number(
+    text: str, name: str, minimum: int, maximum: int | None = None
+) -> int | None:
+    """Parse a field as a number within bounds, or as None if it is empty.
+
+    `name` is what the error message calls the field.
+    """
+    text = text.strip()
+    if not text:
         return None
-    number = int(text) if text.isdecimal() and len(text) < 10 else None
-    if number is None or number < least or (most is not None and number > most):
-        bounds = f"from {least} " + ("up" if most is None else f"to {most}")
-        raise UserError(f"{name} is a whole number {bounds}, not {text!r}.")
-    return number
+    if text.isdecimal() and len(text) <= _MAX_DIGITS:
+        number = int(text)
+        if number >= minimum and (maximum is None or number <= maximum):
+            return number
+    bounds = f"from {minimum} up" if maximum is None else f"from {minimum} to {maximum}"
+    raise UserError(f"{name} is a whole number {bounds}, not {text!r}.")
 
 
-def _options_in(fields: Fields) -> tuple[str, ...]:
-    return tuple(filter(None, (fields[name].strip() for name in option_fields(fields))))
+def _form_of(question: Question) -> QuestionForm:
+    if question.closed:
+        return QuestionForm.CLOSED
+    return QuestionForm.GATED if question.gated else QuestionForm.OPEN
 
 
-def _tag_text(name: str, value: object) -> str:
+def _filled_options(fields: Fields) -> tuple[str, ...]:
+    options = (fields[name].strip() for name in option_fields(fields))
+    return tuple(option for option in options if option)
+
+
+def _format_tag(name: str, value: object) -> str:
     return name if value == "" else f"{name}={value}"
 
 
-def _tags_from(text: str, before: Mapping[str, object]) -> dict[str, object]:
-    """A tag that still reads as it did keeps its value, which may be no text or hold commas."""
+def _parse_tags(text: str, previous: Mapping[str, object]) -> dict[str, object]:
+    """Parse comma-separated tags.
+
+    A tag whose text was not edited keeps its previous value, which may be a number or contain
+    commas and so would not survive parsing.
+    """
     tags: dict[str, object] = {}
-    rest = f", {text},"
-    for name, value in before.items():
-        if (written := f", {_tag_text(name, value)},") in rest:
-            tags[name], rest = value, rest.replace(written, ",", 1)
-    return tags | dict(parse_tag(part) for part in rest.split(",") if part.strip())
+    remaining = f", {text},"
+    for name, value in previous.items():
+        unedited = f", {_format_tag(name, value)},"
+        if unedited in remaining:
+            tags[name] = value
+            remaining = remaining.replace(unedited, ",", 1)
+    tags.update(parse_tag(part) for part in remaining.split(",") if part.strip())
+    return tags
 
 
-def _filled(fields: Fields, name: str, complaint: str) -> str:
-    if text := fields.get(name, "").strip():
-        return text
-    raise UserError(complaint)
+def _require_text(fields: Fields, name: str, error_message: str) -> str:
+    text = fields.get(name, "").strip()
+    if not text:
+        raise UserError(error_message)
+    return text

@@ -1,8 +1,7 @@
 """An item's history, with the differences between its revisions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from cfgtui.engine.annotation import forms
 from cfgtui.store.authors import Source
@@ -10,17 +9,19 @@ from cfgtui.store.database.connection import Database
 from cfgtui.store.dataset import events, items, probes
 from cfgtui.store.dataset.content import Content
 from cfgtui.store.dataset.events import Event, EventKind
-from cfgtui.store.dataset.items import Item
+from cfgtui.store.dataset.items import Item, Revision
+from cfgtui.store.dataset.probes import Probe
 from cfgtui.store.review import verdicts
 from cfgtui.store.review.verdicts import Decision, Verdict
 
-PAST_TENSE = {
+DECISION_VERBS = {
     Decision.APPROVE: "approved",
     Decision.REJECT: "rejected",
     Decision.DISPUTE: "disputed",
 }
 
-_EVENTS = {
+_REVISION_VERBS = {Source.IMPORT: "imported", Source.MODEL: "drafted", Source.PERSON: "wrote"}
+_EVENT_VERBS = {
     EventKind.FILTERED: "filtered it",
     EventKind.RESTORED: "restored it",
     EventKind.IMPORTED_VERIFIED: "imported it as verified",
@@ -36,6 +37,8 @@ _EVENTS = {
 
 @dataclass(frozen=True)
 class FieldChange:
+    """One field's text in two revisions."""
+
     field: str
     before: str
     after: str
@@ -43,6 +46,8 @@ class FieldChange:
 
 @dataclass(frozen=True)
 class HistoryEntry:
+    """One line of a history: when it happened, who acted, and what they did."""
+
     at: float
     who: str
     did: str
@@ -55,75 +60,103 @@ class RevisionHistory:
 
     number: int
     written: HistoryEntry
+    """Who wrote the revision, and when."""
     content: Content
     changes: Sequence[FieldChange]
+    """How it differs from the revision before it."""
     entries: Sequence[HistoryEntry]
 
 
 def field_changes(before: Content, after: Content) -> list[FieldChange]:
-    was, now = forms.shown_fields(before), forms.shown_fields(after)
-    found = (FieldChange(name, was.get(name, ""), now.get(name, "")) for name in now | was)
-    return [change for change in found if change.before != change.after]
+    """List the fields in which two revisions differ."""
+    old_fields = forms.display_fields(before)
+    new_fields = forms.display_fields(after)
+    changes = (
+        FieldChange(name, old_fields.get(name, ""), new_fields.get(name, ""))
+        for name in new_fields | old_fields
+    )
+    return [change for change in changes if change.before != change.after]
 
 
 def changes_in_dispute(
-    db: Database, item: Item[Content], standing: Sequence[Verdict]
+    db: Database, item: Item[Content], verdicts_in_force: Sequence[Verdict]
 ) -> list[FieldChange]:
-    """Since the oldest objection or, if all are to the current revision, since the one before."""
-    revisions = items.revisions(db, item.id)
-    oldest = min(verdict.revision_id for verdict in standing if verdict.is_objection)
-    earlier = [each for each in revisions[:-1] if each.id <= oldest]
+    """List how a disputed item has changed since the oldest objection to it.
+
+    If all the objections are to the current revision, it is compared with the one before.
+    """
+    oldest_id = min(verdict.revision_id for verdict in verdicts_in_force if verdict.is_objection)
+    past_revisions = items.revisions(db, item.id)[:-1]
+    earlier = [revision for revision in past_revisions if revision.id <= oldest_id]
     return field_changes(earlier[-1].content, item.content) if earlier else []
 
 
 def of_item(db: Database, item_id: int) -> list[RevisionHistory]:
-    """The oldest first."""
+    """Load an item's revisions with their verdicts and events, the oldest first."""
     with db.read():
         revisions = items.revisions(db, item_id)
-        given = {verdict.id: verdict for verdict in verdicts.of_item(db, item_id)}
-        happened = events.of_item(db, item_id)
-        tried = {revision.id: probes.of_revision(db, revision.id) for revision in revisions}
-    revision_histories = []
-    for number, (before, revision) in enumerate(pairwise([revisions[0], *revisions]), 1):
+        verdicts_by_id = {verdict.id: verdict for verdict in verdicts.of_item(db, item_id)}
+        item_events = events.of_item(db, item_id)
+        probes_by_revision = {
+            revision.id: probes.of_revision(db, revision.id) for revision in revisions
+        }
+
+    histories = []
+    previous = revisions[0]
+    for number, revision in enumerate(revisions, 1):
         entries = [
-            *(_verdict(each) for each in given.values() if each.revision_id == revision.id),
-            *(
-                _event(each, given.get(each.verdict_id or 0), tried[revision.id])
-                for each in happened
-                if each.revision_id == revision.id
-            ),
+            _verdict_entry(verdict)
+            for verdict in verdicts_by_id.values()
+            if verdict.revision_id == revision.id
         ]
-        did = {Source.IMPORT: "imported", Source.MODEL: "drafted", Source.PERSON: "wrote"}
-        written = HistoryEntry(
-            revision.created_at, revision.author.name, did[revision.author.source]
-        )
-        differences = field_changes(before.content, revision.content)
+        entries += [
+            _event_entry(event, verdicts_by_id, probes_by_revision[revision.id])
+            for event in item_events
+            if event.revision_id == revision.id
+        ]
         entries.sort(key=lambda entry: entry.at)
-        revision_histories.append(
-            RevisionHistory(number, written, revision.content, differences, entries)
+        changes = field_changes(previous.content, revision.content)
+        histories.append(
+            RevisionHistory(number, _revision_entry(revision), revision.content, changes, entries)
         )
-    return revision_histories
+        previous = revision
+    return histories
 
 
-def _verdict(verdict: Verdict) -> HistoryEntry:
-    did = PAST_TENSE[verdict.decision] + " it blind" * verdict.blind
-    chose = f"Chose “{verdict.choice}”" if verdict.choice else ""
-    return HistoryEntry(
-        verdict.created_at, verdict.person, did, f"{verdict.reason} {chose}".strip()
-    )
+def _revision_entry(revision: Revision) -> HistoryEntry:
+    author = revision.author
+    return HistoryEntry(revision.created_at, author.name, _REVISION_VERBS[author.source])
 
 
-def _event(happened: Event, verdict: Verdict | None, tried: Sequence[probes.Probe]) -> HistoryEntry:
-    did, note = _EVENTS[happened.event], happened.note
-    match happened.event:
+def _verdict_entry(verdict: Verdict) -> HistoryEntry:
+    action = DECISION_VERBS[verdict.decision]
+    if verdict.blind:
+        action += " it blind"
+    note = verdict.reason
+    if verdict.choice:
+        note += f" Chose “{verdict.choice}”"
+    return HistoryEntry(verdict.created_at, verdict.person, action, note.strip())
+
+
+def _event_entry(
+    event: Event, verdicts_by_id: Mapping[int, Verdict], revision_probes: Sequence[Probe]
+) -> HistoryEntry:
+    action = _EVENT_VERBS[event.event]
+    note = event.note
+    match event.event:
         case EventKind.SETTLED | EventKind.REOPENED:
-            did += f" the verdict of {verdict.person}" if verdict else " the imported verification"
+            if event.verdict_id is not None and event.verdict_id in verdicts_by_id:
+                action += f" the verdict of {verdicts_by_id[event.verdict_id].person}"
+            else:
+                action += " the imported verification"
         case EventKind.GROUNDED:
-            did = "worked from the caption" if happened.by.source is Source.MODEL else did
-            note = ""
+            if event.by.source is Source.MODEL:
+                action = "worked from the caption"
+            note = ""  # The stored note is the caption's hash.
         case EventKind.SPANNED:
             span = events.parse_span(note)
-            note = "{:.2f} to {:.2f} s".format(*span) if span else "none"
+            note = f"{span[0]:.2f} to {span[1]:.2f} s" if span else "none"
         case EventKind.FILTERED:
-            note = "; ".join(f"{p.ablation}: {p.finding}" for p in tried if p.easy)
-    return HistoryEntry(happened.created_at, happened.by.name, did, note)
+            easy_probes = [probe for probe in revision_probes if probe.easy]
+            note = "; ".join(f"{probe.ablation}: {probe.finding}" for probe in easy_probes)
+    return HistoryEntry(event.created_at, event.by.name, action, note)

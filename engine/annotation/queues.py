@@ -1,7 +1,7 @@
-"""What waits for a person, and in which order they meet it."""
+"""Which items wait for a person, and in which order they get them."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from cfgtui.store.authors import Author
 from cfgtui.store.database.connection import Database
@@ -12,7 +12,8 @@ from cfgtui.store.review.assignments import Queue
 from cfgtui.store.review.claims import Claim
 from cfgtui.store.review.pending_work import Need, SearchScope, WorkSearch
 
-# A queue's earlier stage is emptied first: verifiers meet what one more verdict could finish.
+# A queue's stages are emptied in order. So a verifier first gets the items that one more verdict
+# could finish, and only then those that have no verdict yet.
 _STAGES: dict[Queue, list[tuple[Need, ...]]] = {
     Queue.ANNOTATE: [(Need.FIRST_VERDICT, Need.OPINION, Need.RECHECK, Need.CAPTION)],
     Queue.VERIFY: [(Need.FURTHER_VERDICT, Need.OPINION, Need.SECOND_PASS), (Need.FIRST_VERDICT,)],
@@ -22,100 +23,128 @@ _STAGES: dict[Queue, list[tuple[Need, ...]]] = {
 
 @dataclass(frozen=True)
 class QueuePosition:
+    """A question or a caption, as a place in a queue."""
+
     video_id: int
     question_id: int | None = None
-    """None is the video's caption, which may not be written yet."""
+    """None means the video's caption, which may not be written yet."""
 
     @property
-    def rank(self) -> float:
-        """Within a video, the caption follows the questions."""
+    def sort_key(self) -> float:
+        """The order within a video, where the caption follows the questions."""
         return self.question_id or float("inf")
 
 
 @dataclass
 class QueueContext:
-    """A person at one queue."""
+    """Who is working, on which queue, and under which filter."""
 
     person: Author
     queue: Queue
     item_filter: ItemFilter = field(default_factory=ItemFilter)
-    touched: set[int] = field(default_factory=set)
-    """The items that they have acted on, which stay in view although they wait no longer."""
+    touched_ids: set[int] = field(default_factory=set)
+    """The items that the person has acted on, which stay listed although they no longer wait."""
 
-    def search(self, db: Database, reach: SearchScope = SearchScope.OPEN) -> WorkSearch:
-        return WorkSearch(db, self.person.name, self.queue, self.item_filter, reach)
+    def search(self, db: Database, scope: SearchScope = SearchScope.OPEN) -> WorkSearch:
+        """Return a search for this person's work in this queue, under the filter."""
+        return WorkSearch(db, self.person.name, self.queue, self.item_filter, scope)
 
 
 @dataclass(frozen=True)
 class OthersWork:
-    """Work in a queue that other people have for now."""
+    """The work in a queue that other people have claimed or been assigned."""
 
     claims: list[Claim]
     assignees: list[str]
 
 
-def needs_of(queue: Queue, stages: int | None = None) -> list[Need]:
-    return [need for stage in _STAGES[queue][:stages] for need in stage]
+def needs_of(queue: Queue, stage_count: int | None = None) -> list[Need]:
+    """List the needs that put an item in a queue, or in its first `stage_count` stages."""
+    return [need for stage in _STAGES[queue][:stage_count] for need in stage]
 
 
 def queue_sizes(db: Database, person: Author) -> dict[Queue, int]:
-    """What is assigned to others is not counted. What they hold is, as it may come free."""
-    return {
-        queue: sum(WorkSearch(db, person.name, queue).count(needs_of(queue)).values())
-        for queue in Queue
-    }
+    """Count the items that wait for a person in each queue.
+
+    Items assigned to others are left out. Those that others have claimed are counted, because a
+    claim can run out.
+    """
+    sizes = {}
+    for queue in Queue:
+        counts_by_video = WorkSearch(db, person.name, queue).count(needs_of(queue))
+        sizes[queue] = sum(counts_by_video.values())
+    return sizes
 
 
 def next_positions(
-    db: Database, queue_context: QueueContext, here: QueuePosition | None, stage: int
+    db: Database, queue_context: QueueContext, current: QueuePosition | None, current_stage: int
 ) -> Iterator[tuple[int, QueuePosition]]:
-    """The other places that wait, each with its stage.
+    """Yield the stage and position of each item that waits, other than the current one.
 
-    The video at hand comes first, then the person's assignments, and then all that is free.
+    The current video comes first, then the person's assignments, and then all that is free.
     """
-    if here:
-        needs = needs_of(queue_context.queue, stage + 1)
-        at_hand = positions_in_video(queue_context.search(db), needs, here.video_id)
-        for place in sorted(at_hand, key=lambda place: place.rank <= here.rank):
-            if place != here:
-                yield stage, place
-    for reach in (SearchScope.ASSIGNED, SearchScope.OPEN):
-        search = queue_context.search(db, reach)
-        for number, stage_needs in enumerate(_STAGES[queue_context.queue]):
-            for video_id in _round_from(search, stage_needs, here.video_id if here else 1):
-                places = positions_in_video(search, stage_needs, video_id)
-                yield from ((number, place) for place in places if place != here)
+    if current:
+        needs = needs_of(queue_context.queue, current_stage + 1)
+        positions = _positions_in_video(queue_context.search(db), needs, current.video_id)
+        # The items after the current one come first, and then those before it.
+        positions.sort(key=lambda position: position.sort_key <= current.sort_key)
+        for position in positions:
+            if position != current:
+                yield current_stage, position
+
+    start_id = current.video_id if current else 1
+    for scope in (SearchScope.ASSIGNED, SearchScope.OPEN):
+        search = queue_context.search(db, scope)
+        for stage, stage_needs in enumerate(_STAGES[queue_context.queue]):
+            for video_id in _videos_with_work(search, stage_needs, start_id):
+                for position in _positions_in_video(search, stage_needs, video_id):
+                    if position != current:
+                        yield stage, position
 
 
-def positions_in_video(
+def find_others_work(db: Database, queue_context: QueueContext) -> OthersWork:
+    """Find who has the work that would otherwise wait for this person."""
+    name = queue_context.person.name
+    needs = needs_of(queue_context.queue)
+    open_counts = queue_context.search(db).count(needs)
+    other_claims = [
+        claim
+        for claim in claims.list_all(db)
+        if claim.person != name and claim.video_id in open_counts
+    ]
+    other_assignments = [
+        assignment for assignment in assignments.list_all(db) if assignment.person != name
+    ]
+    if not other_assignments:
+        return OthersWork(other_claims, [])
+    all_counts = queue_context.search(db, SearchScope.ALL).count(needs)
+    assignees = {
+        assignment.person
+        for assignment in other_assignments
+        if all_counts.get(assignment.video_id, 0) > open_counts.get(assignment.video_id, 0)
+    }
+    return OthersWork(other_claims, sorted(assignees))
+
+
+def _positions_in_video(
     search: WorkSearch, needs: Collection[Need], video_id: int
 ) -> list[QueuePosition]:
     caption = items.caption_of(search.db, video_id)
-    places = (
-        QueuePosition(video_id, None if caption and item_id == caption.id else item_id)
+    caption_id = caption.id if caption else None
+    positions = (
+        QueuePosition(video_id, None if item_id == caption_id else item_id)
         for item_id in search.items_in(needs, video_id)
     )
-    return sorted(places, key=lambda place: place.rank)
+    return sorted(positions, key=lambda position: position.sort_key)
 
 
-def work_held_by_others(db: Database, queue_context: QueueContext) -> OthersWork:
-    me, needs, search = (
-        queue_context.person.name,
-        needs_of(queue_context.queue),
-        queue_context.search(db),
-    )
-    free = search.count(needs)
-    held = [claim for claim in claims.list_all(db) if claim.person != me and claim.video_id in free]
-    others = [each for each in assignments.list_all(db) if each.person != me]
-    every = replace(search, reach=SearchScope.ALL).count(needs) if others else {}
-    kept = (a.person for a in others if every.get(a.video_id, 0) > free.get(a.video_id, 0))
-    return OthersWork(held, sorted(set(kept)))
-
-
-def _round_from(search: WorkSearch, needs: Collection[Need], start: int) -> Iterator[int]:
-    """The videos from `start` on, and then those before it."""
-    at: int | None = start - 1
-    while at := search.next_video(needs, at or 0):
-        yield at
-    while (at := search.next_video(needs, at or 0)) and at < start:
-        yield at
+def _videos_with_work(search: WorkSearch, needs: Collection[Need], start_id: int) -> Iterator[int]:
+    """Yield the videos from `start_id` on, and then wrap around to those before it."""
+    video_id = search.next_video(needs, start_id - 1)
+    while video_id is not None:
+        yield video_id
+        video_id = search.next_video(needs, video_id)
+    video_id = search.next_video(needs, 0)
+    while video_id is not None and video_id < start_id:
+        yield video_id
+        video_id = search.next_video(needs, video_id)

@@ -1,4 +1,4 @@
-"""Find items: by a narrowing, or by the name that a person gives."""
+"""Find items by a filter, or one item by its name."""
 
 from dataclasses import dataclass, replace
 
@@ -12,10 +12,13 @@ from cfgtui.store.errors import UserError
 from cfgtui.store.folder.project import Project
 
 STATES = (*(state.value for state in ItemState), FLAGGED)
+"""The values that a filter's `state` can have."""
 
 
 @dataclass(frozen=True)
 class ItemSummary:
+    """One row of a list of items. A caption's key is its video's name."""
+
     key: str
     video_name: str
     task_type: str
@@ -25,36 +28,32 @@ class ItemSummary:
     text: str
 
 
-def validate_filter(project: Project, wanted: ItemFilter) -> ItemFilter:
-    """One that nothing matches would leave an empty screen, and is refused."""
-    wanted = _understood(project, wanted)
-    if wanted and not item_filters.any_matches(project.db, wanted):
-        raise UserError(f"No item matches {wanted}.")
-    return wanted
+def validate_filter(project: Project, item_filter: ItemFilter) -> ItemFilter:
+    """Return the filter with its task as a code, and refuse one that matches nothing.
+
+    Such a filter is probably a typo, and would leave an empty screen.
+    """
+    item_filter = _normalize_filter(project, item_filter)
+    if item_filter and not item_filters.any_matches(project.db, item_filter):
+        raise UserError(f"No item matches {item_filter}.")
+    return item_filter
 
 
-def find_items(project: Project, wanted: ItemFilter) -> list[ItemSummary]:
-    db, wanted = project.db, _understood(project, wanted)
-    found = []
+def find_items(project: Project, item_filter: ItemFilter) -> list[ItemSummary]:
+    """List the questions and captions that match a filter, video by video."""
+    db = project.db
+    item_filter = _normalize_filter(project, item_filter)
+    summaries = []
     with db.read():
-        for video_id in item_filters.video_ids(db, wanted):
-            name = videos.get(db, video_id).name
-            for item_id in sorted(item_filters.item_ids_in_video(db, wanted, video_id)):
-                item = items.get(db, item_id)
-                content = item.content
-                key, task = (
-                    (item.key, content.task) if isinstance(content, Question) else (name, "caption")
-                )
-                found.append(
-                    ItemSummary(
-                        key, name, task, item.state, item.flagged, item.author.name, content.text
-                    )
-                )
-    return found
+        for video_id in item_filters.video_ids(db, item_filter):
+            video_name = videos.get(db, video_id).name
+            for item_id in sorted(item_filters.item_ids_in_video(db, item_filter, video_id)):
+                summaries.append(_summarize(items.get(db, item_id), video_name))
+    return summaries
 
 
 def find_item(db: Database, name: str) -> Item[Content]:
-    """A question by its key, or a caption by its video."""
+    """Find a question by its key, or a caption by its video's name."""
     if question := items.find_question(db, name):
         return question
     try:
@@ -66,7 +65,20 @@ def find_item(db: Database, name: str) -> Item[Content]:
     raise UserError(f"{video.name} has no caption yet.")
 
 
-def _understood(project: Project, wanted: ItemFilter) -> ItemFilter:
-    if wanted.state.casefold() not in ("", *STATES):
-        raise UserError(f"There is no state {wanted.state!r}. Use {', '.join(STATES)}.")
-    return replace(wanted, task=project.settings.task_code(wanted.task))
+def _normalize_filter(project: Project, item_filter: ItemFilter) -> ItemFilter:
+    if item_filter.state.casefold() not in ("", *STATES):
+        raise UserError(f"There is no state {item_filter.state!r}. Use {', '.join(STATES)}.")
+    return replace(item_filter, task=project.settings.task_code(item_filter.task))
+
+
+def _summarize(item: Item[Content], video_name: str) -> ItemSummary:
+    content = item.content
+    return ItemSummary(
+        key=item.key if isinstance(content, Question) else video_name,
+        video_name=video_name,
+        task_type=content.task if isinstance(content, Question) else "caption",
+        state=item.state,
+        flagged=item.flagged,
+        author=item.author.name,
+        text=content.text,
+    )

@@ -1,7 +1,4 @@
-"""What an annotator or a verifier can do to the item in view.
-
-Each action returns what to tell the person, if anything. A desk belongs to one thread.
-"""
+"""What an annotator or a verifier can do to the item in view."""
 
 import time
 from functools import partial
@@ -16,7 +13,7 @@ from cfgtui.engine.annotation import (
     verification,
 )
 from cfgtui.engine.annotation.cursor import Cursor, Pane
-from cfgtui.engine.annotation.editing import CAPTION_SLOT, NEW_SLOT, Edit, NoteKind
+from cfgtui.engine.annotation.editing import CAPTION_SLOT, NEW_QUESTION_SLOT, Edit, NoteKind
 from cfgtui.engine.annotation.forms import Fields
 from cfgtui.engine.annotation.history import RevisionHistory
 from cfgtui.engine.annotation.queues import QueueContext, QueuePosition
@@ -29,6 +26,7 @@ from cfgtui.store.dataset import events, items
 from cfgtui.store.dataset.content import Caption, Content
 from cfgtui.store.dataset.events import EventKind, Span
 from cfgtui.store.dataset.item_filters import ItemFilter
+from cfgtui.store.dataset.items import Item
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder.project import Project
 from cfgtui.store.folder.settings import QuestionForm
@@ -36,19 +34,27 @@ from cfgtui.store.review import exposure, unsaved_edits
 from cfgtui.store.review.assignments import Queue
 from cfgtui.store.review.verdicts import Decision, NewVerdict
 
-_MOST_HOLDERS_NAMED = 2
-_LONGEST_KEY_NAMED = 24  # a key that a file did not give is the question's whole text
+_MAX_CLAIMS_IN_MESSAGE = 2
+_MAX_KEY_LENGTH_IN_MESSAGE = 24  # A question imported without a key has its text as the key.
+_QUEUE_FINISHED = "Nothing else waits for you here."
 
 
 class AnnotationSession:
+    """One person's work on one queue, with their cursor, claim and undo stack.
+
+    Each action returns the message to show, which may be empty. A session must be used from one
+    thread only.
+    """
+
     def __init__(
         self, project: Project, person: Author, queue: Queue, item_filter: ItemFilter | None = None
     ) -> None:
         self._project = project
         self._db = project.db
         self._person = person
-        self._undos: UndoStack[QueuePosition] = UndoStack()
-        self._looking: tuple[QueuePosition, float] | None = None
+        self._undo_stack: UndoStack[QueuePosition] = UndoStack()
+        self._timed_position: QueuePosition | None = None
+        self._timer_start = 0.0
         self.queue_context = QueueContext(person, queue, item_filter or ItemFilter())
         self.video_claim = VideoClaim(self._db, person.name, 60 * project.settings.claim_minutes)
         self.cursor = Cursor(self._db, self.queue_context, self.video_claim)
@@ -56,245 +62,286 @@ class AnnotationSession:
     # Finding work
 
     def start(self) -> str:
-        """Begin where text was left unsaved, and else at the first item that waits."""
-        left = (
-            []
-            if self.queue_context.item_filter
-            else editing.unsaved_edits_of(self._db, self._person.name)
-        )
-        if not left:
-            return self._first()
-        if left[0].slot == NEW_SLOT:
-            self.cursor.go_to_video(left[0].video_id)
+        """Go to where text was left unsaved, or else to the first item that waits."""
+        if self.queue_context.item_filter:
+            return self._go_to_first()
+        unsaved = editing.unsaved_edits_of(self._db, self._person.name)
+        if not unsaved:
+            return self._go_to_first()
+        latest = unsaved[0]
+        if latest.slot == NEW_QUESTION_SLOT:
+            self.cursor.go_to_video(latest.video_id)
         else:
-            self.cursor.go(
-                QueuePosition(left[0].video_id, editing.question_id_of_slot(left[0].slot))
-            )
+            question_id = editing.question_id_of_slot(latest.slot)
+            self.cursor.go_to(QueuePosition(latest.video_id, question_id))
         return "Your unsaved text is back."
 
-    def set_filter(self, to: ItemFilter) -> str:
-        self.cursor.set_filter(validate_filter(self._project, to))
-        return self._first()
+    def set_filter(self, item_filter: ItemFilter) -> str:
+        """Show only the items that match, and go to the first one that waits."""
+        self.cursor.set_filter(validate_filter(self._project, item_filter))
+        return self._go_to_first()
 
     def skip(self) -> str:
-        return "" if self.cursor.skip() else self.idle_message("Nothing else waits for you here.")
+        """Leave the current item for last, and go to the next."""
+        return "" if self.cursor.skip() else self.idle_message(_QUEUE_FINISHED)
 
     def idle_message(self, when_done: str) -> str:
-        """Who has the work that is left, or `when_done` if there is none."""
-        found = queues.work_held_by_others(self._db, self.queue_context)
-        parts = [describe_claim(claim) for claim in found.claims[:_MOST_HOLDERS_NAMED]]
-        if more := found.claims[_MOST_HOLDERS_NAMED:]:
-            parts.append(f"{len(more)} more are held")
-        if found.assignees:
-            parts.append(f"work is assigned to {', '.join(found.assignees)}")
+        """Say who has the work that is left, or return `when_done` if there is none."""
+        others = queues.find_others_work(self._db, self.queue_context)
+        parts = [describe_claim(claim) for claim in others.claims[:_MAX_CLAIMS_IN_MESSAGE]]
+        if len(others.claims) > _MAX_CLAIMS_IN_MESSAGE:
+            parts.append(f"{len(others.claims) - _MAX_CLAIMS_IN_MESSAGE} more are claimed")
+        if others.assignees:
+            parts.append(f"work is assigned to {', '.join(others.assignees)}")
         return f"Others have the rest: {'; '.join(parts)}." if parts else when_done
 
     def start_timer(self) -> None:
-        """Note when the person came to the item in view, for the time that a verdict took."""
-        if (view := self.cursor.view) and (not self._looking or self._looking[0] != view.place):
-            self._looking = (view.place, time.monotonic())
+        """Start timing the verdict on the current item, unless it is being timed already."""
+        view = self.cursor.view
+        if view and view.position != self._timed_position:
+            self._timed_position = view.position
+            self._timer_start = time.monotonic()
 
     # Verdicts
 
     def pick(self, number: int) -> str:
-        """A verifier's own answer to a closed question. The first one stands."""
-        item_view = self.cursor.current.question
-        if (
-            item_view
-            and item_view.asks_for_pick
-            and 1 <= number <= len(item_view.item.content.options)
-        ):
-            choice = item_view.item.content.options[number - 1]
-            exposure.save_pick(self._db, self._person.name, item_view.item.revision_id, choice)
-            self.cursor.go(QueuePosition(item_view.item.video_id, item_view.item.id))
+        """Record a verifier's own answer to a closed question. Only their first pick counts."""
+        question = self.cursor.current.question
+        if question is None or not question.needs_pick:
+            return ""
+        item = question.item
+        if 1 <= number <= len(item.content.options):
+            choice = item.content.options[number - 1]
+            exposure.save_pick(self._db, self._person.name, item.revision_id, choice)
+            self.cursor.go_to(QueuePosition(item.video_id, item.id))
         return ""
 
     def approve(self) -> str:
-        return self._decide(self._picked_item_view(), Decision.APPROVE)
+        """Approve the current item, and go to the next."""
+        return self._decide(self._require_picked_item(), Decision.APPROVE)
 
     def object_to(self, item_view: ItemView[Content], decision: Decision, reason: str) -> str:
+        """Reject or dispute an item, and go to the next."""
         return self._decide(item_view, decision, reason.strip())
 
-    def settle(self, item_view: ItemView[Content], decision: Decision, reason: str) -> str:
+    def settle(self, item_view: ItemView[Content], decision: Decision | None, reason: str) -> str:
+        """End a dispute by approving or rejecting the item, and go to the next."""
+        if decision is None:
+            raise UserError("Choose the outcome.")
         self.video_claim.require(item_view.item.video_id)
         undo = verification.settle(self._db, self._person, item_view.item, decision, reason.strip())
-        return self._move_on(item_view, "Settled", undo)
+        return self._finish_verdict(item_view.item, "Settled", undo)
 
     # Notes
 
-    def begin_note(self, note: NoteKind) -> tuple[ItemView[Content], Edit]:
-        """An objection needs no pick, as a question may be one that cannot be answered."""
-        item_view = self._item_view() if note is NoteKind.COMMENT else self._claimed_item_view()
-        if note is NoteKind.SETTLEMENT:
-            verification.check_can_settle(self._db, self._person, self._unblinded(item_view).item)
-        blank = {"reason": ""} | ({"decision": ""} if note is NoteKind.SETTLEMENT else {})
-        return item_view, self._begin(editing.note_slot(note, item_view.item), item_view, blank)
+    def begin_note(self, kind: NoteKind) -> tuple[ItemView[Content], Edit]:
+        """Open the form for a note, and return it with the item that the note is about.
+
+        A comment needs no claim. An objection needs no pick, because the question may be one that
+        cannot be answered.
+        """
+        if kind is NoteKind.COMMENT:
+            item_view = self._require_item()
+        else:
+            item_view = self._require_claimed_item()
+        blank = {"reason": ""}
+        if kind is NoteKind.SETTLEMENT:
+            _check_not_blind(item_view)
+            verification.check_can_settle(self._db, self._person, item_view.item)
+            blank["decision"] = ""
+        slot = editing.note_slot(kind, item_view.item)
+        return item_view, self._open_form(slot, item_view.item, blank)
 
     def comment(self, item_view: ItemView[Content], edit: Edit) -> str:
-        if not (text := edit.fields["reason"].strip()):
+        """Add the form's text to an item as a comment."""
+        text = edit.fields["reason"].strip()
+        if not text:
             raise UserError("The comment is empty.")
         with self._db.write():
             events.record(self._db, item_view.item, EventKind.COMMENTED, self._person, note=text)
             unsaved_edits.delete(self._db, self._person.name, edit.video_id, edit.slot)
         self.cursor.reload()
-        return "Commented." + " Comments show after your verdict." * (item_view.state is None)
+        if item_view.is_blind:
+            return "Commented. Comments show after your verdict."
+        return "Commented."
 
     def set_span(self, span: Span | None) -> str:
-        """The evidence span is no part of the revision, so approvals stand."""
-        item_view = self._claimed_item_view()
-        mark = partial(events.set_span, self._db, item_view.item, by=self._person)
-        mark(span)
-        self._did(Undo(partial(mark, item_view.span), "The evidence span is as it was."))
-        return "Evidence: {:.2f} to {:.2f} s.".format(*span) if span else "No evidence span."
+        """Set or clear the evidence span. It is no part of the revision, so approvals stand."""
+        item_view = self._require_claimed_item()
+        events.set_span(self._db, item_view.item, span, self._person)
+        revert = partial(events.set_span, self._db, item_view.item, item_view.span, self._person)
+        self._finish_action(Undo(revert, "The evidence span is as it was."))
+        return f"Evidence: {span[0]:.2f} to {span[1]:.2f} s." if span else "No evidence span."
 
     # Editing
 
     def begin_edit(self) -> Edit:
-        if self.cursor.current.item_view is None:
-            self.video_claim.require(self.cursor.current.video_view.video.id)
-            return self._begin(CAPTION_SLOT, None, forms.fields_of(Caption("")))
-        item_view = self._picked_item_view()
-        return self._begin(
-            editing.slot_of(item_view.item), item_view, forms.fields_of(item_view.item.content)
-        )
+        """Open the form for the current item, or for the caption that the video still lacks."""
+        view = self.cursor.current
+        if view.item_view is None:
+            self.video_claim.require(view.video_id)
+            return self._open_form(CAPTION_SLOT, None, forms.fields_of(Caption("")))
+        item = self._require_picked_item().item
+        return self._open_form(editing.slot_of(item), item, forms.fields_of(item.content))
 
-    def begin_new(self) -> Edit:
-        self.video_claim.require(self.cursor.current.video_view.video.id)
-        beside = self.cursor.current.question
-        task = beside.item.content.task if beside else None
-        return self._begin(NEW_SLOT, None, forms.blank_question(self._project.settings, task))
+    def begin_new_question(self) -> Edit:
+        """Open the form for a new question, which starts with the current question's task."""
+        view = self.cursor.current
+        self.video_claim.require(view.video_id)
+        task = view.question.item.content.task if view.question else None
+        blank = forms.blank_question(self._project.settings, task)
+        return self._open_form(NEW_QUESTION_SLOT, None, blank)
 
-    def switch_gate(self) -> Edit | str:
-        """Switch the question's gate off, or open its form to ask for the false premise."""
-        item_view = self.cursor.current.question
-        if (
-            item_view is None
-            or self.cursor.current.pane is Pane.CAPTION
-            or item_view.item.content.closed
-        ):
+    def toggle_gated(self) -> Edit | str:
+        """Make a gated question an ordinary one, or return the form that asks for its premise."""
+        view = self.cursor.current
+        if view.question is None or view.pane is Pane.CAPTION or view.question.item.content.closed:
             raise UserError("Only an open question can be gated.")
-        edit, question = self.begin_edit(), item_view.item.content
+        question = view.question.item.content
+        edit = self.begin_edit()
         if not (question.gated and question.false_premise):
             return edit.with_fields({**edit.fields, "form": QuestionForm.GATED})
         ungated = edit.with_fields({**edit.fields, "form": QuestionForm.OPEN})
-        if edit.fields != edit.original:
-            return ungated  # saving it here would save text that they have not finished
+        if edit.is_changed:
+            return ungated  # Saving it now would also save text that the person has not finished.
         self.save(ungated)
         return "The question is no longer gated."
 
     def keep(self, edit: Edit) -> None:
+        """Autosave a form's text, without changing the item."""
         editing.autosave(self._db, self._person, edit)
 
     def discard(self, edit: Edit) -> str:
-        self._did(editing.discard(self._db, self._person, edit))
+        """Delete a form's unsaved text. Undo brings it back."""
+        self._finish_action(editing.discard(self._db, self._person, edit))
         return "Your text is discarded."
 
     def save(self, edit: Edit) -> str:
-        """Needs no claim: finished text is never turned away, and a conflict is shown."""
+        """Save a form as a revision, and select the item.
+
+        It needs no claim, so that finished text is never turned away. If someone else saved first,
+        it raises `ConflictError`.
+        """
         item_id, undo = editing.save(self._db, self._person, edit)
-        self.queue_context.touched.add(item_id)
-        self.cursor.go(QueuePosition(edit.video_id, None if edit.slot == CAPTION_SLOT else item_id))
-        self._undos.push(undo, self.cursor.current.place)
+        is_caption = edit.slot == CAPTION_SLOT
+        self.queue_context.touched_ids.add(item_id)
+        self.cursor.go_to(QueuePosition(edit.video_id, None if is_caption else item_id))
+        self._undo_stack.push(undo, self.cursor.current.position)
         if undo is None:
             return "Nothing changed."
-        flagged = sum(item.flagged for item in self.cursor.current.video_view.live)
-        aside = f" Questions drafted from the old caption are flagged: {flagged}."
-        return "Saved. It still needs your approval." + aside * (
-            edit.slot == CAPTION_SLOT and flagged > 0
-        )
+        message = "Saved. It still needs your approval."
+        flagged = sum(item.flagged for item in self.cursor.current.video_view.live_questions)
+        if is_caption and flagged:
+            message += f" Questions drafted from the old caption are flagged: {flagged}."
+        return message
 
     # History
 
     def history(self) -> tuple[ItemView[Content], list[RevisionHistory]]:
-        item_view = self._unblinded(self._item_view())
+        """Return the current item and its history, which a blind verifier may not see."""
+        item_view = self._require_item()
+        _check_not_blind(item_view)
         return item_view, history.of_item(self._db, item_view.item.id)
 
-    def restore_revision(
-        self, item_view: ItemView[Content], revision_history: RevisionHistory
-    ) -> str:
+    def restore_revision(self, item_view: ItemView[Content], revision: RevisionHistory) -> str:
+        """Bring back an earlier revision's content, as a new revision."""
         self.video_claim.require(item_view.item.video_id)
-        self._did(
-            editing.restore_revision(
-                self._db, self._person, item_view.item, revision_history.content
-            )
-        )
-        return f"Revision {revision_history.number} is back, as a new revision to approve."
+        undo = editing.restore_revision(self._db, self._person, item_view.item, revision.content)
+        self._finish_action(undo)
+        return f"Revision {revision.number} is back, as a new revision to approve."
 
     def restore(self) -> str:
-        self._did(easy_questions.restore(self._db, self._person, self._claimed_item_view().item))
+        """Bring back the current question, which was filtered out as too easy."""
+        item = self._require_claimed_item().item
+        self._finish_action(easy_questions.restore(self._db, self._person, item))
         return "Restored. No filter will take it again."
 
     def toggle_answer_gate(self) -> str:
+        """Reverse whether the selected model's answer passes the gate."""
         answer = self.cursor.current.answer
         if answer is None:
             raise UserError("Select a model's answer first.")
-        self._did(marks.toggle_gate(self._db, self._person, answer))
+        self._finish_action(marks.toggle_gate(self._db, self._person, answer))
         return marks.describe_gate_toggle(answer)
 
     def undo(self) -> str:
-        outcome, place = self._undos.pop()
-        if self.cursor.view and place == self.cursor.view.place:
+        """Revert the latest action, and return to the item that it was taken on."""
+        message, position = self._undo_stack.pop()
+        if self.cursor.view and position == self.cursor.view.position:
             self.cursor.reload()
         else:
-            self.cursor.go(place)
-        return outcome
+            self.cursor.go_to(position)
+        return message
 
-    def _first(self) -> str:
+    def _go_to_first(self) -> str:
         if self.cursor.advance():
             return ""
         self.cursor.reload()
         return self.idle_message("Nothing waits for you here.") if self.cursor.view else ""
 
     def _decide(self, item_view: ItemView[Content], decision: Decision, reason: str = "") -> str:
-        db, me = self._db, self._person
-        seconds = time.monotonic() - self._looking[1] if self._looking else None
-        self.video_claim.require(item_view.item.video_id)
-        blind = item_view.state is None and exposure.is_new_to(db, me.name, item_view.item.id)
-        verdict = NewVerdict(me.name, decision, reason, seconds, blind, item_view.picked)
-        undo = verification.decide(db, me, item_view.item, verdict)
-        return self._move_on(item_view, history.PAST_TENSE[decision].capitalize(), undo)
-
-    def _move_on(self, item_view: ItemView[Content], done: str, undo: Undo) -> str:
         item = item_view.item
-        self.queue_context.touched.add(item.id)
-        self._undos.push(undo, self.cursor.current.place)
-        name = "the question" if len(item.key) > _LONGEST_KEY_NAMED else item.key
-        name = "the caption" if isinstance(item.content, Caption) else name
+        name = self._person.name
+        seconds = time.monotonic() - self._timer_start if self._timed_position else None
+        self.video_claim.require(item.video_id)
+        blind = item_view.is_blind and exposure.is_new_to(self._db, name, item.id)
+        verdict = NewVerdict(name, decision, reason, seconds, blind, item_view.picked_option)
+        undo = verification.decide(self._db, self._person, item, verdict)
+        return self._finish_verdict(item, history.DECISION_VERBS[decision].capitalize(), undo)
+
+    def _finish_verdict(self, item: Item[Content], verb: str, undo: Undo) -> str:
+        """Make a verdict undoable, go to the next item, and return the message."""
+        self.queue_context.touched_ids.add(item.id)
+        self._undo_stack.push(undo, self.cursor.current.position)
         state = items.get(self._db, item.id).state
-        outcome = f"{done} {name}." if done.lower() == state else f"{done} {name}: it is {state}."
+        if verb.lower() == state:
+            message = f"{verb} {_short_name(item)}."
+        else:
+            message = f"{verb} {_short_name(item)}: it is {state}."
         if self.cursor.advance():
-            return outcome
-        self.video_claim.release()  # a dispute stays in this queue, but now waits for someone else
+            return message
+        self.video_claim.release()  # A dispute stays in this queue, but waits for someone else.
         self.cursor.reload()
-        return f"{outcome} {self.idle_message('Nothing else waits for you here.')}"
+        return f"{message} {self.idle_message(_QUEUE_FINISHED)}"
 
-    def _did(self, undo: Undo | None) -> None:
-        if item_view := self.cursor.current.item_view:
-            self.queue_context.touched.add(item_view.item.id)
-        self._undos.push(undo, self.cursor.current.place)
+    def _finish_action(self, undo: Undo | None) -> None:
+        """Make an action undoable, and stay on the item."""
+        view = self.cursor.current
+        if view.item_view:
+            self.queue_context.touched_ids.add(view.item_view.item.id)
+        self._undo_stack.push(undo, view.position)
         self.cursor.reload()
 
-    def _begin(self, slot: str, item_view: ItemView[Content] | None, original: Fields) -> Edit:
-        video_id = self.cursor.current.video_view.video.id
-        revision_id = item_view.item.revision_id if item_view else None
+    def _open_form(self, slot: str, item: Item[Content] | None, original: Fields) -> Edit:
+        video_id = self.cursor.current.video_id
+        revision_id = item.revision_id if item else None
         return editing.begin_edit(self._db, self._person, video_id, slot, revision_id, original)
 
-    def _item_view(self) -> ItemView[Content]:
-        if item_view := self.cursor.current.item_view:
-            return item_view
-        raise UserError("This video has no caption yet. Write one first.")
-
-    def _claimed_item_view(self) -> ItemView[Content]:
-        self.video_claim.require((item_view := self._item_view()).item.video_id)
+    def _require_item(self) -> ItemView[Content]:
+        item_view = self.cursor.current.item_view
+        if item_view is None:
+            raise UserError("This video has no caption yet. Write one first.")
         return item_view
 
-    def _picked_item_view(self) -> ItemView[Content]:
-        if (item_view := self._claimed_item_view()).asks_for_pick:
+    def _require_claimed_item(self) -> ItemView[Content]:
+        item_view = self._require_item()
+        self.video_claim.require(item_view.item.video_id)
+        return item_view
+
+    def _require_picked_item(self) -> ItemView[Content]:
+        """Claim the current item, and refuse it while a verifier still has to answer it."""
+        item_view = self._require_claimed_item()
+        if item_view.needs_pick:
             raise UserError("First choose your own answer, by its number.")
         return item_view
 
-    @staticmethod
-    def _unblinded(item_view: ItemView[Content]) -> ItemView[Content]:
-        if item_view.state is None:
-            raise UserError("That is hidden until you give your verdict.")
-        return item_view
+
+def _check_not_blind(item_view: ItemView[Content]) -> None:
+    if item_view.is_blind:
+        raise UserError("That is hidden until you give your verdict.")
+
+
+def _short_name(item: Item[Content]) -> str:
+    if isinstance(item.content, Caption):
+        return "the caption"
+    return item.key if len(item.key) <= _MAX_KEY_LENGTH_IN_MESSAGE else "the question"

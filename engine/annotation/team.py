@@ -1,6 +1,7 @@
-"""Give videos to people, and take them back."""
+"""Assign videos to people, and free their claims and assignments."""
 
 import pwd
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,12 +18,16 @@ from cfgtui.store.review.pending_work import SearchScope, WorkSearch
 
 @dataclass(frozen=True)
 class Released:
+    """How many claims and assignments were freed."""
+
     claims: int
     assignments: int
 
 
 @dataclass(frozen=True)
 class Workload:
+    """How many videos are assigned to a person in one queue, and how much work they have left."""
+
     person: str
     queue: Queue
     videos: int
@@ -30,22 +35,27 @@ class Workload:
 
 
 def assign(
-    db: Database, to: Author, queue: Queue, names: Sequence[str], count: int | None
+    db: Database, assignee: Author, queue: Queue, video_names: Sequence[str], count: int | None
 ) -> list[str]:
-    """Assign the named videos, or the next `count` in which that person has work."""
-    if bool(names) == (count is not None):
+    """Assign the named videos, or else the next `count` with work, and return their names."""
+    if bool(video_names) == (count is not None):
         raise UserError("Name the videos to assign, or give --count.")
     with db.write():
-        chosen = [video.id for video in find_videos(db, names)] or _unassigned(db, to, queue)
-        if not chosen:
-            raise UserError(f"No unassigned video has work for {to.name} in the {queue} queue.")
-        for video_id in chosen[:count]:
-            assignments.save(db, Assignment(video_id, queue, to.name))
-        return [videos.get(db, video_id).name for video_id in chosen[:count]]
+        video_ids = [video.id for video in find_videos(db, video_names)]
+        if not video_ids:
+            video_ids = _assignable_video_ids(db, assignee, queue)
+        if not video_ids:
+            raise UserError(
+                f"No unassigned video has work for {assignee.name} in the {queue} queue."
+            )
+        video_ids = video_ids[:count]
+        for video_id in video_ids:
+            assignments.save(db, Assignment(video_id, queue, assignee.name))
+        return [videos.get(db, video_id).name for video_id in video_ids]
 
 
 def is_unknown_person(db: Database, person: Author) -> bool:
-    """As a misspelt name is."""
+    """Return whether a name has no account and has not worked here, and so may be misspelt."""
     try:
         pwd.getpwnam(person.name)
     except KeyError:
@@ -53,41 +63,54 @@ def is_unknown_person(db: Database, person: Author) -> bool:
     return False
 
 
-def release(db: Database, names: Sequence[str], person: str | None) -> Released:
-    """Free claims and assignments: on the named videos if any, and of that person if any."""
+def release(db: Database, video_names: Sequence[str], person: str | None) -> Released:
+    """Free claims and assignments. Naming videos or a person limits which are freed."""
     with db.write():
-        ids = {video.id for video in find_videos(db, names)}
+        video_ids = {video.id for video in find_videos(db, video_names)}
 
-        def chosen(video_id: int, holder: str) -> bool:
-            return (not ids or video_id in ids) and person in (None, holder)
+        def matches(video_id: int, owner: str) -> bool:
+            return (not video_ids or video_id in video_ids) and person in (None, owner)
 
-        held = [claim for claim in claims.list_all(db) if chosen(claim.video_id, claim.person)]
-        given = [each for each in assignments.list_all(db) if chosen(each.video_id, each.person)]
-        for claim in held:
+        freed_claims = [
+            claim for claim in claims.list_all(db) if matches(claim.video_id, claim.person)
+        ]
+        freed_assignments = [
+            assignment
+            for assignment in assignments.list_all(db)
+            if matches(assignment.video_id, assignment.person)
+        ]
+        for claim in freed_claims:
             claims.release(db, claim.video_id, claim.person)
-        for assignment in given:
+        for assignment in freed_assignments:
             assignments.remove(db, assignment)
-    return Released(len(held), len(given))
+    return Released(len(freed_claims), len(freed_assignments))
 
 
 def workloads(db: Database) -> list[Workload]:
-    sizes: dict[tuple[str, Queue], int] = {}
-    for each in assignments.list_all(db):
-        sizes[each.person, each.queue] = sizes.get((each.person, each.queue), 0) + 1
-    found = []
-    for (person, queue), size in sizes.items():
-        left = WorkSearch(db, person, queue, reach=SearchScope.ASSIGNED).count(
-            queues.needs_of(queue)
-        )
-        found.append(Workload(person, queue, size, sum(left.values())))
-    return found
+    """List a workload for each person and queue that has assignments."""
+    video_counts = Counter(
+        (assignment.person, assignment.queue) for assignment in assignments.list_all(db)
+    )
+    rows = []
+    for (person, queue), video_count in video_counts.items():
+        search = WorkSearch(db, person, queue, reach=SearchScope.ASSIGNED)
+        items_left = sum(search.count(queues.needs_of(queue)).values())
+        rows.append(Workload(person, queue, video_count, items_left))
+    return rows
 
 
-def _unassigned(db: Database, to: Author, queue: Queue) -> list[int]:
-    """Nobody is picked to verify what they are to annotate, or the other way round."""
-    taken = {
-        a.video_id for a in assignments.list_all(db) if a.queue is queue or a.person == to.name
+def _assignable_video_ids(db: Database, assignee: Author, queue: Queue) -> list[int]:
+    """List the free videos in which a person has work.
+
+    A video assigned to them in another queue is left out, so that nobody is picked to verify what
+    they are to annotate, or the other way round.
+    """
+    taken_ids = {
+        assignment.video_id
+        for assignment in assignments.list_all(db)
+        if assignment.queue is queue or assignment.person == assignee.name
     }
-    taken |= {claim.video_id for claim in claims.list_all(db) if claim.person != to.name}
-    waiting = WorkSearch(db, to.name, queue, reach=SearchScope.ALL).count(queues.needs_of(queue))
-    return sorted(waiting.keys() - taken)
+    taken_ids |= {claim.video_id for claim in claims.list_all(db) if claim.person != assignee.name}
+    search = WorkSearch(db, assignee.name, queue, reach=SearchScope.ALL)
+    counts_by_video = search.count(queues.needs_of(queue))
+    return sorted(counts_by_video.keys() - taken_ids)

@@ -16,107 +16,134 @@ from cfgtui.store.errors import UserError
 from cfgtui.store.review import unsaved_edits, verdicts
 from cfgtui.store.review.verdicts import Decision, NewVerdict, Verdict
 
-_Step = Callable[[], None]
+_Revert = Callable[[], None]
+"""A function that takes back one write."""
 
 
-def decide(db: Database, by: Author, seen: Item[Content], verdict: NewVerdict) -> Undo:
+def decide(db: Database, author: Author, seen: Item[Content], verdict: NewVerdict) -> Undo:
+    """Record a verdict on an item, unless it has changed since the person saw it as `seen`.
+
+    Approving a flagged item clears the flag, even if the person's earlier approval still counts.
+    """
     if verdict.decision is Decision.DISPUTE and not verdict.reason:
         raise UserError("A dispute needs a reason.")
-    steps: list[_Step] = []
+    reverts: list[_Revert] = []
     with db.write():
-        item = _as_seen(db, seen)
-        counted = False
+        item = _require_same_revision(db, seen)
+        already_approved = False
         if verdict.decision is Decision.APPROVE:
-            _check_approvable(db, by, item)
-            counted = any(
-                v.person == by.name and not v.is_objection for v in verdicts.in_force(db, item.id)
-            )
+            _check_approvable(db, author, item)
+            already_approved = _has_approved(db, author, item)
             if seen.flagged and item.flagged:
-                steps.append(_clear_flag(db, by, item))
-            elif counted:
+                reverts.append(_clear_flag(db, author, item))
+            elif already_approved:
                 raise UserError("You have approved this already, and each person counts once.")
-        if not counted:
-            steps.append(_give(db, by, item, verdict))
-        unsaved_edits.delete(db, by.name, item.video_id, editing.note_slot(NoteKind.REASON, item))
-    return Undo(partial(_all_of, db, steps), "Your verdict is withdrawn.")
+        if not already_approved:
+            reverts.append(_add_verdict(db, author, item, verdict))
+        slot = editing.note_slot(NoteKind.REASON, item)
+        unsaved_edits.delete(db, author.name, item.video_id, slot)
+    return Undo(partial(_revert_all, db, reverts), "Your verdict is withdrawn.")
 
 
-def settle(db: Database, by: Author, seen: Item[Content], decision: Decision, reason: str) -> Undo:
-    """A third person approves or rejects, and the verdicts against theirs are set aside."""
+def settle(
+    db: Database, author: Author, seen: Item[Content], decision: Decision, reason: str
+) -> Undo:
+    """End a dispute with a third person's verdict, and set aside the verdicts against it."""
     if not reason:
         raise UserError("Settling a dispute needs a reason.")
+    reverts: list[_Revert] = []
     with db.write():
-        item = _as_seen(db, seen)
-        check_can_settle(db, by, item)
-        if approving := decision is Decision.APPROVE:
-            _check_approvable(db, by, item)
-        overruled: list[int | None] = [
-            each.id
-            for each in verdicts.in_force(db, item.id)
-            if each.decision is not decision or each.revision_id != item.revision_id
-        ]
-        if not approving and verdicts.is_imported_as_verified(db, item.id):
-            overruled.append(None)
-        steps: list[_Step] = []
-        for verdict_id in overruled:
-            events.record(db, item, EventKind.SETTLED, by, verdict_id=verdict_id, note=reason)
-            steps.append(
-                partial(events.record, db, item, EventKind.REOPENED, by, verdict_id=verdict_id)
+        item = _require_same_revision(db, seen)
+        check_can_settle(db, author, item)
+        if decision is Decision.APPROVE:
+            _check_approvable(db, author, item)
+        for verdict_id in _overruled_verdict_ids(db, item, decision):
+            events.record(db, item, EventKind.SETTLED, author, verdict_id=verdict_id, note=reason)
+            reverts.append(
+                partial(events.record, db, item, EventKind.REOPENED, author, verdict_id=verdict_id)
             )
-        steps.append(_give(db, by, item, NewVerdict(by.name, decision, reason)))
-        unsaved_edits.delete(
-            db, by.name, item.video_id, editing.note_slot(NoteKind.SETTLEMENT, item)
-        )
-    return Undo(partial(_all_of, db, steps), "The dispute is open again.")
+        reverts.append(_add_verdict(db, author, item, NewVerdict(author.name, decision, reason)))
+        slot = editing.note_slot(NoteKind.SETTLEMENT, item)
+        unsaved_edits.delete(db, author.name, item.video_id, slot)
+    return Undo(partial(_revert_all, db, reverts), "The dispute is open again.")
 
 
-def check_can_settle(db: Database, by: Author, item: Item[Content]) -> None:
+def check_can_settle(db: Database, person: Author, item: Item[Content]) -> None:
+    """Raise `UserError` unless the item is disputed and the person is no side in the dispute."""
     if item.state is not ItemState.DISPUTED:
         raise UserError("This is not disputed, so there is nothing to settle.")
-    if by == item.author or by.name in _sides(verdicts.in_force(db, item.id)):
+    if person == item.author or person.name in _people_in_dispute(verdicts.in_force(db, item.id)):
         raise UserError(
             "You are a side in this dispute, so a third person must settle it. "
             "You can edit it, comment, or change your verdict."
         )
 
 
-def _sides(standing: Sequence[Verdict]) -> set[str]:
-    """Those who object, and those whose approvals made it a dispute."""
-    began = min(verdict.id for verdict in standing if verdict.is_objection)
-    approvals = [verdict for verdict in standing if not verdict.is_objection]
-    opposed = [verdict for verdict in approvals if verdict.id < began] or approvals[:1]
-    return {verdict.person for verdict in standing if verdict.is_objection or verdict in opposed}
+def _people_in_dispute(verdicts_in_force: Sequence[Verdict]) -> set[str]:
+    """Name those who object, and those whose approvals made it a dispute.
+
+    These are the approvals from before the first objection or, if there are none, the first one.
+    """
+    objections = [verdict for verdict in verdicts_in_force if verdict.is_objection]
+    approvals = [verdict for verdict in verdicts_in_force if not verdict.is_objection]
+    first_objection_id = min(objection.id for objection in objections)
+    earlier_approvals = [approval for approval in approvals if approval.id < first_objection_id]
+    opposing_approvals = earlier_approvals or approvals[:1]
+    return {verdict.person for verdict in objections + opposing_approvals}
 
 
-def _as_seen(db: Database, seen: Item[Content]) -> Item[Content]:
+def _overruled_verdict_ids(
+    db: Database, item: Item[Content], decision: Decision
+) -> list[int | None]:
+    """List the verdicts that a settlement sets aside. None stands for an imported verification."""
+    verdict_ids: list[int | None] = [
+        verdict.id
+        for verdict in verdicts.in_force(db, item.id)
+        if verdict.decision is not decision or verdict.revision_id != item.revision_id
+    ]
+    if decision is not Decision.APPROVE and verdicts.is_imported_as_verified(db, item.id):
+        verdict_ids.append(None)
+    return verdict_ids
+
+
+def _require_same_revision(db: Database, seen: Item[Content]) -> Item[Content]:
     item = items.get(db, seen.id)
     if item.revision_id != seen.revision_id:
         raise UserError(f"{item.author.name} has just changed this. Read it again first.")
     return item
 
 
-def _check_approvable(db: Database, by: Author, item: Item[Content]) -> None:
-    where = (item.video_id, editing.slot_of(item))
-    if any((edit.video_id, edit.slot) == where for edit in unsaved_edits.of_person(db, by.name)):
+def _check_approvable(db: Database, person: Author, item: Item[Content]) -> None:
+    slot = editing.slot_of(item)
+    edits = unsaved_edits.of_person(db, person.name)
+    if any(edit.video_id == item.video_id and edit.slot == slot for edit in edits):
         raise UserError("You have an unsaved edit of this. Save it or discard it first.")
     if item.state is ItemState.FILTERED:
         raise UserError("This is filtered as too easy. Restore it or edit it first.")
 
 
-def _give(db: Database, by: Author, item: Item[Content], verdict: NewVerdict) -> _Step:
+def _has_approved(db: Database, person: Author, item: Item[Content]) -> bool:
+    return any(
+        verdict.person == person.name and not verdict.is_objection
+        for verdict in verdicts.in_force(db, item.id)
+    )
+
+
+def _add_verdict(db: Database, author: Author, item: Item[Content], verdict: NewVerdict) -> _Revert:
     verdict_id = verdicts.add(db, item, verdict)
-    return partial(events.record, db, item, EventKind.WITHDRAWN, by, verdict_id=verdict_id)
+    return partial(events.record, db, item, EventKind.WITHDRAWN, author, verdict_id=verdict_id)
 
 
-def _clear_flag(db: Database, by: Author, item: Item[Content]) -> _Step:
+def _clear_flag(db: Database, author: Author, item: Item[Content]) -> _Revert:
+    """Record that the item has been checked against the video's current caption."""
     caption = items.caption_of(db, item.video_id)
-    before = events.last_note(events.of_item(db, item.id), EventKind.GROUNDED)
-    assert caption is not None and before is not None
-    events.record(db, item, EventKind.GROUNDED, by, note=caption.content.graded_hash)
-    return partial(events.record, db, item, EventKind.GROUNDED, by, note=before)
+    previous_hash = events.last_note(events.of_item(db, item.id), EventKind.GROUNDED)
+    assert caption is not None and previous_hash is not None
+    events.record(db, item, EventKind.GROUNDED, author, note=caption.content.graded_hash)
+    return partial(events.record, db, item, EventKind.GROUNDED, author, note=previous_hash)
 
 
-def _all_of(db: Database, steps: Sequence[_Step]) -> None:
+def _revert_all(db: Database, reverts: Sequence[_Revert]) -> None:
     with db.write():
-        for step in reversed(steps):
-            step()
+        for revert in reversed(reverts):
+            revert()

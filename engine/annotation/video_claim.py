@@ -1,4 +1,4 @@
-"""The one video that a sitting holds."""
+"""A session's claim on one video, which keeps other people from working on it."""
 
 import time
 
@@ -7,47 +7,57 @@ from cfgtui.store.errors import UserError
 from cfgtui.store.review import claims
 from cfgtui.store.review.claims import Claim
 
-_RENEWALS_A_LEASE = 20  # so that a keystroke is seldom a write
+_MAX_RENEWALS_PER_LEASE = 20  # Every keystroke asks for a renewal, and few should cost a write.
 
 
 def describe_claim(claim: Claim) -> str:
+    """Say who has claimed which video, and until when."""
     until = time.strftime("%H:%M %Z", time.localtime(claim.until))
-    return f"{claim.person} holds {claim.video} until {until}"
+    return f"{claim.person} has claimed {claim.video} until {until}"
 
 
 class VideoClaim:
-    def __init__(self, db: Database, person: str, seconds: float) -> None:
+    """One person's claim on at most one video, which runs out unless it is renewed."""
+
+    def __init__(self, db: Database, person: str, lease_seconds: float) -> None:
         self._db = db
         self._person = person
-        self._seconds = seconds
+        self._lease_seconds = lease_seconds
         self._video_id: int | None = None
 
-    def take(self, video_id: int) -> bool:
-        """Claim a video in place of the last one, or renew the claim. Say if that was possible."""
-        db, claim = self._db, claims.of_video(self._db, video_id)
+    def acquire(self, video_id: int) -> bool:
+        """Claim a video in place of the last one, or renew the claim. Return whether it worked."""
+        claim = claims.of_video(self._db, video_id)
         if claim and claim.person != self._person:
             return False
-        age = self._seconds - (claim.until - time.time()) if claim else self._seconds
-        if video_id == self._video_id and age < self._seconds / _RENEWALS_A_LEASE:
+        if claim and video_id == self._video_id and self._is_recent(claim):
             return True
-        with db.write():
-            if not claims.acquire(db, video_id, self._person, self._seconds):
+        with self._db.write():
+            if not claims.acquire(self._db, video_id, self._person, self._lease_seconds):
                 return False
-            if self._video_id not in (None, video_id):
+            if self._video_id != video_id:
                 self.release()
         self._video_id = video_id
         return True
 
     def require(self, video_id: int) -> None:
-        while not self.take(video_id):
+        """Claim a video, or raise a `UserError` that says who has it."""
+        # The other claim can end between the two reads, and then the video is tried again.
+        while not self.acquire(video_id):
             if claim := claims.of_video(self._db, video_id):
                 raise UserError(f"{describe_claim(claim)}. Wait, or free it with `cfgtui release`.")
 
     def renew(self) -> None:
-        if self._video_id is not None and not self.take(self._video_id):
+        """Extend the claim, or forget it if it ran out and someone else has taken the video."""
+        if self._video_id is not None and not self.acquire(self._video_id):
             self._video_id = None
 
     def release(self) -> None:
+        """Free the claimed video, if there is one."""
         if self._video_id is not None:
             claims.release(self._db, self._video_id, self._person)
             self._video_id = None
+
+    def _is_recent(self, claim: Claim) -> bool:
+        age = self._lease_seconds - (claim.until - time.time())
+        return age < self._lease_seconds / _MAX_RENEWALS_PER_LEASE

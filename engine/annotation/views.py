@@ -1,13 +1,14 @@
-"""One video's items, as one person may see them."""
+"""One video's items, with only what one person may see of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
-from cfgtui.engine.annotation import checks, editing, history, queues
+from cfgtui.engine.annotation import checks, editing, forms, history, queues
 from cfgtui.engine.annotation.forms import Fields
 from cfgtui.engine.annotation.history import FieldChange
 from cfgtui.engine.annotation.queues import QueueContext
+from cfgtui.store.authors import Author
 from cfgtui.store.database.connection import Database
 from cfgtui.store.dataset import events, item_filters, items, probes, videos
 from cfgtui.store.dataset.content import Caption, Content, Question
@@ -26,21 +27,24 @@ from cfgtui.store.review.verdicts import Verdict
 C = TypeVar("C", bound=Content)
 C_co = TypeVar("C_co", bound=Content, covariant=True)
 
-_FLAG = "The caption has changed since this was drafted. Check it; approving clears this."
+_FLAGGED_WARNING = (
+    "The caption has changed since this was drafted. Check it; approving clears this."
+)
 
 
 @dataclass(frozen=True)
 class ItemView(Generic[C_co]):
     """An item, without what a blind verifier may not see yet.
 
-    Only the cards in view have more than the item and its state.
+    The fields after `state` are loaded only for the caption and the current question.
     """
 
     item: Item[C_co]
     state: ItemState | None
-    """None until a verifier gives their verdict."""
-    asks_for_pick: bool = False
-    picked: str | None = None
+    """None while it is hidden from a verifier."""
+    needs_pick: bool = False
+    """Whether a verifier must pick an option before they see which one is right."""
+    picked_option: str | None = None
     span: Span | None = None
     warnings: Sequence[str] = ()
     verdicts: Sequence[Verdict] = ()
@@ -50,104 +54,137 @@ class ItemView(Generic[C_co]):
     disputed_changes: Sequence[FieldChange] = ()
     """For a disputed item, how it differs from the revision before the disagreement."""
 
+    @property
+    def is_blind(self) -> bool:
+        """Whether others' verdicts and models' answers are hidden until the person's verdict."""
+        return self.state is None
+
 
 @dataclass(frozen=True)
 class VideoView:
+    """A video with its caption and the questions that are listed for the person."""
+
     video: Video
     caption: ItemView[Caption] | None
     questions: Sequence[ItemView[Question]]
-    in_view: ItemView[Question] | None
-    live: Sequence[Item[Question]]
-    """All the video's live questions, for the checks."""
+    current_question: ItemView[Question] | None
+    live_questions: Sequence[Item[Question]]
+    """All the video's live questions, whether they are listed or not."""
     unsaved: Mapping[str, Fields]
-    """By slot."""
-    held: Claim | None
-    """By someone else."""
+    """The person's unsaved text, by slot."""
+    blocking_claim: Claim | None
+    """Someone else's claim on the video, which lets this person only look."""
+
+    def warnings_for(self, edit: editing.Edit) -> list[str]:
+        """Check a question that is being typed, against the video's other questions too."""
+        others = [
+            item.content for item in self.live_questions if editing.slot_of(item) != edit.slot
+        ]
+        return checks.warnings(forms.unfinished_question(edit.fields), others)
 
 
 def load_video_view(
-    db: Database, queue_context: QueueContext, video_id: int, in_view: int | None
+    db: Database, queue_context: QueueContext, video_id: int, question_id: int | None
 ) -> VideoView:
-    """Outside annotating, a sheet holds only what waits. The question in view stays regardless."""
-    me, queue = queue_context.person.name, queue_context.queue
+    """Load a video's items. The current question is `question_id`, or else the first listed.
+
+    An annotator sees every question that matches the filter, and the other queues list only those
+    that wait. The current question, and any that the person has acted on, are always listed.
+    """
+    person = queue_context.person
     with db.read():
-        caption, questions = items.caption_of(db, video_id), items.questions_of(db, video_id)
-        live = [item for item in questions if item.state.live]
-        kept = {
-            e.slot: e.fields for e in editing.unsaved_edits_of(db, me) if e.video_id == video_id
+        caption = items.caption_of(db, video_id)
+        questions = items.questions_of(db, video_id)
+        live_questions = [item for item in questions if item.state.live]
+        unsaved = {
+            edit.slot: edit.fields
+            for edit in editing.unsaved_edits_of(db, person.name)
+            if edit.video_id == video_id
         }
-        waiting: set[int | None] = set()
-        listed = {item.id for item in questions}
-        if queue is not Queue.ANNOTATE:
-            waiting = _anyones(db, queue_context).items_in(queues.needs_of(queue), video_id)
-            listed = {item_id for item_id in listed if item_id in waiting}
+
+        listed_ids: set[int | None] = {item.id for item in questions}
+        blind_ids: set[int | None] = set()
+        if queue_context.queue is not Queue.ANNOTATE:
+            waiting_ids = _waiting_item_ids(db, queue_context, video_id)
+            listed_ids &= waiting_ids
+            if queue_context.queue is Queue.VERIFY:
+                blind_ids = waiting_ids
         if queue_context.item_filter:
-            listed &= item_filters.item_ids_in_video(db, queue_context.item_filter, video_id)
+            listed_ids &= item_filters.item_ids_in_video(db, queue_context.item_filter, video_id)
+        listed_ids |= {question_id, *queue_context.touched_ids}
 
-        def brief(item: Item[C]) -> ItemView[C]:
-            return ItemView(
-                item, None if queue is Queue.VERIFY and item.id in waiting else item.state
-            )
-
-        item_views = [
-            brief(q) for q in questions if q.id in {in_view, *listed, *queue_context.touched}
+        question_views = [
+            _brief_view(item, blind_ids) for item in questions if item.id in listed_ids
         ]
-        at = next((n for n, item_view in enumerate(item_views) if item_view.item.id == in_view), 0)
-        if item_views:
-            item_views[at] = _question_view(db, queue_context, item_views[at], live, kept)
+        current_question = None
+        if question_views:
+            ids = [view.item.id for view in question_views]
+            index = ids.index(question_id) if question_id in ids else 0
+            current_question = _add_question_details(
+                db, person, question_views[index], live_questions, unsaved
+            )
+            question_views[index] = current_question
+
         claim = claims.of_video(db, video_id)
         return VideoView(
             video=videos.get(db, video_id),
-            caption=_item_view(db, brief(caption)) if caption else None,
-            questions=item_views,
-            in_view=item_views[at] if item_views else None,
-            live=live,
-            unsaved=kept,
-            held=claim if claim and claim.person != me else None,
+            caption=_add_details(db, _brief_view(caption, blind_ids)) if caption else None,
+            questions=question_views,
+            current_question=current_question,
+            live_questions=live_questions,
+            unsaved=unsaved,
+            blocking_claim=claim if claim and claim.person != person.name else None,
         )
 
 
-def _anyones(db: Database, queue_context: QueueContext) -> WorkSearch:
-    """What is hidden from a verifier does not depend on narrowing or on assignments."""
-    return WorkSearch(db, queue_context.person.name, queue_context.queue, reach=SearchScope.ALL)
+def _waiting_item_ids(db: Database, queue_context: QueueContext, video_id: int) -> set[int | None]:
+    # The filter and assignments are ignored, or they could reveal an item to a verifier.
+    search = WorkSearch(db, queue_context.person.name, queue_context.queue, reach=SearchScope.ALL)
+    return search.items_in(queues.needs_of(queue_context.queue), video_id)
 
 
-def _item_view(db: Database, item_view: ItemView[C]) -> ItemView[C]:
-    item, happened = item_view.item, events.of_item(db, item_view.item.id)
-    item_view = replace(item_view, span=events.current_span(happened))
-    if item_view.state is None:
-        return item_view
-    standing = verdicts.in_force(db, item.id)
-    disputed = item_view.state is ItemState.DISPUTED
-    return replace(
-        item_view,
-        verdicts=standing,
-        comments=[each for each in happened if each.event is EventKind.COMMENTED],
-        disputed_changes=history.changes_in_dispute(db, item, standing) if disputed else (),
-    )
+def _brief_view(item: Item[C], blind_ids: Collection[int | None]) -> ItemView[C]:
+    return ItemView(item, None if item.id in blind_ids else item.state)
 
 
-def _question_view(
+def _add_details(db: Database, view: ItemView[C]) -> ItemView[C]:
+    """Add what both captions and questions have: the span, the verdicts and the comments."""
+    item = view.item
+    item_events = events.of_item(db, item.id)
+    view = replace(view, span=events.current_span(item_events))
+    if view.is_blind:
+        return view
+    verdicts_in_force = verdicts.in_force(db, item.id)
+    comments = [event for event in item_events if event.event is EventKind.COMMENTED]
+    changes: Sequence[FieldChange] = ()
+    if view.state is ItemState.DISPUTED:
+        changes = history.changes_in_dispute(db, item, verdicts_in_force)
+    return replace(view, verdicts=verdicts_in_force, comments=comments, disputed_changes=changes)
+
+
+def _add_question_details(
     db: Database,
-    queue_context: QueueContext,
-    item_view: ItemView[Question],
-    live: Sequence[Item[Question]],
-    kept: Mapping[str, Fields],
+    person: Author,
+    view: ItemView[Question],
+    live_questions: Sequence[Item[Question]],
+    unsaved: Mapping[str, Fields],
 ) -> ItemView[Question]:
-    item, item_view = item_view.item, _item_view(db, item_view)
-    item_view = replace(
-        item_view, picked=exposure.pick_of(db, queue_context.person.name, item.revision_id)
-    )
-    if item_view.state is None:
-        knows = item.author == queue_context.person or editing.slot_of(item) in kept
-        if item.content.closed and not knows and item_view.picked is None:
-            return replace(
-                item_view, asks_for_pick=True
-            )  # and no warning, which could tell the answer
+    item = view.item
+    view = _add_details(db, view)
+    view = replace(view, picked_option=exposure.pick_of(db, person.name, item.revision_id))
+    if view.is_blind:
+        knows_answer = item.author == person or editing.slot_of(item) in unsaved
+        if item.content.closed and not knows_answer and view.picked_option is None:
+            # It gets no warnings, because one could give the answer away.
+            return replace(view, needs_pick=True)
     else:
-        found = probes.of_revision(db, item.revision_id)
-        item_view = replace(item_view, answers=results.of_all_runs(db, item.key), probes=found)
-    others = [other.content for other in live if other.id != item.id]
-    return replace(
-        item_view, warnings=[*[_FLAG] * item.flagged, *checks.warnings(item.content, others)]
-    )
+        view = replace(
+            view,
+            probes=probes.of_revision(db, item.revision_id),
+            answers=results.of_all_runs(db, item.key),
+        )
+    others = [other.content for other in live_questions if other.id != item.id]
+    warnings = checks.warnings(item.content, others)
+    if item.flagged:
+        warnings.insert(0, _FLAGGED_WARNING)
+    return replace(view, warnings=warnings)

@@ -14,7 +14,7 @@ from cfgtui.store.review import exposure
 
 @dataclass(frozen=True)
 class AnswerContext:
-    """What an answer is about. All is None where the project does not hold its question."""
+    """What an answer is about. Every field is None if its question is not in the project."""
 
     question: Question | None = None
     video: Video | None = None
@@ -22,15 +22,19 @@ class AnswerContext:
     caption: str | None = None
 
 
-def load_answer_context(db: Database, shown_to: Author, result: Result) -> AnswerContext:
-    """Whoever sees references and answers is no longer blind to that video."""
+def load_answer_context(db: Database, viewer: Author, result: Result) -> AnswerContext:
+    """Load what an answer is about, and record that `viewer` has seen its video.
+
+    Whoever sees references and answers can no longer give a blind verdict on that video.
+    """
     if result.item_id is None:
         return AnswerContext()
     item = items.get(db, result.item_id)
     assert isinstance(item.content, Question)
-    exposure.record_view(db, shown_to.name, item.video_id, in_full=True)
-    span, caption = (
-        events.current_span(events.of_item(db, item.id)),
-        items.caption_text(db, item.video_id),
+    exposure.record_view(db, viewer.name, item.video_id, in_full=True)
+    return AnswerContext(
+        question=item.content,
+        video=videos.get(db, item.video_id),
+        span=events.current_span(events.of_item(db, item.id)),
+        caption=items.caption_text(db, item.video_id),
     )
-    return AnswerContext(item.content, videos.get(db, item.video_id), span, caption)

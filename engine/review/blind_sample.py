@@ -18,94 +18,128 @@ from cfgtui.store.evaluation.results import Result
 from cfgtui.store.folder.project import Project
 from cfgtui.store.hashing import stable_random
 
-_ENOUGH = 2000
+_ENOUGH = 2000  # This is more answers than anyone will mark.
+
+Candidate = tuple[int, str, bool]
+"""An answer's id, its task, and whether the judge found it right."""
 
 
 @dataclass(frozen=True)
 class SampledAnswer:
+    """An answer to mark, with what it is about."""
+
     result: Result
     answer_context: AnswerContext
 
     @property
-    def asks(self) -> list[str]:
-        """The fields to fill: those that the judge filled."""
-        scored = self.result.judgment and self.result.judgment.correctness is not None
-        grades = ["correctness", "detailedness"] if scored else ["correct"]
-        return grades + ["gate_passed"] * self.result.gated
+    def required_fields(self) -> list[str]:
+        """The marks that the person must give, which are those that the judge gave."""
+        judgment = self.result.judgment
+        if judgment and judgment.correctness is not None:
+            names = ["correctness", "detailedness"]
+        else:
+            names = ["correct"]
+        if self.result.gated:
+            names.append("gate_passed")
+        return names
 
 
-def in_sample_order(answers: Iterable[tuple[int, str, bool]]) -> list[int]:
-    """However far a person gets, each task and verdict has had its share: no weights needed."""
+def in_sample_order(candidates: Iterable[Candidate]) -> list[int]:
+    """Order answers' ids so that every prefix is a sample stratified by task and verdict.
+
+    However far a person gets, each stratum has had its share, so the marks need no weights.
+    """
     strata = defaultdict(list)
-    for answer_id, task, right in answers:
-        strata[task, right].append(answer_id)
-    places = {}
-    for stratum, ids in strata.items():
-        for rank, answer_id in enumerate(sorted(ids, key=partial(stable_random, "blind sample"))):
-            places[answer_id] = (rank + stable_random(*stratum)) / len(ids)
-    return sorted(places, key=places.__getitem__)
+    for answer_id, task, judged_right in candidates:
+        strata[task, judged_right].append(answer_id)
+    # Each stratum is shuffled, and then spread evenly between 0 and 1 from a random offset.
+    sort_keys = {}
+    for (task, judged_right), answer_ids in strata.items():
+        offset = stable_random(task, judged_right)
+        answer_ids.sort(key=partial(stable_random, "blind sample"))
+        for rank, answer_id in enumerate(answer_ids):
+            sort_keys[answer_id] = (rank + offset) / len(answer_ids)
+    return sorted(sort_keys, key=sort_keys.__getitem__)
 
 
-def _pool(db: Database, run_ids: Sequence[int]) -> list[tuple[int, str, bool]]:
-    """The judged answers, or a random part of them that is more than anyone will mark."""
+def _pool(db: Database, run_ids: Sequence[int]) -> list[Candidate]:
+    """Load the judged answers, or only a random part of them if there are very many."""
     for one_in in (64, 8):
-        if len(found := gradings.markable_answers(db, run_ids, one_in)) >= _ENOUGH:
-            return found
+        candidates = gradings.markable_answers(db, run_ids, one_in)
+        if len(candidates) >= _ENOUGH:
+            return candidates
     return gradings.markable_answers(db, run_ids)
 
 
 class BlindSample:
-    def __init__(self, project: Project, person: Author, names: Sequence[str]) -> None:
-        db = project.db
-        self._db, self._person = db, person
-        ids = [runs.get(db, name).id for name in names]
-        order = in_sample_order(_pool(db, ids))
-        if not order:
+    """One person's pass through the sample. Their marks measure the judge, and change no score."""
+
+    def __init__(self, project: Project, person: Author, run_names: Sequence[str]) -> None:
+        self._db = project.db
+        self._person = person
+        run_ids = [runs.get(self._db, name).id for name in run_names]
+        answer_ids = in_sample_order(_pool(self._db, run_ids))
+        if not answer_ids:
             raise UserError(gradings.NOTHING_JUDGED_MESSAGE)
-        mine = {each.answer_id for each in gradings.by_people(db, ids) if each.by == person.name}
-        self.marked = len(mine)
+        marked_ids = {
+            grading.answer_id
+            for grading in gradings.by_people(self._db, run_ids)
+            if grading.by == person.name
+        }
+        self._queue = deque(answer_id for answer_id in answer_ids if answer_id not in marked_ids)
+        self._undo_stack: UndoStack[int] = UndoStack()
+        self.marked_count = len(marked_ids)
         self.drawn: SampledAnswer | None = None
-        self._waiting = deque(answer_id for answer_id in order if answer_id not in mine)
-        self._undos: UndoStack[int] = UndoStack()
+        """The answer to mark now, or None if there is none left."""
 
     def draw(self) -> None:
+        """Load the first answer in the queue, passing over any that are gone or stale."""
         self.drawn = None
-        while self._waiting and self.drawn is None:
-            result = results.get(self._db, self._waiting[0])
-            if result is None or result.answer_stale:
-                self._waiting.popleft()
-            else:
-                self.drawn = SampledAnswer(
-                    result, load_answer_context(self._db, self._person, result)
-                )
+        while self._queue:
+            result = results.get(self._db, self._queue[0])
+            if result and not result.answer_stale:
+                answer_context = load_answer_context(self._db, self._person, result)
+                self.drawn = SampledAnswer(result, answer_context)
+                return
+            self._queue.popleft()
 
-    def in_view(self) -> SampledAnswer:
+    def require_answer(self) -> SampledAnswer:
+        """Return the answer to mark now. Raises `UserError` if there is none left."""
         if self.drawn is None:
             raise UserError("No answer is left to mark.")
         return self.drawn
 
     def mark(self, fields: Fields) -> str:
-        drawn, marks = self.in_view(), marks_from(fields)
-        if any(getattr(marks, name) is None for name in drawn.asks):
+        """Store a form's fields as marks, go to the next answer, and return the message."""
+        answer = self.require_answer()
+        marks = marks_from(fields)
+        if any(getattr(marks, name) is None for name in answer.required_fields):
             raise UserError("Fill every field. To pass over this answer, leave and skip it.")
-        self._keep(drawn.result, marks, 1)
-        taking_back = partial(self._keep, drawn.result, Judgment(), -1)
-        self._undos.push(Undo(taking_back, "Your mark is taken back."), self._waiting.popleft())
+        self._store_marks(answer.result, marks)
+        self.marked_count += 1
+        answer_id = self._queue.popleft()
+        retract = partial(self._retract_marks, answer.result)
+        self._undo_stack.push(Undo(retract, "Your mark is taken back."), answer_id)
         self.draw()
         return "Marked."
 
     def skip(self) -> None:
-        self.in_view()
-        self._waiting.rotate(-1)
+        """Move the current answer to the end of the queue."""
+        self.require_answer()
+        self._queue.rotate(-1)
         self.draw()
 
     def undo(self) -> str:
-        outcome, answer_id = self._undos.pop()
-        self._waiting.appendleft(answer_id)
+        """Take back the latest marks, go back to their answer, and return the message."""
+        message, answer_id = self._undo_stack.pop()
+        self._queue.appendleft(answer_id)
         self.draw()
-        return outcome
+        return message
 
-    def _keep(self, result: Result, marks: Judgment, change: int) -> None:
+    def _store_marks(self, result: Result, marks: Judgment) -> None:
         basis = judgments.basis_without_rubric(result.judging_basis)
         gradings.add_blind_mark(self._db, result.answer_id, marks, self._person, basis)
-        self.marked += change
+
+    def _retract_marks(self, result: Result) -> None:
+        self._store_marks(result, Judgment())
+        self.marked_count -= 1

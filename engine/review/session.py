@@ -1,4 +1,4 @@
-"""A reviewer's sitting: the pair in view, what they may see of it, and what they do to it."""
+"""Review two runs' answers pair by pair: what a person may see of a pair, and can do to it."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -22,122 +22,142 @@ from cfgtui.store.folder.project import Project
 from cfgtui.store.hashing import stable_random
 from cfgtui.store.review.verdicts import Decision, NewVerdict
 
+TIE = 0.5
+"""The preference for neither answer. 0 prefers the left one, and 1 the right one."""
+
 
 @dataclass(frozen=True)
 class AnswerPair:
+    """Two runs' answers to one question, as one person sees them."""
+
     sides: tuple[Result, Result]
-    """The left and the right."""
+    """The left answer and the right one."""
     letters: str
-    """Which of them is A and which B."""
+    """The letter of each side's run: "AB", or "BA" if blind mode swapped them."""
     answer_context: AnswerContext
     item: Item[Question] | None
     preference: Preference
-    """This person's, with the right side as B."""
+    """This person's preference, with the right side as B."""
     hidden: bool
-    """Whether names, judgments, costs and the group are kept from view."""
+    """Whether the runs' names, the judgments, the costs and the pair's group are hidden."""
     unseen: bool
-    """Whether they always have been, so that a mark counts as blind."""
+    """Whether they have always been hidden from this person, so that a mark counts as blind."""
 
     @property
     def key(self) -> str:
+        """The key of the question that both answer."""
         return self.sides[0].question_key
 
 
 class ReviewSession:
+    """One person's review of pairs of answers. Each action returns the message to show.
+
+    Blind mode shuffles the sides, and hides a pair's details until the person has marked it or
+    stated a preference.
+    """
+
     def __init__(self, project: Project, person: Author, *, blind: bool = False) -> None:
         self.blind = blind
-        db = project.db
-        self._db, self._person = db, person
-        self._shuffle = token_hex()
-        self._seen: set[int] = set()
-        self._marked: set[int] = set()
-        """These two hold answers' ids."""
-        self._undos: UndoStack[str] = UndoStack()
+        self._db = project.db
+        self._person = person
+        self._shuffle_seed = token_hex()
+        self._revealed_answer_ids: set[int] = set()
+        self._marked_answer_ids: set[int] = set()
+        self._undo_stack: UndoStack[str] = UndoStack()
 
-    def show(self, names: tuple[str, str], key: str) -> AnswerPair | None:
+    def show(self, run_names: tuple[str, str], key: str) -> AnswerPair | None:
+        """Load the pair for a question, and note what it reveals. None if a run has no answer."""
         db = self._db
         with db.read():
-            a, b = (results.of_question(db, runs.get(db, name).id, key) for name in names)
+            a, b = (results.of_question(db, runs.get(db, name).id, key) for name in run_names)
         if not (a and b):
             return None
-        swapped = self.blind and stable_random(self._shuffle, key) < 0.5
+        swapped = self.blind and stable_random(self._shuffle_seed, key) < 0.5
         left, right = (b, a) if swapped else (a, b)
-        ids = {a.answer_id, b.answer_id}
         preference = preferences.of_person(db, left.answer_id, right.answer_id, self._person)
-        hidden = self.blind and preference.for_b is None and not ids <= self._marked
+
+        answer_ids = {a.answer_id, b.answer_id}
+        has_decided = preference.for_b is not None or answer_ids <= self._marked_answer_ids
+        hidden = self.blind and not has_decided
         if not hidden:
-            self._seen |= ids
-        answer_context, item = (
-            load_answer_context(db, self._person, a),
-            items.find_question(db, key),
-        )
-        unseen = not ids & self._seen and self._person.name not in (a.marked_by, b.marked_by)
+            self._revealed_answer_ids |= answer_ids
+        was_revealed = not answer_ids.isdisjoint(self._revealed_answer_ids)
+        has_marked_before = self._person.name in (a.marked_by, b.marked_by)
         return AnswerPair(
-            (left, right),
-            "BA" if swapped else "AB",
-            answer_context,
-            item,
-            preference,
-            hidden,
-            unseen,
+            sides=(left, right),
+            letters="BA" if swapped else "AB",
+            answer_context=load_answer_context(db, self._person, a),
+            item=items.find_question(db, key),
+            preference=preference,
+            hidden=hidden,
+            unseen=not (was_revealed or has_marked_before),
         )
 
-    def next_key(self, names: tuple[str, str], key: str | None, by: int) -> str | None:
-        """Among all the pairs, for while they are still being counted."""
-        ids = [runs.get(self._db, name).id for name in names]
-        return results.next_shared_key(self._db, ids, key, by)
+    def next_key(self, run_names: tuple[str, str], key: str | None, step: int) -> str | None:
+        """Find the next (1) or previous (-1) question that both runs answered.
+
+        This lets a person move on while the pairs are still being sorted into groups.
+        """
+        run_ids = [runs.get(self._db, name).id for name in run_names]
+        return results.next_shared_key(self._db, run_ids, key, step)
 
     def toggle_gate(self, pair: AnswerPair, answer: Result) -> str:
-        self._undos.push(marks.toggle_gate(self._db, self._person, answer), pair.key)
+        """Reverse whether one of the pair's answers passes the gate."""
+        undo = marks.toggle_gate(self._db, self._person, answer)
+        self._undo_stack.push(undo, pair.key)
         return marks.describe_gate_toggle(answer)
 
     def marks_on(self, pair: AnswerPair, answer: Result) -> dict[str, str]:
+        """Return an answer's marks as a form's fields, or no fields while the pair is hidden."""
         return {} if pair.hidden else marks.fields_of(marks.marks_on(self._db, answer))
 
-    def mark(self, pair: AnswerPair, answer: Result, typed: Fields) -> str:
-        if pair.hidden:  # others' marks were not in view, so an empty field does not erase them
-            standing = marks.fields_of(marks.marks_on(self._db, answer))
-            if not (given := {name: text for name, text in typed.items() if text.strip()}):
+    def mark(self, pair: AnswerPair, answer: Result, fields: Fields) -> str:
+        """Store a form's fields as the marks on one of the pair's answers."""
+        if pair.hidden:
+            # The form did not show the existing marks, so an empty field must not erase them.
+            filled_fields = {name: text for name, text in fields.items() if text.strip()}
+            if not filled_fields:
                 return "Nothing changed."
-            typed = standing | given
-        undo = marks.mark(
-            self._db, self._person, answer, marks.marks_from(typed), blind=pair.unseen
-        )
-        self._undos.push(undo, pair.key)
-        self._marked |= {side.answer_id for side in pair.sides}
+            fields = marks.fields_of(marks.marks_on(self._db, answer)) | filled_fields
+        new_marks = marks.marks_from(fields)
+        undo = marks.mark(self._db, self._person, answer, new_marks, blind=pair.unseen)
+        self._undo_stack.push(undo, pair.key)
+        self._marked_answer_ids |= {side.answer_id for side in pair.sides}
         return f"Marked the answer of {answer.run}." if undo else "Nothing changed."
 
     def prefer(self, pair: AnswerPair, for_right: float) -> str:
+        """Record a preference for the left answer (0), the right one (1) or neither (`TIE`)."""
         left, right = pair.sides
         if left.answer_id == right.answer_id:
             raise UserError("These are one and the same answer.")
         if any(side.answer_stale or side.outcome is Outcome.ERROR for side in pair.sides):
             raise UserError("One of these answers is stale or ended in an error.")
-        given = replace(pair.preference, for_b=for_right, blind=pair.unseen)
-        preferences.add(self._db, given, self._person)
-        taking_back = partial(preferences.add, self._db, pair.preference, self._person)
-        self._undos.push(Undo(taking_back, "Your preference is taken back."), pair.key)
-        return (
-            "You call it a tie."
-            if for_right == 0.5
-            else f"You prefer {pair.sides[int(for_right)].run}."
-        )
+        preference = replace(pair.preference, for_b=for_right, blind=pair.unseen)
+        preferences.add(self._db, preference, self._person)
+        revert = partial(preferences.add, self._db, pair.preference, self._person)
+        self._undo_stack.push(Undo(revert, "Your preference is taken back."), pair.key)
+        if for_right == TIE:
+            return "You call it a tie."
+        preferred = right if for_right == 1 else left
+        return f"You prefer {preferred.run}."
 
     def flag(self, pair: AnswerPair, reason: str) -> str:
         """Dispute the question, which sends it back to those who annotate and verify."""
         assert pair.item
         verdict = NewVerdict(self._person.name, Decision.DISPUTE, reason.strip())
-        self._undos.push(verification.decide(self._db, self._person, pair.item, verdict), pair.key)
+        undo = verification.decide(self._db, self._person, pair.item, verdict)
+        self._undo_stack.push(undo, pair.key)
         return "Flagged. The question now waits in `cfgtui disputes`."
 
     def traces(self, pair: AnswerPair) -> list[tuple[TraceStep, ...]]:
+        """Load the steps behind the left answer and the right one. One of them may have none."""
         if pair.hidden:
             raise UserError("A trace would show which run is which. Give your mark first.")
-        found = [traces.of_answer(self._db, side.answer_id) for side in pair.sides]
-        if not any(found):
+        side_traces = [traces.of_answer(self._db, side.answer_id) for side in pair.sides]
+        if not any(side_traces):
             raise UserError("Neither answer has a trace: only an agent's has.")
-        return found
+        return side_traces
 
     def undo(self) -> tuple[str, str]:
-        """What to say, and the key of the pair that it concerns."""
-        return self._undos.pop()
+        """Revert the latest action, and return the message and the key of its pair."""
+        return self._undo_stack.pop()

@@ -1,4 +1,4 @@
-"""The app in this process, with its screen as text."""
+"""Run the app in this process, press its keys, and read its screen as text."""
 
 import asyncio
 import time
@@ -11,33 +11,42 @@ from tests.support.waiting import PATIENCE
 
 
 class User:
+    """A person in front of a headless app."""
+
     def __init__(self, app, pilot):
-        self.app, self.pilot = app, pilot
+        self.app = app
+        self.pilot = pilot
 
     @property
     def text(self):
+        """Everything that is on the screen now."""
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
     async def press(self, *keys):
+        """Press keys, and wait until the app has handled them all."""
         await self.pilot.press(*keys)
         await self.app.typed.join()
 
     async def write(self, text):
+        """Type a text, character by character."""
         await self.press(*text)
 
     async def until(self, condition):
+        """Wait for a condition. If it takes too long, fail and show the screen."""
         deadline = time.monotonic() + PATIENCE / 4
         while not condition():
             assert time.monotonic() < deadline, self.text
             await asyncio.sleep(0.02)
 
     async def sees(self, *texts):
+        """Wait until all these texts are on the screen together."""
         await self.until(lambda: all(text in self.text for text in texts))
 
 
 @asynccontextmanager
-async def running(project, screen=None, by=FIRST, size=(120, 36)):
-    with closing(AppContext(project, by)) as app_context:
+async def running(project, screen=None, person=FIRST, size=(120, 36)):
+    """Run the app, starting on a screen or else on the dashboard, and yield its user."""
+    with closing(AppContext(project, person)) as app_context:
         app = CfgApp(app_context, screen)
         async with app.run_test(size=size) as pilot:
             yield User(app, pilot)

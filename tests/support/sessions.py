@@ -1,4 +1,4 @@
-"""Short ways to put a person at a desk, and to see where they are."""
+"""Shortcuts to open an annotation session, act in it, and see where its cursor is."""
 
 from cfgtui.engine.annotation.cursor import Pane
 from cfgtui.engine.annotation.queues import QueuePosition
@@ -9,23 +9,28 @@ from cfgtui.store.review.assignments import Queue
 from tests.support.projects import FIRST, item
 
 
-def open_session(project, by=FIRST, queue=Queue.ANNOTATE, at=None, **item_filter):
-    session = AnnotationSession(project, by, queue, ItemFilter(**item_filter))
+def open_session(project, person=FIRST, queue=Queue.ANNOTATE, at=None, **item_filter):
+    """Start a session on the question whose key is `at`, or else on the first item that waits."""
+    session = AnnotationSession(project, person, queue, ItemFilter(**item_filter))
     session.start()
     if at:
-        session.cursor.go(QueuePosition(item(project, at).video_id, item(project, at).id))
+        question = item(project, at)
+        session.cursor.go_to(QueuePosition(question.video_id, question.id))
     session.start_timer()
     return session
 
 
 def current_position(session):
+    """Return the selected question's key, or the video's name if its caption is selected."""
     view = session.cursor.current
     return view.video_view.video.name if view.pane is Pane.CAPTION else view.question.item.key
 
 
-def change(form, /, **fields):
-    return form.with_fields({**form.fields, **fields})
+def change(edit, /, **fields):
+    """Return an edit with some of its fields typed over."""
+    return edit.with_fields({**edit.fields, **fields})
 
 
 def verdict_on(project, key):
+    """Return the latest verdict in force on a question."""
     return verdicts.in_force(project.db, item(project, key).id)[-1]

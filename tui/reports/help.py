@@ -1,4 +1,4 @@
-"""The help: what a screen is for, and its keys as this person has them."""
+"""The help: what a screen is for, and its keys as this person has mapped them."""
 
 from collections.abc import Iterable
 
@@ -10,6 +10,7 @@ from rich.text import Text
 from cfgtui.tui import keys
 from cfgtui.tui.formatting import plain_text
 
+# A key's id begins with its group. The help leaves out any group that has no heading.
 _HEADINGS = {
     "item": "The selected item",
     "exam": "Answering",
@@ -25,18 +26,19 @@ _HEADINGS = {
 }
 
 
-def help_page(about: str, ids: Iterable[str]) -> RenderableType:
+def help_page(about: str, key_ids: Iterable[str]) -> RenderableType:
+    """Show a screen's description above its keys, which are grouped under headings."""
     tables: dict[str, Table] = {}
-    for id in ids:
-        if heading := _HEADINGS.get(id.partition(".")[0]):
-            grid = tables.setdefault(heading, Table.grid(padding=(0, 2)))
-            grid.add_row(
-                plain_text(keys.key_label(id, every=True), "bold"), keys.DEFAULT_KEYS[id].does
-            )
+    for key_id in key_ids:
+        group = key_id.partition(".")[0]
+        if heading := _HEADINGS.get(group):
+            table = tables.setdefault(heading, Table.grid(padding=(0, 2)))
+            label = plain_text(keys.key_label(key_id, every=True), "bold")
+            table.add_row(label, keys.DEFAULT_KEYS[key_id].does)
     sections = [
-        Group(Text.assemble((heading, "underline")), grid, "") for heading, grid in tables.items()
+        Group(Text.assemble((heading, "underline")), table, "") for heading, table in tables.items()
     ]
-    remapping = f"Keys can be changed in {keys.keys_path()}; `cfgtui keys` lists their ids."
+    footer = f"Keys can be changed in {keys.keys_path()}; `cfgtui keys` lists their ids."
     return Group(
-        plain_text(about), "", Columns(sections, padding=(0, 3)), plain_text(remapping, "dim")
+        plain_text(about), "", Columns(sections, padding=(0, 3)), plain_text(footer, "dim")
     )

@@ -14,44 +14,65 @@ from cfgtui.engine.annotation.history import FieldChange, HistoryEntry, Revision
 from cfgtui.tui.formatting import plain_text
 from cfgtui.tui.reports.tables import labelled_rows
 
+_TOKEN = re.compile(r"\w+|\W")
 
-def revision_text(revision_history: RevisionHistory, *, selected: bool = False) -> RenderableType:
-    """The first revision and the selected one are given whole, and the others as differences."""
-    fields = forms.shown_fields(revision_history.content)
-    whole = {name: FieldChange(name, text, text) for name, text in fields.items()}
-    changed = {change.field: change for change in revision_history.changes}
-    rows = whole | changed if selected or not changed else changed
-    heading = plain_text(f"{'▸ ' * selected}Revision {revision_history.number}", "bold")
-    body = Group(changes_text(list(rows.values())), *map(_entry, revision_history.entries), "")
-    return Group(
-        Text.assemble(heading, "  ", _entry(revision_history.written)), Padding.indent(body, 2)
-    )
+
+def revision_text(revision: RevisionHistory, *, selected: bool = False) -> RenderableType:
+    """Show a revision, and what happened to it.
+
+    The first revision and the selected one show every field. The others show only what changed.
+    """
+    rows: dict[str, FieldChange] = {}
+    if selected or not revision.changes:
+        fields = forms.display_fields(revision.content)
+        rows = {name: FieldChange(name, text, text) for name, text in fields.items()}
+    rows |= {change.field: change for change in revision.changes}
+
+    marker = "▸ " if selected else ""
+    title = plain_text(f"{marker}Revision {revision.number}", "bold")
+    heading = Text.assemble(title, "  ", _entry_text(revision.written))
+    entries = [_entry_text(entry) for entry in revision.entries]
+    body = Group(changes_text(list(rows.values())), *entries, "")
+    return Group(heading, Padding.indent(body, 2))
 
 
 def changes_text(changes: Sequence[FieldChange]) -> RenderableType:
-    return labelled_rows(
-        [(c.field.replace("_", " "), word_diff(c.before, c.after)) for c in changes]
-    )
+    """Show each field's name beside the difference in its text."""
+    rows = [
+        (change.field.replace("_", " "), word_diff(change.before, change.after))
+        for change in changes
+    ]
+    return labelled_rows(rows)
 
 
-def word_diff(before: str, after: str, only: int | None = None) -> Text:
-    """Brackets mark what went and what came, for terminals without colour.
+def word_diff(
+    before: str, after: str, *, show_removed: bool = True, show_added: bool = True
+) -> Text:
+    """Merge two texts, marking words as [-removed-] or {+added+}.
 
-    With `only`, it is the first or the second text alone, with what the other lacks marked.
+    The brackets are for terminals without colour. Leaving out the added words gives the first
+    text alone, and leaving out the removed ones gives the second.
     """
-    old, new = (re.findall(r"\w+|\W", text) for text in (before, after))
+    old_tokens = _TOKEN.findall(before)
+    new_tokens = _TOKEN.findall(after)
+    matcher = SequenceMatcher(str.isspace, old_tokens, new_tokens, autojunk=False)
     text = Text()
-    for step, a, b, c, d in SequenceMatcher(str.isspace, old, new, autojunk=False).get_opcodes():
-        went, came = "".join(old[a:b]), "".join(new[c:d])
-        if step == "equal":
-            text += plain_text(came)
-        else:
-            text += plain_text(f"[-{went}-]" * bool(went and only != 1), "red")
-            text += plain_text(f"{{+{came}+}}" * bool(came and only != 0), "green")
+    for operation, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        old_text = "".join(old_tokens[old_start:old_end])
+        new_text = "".join(new_tokens[new_start:new_end])
+        if operation == "equal":
+            text += plain_text(new_text)
+            continue
+        if old_text and show_removed:
+            text += plain_text(f"[-{old_text}-]", "red")
+        if new_text and show_added:
+            text += plain_text(f"{{+{new_text}+}}", "green")
     return text
 
 
-def _entry(entry: HistoryEntry) -> Text:
-    when = time.strftime("%Y-%m-%d %H:%M ", time.localtime(entry.at))
-    said = f"{entry.who} {entry.did}" + f": {entry.note}" * bool(entry.note)
-    return Text.assemble((when, "dim"), plain_text(said))
+def _entry_text(entry: HistoryEntry) -> Text:
+    timestamp = time.strftime("%Y-%m-%d %H:%M ", time.localtime(entry.at))
+    description = f"{entry.who} {entry.did}"
+    if entry.note:
+        description += f": {entry.note}"
+    return Text.assemble((timestamp, "dim"), plain_text(description))

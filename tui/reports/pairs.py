@@ -1,47 +1,72 @@
-"""What the review shows of one pair."""
+"""What the review shows of one pair of answers. Side 0 is the left one, and side 1 the right."""
 
 import re
 
 from rich.text import Text
 
 from cfgtui.engine.annotation.checks import words
-from cfgtui.engine.review.session import AnswerPair
+from cfgtui.engine.review.session import TIE, AnswerPair
 from cfgtui.tui.formatting import plain_text
 from cfgtui.tui.reports import answers
 from cfgtui.tui.reports.history import word_diff
 
-_EVIDENCE = {"A": ("underline", "underlined"), "B": ("reverse", "reversed")}
+# The evidence for each run has a style, and a word for that style in the legend.
+_EVIDENCE_STYLES = {"A": ("underline", "underlined"), "B": ("reverse", "reversed")}
 
 
 def side_name(pair: AnswerPair, side: int) -> str:
+    """Name a side by its run, or only by its number while the pair is hidden."""
     return f"Answer {side + 1}" if pair.hidden else f"{pair.letters[side]} {pair.sides[side].run}"
 
 
 def side_panel(pair: AnswerPair, side: int, *, diff: bool) -> tuple[Text, str, str]:
-    """The body, the title and the subtitle."""
-    result, title = pair.sides[side], side_name(pair, side)
-    said = plain_text("(an error)" if pair.hidden and result.error else answers.reply_text(result))
+    """Return the body, the title and the subtitle of one side's panel.
+
+    With `diff`, the words that the other side lacks are marked.
+    """
+    result = pair.sides[side]
     if diff:
-        said = word_diff(pair.sides[0].reply or "", pair.sides[1].reply or "", only=side)
+        left, right = pair.sides
+        reply = word_diff(
+            left.reply or "", right.reply or "", show_removed=side == 0, show_added=side == 1
+        )
+    elif pair.hidden and result.error:
+        reply = plain_text("(an error)")  # The error's text could tell which run it is.
+    else:
+        reply = plain_text(answers.reply_text(result))
+    name = side_name(pair, side)
     if pair.hidden:
-        return said, title, ""
-    liking = {side: "★ ", 0.5: "= "}.get(
-        -1 if pair.preference.for_b is None else pair.preference.for_b, ""
-    )
-    return (
-        answers.answer_details(result, said),
-        f"{liking}{title} · {answers.grade_label(result)}",
-        answers.costs_label(result),
-    )
+        return reply, name, ""
+    title = f"{_preference_marker(pair, side)}{name} · {answers.grade_label(result)}"
+    return answers.answer_details(result, reply), title, answers.costs_label(result)
 
 
 def caption_panel(pair: AnswerPair) -> tuple[Text, str]:
-    """With what the judge quoted for each side marked in it, and a legend."""
-    caption, legend = plain_text(pair.answer_context.caption or ""), set()
-    for letter, result in () if pair.hidden else zip(pair.letters, pair.sides, strict=True):
-        style, name = _EVIDENCE[letter]
-        for quote in result.judgment.evidence if result.judgment else ():
-            loosely = r"\W+".join(map(re.escape, words(quote)))
-            if loosely and caption.highlight_regex(f"(?i){loosely}", style):
-                legend.add(f"{letter} {name}")
-    return caption, f"evidence: {', '.join(sorted(legend))}" if legend else ""
+    """Return the caption, with what the judge quoted for each side marked, and a legend."""
+    caption = plain_text(pair.answer_context.caption or "")
+    if pair.hidden:
+        return caption, ""
+    legend = set()
+    for letter, result in zip(pair.letters, pair.sides, strict=True):
+        if result.judgment is None:
+            continue
+        style, style_name = _EVIDENCE_STYLES[letter]
+        for quote in result.judgment.evidence:
+            match_count = _highlight_quote(caption, quote, style)
+            if match_count:
+                legend.add(f"{letter} {style_name}")
+    if not legend:
+        return caption, ""
+    return caption, f"evidence: {', '.join(sorted(legend))}"
+
+
+def _preference_marker(pair: AnswerPair, side: int) -> str:
+    if pair.preference.for_b == side:
+        return "★ "
+    return "= " if pair.preference.for_b == TIE else ""
+
+
+def _highlight_quote(text: Text, quote: str, style: str) -> int:
+    """Style a quote wherever it occurs, ignoring case and punctuation, and count the matches."""
+    pattern = r"\W+".join(re.escape(word) for word in words(quote))
+    return text.highlight_regex(f"(?i){pattern}", style) if pattern else 0

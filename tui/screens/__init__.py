@@ -1,1 +1,1 @@
-"""The screens. They compose widgets and forward intentions, and hold no rules."""
+"""The screens. They compose widgets and pass actions to the engine, and contain no rules."""

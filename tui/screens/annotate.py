@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -12,8 +11,7 @@ from textual.containers import Grid
 from cfgtui.engine.annotation import forms
 from cfgtui.engine.annotation.cursor import CursorView
 from cfgtui.engine.annotation.editing import Edit
-from cfgtui.engine.annotation.forms import Fields
-from cfgtui.engine.annotation.search import STATES
+from cfgtui.engine.annotation.history import RevisionHistory
 from cfgtui.engine.annotation.session import AnnotationSession
 from cfgtui.store.dataset.item_filters import ItemFilter
 from cfgtui.store.errors import UserError
@@ -24,18 +22,20 @@ from cfgtui.tui.app_context import AppContext
 from cfgtui.tui.keys import bind
 from cfgtui.tui.reports import items
 from cfgtui.tui.screens import notes, request_forms
-from cfgtui.tui.screens.autosave import PICK_BINDINGS, WorkScreen
 from cfgtui.tui.screens.editor import ItemForm
-from cfgtui.tui.screens.form import Field, FormScreen
 from cfgtui.tui.screens.history import HistoryScreen
+from cfgtui.tui.screens.item_filter_form import open_item_filter_form
+from cfgtui.tui.screens.work import PICK_BINDINGS, WorkScreen
 from cfgtui.tui.widgets.item_panels import ItemPanels
 
-_IDLE_SECONDS = 5  # a claim runs out without any commit to notice
+_CLAIM_POLL_SECONDS = 5  # A claim runs out without a commit, so only polling notices it.
 
 
 class AnnotateScreen(WorkScreen):
+    """The screen for the annotation queue. The other two queues' screens extend it."""
+
     QUEUE = Queue.ANNOTATE
-    WHEN_EMPTY = "There are no videos yet. Add them with `cfgtui import videos FOLDER`."
+    EMPTY_MESSAGE = "There are no videos yet. Add them with `cfgtui import videos FOLDER`."
     ABOUT = (
         "Check each draft against its video, correct it, and approve it. The keys act on the "
         f"selected pane. Saving never approves.\n{items.LEGEND}"
@@ -45,8 +45,8 @@ class AnnotateScreen(WorkScreen):
         bind("item.approve", "approve", "approve"),
         bind("item.edit", "edit", "edit"),
         bind("item.reject", "object('reject')", "reject"),
-        bind("item.gated", "switch_gate", "gated"),
-        bind("item.new", "new", "new"),
+        bind("item.gated", "toggle_gated", "gated"),
+        bind("item.new", "new_question", "new"),
         bind("item.skip", "skip", "skip"),
         bind("work.undo", "undo", "undo"),
         bind("item.dispute", "object('dispute')"),
@@ -54,201 +54,220 @@ class AnnotateScreen(WorkScreen):
         bind("item.comment", "comment"),
         bind("item.history", "history"),
         bind("item.restore", "restore"),
-        bind("item.span_start", "span(True)"),
-        bind("item.span_end", "span(False)"),
+        bind("item.span_start", "set_span(True)"),
+        bind("item.span_end", "set_span(False)"),
         bind("item.span_clear", "clear_span"),
         bind("item.copy", "copy"),
-        bind("item.narrow", "narrow"),
+        bind("item.narrow", "filter_items"),
         bind("item.draft", "draft"),
         bind("item.next_video", "move_video(1)"),
         bind("item.previous_video", "move_video(-1)"),
-        bind("work.gate", "gate"),
+        bind("work.gate", "toggle_answer_gate"),
         bind("work.next", "move(1)"),
         bind("work.previous", "move(-1)"),
-        bind("work.pane", "pane(1)"),
-        bind("work.pane_back", "pane(-1)"),
+        bind("work.pane", "cycle_pane(1)"),
+        bind("work.pane_back", "cycle_pane(-1)"),
     ]
 
     def __init__(self, app_context: AppContext, item_filter: ItemFilter | None = None) -> None:
         super().__init__(app_context)
-        self.session = self.keeper = AnnotationSession(
-            app_context.project, app_context.person, self.QUEUE, item_filter
-        )
+        project = app_context.project
+        self.session = AnnotationSession(project, app_context.person, self.QUEUE, item_filter)
+        self.edit_store = self.session
         self.video_claim = self.session.video_claim
         self.view: CursorView | None = None
-        self._acted = asyncio.Event()
-        self._panels = ItemPanels(app_context.project.settings)
+        """What is drawn, which can lag a moment behind the session's cursor."""
+        self._action_drawn = asyncio.Event()
+        self._panels = ItemPanels(project.settings)
 
     def compose_body(self) -> ComposeResult:
+        """Put the video and three panels in a grid, above the list of the video's questions."""
         panels = self._panels
         yield Grid(self.player, panels.question, panels.caption, panels.answers)
-        yield panels.strip
+        yield panels.question_strip
 
     async def start(self) -> None:
+        """Show the first item, and start the background reloads."""
         await self.act(self.session.start)
-        self.run_worker(self.watch_with(self._look_again, _IDLE_SECONDS))
-        self.run_worker(self.watch_with(self._catch_up, 0))
+        self.run_worker(self.watch_with(self._reload_if_blocked, _CLAIM_POLL_SECONDS))
+        self.run_worker(self.watch_with(self._reload_after_action, 0))
 
     async def reload(self) -> None:
-        await self._draw_outcome(self.session.cursor.reload)
-        if ahead := await self.app_context.run_action(self.session.cursor.prefetch_next):
-            self._panels.prepare(ahead)
-            await self.expect_video(ahead.video_view.video, ahead.clip)
+        """Read the current item again, and prepare the next so that it appears at once."""
+        await self._run_and_update(self.session.cursor.reload)
+        if next_view := await self.app_context.run_action(self.session.cursor.prefetch_next):
+            self._panels.prepare(next_view)
+            await self.expect_video(next_view.video_view.video, next_view.clip)
 
     def answers_in_view(self) -> Sequence[Result]:
+        """List the models' answers to the current question, the selected one first."""
         if self.view is None or self.view.question is None:
             return ()
         selected = self.view.answer
         return sorted(self.view.question.answers, key=lambda answer: answer != selected)
 
     async def action_approve(self) -> None:
+        """Approve the selected item, and go to the next."""
         await self.act(self.session.approve)
 
     async def action_skip(self) -> None:
+        """Leave the selected item for last."""
         await self.act(self.session.skip)
 
     async def action_undo(self) -> None:
+        """Take back the latest action."""
         await self.act(self.session.undo)
 
-    async def action_gate(self) -> None:
+    async def action_toggle_answer_gate(self) -> None:
+        """Reverse whether the selected answer passes the gate."""
         await self.act(self.session.toggle_answer_gate)
 
     async def action_restore(self) -> None:
+        """Bring back a question that was filtered out as too easy."""
         await self.act(self.session.restore)
 
-    async def action_move(self, by: int) -> None:
-        await self.act(self.session.cursor.move, by)
+    async def action_move(self, step: int) -> None:
+        """Go to the next (1) or previous (-1) question."""
+        await self.act(self.session.cursor.move, step)
 
-    async def action_move_video(self, by: int) -> None:
-        await self.act(self.session.cursor.move_video, by)
+    async def action_move_video(self, step: int) -> None:
+        """Go to the next (1) or previous (-1) video."""
+        await self.act(self.session.cursor.move_video, step)
 
-    async def action_pane(self, by: int) -> None:
-        await self.act(self.session.cursor.cycle_pane, by)
+    async def action_cycle_pane(self, step: int) -> None:
+        """Select the next (1) or previous (-1) pane or answer."""
+        await self.act(self.session.cursor.cycle_pane, step)
 
-    async def action_span(self, start: bool) -> None:
+    async def action_set_span(self, start: bool) -> None:
+        """Make the current frame the start, or else the end, of the evidence span."""
         await self.act(self.session.set_span, self.player.span_with(start=start))
 
     async def action_clear_span(self) -> None:
+        """Remove the evidence span."""
         await self.act(self.session.set_span, None)
 
     async def action_edit(self) -> None:
+        """Open the editor on the selected item."""
         await self._open_editor(await self.app_context.run_action(self.session.begin_edit))
 
-    async def action_new(self) -> None:
-        await self._open_editor(await self.app_context.run_action(self.session.begin_new))
+    async def action_new_question(self) -> None:
+        """Open the editor on a new question."""
+        await self._open_editor(await self.app_context.run_action(self.session.begin_new_question))
 
-    async def action_switch_gate(self) -> None:
-        outcome = await self.draw_after(self.session.switch_gate)
-        if isinstance(outcome, Edit):
-            focus = (
-                "false_premise" if forms.field_applies("false_premise", outcome.fields) else "text"
-            )
-            await self._open_editor(outcome, focus)
-        else:
+    async def action_toggle_gated(self) -> None:
+        """Make the question gated or not, in the editor if that needs any typing."""
+        outcome = await self.run_and_draw(self.session.toggle_gated)
+        if not isinstance(outcome, Edit):
             self.message.say(str(outcome))
+        elif forms.field_applies("false_premise", outcome.fields):
+            await self._open_editor(outcome, focus="false_premise")
+        else:
+            await self._open_editor(outcome)
 
     async def action_object(self, decision: str) -> None:
+        """Ask for a reason, and then reject or dispute the selected item."""
         await notes.open_reason_form(self, self.session, Decision(decision))
 
     async def action_comment(self) -> None:
+        """Ask for a comment on the selected item."""
         await notes.open_comment_form(self, self.session)
 
     async def action_settle(self) -> None:
+        """Ask how the dispute over the selected item is to end."""
         await notes.open_settlement_form(self, self.session)
 
     async def action_history(self) -> None:
-        item_view, revision_histories = await self.app_context.run_action(self.session.history)
-        page = HistoryScreen(
-            revision_histories,
-            lambda chosen: self.act(self.session.restore_revision, item_view, chosen),
-        )
-        await self.app.push_screen(page)
+        """Show the selected item's revisions."""
+        item_view, revisions = await self.app_context.run_action(self.session.history)
+
+        async def restore(revision: RevisionHistory) -> str:
+            return await self.act(self.session.restore_revision, item_view, revision)
+
+        await self.app.push_screen(HistoryScreen(revisions, restore))
 
     async def action_draft(self) -> None:
+        """Ask a model to draft for the current video."""
         await request_forms.open_draft_form(self, self.session.cursor.current.video_view.video)
 
     def action_copy(self) -> None:
-        if (item_view := self.session.cursor.current.item_view) is None:
+        """Copy the selected item's text to the clipboard."""
+        item_view = self.session.cursor.current.item_view
+        if item_view is None:
             raise UserError("There is nothing to copy here.")
         self.app.copy_to_clipboard(items.clipboard_text(item_view))
         self.message.say("Sent to your terminal's clipboard. In tmux, that needs set-clipboard on.")
 
-    async def action_narrow(self) -> None:
-        async def submit(values: Fields) -> str:
-            wanted = ItemFilter(**{name: text.strip() for name, text in values.items()})
-            said = await self.act(self.session.set_filter, wanted)
-            return f"Narrowed to {wanted}. {said}" if wanted else said
+    async def action_filter_items(self) -> None:
+        """Ask which items to show."""
+        await open_item_filter_form(self, self.session)
 
-        tasks = [*self.app_context.project.settings.tasks, "caption"]
-        fields = [
-            Field("text", "Text or key"),
-            Field("task", "Task", {"": "any"} | {task: task for task in tasks}),
-            Field("state", "State", {"": "any"} | {state: state for state in STATES}),
-            Field("tag", "Tag: NAME or NAME=VALUE"),
-            Field("by", "Person or model that worked on it"),
-            Field("video", "Part of the video's name"),
-        ]
-        await FormScreen(
-            self, "Narrow", fields, asdict(self.session.queue_context.item_filter), submit
-        ).open()
-
-    async def draw_after(self, work: Callable[[], object]) -> object:
-        outcome = await self._draw_outcome(work)
-        self.call_after_refresh(self._acted.set)
+    async def run_and_draw(self, action: Callable[[], object]) -> object:
+        """Run an action and redraw. The slower reload waits until the result is on screen."""
+        outcome = await self._run_and_update(action)
+        self.call_after_refresh(self._action_drawn.set)
         return outcome
 
-    async def _catch_up(self) -> None:
-        """Once an action's outcome is on screen, get ready for the next."""
-        await self._acted.wait()
-        self._acted.clear()
+    async def _reload_after_action(self) -> None:
+        await self._action_drawn.wait()
+        self._action_drawn.clear()
         await self.reload()
 
-    async def _draw_outcome(self, work: Callable[[], object]) -> object:
-        def work_and_look() -> tuple[object, CursorView | str]:
-            outcome = work()
-            self.session.start_timer()
-            return outcome, self.session.cursor.view or self.session.idle_message(self.WHEN_EMPTY)
-
-        outcome, view = await self.app_context.run_action(work_and_look)
-        if isinstance(view, str):
-            self.view = None
-            self._panels.show(None)
-            self.bar.set(
-                name=self.QUEUE.capitalize(), place=str(self.session.queue_context.item_filter)
-            )
-            await self.show_video(view)
-        else:
-            if self.view is None:  # what was said of the empty queue no longer holds
-                self.message.say("")
-            if view != self.view:
-                await self._draw(view)
-            self.bar.set(saved="text kept" if view.video_view.unsaved else "saved ✓")
-        return outcome
-
-    async def _draw(self, view: CursorView) -> None:
-        self.view, item_views = view, view.video_view.questions
-        place = f"video {view.video_number}/{view.video_count}"
-        if view.question:
-            place += f" · question {item_views.index(view.question) + 1}/{len(item_views)}"
-        place += " · narrowed" * bool(self.session.queue_context.item_filter)
-        self.bar.set(name=view.video_view.video.name, place=place)
-        self._panels.show(view)
-        self.player.mark(view.item_view.span if view.item_view else None)
-        await self.show_video(view.video_view.video, view.clip)
-
-    async def _look_again(self) -> None:
-        if self.view is None or self.view.video_view.held:
+    async def _reload_if_blocked(self) -> None:
+        if self.view is None or self.view.video_view.blocking_claim:
             await self.reload()
 
+    async def _run_and_update(self, action: Callable[[], object]) -> object:
+        # The view is read in the same call as the action, which saves a trip between threads.
+        def run_and_read_view() -> tuple[object, CursorView | str]:
+            outcome = action()
+            self.session.start_timer()
+            view = self.session.cursor.view
+            return outcome, view or self.session.idle_message(self.EMPTY_MESSAGE)
+
+        outcome, view_or_message = await self.app_context.run_action(run_and_read_view)
+        if isinstance(view_or_message, str):
+            await self._show_empty_queue(view_or_message)
+        else:
+            await self._show_view(view_or_message)
+        return outcome
+
+    async def _show_empty_queue(self, message: str) -> None:
+        self.view = None
+        self._panels.show(None)
+        item_filter = self.session.queue_context.item_filter
+        self.bar.set(name=self.QUEUE.capitalize(), position=str(item_filter))
+        await self.show_video(message)
+
+    async def _show_view(self, view: CursorView) -> None:
+        if self.view is None:
+            self.message.say("")  # Any message about the empty queue is now out of date.
+        if view != self.view:
+            self.view = view
+            self.bar.set(name=view.video_view.video.name, position=self._position_label(view))
+            self._panels.show(view)
+            self.player.mark(view.item_view.span if view.item_view else None)
+            await self.show_video(view.video_view.video, view.clip)
+        self.bar.set(save_state="text kept" if view.video_view.unsaved else "saved ✓")
+
+    def _position_label(self, view: CursorView) -> str:
+        label = f"video {view.video_number}/{view.video_count}"
+        if view.question:
+            questions = view.video_view.questions
+            label += f" · question {questions.index(view.question) + 1}/{len(questions)}"
+        if self.session.queue_context.item_filter:
+            label += " · matches only"
+        return label
+
     async def _open_editor(self, edit: Edit, focus: str = "text") -> None:
-        await ItemForm(
-            self, self.session, self.session.cursor.current.video_view, edit, focus
-        ).open()
+        video_view = self.session.cursor.current.video_view
+        await ItemForm(self, self.session, video_view, edit, focus).open()
 
 
 class VerifyScreen(AnnotateScreen):
+    """The screen for the verification queue, where verdicts are given blind."""
+
     QUEUE = Queue.VERIFY
-    WHEN_EMPTY = "Nothing waits for your verdict."
+    EMPTY_MESSAGE = "Nothing waits for your verdict."
     ABOUT = (
         "Give your own verdict on each item. Others' verdicts and the models' answers are hidden "
         f"until you have, and a closed question first asks for your answer.\n{items.LEGEND}"
@@ -256,20 +275,24 @@ class VerifyScreen(AnnotateScreen):
     BINDINGS: ClassVar[list[BindingType]] = PICK_BINDINGS
 
     async def action_pick(self, number: int) -> None:
+        """Answer a closed question, which reveals its right option."""
         await self.act(self.session.pick, number)
 
 
 class DisputesScreen(AnnotateScreen):
+    """The screen for the queue of disputed items."""
+
     QUEUE = Queue.DISPUTES
-    WHEN_EMPTY = "Nothing is disputed."
+    EMPTY_MESSAGE = "Nothing is disputed."
     ABOUT = (
         "An objection closes when its author approves, or when a third person settles the dispute "
         f"with a reason.\n{items.LEGEND}"
     )
+    # These keys are inherited. They are bound again to change which ones the key line shows.
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("item.settle", "settle", "settle"),
         bind("item.comment", "comment", "comment"),
         bind("item.history", "history", "history"),
-        bind("item.gated", "switch_gate"),
-        bind("item.new", "new"),
+        bind("item.gated", "toggle_gated"),
+        bind("item.new", "new_question"),
     ]

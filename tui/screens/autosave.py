@@ -1,7 +1,7 @@
-"""A form whose text is kept as it is typed, and the screens that have such forms."""
+"""A form whose text is stored as it is typed, so that a crash or a lost connection loses none."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import ClassVar, Protocol, TypeVarTuple
+from typing import ClassVar
 
 from textual import on
 from textual.binding import BindingType
@@ -11,94 +11,85 @@ from cfgtui.engine.annotation.editing import Edit
 from cfgtui.store.errors import UserError
 from cfgtui.tui.keys import bind
 from cfgtui.tui.screens.form import Field, FormScreen
-from cfgtui.tui.screens.video import VideoScreen
+from cfgtui.tui.screens.work import WorkScreen
 from cfgtui.tui.widgets.fields import ChoiceField
-
-Args = TypeVarTuple("Args")
-
-PICK_BINDINGS: list[BindingType] = [bind(f"pick.option_{n}", f"pick({n})") for n in range(1, 10)]
-
-
-class EditStore(Protocol):
-    def keep(self, edit: Edit) -> None: ...
-
-    def discard(self, edit: Edit) -> str: ...
-
-
-class WorkScreen(VideoScreen):
-    """A person acts on the actions thread, and the screen then shows where that leaves them."""
-
-    keeper: EditStore
-
-    async def act(self, action: Callable[[*Args], object], *arguments: *Args) -> str:
-        outcome = await self.draw_after(lambda: action(*arguments))
-        said = outcome if isinstance(outcome, str) else ""
-        self.message.say(said)
-        return said
-
-    async def draw_after(self, work: Callable[[], object]) -> object:
-        raise NotImplementedError
 
 
 class AutosaveForm(FormScreen):
+    """A form that autosaves its text after every change, until it is submitted or discarded."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("form.discard", "discard", "discard", priority=True)
     ]
 
     def __init__(
         self,
-        over: WorkScreen,
+        owner: WorkScreen,
         title: str,
         fields: Sequence[Field],
         edit: Edit,
         submit: Callable[[Edit], Awaitable[str]],
         focus: str | None = None,
     ) -> None:
-        super().__init__(over, title, fields, edit.fields, lambda _: submit(self.edit), focus)
-        self.begun = self._kept = edit
-        self._work = over
-        self._keeping = False
+        super().__init__(owner, title, fields, edit.fields, lambda _: submit(self.edit), focus)
+        self.initial_edit = edit
+        self._work_screen = owner
+        self._last_autosaved = edit
+        self._is_autosaving = False
 
     @property
     def edit(self) -> Edit:
-        return self.begun.with_fields(self.values)
+        """The edit, with the text that is in the fields now."""
+        return self.initial_edit.with_fields(self.values)
 
-    def typed(self) -> None:
-        """A field has changed."""
-
-    @on(TextArea.Changed)
-    @on(ChoiceField.Changed)
-    def _changed(self) -> None:
-        self.message.say("")
-        self.typed()
-        if not self._keeping:
-            self._keeping = True
-            self.run_worker(self._keep_up())
+    def after_change(self) -> None:
+        """React to a change in any field. Subclasses override this."""
 
     async def action_leave(self) -> None:
-        await self._work.act(self._work.keeper.keep, self.edit)
-        self.close("" if self.edit.fields == self.edit.original else "Your text is kept, unsaved.")
+        """Close the form, and leave its text to be resumed later."""
+        await self._work_screen.act(self._work_screen.edit_store.keep, self.edit)
+        self.close("Your text is kept, unsaved." if self.edit.is_changed else "")
 
-    # Keeping first means that no late keeping brings back text that was saved or discarded.
     async def action_submit(self) -> None:
-        await self._keep()
+        """Submit the form.
+
+        It autosaves first, so that no later autosave can bring the submitted text back.
+        """
+        await self._autosave()
         await super().action_submit()
 
     async def action_discard(self) -> None:
-        await self._keep()
-        self.close(await self._work.act(self._work.keeper.discard, self.edit))
+        """Close the form, and delete its unsaved text.
 
-    async def _keep_up(self) -> None:
+        It autosaves first, so that no later autosave can bring the discarded text back.
+        """
+        await self._autosave()
+        message = await self._work_screen.act(self._work_screen.edit_store.discard, self.edit)
+        self.close(message)
+
+    @on(TextArea.Changed)
+    @on(ChoiceField.Changed)
+    def _handle_change(self) -> None:
+        self.message.say("")
+        self.after_change()
+        if not self._is_autosaving:
+            self._is_autosaving = True
+            self.run_worker(self._autosave_until_current())
+
+    async def _autosave_until_current(self) -> None:
         try:
-            while self._kept != self.edit:
-                await self._keep()
+            while self._last_autosaved != self.edit:
+                await self._autosave()
         except UserError as error:
             self.message.show_error(f"Your text is only on this screen. {error}")
         finally:
-            self._keeping = False
+            self._is_autosaving = False
 
-    async def _keep(self) -> None:
-        self._kept = edit = self.edit
-        self.over.bar.set(saved="keeping…")
-        await self.over.app_context.run_action(self._work.keeper.keep, edit)
-        self.over.bar.set(saved="text kept" if self._kept is edit else "keeping…")
+    async def _autosave(self) -> None:
+        screen = self._work_screen
+        edit = self.edit
+        self._last_autosaved = edit
+        screen.bar.set(save_state="keeping…")
+        await screen.app_context.run_action(screen.edit_store.keep, edit)
+        # Another autosave may have begun while this one was being written.
+        screen.bar.set(save_state="text kept" if self._last_autosaved is edit else "keeping…")

@@ -1,4 +1,4 @@
-"""A form that lies over the right of a screen, so that the video stays in view."""
+"""A form that covers the right half of a screen, so that the video stays in view."""
 
 import os
 import shlex
@@ -29,14 +29,20 @@ from cfgtui.tui.widgets.panel import title_of
 
 @dataclass(frozen=True)
 class Field:
+    """The description of one field of a form."""
+
     name: str
     label: str
     choices: Mapping[str, str] | None = None
-    """Each value's label. Without choices, the field takes text."""
+    """The label of each value. A field without choices takes text."""
 
 
 class FormScreen(ModalScreen[None], HasPicture):
-    """`submit` returns what to say afterwards. If it raises, the form stays as it is."""
+    """A form on top of its `owner` screen.
+
+    `submit` gets the fields' values, and returns the message that the owner shows once the form
+    has closed. If it raises, the form stays open with its text.
+    """
 
     CSS_PATH = "form.tcss"
     AUTO_FOCUS = ""
@@ -46,14 +52,14 @@ class FormScreen(ModalScreen[None], HasPicture):
         bind("form.leave", "leave", "leave", priority=True),
         bind("form.next_frame", "step(1)", "frame", priority=True),
         bind("form.previous_frame", "step(-1)", priority=True),
-        bind("form.editor", "edit_outside", "$EDITOR", priority=True),
+        bind("form.editor", "external_editor", "$EDITOR", priority=True),
     ]
-    PROSE: ClassVar[bool] = False
-    """Whether enter starts a new line. If not, it submits."""
+    MULTILINE: ClassVar[bool] = False
+    """Whether enter starts a new line instead of submitting, and $EDITOR is offered."""
 
     def __init__(
         self,
-        over: BaseScreen,
+        owner: BaseScreen,
         title: str,
         fields: Sequence[Field],
         values: Fields,
@@ -61,87 +67,109 @@ class FormScreen(ModalScreen[None], HasPicture):
         focus: str | None = None,
     ) -> None:
         super().__init__()
-        self.over = over
+        self.owner = owner
         self.message = MessageLine()
         self.aside = Static(id="aside")
+        """Text above the fields, such as the question that the form is about."""
         self.warnings = Static(id="warnings")
-        self.inputs = {field.name: _input(field, values.get(field.name, "")) for field in fields}
+        self.inputs = {
+            field.name: _make_input(field, values.get(field.name, "")) for field in fields
+        }
         self.labels = {field.name: Label(plain_text(field.label)) for field in fields}
-        self._title = title
+        self._form_title = title
         self._submit = submit
-        self._first = focus or fields[0].name
+        self._first_focus = focus or fields[0].name
 
     @property
     def values(self) -> dict[str, str]:
-        return {name: field.value for name, field in self.inputs.items()}
+        """What is in each field now, by the field's name."""
+        return {name: widget.value for name, widget in self.inputs.items()}
 
     async def open(self) -> None:
-        self.over.minimize()
-        await self.over.app.push_screen(self)
-        self.set_focus(self.inputs[self._first])
+        """Show the form, and focus its first field or the one that `focus` names."""
+        self.owner.minimize()
+        await self.owner.app.push_screen(self)
+        self.set_focus(self.inputs[self._first_focus])
+
+    def close(self, message: str) -> None:
+        """Close the form, and show a message on the screen below it."""
+        self.owner.message.say(message)
+        self.dismiss()
 
     def compose(self) -> ComposeResult:
+        """Stack the labelled fields in a box, above the warnings and the message."""
         with Vertical(id="form") as box:
-            box.border_title = title_of(self._title)
+            box.border_title = title_of(self._form_title)
             if len(self.inputs) > 1:
                 box.border_subtitle = title_of("tab: next field")
             with VerticalScroll(can_focus=False):
                 yield self.aside
-                for name, field in self.inputs.items():
+                for name, widget in self.inputs.items():
                     yield self.labels[name]
-                    yield field
+                    yield widget
             yield self.warnings
             yield self.message
         yield KeyLine()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """Switch off the keys that do not apply to this form."""
         if action == "enter":
-            return not self.PROSE
+            return not self.MULTILINE
+        if action == "external_editor":
+            return self.MULTILINE
         if action == "step":
-            return hasattr(self.over, "action_step")
-        return self.PROSE if action == "edit_outside" else True
+            return hasattr(self.owner, "action_step")
+        return True
+
+    def picture_region(self) -> Region | None:
+        """Return where the owner's video is drawn, or None if the form covers any of it."""
+        region = self.owner.picture_region()
+        if region and any(child.region.overlaps(region) for child in self.children):
+            return None
+        return region
 
     async def action_submit(self) -> None:
+        """Submit the values, and close the form if they are accepted."""
         self.close(await self._submit(self.values))
 
     async def action_enter(self) -> None:
+        """Submit the form. This is an action of its own so that it can be switched off."""
         await self.action_submit()
 
     async def action_leave(self) -> None:
+        """Close the form without submitting it."""
         self.close("")
 
-    def close(self, outcome: str) -> None:
-        self.over.message.say(outcome)
-        self.dismiss()
-
     async def action_step(self, frames: int) -> None:
-        await self.over.run_action(f"step({frames})")
+        """Step through the video beside the form."""
+        await self.owner.run_action(f"step({frames})")
 
-    def picture_region(self) -> Region | None:
-        region = self.over.picture_region()
-        covered = region and any(part.region.overlaps(region) for part in self.children)
-        return None if covered else region
-
-    def action_edit_outside(self) -> None:
-        if isinstance(field := self.focused, TextField):
-            try:
-                with self.app.suspend():
-                    edited = _edited(field.value)
-            except SuspendNotSupported as error:
-                raise UserError("This terminal cannot be handed to an editor.") from error
-            if isinstance(edited, UserError):
-                raise edited
-            field.replace(edited, (0, 0), field.document.end)
+    def action_external_editor(self) -> None:
+        """Edit the focused text field in the person's own editor."""
+        field = self.focused
+        if not isinstance(field, TextField):
+            return
+        try:
+            with self.app.suspend():
+                text_or_error = _run_editor(field.value)
+        except SuspendNotSupported as error:
+            raise UserError("This terminal cannot be handed to an editor.") from error
+        if isinstance(text_or_error, UserError):
+            raise text_or_error
+        field.replace(text_or_error, (0, 0), field.document.end)
 
 
-def _input(field: Field, value: str) -> TextField | ChoiceField:
+def _make_input(field: Field, value: str) -> TextField | ChoiceField:
     if field.choices is None:
         return TextField(field.name, value)
     return ChoiceField(field.name, value, field.choices)
 
 
-def _edited(text: str) -> str | UserError:
-    """An error is returned, since one raised inside `suspend` would leave the app suspended."""
+def _run_editor(text: str) -> str | UserError:
+    """Let the person edit a text in $VISUAL or $EDITOR, and return the result.
+
+    An error is returned and not raised, because raising inside `suspend` leaves the app suspended.
+    """
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
     with TemporaryDirectory() as folder:
         path = Path(folder, "cfgtui.txt")

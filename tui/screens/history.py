@@ -13,7 +13,7 @@ from cfgtui.tui.screens.page import PageScreen
 
 
 class HistoryScreen(PageScreen):
-    """The selected revision is at the top, with the earlier ones below it."""
+    """Shows the selected revision at the top, with the earlier ones below it."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("work.next", "move(-1)", "earlier"),
@@ -23,23 +23,28 @@ class HistoryScreen(PageScreen):
 
     def __init__(
         self,
-        revision_histories: Sequence[RevisionHistory],
+        revisions: Sequence[RevisionHistory],
         restore: Callable[[RevisionHistory], Awaitable[str]],
     ) -> None:
         super().__init__("History")
-        self._revision_histories = revision_histories
+        self._revisions = revisions
         self._restore = restore
-        self._selected = len(revision_histories) - 1
-        self.action_move(0)
+        self._select_revision(len(revisions) - 1)
 
-    def action_move(self, by: int) -> None:
-        self._selected = at = min(max(self._selected + by, 0), len(self._revision_histories) - 1)
-        texts = (
-            revision_text(self._revision_histories[n], selected=n == at) for n in range(at, -1, -1)
-        )
-        where = f"revision {at + 1} of {len(self._revision_histories)}"
-        self.panel.show(Group(*texts), subtitle=where, subject=at)
+    def action_move(self, step: int) -> None:
+        """Select the next later (1) or earlier (-1) revision, if there is one."""
+        index = self._selected_index + step
+        if 0 <= index < len(self._revisions):
+            self._select_revision(index)
 
     async def action_restore(self) -> None:
-        await self._restore(self._revision_histories[self._selected])
+        """Restore the selected revision, and close the history."""
+        await self._restore(self._revisions[self._selected_index])
         self.dismiss()
+
+    def _select_revision(self, index: int) -> None:
+        self._selected_index = index
+        selected = revision_text(self._revisions[index], selected=True)
+        earlier = [revision_text(revision) for revision in reversed(self._revisions[:index])]
+        subtitle = f"revision {index + 1} of {len(self._revisions)}"
+        self.panel.show(Group(selected, *earlier), subtitle=subtitle, subject=index)

@@ -1,7 +1,6 @@
 """Take the benchmark: a video and a question, and nothing else."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import ClassVar
 
 from rich.console import Group
@@ -9,13 +8,15 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal
 
+from cfgtui.engine.annotation.editing import Edit
 from cfgtui.engine.annotation.human_baseline import BaselineQuestion, HumanBaseline
 from cfgtui.tui.app_context import AppContext
 from cfgtui.tui.formatting import plain_text, pluralize
 from cfgtui.tui.keys import bind, key_label
 from cfgtui.tui.reports.items import question_without_answer
-from cfgtui.tui.screens.autosave import PICK_BINDINGS, AutosaveForm, WorkScreen
+from cfgtui.tui.screens.autosave import AutosaveForm
 from cfgtui.tui.screens.form import Field
+from cfgtui.tui.screens.work import PICK_BINDINGS, WorkScreen
 from cfgtui.tui.widgets.panel import Panel
 
 
@@ -36,7 +37,7 @@ class HumanBaselineScreen(WorkScreen):
     def __init__(self, app_context: AppContext, baseline: HumanBaseline) -> None:
         super().__init__(app_context)
         self.baseline = baseline
-        self.keeper = baseline
+        self.edit_store = baseline
         self._question_panel = Panel("question", "Question").add_class("selected")
 
     def compose_body(self) -> ComposeResult:
@@ -63,23 +64,25 @@ class HumanBaselineScreen(WorkScreen):
         """Open the form in which an open question is answered."""
         edit = await self.app_context.run_action(self.baseline.begin_answer)
         fields = [Field("answer", "Your answer")]
-        form = AutosaveForm(self, "Answer", fields, edit, partial(self.act, self.baseline.submit))
+        form = AutosaveForm(self, "Answer", fields, edit, self._submit_answer)
         assert self.baseline.question
         form.aside.update(Group(question_without_answer(self.baseline.question.item.content), ""))
         await form.open()
 
-    async def draw_after(self, work: Callable[[], object]) -> object:
+    async def run_and_draw(self, action: Callable[[], object]) -> object:
         """Run an action, and then show the question that is being asked."""
-        outcome = await self.app_context.run_action(work)
+        outcome = await self.app_context.run_action(action)
         baseline = self.baseline
-        self.bar.set(
-            name=baseline.run_name, place=f"{baseline.answer_count} answered", saved="saved ✓"
-        )
+        progress = f"{baseline.answer_count} answered"
+        self.bar.set(name=baseline.run_name, position=progress, save_state="saved ✓")
         if baseline.question:
             await self._show_question(baseline.question)
         else:
             await self._show_end()
         return outcome
+
+    async def _submit_answer(self, edit: Edit) -> str:
+        return await self.act(self.baseline.submit, edit)
 
     async def _show_question(self, question: BaselineQuestion) -> None:
         content = question.item.content

@@ -6,13 +6,13 @@ from cfgtui.engine.annotation.editing import Edit, NoteKind
 from cfgtui.engine.annotation.session import AnnotationSession
 from cfgtui.engine.annotation.views import ItemView
 from cfgtui.store.dataset.content import Content
-from cfgtui.store.errors import UserError
 from cfgtui.store.review.verdicts import Decision
-from cfgtui.tui.reports.items import dispute_body
-from cfgtui.tui.screens.autosave import AutosaveForm, WorkScreen
+from cfgtui.tui.reports.items import text_with_verdicts
+from cfgtui.tui.screens.autosave import AutosaveForm
 from cfgtui.tui.screens.form import Field
+from cfgtui.tui.screens.work import WorkScreen
 
-_OUTCOMES = {
+_SETTLEMENT_CHOICES = {
     "": "choose with ← →",
     Decision.APPROVE.value: "approve it, and close the objections",
     Decision.REJECT.value: "reject it, and set the approvals aside",
@@ -22,42 +22,46 @@ _OUTCOMES = {
 async def open_reason_form(
     screen: WorkScreen, session: AnnotationSession, decision: Decision
 ) -> None:
+    """Ask why the current item is rejected or disputed, and then give that verdict."""
+
     def submit(item_view: ItemView[Content], edit: Edit) -> str:
         return session.object_to(item_view, decision, edit.fields["reason"])
 
-    label = "Why?" if decision is Decision.DISPUTE else "Why? (optional)"
-    await _ask(
-        screen, session, NoteKind.REASON, decision.capitalize(), [Field("reason", label)], submit
-    )
+    fields = [Field("reason", "Why?" if decision is Decision.DISPUTE else "Why? (optional)")]
+    await _open_note_form(screen, session, NoteKind.REASON, decision.capitalize(), fields, submit)
 
 
 async def open_comment_form(screen: WorkScreen, session: AnnotationSession) -> None:
-    await _ask(
-        screen, session, NoteKind.COMMENT, "Comment", [Field("reason", "Comment")], session.comment
-    )
+    """Ask for a comment, and add it to the current item."""
+    fields = [Field("reason", "Comment")]
+    await _open_note_form(screen, session, NoteKind.COMMENT, "Comment", fields, session.comment)
 
 
 async def open_settlement_form(screen: WorkScreen, session: AnnotationSession) -> None:
+    """Ask for an outcome and a reason, and settle the dispute over the current item."""
+
     def submit(item_view: ItemView[Content], edit: Edit) -> str:
-        if not edit.fields["decision"]:
-            raise UserError("Choose the outcome.")
-        return session.settle(item_view, Decision(edit.fields["decision"]), edit.fields["reason"])
+        choice = edit.fields["decision"]
+        decision = Decision(choice) if choice else None
+        return session.settle(item_view, decision, edit.fields["reason"])
 
-    fields = [Field("decision", "Outcome", _OUTCOMES), Field("reason", "Why?")]
-    await _ask(screen, session, NoteKind.SETTLEMENT, "Settle", fields, submit)
+    fields = [Field("decision", "Outcome", _SETTLEMENT_CHOICES), Field("reason", "Why?")]
+    await _open_note_form(screen, session, NoteKind.SETTLEMENT, "Settle", fields, submit)
 
 
-async def _ask(
+async def _open_note_form(
     screen: WorkScreen,
     session: AnnotationSession,
-    note: NoteKind,
+    kind: NoteKind,
     title: str,
     fields: Sequence[Field],
     submit: Callable[[ItemView[Content], Edit], str],
 ) -> None:
-    item_view, edit = await screen.app_context.run_action(session.begin_note, note)
-    form = AutosaveForm(
-        screen, title, fields, edit, lambda typed: screen.act(submit, item_view, typed)
-    )
-    form.aside.update(dispute_body(item_view))
+    item_view, edit = await screen.app_context.run_action(session.begin_note, kind)
+
+    async def submit_note(finished_edit: Edit) -> str:
+        return await screen.act(submit, item_view, finished_edit)
+
+    form = AutosaveForm(screen, title, fields, edit, submit_note)
+    form.aside.update(text_with_verdicts(item_view))
     await form.open()

@@ -1,4 +1,4 @@
-"""A page of text over the whole screen, as the help and an item's history are."""
+"""A full-screen page of text, such as the help or an item's history."""
 
 from typing import ClassVar
 
@@ -10,8 +10,12 @@ from cfgtui.tui.keys import bind
 from cfgtui.tui.widgets.bars import KeyLine, MessageLine
 from cfgtui.tui.widgets.panel import Panel
 
+_LINES_PER_SCROLL = 3
+
 
 class PageScreen(ModalScreen[None]):
+    """One scrolling panel on top of another screen. The caller fills `panel`."""
+
     DEFAULT_CSS = "PageScreen { background: $background; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("app.down", "scroll_text(1)", "scroll"),
@@ -26,9 +30,11 @@ class PageScreen(ModalScreen[None]):
         self.panel = Panel("page", title)
 
     def compose(self) -> ComposeResult:
+        """Put the panel above the message and the keys."""
         yield self.panel
         yield MessageLine()
         yield KeyLine()
 
-    def action_scroll_text(self, by: int) -> None:
-        self.panel.scroll_lines(3 * by)
+    def action_scroll_text(self, step: int) -> None:
+        """Scroll down (1) or up (-1)."""
+        self.panel.scroll_lines(_LINES_PER_SCROLL * step)

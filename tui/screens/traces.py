@@ -1,6 +1,7 @@
 """Two agents' traces side by side. The video follows the selected step."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -18,14 +19,26 @@ from cfgtui.tui.screens.video import VideoScreen
 from cfgtui.tui.widgets.panel import Page, Panel
 
 
+@dataclass
+class _TracePane:
+    """One side's trace, with its panel and its selected and unfolded steps."""
+
+    panel: Panel
+    steps: Sequence[TraceStep]
+    selected: StepPath = (1,)
+    unfolded: set[StepPath] = field(default_factory=set)
+
+
 class TraceScreen(VideoScreen):
-    ABOUT = "Each agent's steps. The player holds the frames that the selected step looked at."
+    """Shows the steps behind a pair of answers, on top of the review screen."""
+
+    ABOUT = "Each agent's steps. The player shows the frames that the selected step looked at."
     DEFAULT_CSS = "TraceScreen { #top { height: 2fr; } #sides { height: 3fr; } }"
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("work.next", "move(1)", "next step"),
         bind("work.previous", "move(-1)"),
-        bind("work.pane", "other", "other side"),
-        bind("trace.unfold", "unfold", "unfold"),
+        bind("work.pane", "switch_side", "other side"),
+        bind("trace.unfold", "toggle_fold", "unfold"),
         bind("app.back", "back", "back"),
     ]
 
@@ -33,58 +46,76 @@ class TraceScreen(VideoScreen):
         self, app_context: AppContext, pair: AnswerPair, traces: Sequence[Sequence[TraceStep]]
     ) -> None:
         super().__init__(app_context)
-        self._pair, self._traces = pair, traces
-        self._asked, self._panels = Panel("asked"), (Panel("left"), Panel("right"))
-        self._side = 0 if traces[0] else 1
-        self._places: list[StepPath] = [(1,), (1,)]
-        self._unfolded: list[set[StepPath]] = [set(), set()]
+        self._pair = pair
+        self._question_panel = Panel("question")
+        self._left = _TracePane(Panel("left"), traces[0])
+        self._right = _TracePane(Panel("right"), traces[1])
+        self._active_pane = self._left if self._left.steps else self._right
 
     def compose_body(self) -> ComposeResult:
-        yield Horizontal(self.player, self._asked, id="top")
-        yield Horizontal(*self._panels, id="sides")
+        """Put the video and the question above the two traces."""
+        yield Horizontal(self.player, self._question_panel, id="top")
+        yield Horizontal(self._left.panel, self._right.panel, id="sides")
 
     async def start(self) -> None:
-        pair, asked = self._pair, self._pair.sides[0]
+        """Show the question, its video and both traces."""
+        answer_context = self._pair.answer_context
+        result = self._pair.sides[0]
         self.bar.set(name="Traces")
-        self._asked.show(
-            items.question_summary(pair.answer_context.question, asked.question, asked.reference),
-            pair.key,
-        )
-        await self.show_answer_context(pair.answer_context)
+        summary = items.question_summary(answer_context.question, result.question, result.reference)
+        self._question_panel.show(summary, self._pair.key)
+        await self.show_answer_context(answer_context)
         self._draw()
 
-    def action_move(self, by: int) -> None:
-        places = list(self._visible())
-        at = places.index(self._places[self._side]) + by
-        self._places[self._side] = places[min(max(0, at), len(places) - 1)]
+    def action_move(self, step: int) -> None:
+        """Select the next (1) or previous (-1) step, if there is one."""
+        pane = self._active_pane
+        paths = list(visible_steps(pane.steps, pane.unfolded))
+        index = paths.index(pane.selected) + step
+        if 0 <= index < len(paths):
+            pane.selected = paths[index]
         self._draw()
 
-    def action_other(self) -> None:
-        if self._traces[1 - self._side]:
-            self._side = 1 - self._side
+    def action_switch_side(self) -> None:
+        """Select the other side, if it has a trace."""
+        other = self._right if self._active_pane is self._left else self._left
+        if other.steps:
+            self._active_pane = other
             self._draw()
 
-    def action_unfold(self) -> None:
-        self._unfolded[self._side] ^= {self._places[self._side]}
+    def action_toggle_fold(self) -> None:
+        """Show or hide the operations inside the selected step."""
+        pane = self._active_pane
+        if pane.selected in pane.unfolded:
+            pane.unfolded.remove(pane.selected)
+        else:
+            pane.unfolded.add(pane.selected)
         self._draw()
 
     async def action_back(self) -> None:
+        """Return to the review."""
         self.dismiss()
 
-    def _visible(self) -> dict[StepPath, TraceStep]:
-        return visible_steps(self._traces[self._side], self._unfolded[self._side])
-
     def _draw(self) -> None:
-        for side, (panel, result) in enumerate(zip(self._panels, self._pair.sides, strict=True)):
-            place, here = self._places[side], side == self._side
-            body = trace_text(self._traces[side], self._unfolded[side], place if here else None)
+        for side, pane in enumerate([self._left, self._right]):
+            result = self._pair.sides[side]
+            is_active = pane is self._active_pane
+            body = trace_text(pane.steps, pane.unfolded, pane.selected if is_active else None)
             title = f"{pairs.side_name(self._pair, side)} · {answers.grade_label(result)}"
-            panel.set_class(here, "selected")
-            panel.turn_to(Page(body, title, answers.costs_label(result), place, spotlit=True))
-        if position := self.player.position:
-            times = self._visible()[self._places[self._side]].looked_at
-            frames = sorted({position.video.index.frame_at(seconds) for seconds in times})
-            self.player.show_filmstrip(frames)
-            self.message.say(
-                f"This step looked at {pluralize(len(frames), 'frame')}." * bool(frames)
-            )
+            costs = answers.costs_label(result)
+            pane.panel.set_class(is_active, "selected")
+            pane.panel.turn_to(Page(body, title, costs, subject=pane.selected, spotlit=True))
+        self._show_step_frames()
+
+    def _show_step_frames(self) -> None:
+        position = self.player.position
+        if not position:
+            return
+        pane = self._active_pane
+        step = visible_steps(pane.steps, pane.unfolded)[pane.selected]
+        frames = sorted({position.video.index.frame_at(seconds) for seconds in step.looked_at})
+        self.player.show_filmstrip(frames)
+        if frames:
+            self.message.say(f"This step looked at {pluralize(len(frames), 'frame')}.")
+        else:
+            self.message.say("")

@@ -13,101 +13,130 @@ from textual.widget import Widget
 
 from cfgtui.tui import keys
 from cfgtui.tui.formatting import one_line, plain_text
-from cfgtui.tui.widgets.panel import finished
+from cfgtui.tui.widgets.panel import apply_widget_style
+
+_GAP = 2  # The fewest blank cells between two parts of a line.
+_MIN_NAME_WIDTH = 8
 
 
 def active_keys(screen: Screen[Any]) -> dict[str, ActiveBinding]:
-    """By id, in the order of the key table."""
-    active = {each.binding.id: each for each in screen.active_bindings.values()}
-    return {id: active[id] for id in keys.DEFAULT_KEYS if id in active}
+    """Map the id of each key that works on a screen to its binding, in the key table's order."""
+    bindings = {active.binding.id: active for active in screen.active_bindings.values()}
+    return {key_id: bindings[key_id] for key_id in keys.DEFAULT_KEYS if key_id in bindings}
 
 
 class Line(Widget):
-    """Text with a margin. It skips Textual's layout and styling, which a key would wait for."""
+    """Text with a margin of one cell on each side.
+
+    It draws itself without Textual's layout and styling, which would slow every keystroke.
+    """
 
     DEFAULT_CSS = "Line { height: 1; }"
 
     def text_within(self, width: int) -> Text:
+        """Return the text to show in that many cells. Any excess is cut off."""
         raise NotImplementedError
 
     def rows_within(self, width: int) -> Sequence[Text]:
+        """Return the rows to show. A subclass that has several overrides this instead."""
         return [self.text_within(width)]
 
     def render_lines(self, crop: Region) -> list[Strip]:
+        """Draw the part of the widget that Textual asks for."""
         if not crop.height:
             return []
-        width, drawn = self.size.width, []
-        rows = [*self.rows_within(max(1, width - 2)), *[Text()] * crop.bottom]
-        for row in rows[crop.y : crop.bottom]:
+        width = self.size.width
+        rows = self.rows_within(_inner_width(width))
+        strips = []
+        for y in range(crop.y, crop.bottom):
+            row = rows[y] if y < len(rows) else Text()
             row.truncate(width - 2, overflow="ellipsis")
-            margin = Segment(" " * (width - 1 - row.cell_len))
-            drawn.append(Strip([Segment(" "), *row.render(self.app.console), margin], width))
-        return [strip.crop(crop.x, crop.right) for strip in finished(self, drawn)]
+            padding = Segment(" " * (width - 1 - row.cell_len))
+            strips.append(Strip([Segment(" "), *row.render(self.app.console), padding], width))
+        return [strip.crop(crop.x, crop.right) for strip in apply_widget_style(self, strips)]
 
 
 class TitleBar(Line):
+    """The top line: a name and a position on the left, and the status on the right."""
+
     DEFAULT_CSS = "TitleBar { dock: top; background: $panel; }"
 
     def __init__(self) -> None:
         super().__init__()
-        self._parts = {"name": "", "place": "", "person": "", "saved": "", "engine": ""}
+        self._parts = {"name": "", "position": "", "person": "", "save_state": "", "engine": ""}
 
     def set(self, **parts: str) -> None:
-        if self._parts != self._parts | parts:
-            self._parts |= parts
+        """Change any of `name`, `position`, `person`, `save_state` and `engine`."""
+        new_parts = self._parts | parts
+        if new_parts != self._parts:
+            self._parts = new_parts
             self.refresh()
 
     def text_within(self, width: int) -> Text:
-        """Where there is too little room, what says least gives way, and then the name."""
-        name, place, person, saved, engine = (one_line(part) for part in self._parts.values())
-        left, after = plain_text(name), plain_text(f" · {place}" if name and place else place)
-        busy = "" if engine == "engine: idle" else engine
-        for others in ((person, saved, engine), (person, saved, busy), (saved, busy)):
-            right = plain_text(" · ".join(filter(None, others)))
-            if left.cell_len + after.cell_len + right.cell_len + 2 <= width:
+        """Fit the parts by dropping an idle engine, then the person, and then cutting the name."""
+        name, position, person, save_state, engine = map(one_line, self._parts.values())
+        name_text = plain_text(name)
+        position_text = plain_text(f" · {position}" if name and position else position)
+        busy_engine = "" if engine == "engine: idle" else engine
+        for status_parts in (
+            (person, save_state, engine),
+            (person, save_state, busy_engine),
+            (save_state, busy_engine),
+        ):
+            status = plain_text(" · ".join(part for part in status_parts if part))
+            name_width = width - position_text.cell_len - _GAP - status.cell_len
+            if name_text.cell_len <= name_width:
                 break
-        left.truncate(max(8, width - right.cell_len - after.cell_len - 2), overflow="ellipsis")
-        gap = " " * max(2, width - left.cell_len - after.cell_len - right.cell_len)
-        line = Text.assemble(left, after, gap, right)
-        line.stylize("bold", 0, len(left) + len(after))
+        name_text.truncate(max(_MIN_NAME_WIDTH, name_width), overflow="ellipsis")
+        gap = " " * max(_GAP, width - name_text.cell_len - position_text.cell_len - status.cell_len)
+        line = Text.assemble(name_text, position_text, gap, status)
+        line.stylize("bold", 0, len(name_text) + len(position_text))
         return line
 
 
 class KeyLine(Line):
-    """As many of the main keys as fit. The one for help always does."""
+    """The bottom line, with as many of the main keys as fit. The key for help always shows."""
 
     DEFAULT_CSS = "KeyLine { dock: bottom; background: $panel; }"
 
-    _drawn: tuple[object, list[Strip]] = (None, [])
+    def __init__(self) -> None:
+        super().__init__()
+        self._strips_key: object = None
+        self._strips: list[Strip] = []
 
     def on_mount(self) -> None:
-        self.screen.bindings_updated_signal.subscribe(self, self._forget)
+        """Redraw whenever the screen's keys change."""
+        self.screen.bindings_updated_signal.subscribe(self, self._invalidate_strips)
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        """It is asked at every update of the screen, and seldom changes."""
-        if self._drawn[0] != (look := (crop, self.size, self.app.theme)):
-            self._drawn = (look, super().render_lines(crop))
-        return self._drawn[1]
-
-    def _forget(self, _: object) -> None:
-        self._drawn = (None, [])
-        self.refresh()
+        """Draw from a cache, because Textual asks at every update and the line seldom changes."""
+        cache_key = (crop, self.size, self.app.theme)
+        if cache_key != self._strips_key:
+            self._strips = super().render_lines(crop)
+            self._strips_key = cache_key
+        return self._strips
 
     def text_within(self, width: int) -> Text:
-        parts = {
-            id: Text.assemble(
-                plain_text(keys.key_label(id), "bold"), " ", active.binding.description
-            )
-            for id, active in active_keys(self.screen).items()
-            if active.binding.show
-        }
-        spare = [id for id in parts if id != "app.help"]
-        while spare and sum(part.cell_len + 2 for part in parts.values()) - 2 > width:
-            del parts[spare.pop()]
-        return Text("  ").join(parts.values())
+        """List the keys, dropping the last ones until the rest fit."""
+        hints = {}
+        for key_id, active in active_keys(self.screen).items():
+            if active.binding.show:
+                label = plain_text(keys.key_label(key_id), "bold")
+                hints[key_id] = Text.assemble(label, " ", active.binding.description)
+        droppable = [key_id for key_id in hints if key_id != "app.help"]
+        while droppable and sum(hint.cell_len + _GAP for hint in hints.values()) - _GAP > width:
+            key_id = droppable.pop()
+            del hints[key_id]
+        return Text(" " * _GAP).join(hints.values())
+
+    def _invalidate_strips(self, _screen: object) -> None:
+        self._strips_key = None
+        self.refresh()
 
 
 class MessageLine(Line):
+    """The result of the latest action, or an error. It grows to fit a long message."""
+
     DEFAULT_CSS = """
     MessageLine { height: auto; max-height: 6; }
     MessageLine.error { color: $text-error; text-style: bold; }
@@ -116,21 +145,31 @@ class MessageLine(Line):
     _text = Text()
 
     def say(self, text: str) -> None:
+        """Replace the message. An empty text clears it."""
         self.remove_class("error")
-        self._show(plain_text(text))
+        self._set_text(plain_text(text))
 
     def show_error(self, text: str) -> None:
+        """Replace the message with an error."""
         self.add_class("error")
-        self._show(plain_text(f"! {text}"))
+        self._set_text(plain_text(f"! {text}"))
 
     def rows_within(self, width: int) -> Sequence[Text]:
+        """Wrap the message. Most fit on one line, and skip that work."""
         if self._text.cell_len <= width and self._text.plain.isprintable():
             return [self._text]
         return list(self._text.wrap(self.app.console, width))
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return len(self.rows_within(max(1, width - 2)))
+        """Tell Textual how many rows the wrapped message needs."""
+        return len(self.rows_within(_inner_width(width)))
 
-    def _show(self, text: Text) -> None:
+    def _set_text(self, text: Text) -> None:
         self._text = text
-        self.refresh(layout=len(self.rows_within(max(1, self.size.width - 2))) != self.size.height)
+        height = len(self.rows_within(_inner_width(self.size.width)))
+        self.refresh(layout=height != self.size.height)
+
+
+def _inner_width(width: int) -> int:
+    """Return the room that a line has for text between its two margins."""
+    return max(1, width - 2)

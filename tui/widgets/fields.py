@@ -1,4 +1,4 @@
-"""The fields of a form: text, and a choice that the arrow keys turn."""
+"""The fields of a form: free text, and a choice that the arrow keys cycle through."""
 
 from collections.abc import Mapping
 from typing import ClassVar
@@ -14,33 +14,40 @@ from cfgtui.tui.formatting import escape_control_characters, one_line, plain_tex
 
 
 class TextField(TextArea):
-    """Text that wraps and grows."""
+    """A field for text, which wraps and grows."""
 
     def __init__(self, name: str, value: str) -> None:
         super().__init__(value, name=name, compact=True, highlight_cursor_line=False)
-        self._given = value
-        self._loaded = self.text
-        self.cursor_blink = False  # a blink is traffic, on a link that may be slow
+        self._initial_value = value
+        self._initial_text = self.text
+        self.cursor_blink = False  # Every blink is traffic, on a link that may be slow.
         self.move_cursor(self.document.end)
 
     @property
     def value(self) -> str:
-        """Exactly what was given until it is edited, although loading evens out line ends."""
-        return self._given if self.text == self._loaded else self.text
+        """The field's text.
+
+        Until it is edited this is exactly the initial value, whose line ends `TextArea` normalizes.
+        """
+        return self._initial_value if self.text == self._initial_text else self.text
 
     def get_line(self, line_index: int) -> Text:
-        return Text(
-            escape_control_characters(self.document.get_line(line_index)), end="", no_wrap=True
-        )
+        """Return a line to draw, with its control characters made visible."""
+        line = escape_control_characters(self.document.get_line(line_index))
+        return Text(line, end="", no_wrap=True)
 
 
 class ChoiceField(Widget, can_focus=True):
+    """A one-line field whose value is one of a few choices."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("right,space", "turn(1)", "choose", id="choice.next", key_display="←→"),
-        Binding("left", "turn(-1)", "previous choice", id="choice.previous", show=False),
+        Binding("right,space", "cycle(1)", "choose", id="choice.next", key_display="←→"),
+        Binding("left", "cycle(-1)", "previous choice", id="choice.previous", show=False),
     ]
 
     class Changed(Message):
+        """Posted when a field gets another value."""
+
         def __init__(self, field: "ChoiceField") -> None:
             super().__init__()
             self.field = field
@@ -48,32 +55,38 @@ class ChoiceField(Widget, can_focus=True):
     def __init__(self, name: str, value: str, labels: Mapping[str, str]) -> None:
         super().__init__(name=name)
         self.value = value
+        # A value that is not on offer, such as an imported task, must survive the form.
         self._labels = labels if value in labels else {value: value, **labels}
 
     def render(self) -> Text:
+        """Draw the current value's label between two arrows."""
         label = plain_text(one_line(self._labels[self.value]))
         label.truncate(max(1, self.size.width - 4), overflow="ellipsis")
         return Text.assemble("‹ ", label, " ›")
 
     def choose(self, value: str) -> None:
+        """Set the value, and post `Changed` if it is a new one."""
         if value != self.value:
             self.value = value
             self.refresh()
             self.post_message(self.Changed(self))
 
-    def action_turn(self, by: int) -> None:
+    def action_cycle(self, step: int) -> None:
+        """Go to the next (1) or previous (-1) choice, wrapping around."""
         values = list(self._labels)
-        self.choose(values[(values.index(self.value) + by) % len(values)])
+        self.choose(values[(values.index(self.value) + step) % len(values)])
 
     def on_click(self) -> None:
-        self.action_turn(1)
+        """Go to the next choice."""
+        self.action_cycle(1)
 
     def on_key(self, event: events.Key) -> None:
-        """A letter or digit goes to the next choice that starts with it."""
-        if event.character and event.character.isalnum():
-            values = list(self._labels)
-            start = values.index(self.value) + 1
-            for value in values[start:] + values[:start]:
-                if self._labels[value].casefold().startswith(event.character.casefold()):
-                    self.choose(value)
-                    break
+        """Go to the next choice that starts with the letter or digit that was typed."""
+        if not (event.character and event.character.isalnum()):
+            return
+        values = list(self._labels)
+        start = values.index(self.value) + 1
+        for value in values[start:] + values[:start]:
+            if self._labels[value].casefold().startswith(event.character.casefold()):
+                self.choose(value)
+                return

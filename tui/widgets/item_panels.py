@@ -1,4 +1,4 @@
-"""The panels that show a video's caption, the question in view and the models' answers."""
+"""The panels that show a video's caption, the current question and the models' answers."""
 
 from collections import deque
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from cfgtui.engine.annotation.cursor import CursorView, Pane
-from cfgtui.engine.annotation.editing import CAPTION_SLOT, NEW_SLOT
+from cfgtui.engine.annotation.editing import CAPTION_SLOT, NEW_QUESTION_SLOT
 from cfgtui.engine.annotation.video_claim import describe_claim
 from cfgtui.store.folder.settings import Settings
 from cfgtui.tui.formatting import plain_text
@@ -16,7 +16,7 @@ from cfgtui.tui.reports import answers, items
 from cfgtui.tui.widgets.bars import Line
 from cfgtui.tui.widgets.panel import Page, Panel
 
-_PAGES_KEPT = 9
+_MAX_CACHED_PAGES = 9  # That is three views, of three panels each.
 
 
 class QuestionStrip(Line):
@@ -25,102 +25,110 @@ class QuestionStrip(Line):
     view: CursorView | None = None
 
     def text_within(self, width: int) -> Text:
+        """List the questions' states and tasks, scrolled to the current one."""
         if self.view is None:
             return Text()
         return items.question_strip(self.view.video_view.questions, self.view.question_id, width)
 
 
 class ItemPanels:
+    """The annotation screen's panels, with a cache of the pages that they have drawn."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._pages: deque[tuple[object, Page]] = deque(maxlen=_PAGES_KEPT)
-        """Each with all that it was made from."""
+        self._page_cache: deque[tuple[object, Page]] = deque(maxlen=_MAX_CACHED_PAGES)
+        """Recent pages, each after the inputs it was made from. The inputs are not hashable."""
         self.caption = Panel(Pane.CAPTION, "Caption")
         self.question = Panel(Pane.QUESTION, "Question")
         self.answers = Panel(Pane.ANSWERS, "Model answers")
-        self.strip = QuestionStrip()
+        self.question_strip = QuestionStrip()
 
     def show(self, view: CursorView | None) -> None:
-        self.strip.view = view
-        self.strip.refresh()
+        """Show a view in every panel, or empty them all."""
+        self.question_strip.view = view
+        self.question_strip.refresh()
         pages = self._pages_of(view) if view else {}
+        has_answers = bool(view and view.question and view.question.answers)
         for panel in (self.question, self.answers):
-            panel.set_class(not (view and view.question and view.question.answers), "unanswered")
+            panel.set_class(not has_answers, "unanswered")
         for panel in (self.caption, self.question, self.answers):
             panel.set_class(view is not None and panel.id == view.pane, "selected")
             panel.turn_to(pages.get(panel) or Page())
 
     def prepare(self, view: CursorView) -> None:
-        """Draw a view now that is likely to be shown next."""
+        """Draw the view that is likely to come next, without showing it."""
         for panel, page in self._pages_of(view).items():
             panel.prepare(page)
 
     def _pages_of(self, view: CursorView) -> dict[Panel, Page]:
-        video_view, item_view = view.video_view, view.question
-        shared = (video_view.video.id, video_view.unsaved, video_view.held)
+        video_view = view.video_view
+        video_inputs = (view.video_id, video_view.unsaved, video_view.blocking_claim)
+        caption_inputs = (Pane.CAPTION, video_inputs, video_view.caption)
+        question_inputs = (Pane.QUESTION, video_inputs, view.question)
+        answers_inputs = (Pane.ANSWERS, view.run, view.question)
         return {
-            self.caption: self._kept(("caption", *shared, video_view.caption), _caption_page, view),
-            self.question: self._kept(("question", *shared, item_view), self._question_page, view),
-            self.answers: self._kept(("answers", view.run, item_view), _answers_page, view),
+            self.caption: self._cached_page(caption_inputs, _caption_page, view),
+            self.question: self._cached_page(question_inputs, self._question_page, view),
+            self.answers: self._cached_page(answers_inputs, _answers_page, view),
         }
 
-    def _kept(self, makings: object, make: Callable[[CursorView], Page], view: CursorView) -> Page:
-        page = next((page for kept, page in reversed(self._pages) if kept == makings), None)
-        self._pages.append((makings, page := page or make(view)))
+    def _cached_page(
+        self, inputs: object, make_page: Callable[[CursorView], Page], view: CursorView
+    ) -> Page:
+        page = next((page for key, page in reversed(self._page_cache) if key == inputs), None)
+        if page is None:
+            page = make_page(view)
+        self._page_cache.append((inputs, page))  # A page that is reused becomes the newest.
         return page
 
     def _question_page(self, view: CursorView) -> Page:
+        video_view = view.video_view
+        new_key = key_label("item.new")
         parts: list[RenderableType] = []
-        title, origin, new = "Question", "", key_label("item.new")
-        if claim := view.video_view.held:
-            parts.append(
-                plain_text(f"! {describe_claim(claim)}, so you can only look.", "bold yellow")
-            )
-        if typed := view.video_view.unsaved.get(NEW_SLOT):
-            prose = {name: text for name, text in typed.items() if name not in ("task", "form")}
-            parts += [
-                items.unsaved_text(f"Unsaved new question ({new} resumes it):", prose, {}),
-                "",
-            ]
-        if item_view := view.question:
-            parts.append(items.item_body(item_view, view.video_view.unsaved))
-            title, origin = (
-                items.question_title(item_view, self._settings),
-                items.origin_label(item_view),
-            )
-        elif view.video_view.live:
-            parts.append(plain_text("This video's questions need nothing from you here."))
+        if claim := video_view.blocking_claim:
+            warning = f"! {describe_claim(claim)}, so you can only look."
+            parts.append(plain_text(warning, "bold yellow"))
+        if fields := video_view.unsaved.get(NEW_QUESTION_SLOT):
+            # The task and the form are choices, so they are not shown as typed text.
+            typed = {name: text for name, text in fields.items() if name not in ("task", "form")}
+            heading = f"Unsaved new question ({new_key} resumes it):"
+            parts += [items.unsaved_text(heading, typed, {}), ""]
+
+        if question := view.question:
+            parts.append(items.item_body(question, video_view.unsaved))
+            title = items.question_title(question, self._settings)
+            return Page(Group(*parts), title, items.origin_label(question), view.question_id)
+        if video_view.live_questions:
+            notice = "This video's questions need nothing from you here."
         else:
-            parts.append(
-                plain_text(f"No question here. {new} adds one; {key_label('item.draft')} drafts.")
-            )
-        return Page(Group(*parts), title, origin, view.question_id)
+            notice = f"No question here. {new_key} adds one; {key_label('item.draft')} drafts."
+        return Page(Group(*parts, plain_text(notice)), "Question")
 
 
 def _caption_page(view: CursorView) -> Page:
-    video_view, edit = view.video_view, key_label("item.edit")
-    if item_view := video_view.caption:
-        body, title = (
-            items.item_body(item_view, video_view.unsaved),
-            f"Caption · {items.state_label(item_view)}",
-        )
-        return Page(body, title, items.origin_label(item_view), video_view.video.id)
-    if typed := video_view.unsaved.get(CAPTION_SLOT):
-        return Page(
-            items.unsaved_text(f"Unsaved caption ({edit} resumes it):", typed, {}), "Caption"
-        )
-    advice = f"With this selected, {edit} writes one. {key_label('item.draft')} drafts one."
+    video_view = view.video_view
+    if caption := video_view.caption:
+        body = items.item_body(caption, video_view.unsaved)
+        title = f"Caption · {items.state_label(caption)}"
+        return Page(body, title, items.origin_label(caption), view.video_id)
+    edit_key = key_label("item.edit")
+    if fields := video_view.unsaved.get(CAPTION_SLOT):
+        heading = f"Unsaved caption ({edit_key} resumes it):"
+        return Page(items.unsaved_text(heading, fields, {}), "Caption")
+    advice = f"With this selected, {edit_key} writes one. {key_label('item.draft')} drafts one."
     return Page(plain_text(f"No caption yet. {advice}"), "Caption")
 
 
 def _answers_page(view: CursorView) -> Page:
-    item_view, hint = view.question, ""
-    if item_view and item_view.state is None:
+    question = view.question
+    hint = ""
+    if question and question.is_blind:
         body = Text("Hidden until you give your verdict.", "dim")
-    elif item_view and item_view.answers:
-        body = answers.answer_list(item_view.answers, view.run)
-        gate = f" · {key_label('work.gate')} marks the gate"
-        hint = f"{key_label('work.pane')} selects" + gate * item_view.item.content.gated
+    elif question and question.answers:
+        body = answers.answer_list(question.answers, view.run)
+        hint = f"{key_label('work.pane')} selects"
+        if question.item.content.gated:
+            hint += f" · {key_label('work.gate')} marks the gate"
     else:
         body = Text("None yet.", "dim")
     return Page(body, "Model answers", hint, (view.question_id, view.run))

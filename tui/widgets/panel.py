@@ -1,6 +1,7 @@
 """A titled box of text that scrolls."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from rich.console import RenderableType
 from rich.segment import Segment
@@ -12,17 +13,34 @@ from textual.widget import Widget
 
 from cfgtui.tui.formatting import escape_control_characters, one_line, plain_text
 
-_BOXES = {"round": "╭─╮│╰╯", "heavy": "┏━┓┃┗┛"}
+
+class _Box(NamedTuple):
+    """The characters of one style of border."""
+
+    top_left: str
+    top_right: str
+    bottom_left: str
+    bottom_right: str
+    horizontal: str
+    vertical: str
+
+
+_BOXES = {
+    "round": _Box("╭", "╮", "╰", "╯", "─", "│"),
+    "heavy": _Box("┏", "┓", "┗", "┛", "━", "┃"),
+}
+_LINES_PER_WHEEL_STEP = 2
 
 
 def title_of(text: str) -> Content | None:
-    """A border's title that is never read as markup."""
+    """Turn a text into a border's title that is never read as markup."""
     return Content(one_line(escape_control_characters(text))) if text else None
 
 
-def finished(widget: Widget, rows: list[Strip]) -> list[Strip]:
-    """For a widget that draws its own lines: in its colours, the theme's, or none at all."""
-    style, background = widget.rich_style, widget.background_colors[1]
+def apply_widget_style(widget: Widget, rows: list[Strip]) -> list[Strip]:
+    """Apply a widget's colours, and the app's colour filters, to rows that it drew itself."""
+    style = widget.rich_style
+    background = widget.background_colors[1]
     rows = [row.apply_style(style) for row in rows]
     for line_filter in widget.get_line_filters():
         rows = [row.apply_filter(line_filter, background) for row in rows]
@@ -31,24 +49,26 @@ def finished(widget: Widget, rows: list[Strip]) -> list[Strip]:
 
 @dataclass(frozen=True)
 class Page:
-    """What a panel shows, with what has been drawn of it."""
+    """What a panel shows, with caches of how it has been drawn."""
 
     body: RenderableType = ""
     title: str = ""
     subtitle: str = ""
     subject: object = None
-    """The scroll position stays for as long as this does."""
+    """What the page is about. The scroll position is reset only when this changes."""
     spotlit: bool = False
-    """Whether to scroll to its first underlined or reversed words, when the subject is new."""
-    lines: dict[int, list[Strip]] = field(default_factory=dict)
-    """By width."""
-    frames: dict[object, list[Strip]] = field(default_factory=dict)
+    """Whether a new subject starts at the first underlined or reversed text, and not the top."""
+    lines_by_width: dict[int, list[Strip]] = field(default_factory=dict)
+    """The wrapped body."""
+    rows_by_appearance: dict[object, list[Strip]] = field(default_factory=dict)
+    """The latest drawing of the panel, by its scroll position, size, border and theme."""
 
 
 class Panel(Widget):
-    """Draws its own border and scroll bar.
+    """A box that shows one `Page` at a time.
 
-    So a new page costs no layout of the screen, and can be drawn before its key is pressed.
+    It draws its own border and scroll bar. So a new page costs no layout of the screen, and can
+    be drawn before the key that shows it is pressed.
     """
 
     DEFAULT_CSS = "Panel { width: 1fr; height: 1fr; }"
@@ -57,7 +77,7 @@ class Panel(Widget):
     def __init__(self, name: str, title: str = "") -> None:
         super().__init__(id=name)
         self._page = Page(title=title)
-        self._top = 0
+        self._top_line = 0
 
     def show(
         self,
@@ -67,83 +87,119 @@ class Panel(Widget):
         *,
         subject: object = None,
     ) -> None:
+        """Show a new page, under the current title unless another is passed."""
         self.turn_to(Page(body, self._page.title if title is None else title, subtitle, subject))
 
     def turn_to(self, page: Page) -> None:
-        if page is not self._page:
-            if page.subject != self._page.subject:
-                self._top = self._first_lit(page) if page.spotlit else 0
-            self._page = page
-            self.refresh(layout=self.styles.height is not None and self.styles.height.is_auto)
+        """Show a page, which may have been drawn already by `prepare`."""
+        if page is self._page:
+            return
+        if page.subject != self._page.subject:
+            self._top_line = self._top_line_for_highlight(page) if page.spotlit else 0
+        self._page = page
+        has_auto_height = self.styles.height is not None and self.styles.height.is_auto
+        self.refresh(layout=has_auto_height)
 
     def prepare(self, page: Page) -> None:
-        self._frame(page, 0)
+        """Draw a page into its cache, so that showing it later takes no time."""
+        self._cached_rows(page, 0)
 
-    def scroll_lines(self, by: int) -> None:
-        self._top = min(max(0, self._top + by), self._hidden(self._page))
+    def scroll_lines(self, count: int) -> None:
+        """Scroll down by that many lines, or up if the count is negative."""
+        self._top_line = min(max(0, self._top_line + count), self._max_top_line(self._page))
         self.refresh()
 
     def on_mouse_scroll_down(self) -> None:
-        self.scroll_lines(2)
+        """Follow the mouse wheel down."""
+        self.scroll_lines(_LINES_PER_WHEEL_STEP)
 
     def on_mouse_scroll_up(self) -> None:
-        self.scroll_lines(-2)
+        """Follow the mouse wheel up."""
+        self.scroll_lines(-_LINES_PER_WHEEL_STEP)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return len(self._lines(self._page, width))
+        """Tell Textual how many lines the wrapped page has."""
+        return len(self._body_lines(self._page, width))
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        frame = self._frame(self._page, self._top)
-        return [line.crop(crop.x, crop.right) for line in frame[crop.y : crop.bottom]]
+        """Draw the part of the panel that Textual asks for, border included."""
+        rows = self._cached_rows(self._page, self._top_line)
+        return [row.crop(crop.x, crop.right) for row in rows[crop.y : crop.bottom]]
 
-    def _frame(self, page: Page, top: int) -> list[Strip]:
-        look = (top, self.size, self.styles.border_top, self.app.theme)
-        if look not in page.frames:
-            page.frames.clear()
-            page.frames[look] = self._draw(page, top)
-        return page.frames[look]
+    def _cached_rows(self, page: Page, top_line: int) -> list[Strip]:
+        appearance = (top_line, self.size, self.styles.border_top, self.app.theme)
+        if appearance not in page.rows_by_appearance:
+            page.rows_by_appearance.clear()
+            page.rows_by_appearance[appearance] = self._draw_rows(page, top_line)
+        return page.rows_by_appearance[appearance]
 
-    def _draw(self, page: Page, top: int) -> list[Strip]:
-        (width, height), hidden = self.size, self._hidden(page)
-        kind, colour = self.styles.border_top
-        background = self.background_colors[1]
-        ink, box = Style(color=(background + colour).rich_color), _BOXES[kind]
-        lines, top = self._lines(page, width), min(top, hidden)
-        thumb = max(1, height * height // max(1, len(lines)))
-        start = round(top / hidden * (height - thumb)) if hidden else 0
-        rows = [self._edge(box[:3], page.title, ink, at_top=True)]
+    def _draw_rows(self, page: Page, top_line: int) -> list[Strip]:
+        width, height = self.size
+        border_type, border_colour = self.styles.border_top
+        box = _BOXES[border_type]
+        border_style = Style(color=(self.background_colors[1] + border_colour).rich_color)
+        lines = self._body_lines(page, width)
+        top_line = min(top_line, self._max_top_line(page))
+        scroll_bar = _scroll_bar(len(lines), top_line, height)
+
+        rows = [self._top_border(page.title, box, border_style)]
+        left = Segment(f"{box.vertical} ", border_style)
         for y in range(height):
-            line = lines[top + y] if top + y < len(lines) else Strip.blank(width)
-            bar = " " if not hidden else "▐" if start <= y < start + thumb else "┊"
-            rows.append(Strip([Segment(f"{box[3]} ", ink), *line, Segment(bar + box[3], ink)]))
-        rows.append(self._edge(box[4] + box[1] + box[5], page.subtitle, ink, at_top=False))
-        return finished(self, rows)
+            line = lines[top_line + y] if top_line + y < len(lines) else Strip.blank(width)
+            right = Segment(scroll_bar[y] + box.vertical, border_style)
+            rows.append(Strip([left, *line, right]))
+        rows.append(self._bottom_border(page.subtitle, box, border_style))
+        return apply_widget_style(self, rows)
 
-    def _edge(self, glyphs: str, words: str, ink: Style, *, at_top: bool) -> Strip:
-        (left, rule, right), room = list(glyphs), self.size.width
-        label = plain_text(one_line(words))
-        label.truncate(max(1, room - 2), overflow="ellipsis")
-        label.pad(bool(words))
-        rest = rule * (room - label.cell_len)
-        before, after = ("", rest) if at_top else (rest, "")
-        middle = Segment(label.plain, Style(bold=at_top))
-        return Strip(
-            [Segment(left + rule + before, ink), middle, Segment(after + rule + right, ink)]
-        )
+    def _top_border(self, title: str, box: _Box, style: Style) -> Strip:
+        label, filler = self._fit_label(title, box)
+        left = Segment(box.top_left + box.horizontal, style)
+        right = Segment(filler + box.horizontal + box.top_right, style)
+        return Strip([left, Segment(label, Style(bold=True)), right])
 
-    def _first_lit(self, page: Page) -> int:
-        for number, line in enumerate(self._lines(page, self.size.width)):
+    def _bottom_border(self, subtitle: str, box: _Box, style: Style) -> Strip:
+        label, filler = self._fit_label(subtitle, box)
+        left = Segment(box.bottom_left + box.horizontal + filler, style)
+        right = Segment(box.horizontal + box.bottom_right, style)
+        return Strip([left, Segment(label, Style(bold=False)), right])
+
+    def _fit_label(self, text: str, box: _Box) -> tuple[str, str]:
+        """Return a border's label, cut to fit, and the rule that fills the rest of the width."""
+        width = self.size.width
+        label = plain_text(one_line(text))
+        label.truncate(max(1, width - 2), overflow="ellipsis")
+        if text:
+            label.pad(1)
+        return label.plain, box.horizontal * (width - label.cell_len)
+
+    def _top_line_for_highlight(self, page: Page) -> int:
+        """Return the scroll position at which the first underlined or reversed text shows."""
+        height = self.size.height
+        for number, line in enumerate(self._body_lines(page, self.size.width)):
             if any(style and (style.underline or style.reverse) for _, style, _ in line):
-                fits = number < self.size.height - 1
-                return 0 if fits else min(number - (self.size.height > 3), self._hidden(page))
+                if number < height - 1:
+                    return 0
+                lines_above = 1 if height > 3 else 0
+                return min(number - lines_above, self._max_top_line(page))
         return 0
 
-    def _hidden(self, page: Page) -> int:
-        return max(0, len(self._lines(page, self.size.width)) - self.size.height)
+    def _max_top_line(self, page: Page) -> int:
+        return max(0, len(self._body_lines(page, self.size.width)) - self.size.height)
 
-    def _lines(self, page: Page, width: int) -> list[Strip]:
-        if width not in page.lines:
-            options = self.app.console_options.update(width=max(1, width), height=None)
-            lines = self.app.console.render_lines(page.body, options.update(highlight=False))
-            page.lines[width] = [Strip(line, width) for line in lines]
-        return page.lines[width]
+    def _body_lines(self, page: Page, width: int) -> list[Strip]:
+        if width not in page.lines_by_width:
+            options = self.app.console_options.update(
+                width=max(1, width), height=None, highlight=False
+            )
+            lines = self.app.console.render_lines(page.body, options)
+            page.lines_by_width[width] = [Strip(line, width) for line in lines]
+        return page.lines_by_width[width]
+
+
+def _scroll_bar(line_count: int, top_line: int, height: int) -> str:
+    """Return a scroll bar as one character for each row, all blank if every line shows."""
+    if line_count <= height:
+        return " " * height
+    thumb_size = max(1, height * height // line_count)
+    thumb_start = round(top_line / (line_count - height) * (height - thumb_size))
+    return ("┊" * thumb_start + "▐" * thumb_size).ljust(height, "┊")

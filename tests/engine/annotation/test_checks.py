@@ -3,10 +3,13 @@ import pytest
 from cfgtui.engine.annotation.checks import warnings
 from cfgtui.store.dataset.content import Question
 
-ASKED = Question("FI", "Why do you tilt the jug over the cup so slowly?", "To avoid a spill.")
+OTHER_QUESTION = Question(
+    "FI", "Why do you tilt the jug over the cup so slowly?", "To avoid a spill."
+)
 
 
 def closed(text, *options, answer=None):
+    """Build a closed question, whose first option is right by default."""
     return Question("FAU", text, options[0] if answer is None else answer, options)
 
 
@@ -30,9 +33,9 @@ def closed(text, *options, answer=None):
         (Question("CIA", "How do you fly?", "I do not.", gated=True), "No false premise"),
     ],
 )
-def test_each_fault_gets_its_one_warning(question, warning):
-    (found,) = warnings(question, [ASKED])
-    assert warning in found
+def test_a_faulty_question_gets_exactly_one_warning(question, warning):
+    (message,) = warnings(question, [OTHER_QUESTION])
+    assert warning in message
 
 
 @pytest.mark.parametrize(
@@ -45,5 +48,5 @@ def test_each_fault_gets_its_one_warning(question, warning):
         Question("FI", "", ""),
     ],
 )
-def test_a_sound_or_unfinished_question_gets_none(question):
-    assert warnings(question, [ASKED]) == []
+def test_a_sound_or_unfinished_question_gets_no_warning(question):
+    assert warnings(question, [OTHER_QUESTION]) == []

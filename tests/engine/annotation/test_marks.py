@@ -6,12 +6,12 @@ from cfgtui.store.evaluation.judgments import Judgment
 from tests.support.projects import FIRST, SECOND, answer, edit, result
 
 
-def test_a_mark_is_refused_once_what_was_seen_has_changed(project):
+def test_a_mark_is_refused_if_the_question_changed_after_the_answer_was_loaded(project):
     answer(project, "a", "gated")
-    seen = result(project, "a", "gated")
+    stale_result = result(project, "a", "gated")
     edit(project, "gated", answer="It stands.")
     with pytest.raises(UserError, match="has changed"):
-        marks.toggle_gate(project.db, FIRST, seen)
+        marks.toggle_gate(project.db, FIRST, stale_result)
 
 
 def test_undo_leaves_someone_elses_later_mark_alone(project):
@@ -29,9 +29,9 @@ def test_only_a_gated_question_has_a_gate_to_mark(project):
         marks.toggle_gate(project.db, FIRST, result(project, "a", "open"))
 
 
-def test_marks_survive_their_form():
-    given = Judgment(gate_passed=False, correctness=0, detailedness=10)
-    assert marks.marks_from(marks.fields_of(given)) == given
+def test_marks_survive_a_round_trip_through_form_fields():
+    judgment = Judgment(gate_passed=False, correctness=0, detailedness=10)
+    assert marks.marks_from(marks.fields_of(judgment)) == judgment
 
 
 @pytest.mark.parametrize("text", ["11", "-1", "7.5", "seven"])

@@ -18,15 +18,16 @@ from tests.support.sessions import change, current_position, open_session, verdi
 
 
 def test_approving_walks_each_videos_questions_and_then_its_caption(project):
-    session, met = open_session(project), []
+    session = open_session(project)
+    positions = []
     for _ in range(6):
-        met.append(current_position(session))
-        said = session.approve()
-    assert met == ["closed", "gated", "open", "pour.mp4", "other", "stack.mp4"]
-    assert "Nothing else waits" in said
-    nothing = dict.fromkeys(Queue, 0)
-    assert queues.queue_sizes(project.db, FIRST) == nothing
-    assert queues.queue_sizes(project.db, SECOND) == nothing | {Queue.VERIFY: 6}
+        positions.append(current_position(session))
+        message = session.approve()
+    assert positions == ["closed", "gated", "open", "pour.mp4", "other", "stack.mp4"]
+    assert "Nothing else waits" in message
+    empty_queues = dict.fromkeys(Queue, 0)
+    assert queues.queue_sizes(project.db, FIRST) == empty_queues
+    assert queues.queue_sizes(project.db, SECOND) == empty_queues | {Queue.VERIFY: 6}
 
 
 def test_a_skipped_item_comes_back_last(project):
@@ -52,7 +53,8 @@ def test_a_video_without_a_caption_is_work_for_an_annotator(empty, tmp_path):
     session = open_session(empty)
     assert current_position(session) == "bare.mp4"
     session.save(change(session.begin_edit(), text="I wave."))
-    assert [(c.content.text, c.state) for c in items.captions(empty.db)] == [("I wave.", "draft")]
+    (caption,) = items.captions(empty.db)
+    assert (caption.content.text, caption.state) == ("I wave.", "draft")
 
 
 def test_saving_makes_a_revision_and_never_approves(project):
@@ -60,11 +62,8 @@ def test_saving_makes_a_revision_and_never_approves(project):
     session = open_session(project, SECOND, at="gated")
     session.save(change(session.begin_edit(), answer=" I never touch it. "))
     saved = item(project, "gated")
-    assert (saved.content.answer, saved.author, saved.state) == (
-        "I never touch it.",
-        SECOND,
-        "draft",
-    )
+    assert saved.content.answer == "I never touch it."
+    assert (saved.author, saved.state) == (SECOND, "draft")
     assert (saved.content.tags, saved.content.clip) == ({"level": "hard"}, (0.2, 1.0))
 
 
@@ -77,7 +76,7 @@ def test_saving_without_a_change_keeps_the_approvals(project, key):
 
 
 @pytest.mark.parametrize(
-    ("key", "fields", "complaint"),
+    ("key", "fields", "error"),
     [
         ("open", {"text": " "}, "question is empty"),
         ("open", {"answer": ""}, "answer is empty"),
@@ -87,12 +86,13 @@ def test_saving_without_a_change_keeps_the_approvals(project, key):
         ("closed", {"right": ""}, "which option is right"),
     ],
 )
-def test_an_incomplete_question_is_refused_and_its_text_is_kept(project, key, fields, complaint):
+def test_an_incomplete_question_is_refused_and_its_text_is_kept(project, key, fields, error):
     session = open_session(project, at=key)
-    session.keep(typed := change(session.begin_edit(), **fields))
-    with pytest.raises(UserError, match=complaint):
-        session.save(typed)
-    assert session.begin_edit().fields == typed.fields
+    form = change(session.begin_edit(), **fields)
+    session.keep(form)
+    with pytest.raises(UserError, match=error):
+        session.save(form)
+    assert session.begin_edit().fields == form.fields
 
 
 def test_the_right_option_follows_its_text_when_an_earlier_one_is_removed(project):
@@ -104,11 +104,10 @@ def test_the_right_option_follows_its_text_when_an_earlier_one_is_removed(projec
 
 def test_gating_asks_for_the_premise_and_ungating_does_not(project):
     session = open_session(project, at="open")
-    session.save(
-        change(session.switch_gate(), false_premise="I tilt it", really="it stays upright")
-    )
+    form = session.toggle_gated()
+    session.save(change(form, false_premise="I tilt it", really="it stays upright"))
     assert item(project, "open").content.gated
-    assert "no longer gated" in session.switch_gate()
+    assert "no longer gated" in session.toggle_gated()
     assert not item(project, "open").content.gated
     session.undo()
     assert item(project, "open").content.false_premise == "I tilt it"
@@ -116,30 +115,32 @@ def test_gating_asks_for_the_premise_and_ungating_does_not(project):
 
 def test_a_save_over_someone_elses_newer_revision_asks_first(project):
     session = open_session(project, at="open")
-    mine = change(session.begin_edit(), answer="Mine.")
+    form = change(session.begin_edit(), answer="Mine.")
     edit(project, "open", SECOND, answer="Theirs.")
     with pytest.raises(ConflictError, match="second saved") as conflict:
-        session.save(mine)
+        session.save(form)
     assert item(project, "open").content.answer == "Theirs."
-    session.save(mine.rebased_on(conflict.value.theirs))
+    session.save(form.rebased_on(conflict.value.current))
     assert item(project, "open").content.answer == "Mine."
 
 
 def test_unsaved_text_comes_back_to_its_author_alone_and_blocks_their_approval(project):
     session = open_session(project, at="other")
     session.keep(change(session.begin_edit(), answer="A tow"))
-    again = open_session(project)
-    assert (current_position(again), again.begin_edit().fields["answer"]) == ("other", "A tow")
+    reopened = open_session(project)
+    assert current_position(reopened) == "other"
+    assert reopened.begin_edit().fields["answer"] == "A tow"
     with pytest.raises(UserError, match="unsaved edit"):
-        again.approve()
-    again.video_claim.release()
+        reopened.approve()
+    reopened.video_claim.release()
     assert open_session(project, SECOND, at="other").begin_edit().fields["answer"] == "A tower."
 
 
 def test_discarding_can_be_undone(project):
     session = open_session(project, at="open")
-    session.keep(typed := change(session.begin_edit(), answer="To"))
-    session.discard(typed)
+    form = change(session.begin_edit(), answer="To")
+    session.keep(form)
+    session.discard(form)
     assert unsaved_edits.of_person(project.db, "first") == []
     session.undo()
     assert session.begin_edit().fields["answer"] == "To"
@@ -147,7 +148,7 @@ def test_discarding_can_be_undone(project):
 
 def test_undo_walks_back_through_a_verdict_an_edit_and_an_addition(project):
     session = open_session(project, at="open")
-    session.save(change(session.begin_new(), text="Why pour?", answer="Thirst."))
+    session.save(change(session.begin_new_question(), text="Why pour?", answer="Thirst."))
     key = current_position(session)
     session.save(change(session.begin_edit(), answer="To drink."))
     session.approve()
@@ -189,38 +190,27 @@ def test_an_answers_gate_is_marked_and_taken_back(project):
     session = open_session(project, at="gated")
     session.cursor.cycle_pane(-1)
     session.toggle_answer_gate()
-    assert (result(project, "a", "gated").score, session.cursor.current.answer.marked_by) == (
-        0,
-        "first",
-    )
+    assert result(project, "a", "gated").score == 0
+    assert session.cursor.current.answer.marked_by == "first"
     session.undo()
-    assert (result(project, "a", "gated").score, session.cursor.current.answer.marked_by) == (
-        7,
-        None,
-    )
+    assert result(project, "a", "gated").score == 7
+    assert session.cursor.current.answer.marked_by is None
 
 
-def test_a_verifier_first_meets_what_awaits_and_sees_nothing_until_their_verdict(project):
+def test_a_verifier_gets_awaiting_items_first_and_is_blind_until_their_verdict(project):
     answer(project, "a", "other")
     decide(project, "other", FIRST)
     session = open_session(project, SECOND, Queue.VERIFY)
     item_view = session.cursor.current.question
-    assert (item_view.item.key, item_view.state, item_view.verdicts, item_view.answers) == (
-        "other",
-        None,
-        (),
-        (),
-    )
+    assert item_view.item.key == "other"
+    assert (item_view.state, item_view.verdicts, item_view.answers) == (None, (), ())
     session.approve()
     assert verdict_on(project, "other").blind
     assert verdict_on(project, "other").seconds > 0
     session.cursor.move_video(1)
     item_view = session.cursor.current.question
-    assert (item_view.state, len(item_view.verdicts), len(item_view.answers)) == (
-        ItemState.VERIFIED,
-        2,
-        1,
-    )
+    assert item_view.state is ItemState.VERIFIED
+    assert (len(item_view.verdicts), len(item_view.answers)) == (2, 1)
 
 
 def test_a_verifier_answers_a_closed_question_before_seeing_its_reference(project):
@@ -260,15 +250,15 @@ def test_a_verifier_who_has_seen_the_video_while_annotating_is_not_blind(project
 
 def test_coming_back_gives_a_verifier_no_second_pick(project):
     open_session(project, SECOND, Queue.VERIFY).pick(3)
-    again = open_session(project, SECOND, Queue.VERIFY)
-    again.pick(1)
-    again.approve()
+    reopened = open_session(project, SECOND, Queue.VERIFY)
+    reopened.pick(1)
+    reopened.approve()
     assert verdict_on(project, "closed").choice == "Both hands."
 
 
 def test_no_warning_tells_a_verifier_the_answer_before_their_pick(project):
-    long = "My right hand, which grips the handle from above."
-    edit(project, "closed", options=(long, "My left."), answer=long)
+    long_option = "My right hand, which grips the handle from above."
+    edit(project, "closed", options=(long_option, "My left."), answer=long_option)
     session = open_session(project, SECOND, Queue.VERIFY)
     assert not session.cursor.current.question.warnings
     session.pick(1)
@@ -276,17 +266,18 @@ def test_no_warning_tells_a_verifier_the_answer_before_their_pick(project):
 
 
 def test_comments_and_history_are_hidden_from_a_verifier_until_their_verdict(project):
-    first = open_session(project, at="open")
-    item_view, form = first.begin_note(NoteKind.COMMENT)
-    first.comment(item_view, change(form, reason="Is it a jug?"))
-    first.video_claim.release()
+    commenter = open_session(project, at="open")
+    item_view, form = commenter.begin_note(NoteKind.COMMENT)
+    commenter.comment(item_view, change(form, reason="Is it a jug?"))
+    commenter.video_claim.release()
     session = open_session(project, SECOND, Queue.VERIFY, at="open")
     assert not session.cursor.current.question.comments
     with pytest.raises(UserError, match="hidden until"):
         session.history()
     session.approve()
-    session.cursor.go(QueuePosition(1, item_view.item.id))
-    assert [each.note for each in session.cursor.current.question.comments] == ["Is it a jug?"]
+    session.cursor.go_to(QueuePosition(1, item_view.item.id))
+    comments = session.cursor.current.question.comments
+    assert [comment.note for comment in comments] == ["Is it a jug?"]
 
 
 def test_an_earlier_revision_is_restored_as_a_new_one(project):
@@ -294,16 +285,15 @@ def test_an_earlier_revision_is_restored_as_a_new_one(project):
     decide(project, "open", SECOND)
     session = open_session(project, at="open")
     item_view, (imported, edited) = session.history()
-    assert [vars(each) for each in edited.changes] == [
+    assert [vars(field_change) for field_change in edited.changes] == [
         {"field": "answer", "before": "To pour.", "after": "To fill the cup."}
     ]
     assert [(entry.who, entry.did) for entry in edited.entries] == [("second", "approved")]
     session.restore_revision(item_view, imported)
-    assert (item(project, "open").content.answer, item(project, "open").state) == (
-        "To pour.",
-        "draft",
-    )
-    assert len(session.history()[1]) == 3
+    restored = item(project, "open")
+    assert (restored.content.answer, restored.state) == ("To pour.", "draft")
+    _, revisions = session.history()
+    assert len(revisions) == 3
 
 
 def test_an_evidence_span_keeps_the_approvals_and_is_exported(project, cli, tmp_path):

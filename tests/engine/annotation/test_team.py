@@ -18,81 +18,85 @@ from tests.support.sessions import change, current_position, open_session, verdi
 FOURTH = make_person("fourth")
 
 
-def holders(project):
+def claimants_by_video(project):
     return {claim.video: claim.person for claim in claims.list_all(project.db)}
 
 
 @pytest.fixture
-def wait(monkeypatch):
-    """Put the clock on by some minutes."""
+def advance_clock(monkeypatch):
+    """Return a function that moves the clock forward by a number of minutes."""
 
-    def put_on(minutes):
+    def advance(minutes):
         clock = time.time
         monkeypatch.setattr(time, "time", lambda: clock() + 60 * minutes)
 
-    return put_on
+    return advance
 
 
 def test_people_who_ask_at_the_same_moment_get_different_videos(project):
-    together = threading.Barrier(2)
+    barrier = threading.Barrier(2)
 
-    def ask(by):
-        with open_project() as own:
-            together.wait()
-            return open_session(own, by).cursor.current.video_view.video.name
+    def claim_video(person):
+        with open_project() as own_project:
+            barrier.wait()
+            return open_session(own_project, person).cursor.current.video_view.video.name
 
     for _ in range(10):
         claims.release_all(project.db)
         with ThreadPoolExecutor() as pool:
-            assert sorted(pool.map(ask, [FIRST, SECOND])) == ["pour.mp4", "stack.mp4"]
+            assert sorted(pool.map(claim_video, [FIRST, SECOND])) == ["pour.mp4", "stack.mp4"]
 
 
-def test_a_person_holds_one_video_and_frees_it_when_its_work_is_done(project):
-    session, held = open_session(project), []
+def test_a_person_claims_one_video_and_frees_it_when_its_work_is_done(project):
+    session = open_session(project)
+    claimed_videos = []
     for _ in range(6):
-        held += holders(project)
+        claimed_videos += claimants_by_video(project)
         session.approve()
-    assert (held, holders(project)) == (["pour.mp4"] * 4 + ["stack.mp4"] * 2, {})
+    assert claimed_videos == ["pour.mp4"] * 4 + ["stack.mp4"] * 2
+    assert claimants_by_video(project) == {}
 
 
-def test_when_others_hold_the_last_items_it_says_who_and_until_when(project):
+def test_when_others_have_claimed_the_last_items_it_says_who_and_until_when(project):
     open_session(project, SECOND)
     session = open_session(project)
     session.approve()
-    assert re.search(r"second holds pour.mp4 until \d\d:\d\d", session.approve())
+    assert re.search(r"second has claimed pour.mp4 until \d\d:\d\d", session.approve())
 
 
-def test_a_held_video_can_be_read_and_not_changed(project):
+def test_a_video_that_someone_else_claimed_can_be_read_and_not_changed(project):
     open_session(project, SECOND)
     session = open_session(project, at="open")
-    assert session.cursor.current.video_view.held.person == "second"
+    assert session.cursor.current.video_view.blocking_claim.person == "second"
     for action in (
         session.approve,
         session.begin_edit,
-        session.begin_new,
+        session.begin_new_question,
         lambda: session.set_span((0, 1)),
     ):
-        with pytest.raises(UserError, match=r"second holds pour\.mp4"):
+        with pytest.raises(UserError, match=r"second has claimed pour\.mp4"):
             action()
 
 
-def test_only_a_keystroke_renews_a_claim(project, wait):
-    typing, away = open_session(project), open_session(project, SECOND)
+def test_only_a_keystroke_renews_a_claim(project, advance_clock):
+    active = open_session(project)
+    idle = open_session(project, SECOND)
     for _ in range(2):
-        wait(15)
-        typing.video_claim.renew()
-        away.cursor.reload()
-    assert holders(project) == {"pour.mp4": "first"}
+        advance_clock(15)
+        active.video_claim.renew()
+        idle.cursor.reload()
+    assert claimants_by_video(project) == {"pour.mp4": "first"}
 
 
-def test_after_a_weekend_the_claim_is_gone_and_the_text_stays(project, wait):
+def test_after_a_weekend_the_claim_is_gone_and_the_text_stays(project, advance_clock):
     session = open_session(project, at="open")
-    session.keep(typed := change(session.begin_edit(), answer="To fill"))
-    wait(3 * 24 * 60)
+    form = change(session.begin_edit(), answer="To fill")
+    session.keep(form)
+    advance_clock(3 * 24 * 60)
     assert current_position(open_session(project, SECOND)) == "closed"
     session.video_claim.renew()
-    assert holders(project) == {"pour.mp4": "second"}
-    session.save(typed)
+    assert claimants_by_video(project) == {"pour.mp4": "second"}
+    session.save(form)
     assert item(project, "open").content.answer == "To fill"
 
 
@@ -101,8 +105,8 @@ def test_an_assigned_video_comes_first_and_goes_to_nobody_else(project, cli):
     assert current_position(open_session(project, SECOND)) == "other"
     claims.release_all(project.db)
     session = open_session(project)
-    said = [session.approve() for _ in range(4)]
-    assert "assigned to second" in said[-1]
+    messages = [session.approve() for _ in range(4)]
+    assert "assigned to second" in messages[-1]
     assert cli("status", "--json").json["assignments"] == [
         {"person": "second", "queue": "annotate", "videos": 1, "items_left": 2}
     ]
@@ -126,7 +130,7 @@ def test_assigning_by_count_takes_the_next_free_videos(project, cli):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "left"),
+    ("arguments", "remaining"),
     [
         (["--user", "first"], {"stack.mp4": "second"}),
         (["--person", "second"], {"pour.mp4": "first"}),
@@ -134,13 +138,13 @@ def test_assigning_by_count_takes_the_next_free_videos(project, cli):
         (["--all"], {}),
     ],
 )
-def test_release_frees_claims_and_assignments(project, cli, arguments, left):
-    for by, video in ((FIRST, "pour"), (SECOND, "stack")):
-        cli("assign", by.name, video)
-        open_session(project, by)
-    freed = 2 - len(left)
+def test_release_frees_claims_and_assignments(project, cli, arguments, remaining):
+    for person, video in ((FIRST, "pour"), (SECOND, "stack")):
+        cli("assign", person.name, video)
+        open_session(project, person)
+    freed = 2 - len(remaining)
     assert cli("release", *arguments, "--json").json == {"claims": freed, "assignments": freed}
-    assert holders(project) == left
+    assert claimants_by_video(project) == remaining
 
 
 def test_a_third_person_settles_a_dispute_with_a_reason(project):
@@ -153,6 +157,8 @@ def test_a_third_person_settles_a_dispute_with_a_reason(project):
         session.video_claim.release()
     session = open_session(project, THIRD, Queue.DISPUTES)
     item_view, _ = session.begin_note(NoteKind.SETTLEMENT)
+    with pytest.raises(UserError, match="Choose the outcome"):
+        session.settle(item_view, None, "It is the right hand.")
     with pytest.raises(UserError, match="needs a reason"):
         session.settle(item_view, Decision.APPROVE, " ")
     assert "it is verified" in session.settle(item_view, Decision.APPROVE, "It is the right hand.")
@@ -163,9 +169,8 @@ def test_a_disputed_item_shows_what_changed_since_the_objection(project):
     edit(project, "open", answer="To fill.")
     edit(project, "open", answer="To fill the cup.")
     item_view = open_session(project, THIRD, Queue.DISPUTES).cursor.current.question
-    assert [(c.before, c.after) for c in item_view.disputed_changes] == [
-        ("To pour.", "To fill the cup.")
-    ]
+    (field_change,) = item_view.disputed_changes
+    assert (field_change.before, field_change.after) == ("To pour.", "To fill the cup.")
     assert [verdict.reason for verdict in item_view.verdicts] == ["wrong hand"]
 
 
@@ -176,13 +181,14 @@ def test_a_sampled_item_gets_a_second_blind_pass_whatever_the_first(project, ove
     if decision is Decision.APPROVE:
         decide(project, "other", FIRST)
 
-    def verify(by):
-        session = open_session(project, by, Queue.VERIFY, task="GI")
+    def verify(person):
+        session = open_session(project, person, Queue.VERIFY, task="GI")
         if session.cursor.view:
             session.object_to(session.cursor.current.question, decision, "")
         return session.cursor.view is not None
 
-    assert [verify(by) for by in (SECOND, FIRST, THIRD, FOURTH)].count(True) == 1 + overlap
+    had_work = [verify(person) for person in (SECOND, FIRST, THIRD, FOURTH)]
+    assert had_work.count(True) == 1 + overlap
     assert verdict_on(project, "other").blind
     assert item(project, "other").state in ("verified", "rejected")
 
@@ -203,14 +209,14 @@ def test_a_sampled_item_gets_a_second_blind_pass_whatever_the_first(project, ove
         (["--text", "%' OR 1 --"], []),
     ],
 )
-def test_narrowing_finds_exactly_the_matching_items(project, cli, options, keys):
+def test_a_filter_finds_exactly_the_matching_items(project, cli, options, keys):
     edit(project, "open", tags={"level": "élevé"})
     decide(project, "other", SECOND)
     cli("import", "videos", project.folder / "videos" / "stack.mp4", "--tag", "room=lab")
-    assert [each["key"] for each in cli("items", *options, "--json").json] == keys
+    assert [row["key"] for row in cli("items", *options, "--json").json] == keys
 
 
-def test_a_narrowed_queue_and_browsing_keep_to_what_matches(project):
+def test_a_filter_limits_both_the_queue_and_browsing(project):
     session = open_session(project)
     session.set_filter(ItemFilter(text="tower"))
     session.cursor.move(-1)
@@ -228,7 +234,7 @@ def test_a_side_that_is_done_leaves_the_dispute_free_for_a_third_person(project)
     assert current_position(open_session(project, THIRD, Queue.DISPUTES)) == "open"
 
 
-def test_assigning_to_a_name_that_nobody_has_is_warned_of(project, cli):
+def test_assigning_to_an_unknown_name_gives_a_warning(project, cli):
     open_session(project).video_claim.release()
     assert "frist is no account" in cli("assign", "frist", "pour.mp4").err
     assert cli("assign", "first", "pour.mp4").err == ""

@@ -1,8 +1,9 @@
-"""The verification rules, against a plain model of them that shares no code with the store."""
+"""Check the verification rules against a reference model that shares no code with the store."""
 
 from contextlib import ExitStack
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import pytest
 from hypothesis import settings
@@ -25,140 +26,166 @@ from cfgtui.store.review.pending_work import Need, WorkSearch
 from cfgtui.store.review.verdicts import Decision, NewVerdict
 from tests.support.projects import item
 
-NAMES = ("al", "alan", "bo", "cy")  # one name is part of another on purpose
+NAMES = ("al", "alan", "bo", "cy")  # One name is part of another on purpose.
 PEOPLE = st.sampled_from(NAMES)
 MODEL = Author(Source.MODEL, "al")
 
 
 @dataclass
-class Rules:
+class ReferenceItem:
+    """One item's history and state, as the rules define them."""
+
     revision: int = 0
     author: str | None = None
-    said: dict = field(default_factory=dict)
-    """Each person's verdict in force, with its revision, in the order given."""
-    decided: set = field(default_factory=set)
-    vouched: bool = False
+    verdicts: dict = field(default_factory=dict)
+    """Each person's decision in force and its revision, in the order of the verdicts."""
+    deciders: set = field(default_factory=set)
+    """Everyone who has given a verdict on the current revision."""
+    imported_verified: bool = False
     filtered: bool = False
 
     @property
     def approvers(self):
-        return [name for name, (decision, _) in self.said.items() if decision == "approve"]
+        return [name for name, (decision, _) in self.verdicts.items() if decision == "approve"]
 
     @property
     def objections(self):
-        return [said for said in self.said.values() if said[0] != "approve"]
+        return {
+            name: verdict for name, verdict in self.verdicts.items() if name not in self.approvers
+        }
 
     @property
     def state(self):
         if self.filtered:
             return "filtered"
         if self.objections:
-            plain = set(self.objections) == {("reject", self.revision)}
-            return "rejected" if plain and not (self.approvers or self.vouched) else "disputed"
-        if self.vouched or len(self.approvers) >= 2:
+            all_reject = set(self.objections.values()) == {("reject", self.revision)}
+            has_support = self.approvers or self.imported_verified
+            return "rejected" if all_reject and not has_support else "disputed"
+        if self.imported_verified or len(self.approvers) >= 2:
             return "verified"
         return "awaiting" if self.approvers else "draft"
 
-    def say(self, name, decision):
-        self.said.pop(name, None)
-        self.said[name] = (decision, self.revision)
-        self.decided.add(name)
+    def add_verdict(self, name, decision):
+        self.verdicts.pop(name, None)
+        self.verdicts[name] = (decision, self.revision)
+        self.deciders.add(name)
 
     def is_a_side(self, name):
-        order = list(self.said)
-        began = min(order.index(each) for each in order if each not in self.approvers)
-        opposed = [each for each in self.approvers if order.index(each) < began]
-        objects = name in self.said and name not in self.approvers
-        return objects or name == self.author or name in (opposed or self.approvers[:1])
+        if name == self.author or name in self.objections:
+            return True
+        names = list(self.verdicts)
+        first_objection = min(names.index(objector) for objector in self.objections)
+        earlier_approvers = names[:first_objection]
+        return name in (earlier_approvers or self.approvers[:1])
 
 
-class Verification(RuleBasedStateMachine):
+class VerificationMachine(RuleBasedStateMachine):
+    """Applies random actions to both a real item and the reference, and compares them."""
+
     def __init__(self, project):
         super().__init__()
-        self.project, self.db, self.rules, self.last = project, project.db, Rules(), None
-        self.scratch = ExitStack()
-        self.scratch.enter_context(self.db.write(commit=False))
+        self.project = project
+        self.db = project.db
+        self.reference = ReferenceItem()
+        self.last_undo = None
+        self.previous_reference = None
+        # Each example runs in a transaction that is rolled back, so all start from the same item.
+        self.transaction = ExitStack()
+        self.transaction.enter_context(self.db.write(commit=False))
 
     def teardown(self):
-        self.scratch.close()
+        self.transaction.close()
 
     @property
     def item(self):
         return item(self.project, "open")
 
-    def attempt(self, allowed, action):
-        if allowed:
-            self.last = (deepcopy(self.rules), action())
-        else:
-            with pytest.raises(UserError):
-                action()
-        return allowed
+    def run_undoable(self, action):
+        self.previous_reference = deepcopy(self.reference)
+        self.last_undo = action()
 
+    # Approval is drawn more often, so that enough items get verified.
     @rule(name=PEOPLE, decision=st.sampled_from([Decision.APPROVE] * 2 + list(Decision)))
     def decide(self, name, decision):
-        rules, verdict = self.rules, NewVerdict(name, decision, "why")
-        refused = decision == "approve" and (name in rules.approvers or rules.filtered)
-        if self.attempt(
-            not refused, lambda: verification.decide(self.db, make_person(name), self.item, verdict)
-        ):
-            rules.say(name, decision)
+        reference = self.reference
+        verdict = NewVerdict(name, decision, "why")
+        action = partial(verification.decide, self.db, make_person(name), self.item, verdict)
+        if decision == "approve" and (name in reference.approvers or reference.filtered):
+            with pytest.raises(UserError):
+                action()
+            return
+        self.run_undoable(action)
+        reference.add_verdict(name, decision)
 
-    @precondition(lambda self: self.rules.objections)
+    @precondition(lambda self: self.reference.objections)
     @rule(name=PEOPLE, decision=st.sampled_from([Decision.APPROVE, Decision.REJECT]))
     def settle(self, name, decision):
-        rules = self.rules
-        allowed = rules.state == "disputed" and not rules.is_a_side(name)
-        if self.attempt(
-            allowed,
-            lambda: verification.settle(self.db, make_person(name), self.item, decision, "why"),
-        ):
-            kept = (decision, rules.revision)
-            rules.said = {each: said for each, said in rules.said.items() if said == kept}
-            rules.vouched &= decision == "approve"
-            rules.say(name, decision)
-            assert rules.state != "disputed"
+        reference = self.reference
+        person = make_person(name)
+        action = partial(verification.settle, self.db, person, self.item, decision, "why")
+        if reference.state != "disputed" or reference.is_a_side(name):
+            with pytest.raises(UserError):
+                action()
+            return
+        self.run_undoable(action)
+        reference.verdicts = {
+            decider: verdict
+            for decider, verdict in reference.verdicts.items()
+            if verdict == (decision, reference.revision)
+        }
+        if decision != "approve":
+            reference.imported_verified = False
+        reference.add_verdict(name, decision)
+        assert reference.state != "disputed"
 
-    @precondition(lambda self: self.last)
+    @precondition(lambda self: self.last_undo)
     @rule()
     def undo(self):
-        (self.rules, undo), self.last = self.last, None
-        undo.revert()
+        self.last_undo.revert()
+        self.reference = self.previous_reference
+        self.last_undo = None
 
     @rule(name=st.none() | PEOPLE)
     def edit(self, name):
-        now, rules = self.item, self.rules
-        changed = replace(now.content, text=f"{now.content.text}?")
-        items.revise(self.db, now.id, changed, make_person(name) if name else MODEL)
-        objections = {each: said for each, said in rules.said.items() if said[0] != "approve"}
-        self.rules, self.last = Rules(rules.revision + 1, name, objections), None
+        current = self.item
+        content = replace(current.content, text=f"{current.content.text}?")
+        items.revise(self.db, current.id, content, make_person(name) if name else MODEL)
+        self.reference = ReferenceItem(
+            revision=self.reference.revision + 1, author=name, verdicts=self.reference.objections
+        )
+        self.last_undo = None
 
-    @precondition(lambda self: self.rules.state == "draft")
+    @precondition(lambda self: self.reference.state == "draft")
     @rule(event=st.sampled_from([EventKind.FILTERED, EventKind.IMPORTED_VERIFIED]))
-    def filter_or_vouch(self, event):
+    def filter_out_or_import_as_verified(self, event):
         events.record(self.db, self.item, event, MODEL)
-        self.rules.filtered, self.rules.vouched = event == "filtered", event != "filtered"
-        self.last = None
+        self.reference.filtered = event is EventKind.FILTERED
+        self.reference.imported_verified = event is EventKind.IMPORTED_VERIFIED
+        self.last_undo = None
 
-    @precondition(lambda self: self.rules.filtered)
+    @precondition(lambda self: self.reference.filtered)
     @rule(name=PEOPLE)
     def restore(self, name):
-        self.attempt(True, lambda: easy_questions.restore(self.db, make_person(name), self.item))
-        self.rules.filtered = False
+        self.run_undoable(partial(easy_questions.restore, self.db, make_person(name), self.item))
+        self.reference.filtered = False
 
     @invariant()
-    def the_state_is_that_of_the_rules(self):
-        assert self.item.state == self.rules.state
+    def the_state_matches_the_reference(self):
+        assert self.item.state == self.reference.state
         assert items.count_inconsistent_states(self.db) == 0
 
     @invariant()
-    def it_waits_for_exactly_those_who_have_not_decided(self):
-        needs, now = (Need.FIRST_VERDICT, Need.FURTHER_VERDICT, Need.OPINION), self.item
-        unfinished = self.rules.state in ("draft", "awaiting", "disputed")
+    def the_item_waits_for_exactly_those_who_have_not_decided(self):
+        current = self.item
+        needs = (Need.FIRST_VERDICT, Need.FURTHER_VERDICT, Need.OPINION)
+        unfinished = self.reference.state in ("draft", "awaiting", "disputed")
         for name in NAMES:
-            waits = now.id in WorkSearch(self.db, name, Queue.VERIFY).items_in(needs, now.video_id)
-            assert waits == (unfinished and name not in self.rules.decided)
+            waiting_ids = WorkSearch(self.db, name, Queue.VERIFY).items_in(needs, current.video_id)
+            should_wait = unfinished and name not in self.reference.deciders
+            assert (current.id in waiting_ids) == should_wait
 
 
-def test_every_history_gives_the_state_that_the_rules_do(project):
-    quick = settings(max_examples=80, stateful_step_count=25)
-    run_state_machine_as_test(lambda: Verification(project), settings=quick)
+def test_any_history_gives_the_state_that_the_rules_define(project):
+    limits = settings(max_examples=80, stateful_step_count=25)
+    run_state_machine_as_test(lambda: VerificationMachine(project), settings=limits)

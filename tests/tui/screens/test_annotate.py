@@ -16,8 +16,9 @@ from tests.support.clips import write_clip
 from tests.support.pilot import running
 from tests.support.projects import FIRST, SECOND, answer, decide, edit, item, result, write_json
 
+# Markup and terminal escape codes, and the harmless text that the screen must show for them.
 HOSTILE = "[/bold][red]x \x1b]0;t\x07\x1b[2J"
-SHOWN = "[/bold][red]x ␛]0;t␇␛[2J"
+ESCAPED = "[/bold][red]x ␛]0;t␇␛[2J"
 
 
 @pytest.mark.parametrize("size", [(120, 36), (80, 24)])
@@ -30,7 +31,7 @@ async def test_the_video_caption_draft_and_answers_show_together(project, size):
 
 async def test_the_player_steps_jumps_and_plays_to_the_end(project):
     async with running(project, AnnotateScreen) as user:
-        for keys, shown in [
+        for keys, expected in [
             (["right", "right", "."], " 3/39 0.12 s"),
             (["shift+right", "left"], "12/39 0.48 s"),
             (["end", "right"], "39/39"),
@@ -38,12 +39,12 @@ async def test_the_player_steps_jumps_and_plays_to_the_end(project):
             (["]", "space"], "39/39 1.56 s ×2"),
         ]:
             await user.press(*keys)
-            await user.sees(shown)
+            await user.sees(expected)
         assert not user.app.screen.player.position.playing
 
 
 @pytest.mark.parametrize(
-    ("typed", "shown"),
+    ("typed", "expected"),
     [
         ("17", "17/39"),
         ("1.2", "30/39"),
@@ -53,29 +54,28 @@ async def test_the_player_steps_jumps_and_plays_to_the_end(project):
         ("x", "neither a frame"),
     ],
 )
-async def test_going_to_a_frame_or_a_time(project, typed, shown):
+async def test_go_to_takes_a_frame_or_a_time_and_refuses_anything_else(project, typed, expected):
     async with running(project, AnnotateScreen) as user:
         await user.press(":", *typed, "enter")
-        await user.sees(shown)
+        await user.sees(expected)
 
 
-async def test_a_loop_keeps_to_the_evidence_span(project):
+async def test_a_loop_stays_within_the_evidence_span(project):
     async with running(project, AnnotateScreen) as user:
         await user.press(">", "i", *["right"] * 4, "o", "end", "l")
         frames = []
 
-        def has_gone_round():
+        def has_looped():
             frames.append(user.app.screen.player.position.frame)
             return any(later < earlier for earlier, later in pairwise(frames))
 
-        await user.until(has_gone_round)
+        await user.until(has_looped)
         assert set(frames) <= set(range(10, 15))
 
 
 async def test_the_player_and_an_export_count_time_from_the_first_frame(project, cli, tmp_path):
-    import_videos(
-        project, [write_clip(project.folder / "videos" / "pour.mp4", ticks=range(50, 90))]
-    )
+    clip = write_clip(project.folder / "videos" / "pour.mp4", ticks=range(50, 90))
+    import_videos(project, [clip])
     async with running(project, AnnotateScreen) as user:
         await user.press(">", "i", ">", "o")
         await user.sees("20/39 0.80 s", "Evidence from 0.40 to 0.80 s")
@@ -99,10 +99,10 @@ async def test_the_filmstrip_steps_through_the_frames_that_each_run_saw(project,
 
 
 async def test_the_next_videos_first_frames_are_decoded_ahead(project):
-    mark = videos.get(project.db, 2).fingerprint
+    fingerprint = videos.get(project.db, 2).fingerprint
     async with running(project, AnnotateScreen) as user:
         await user.press("a", "a", "a")
-        await user.until(lambda: user.app.app_context.frames.get(mark, 0))
+        await user.until(lambda: user.app.app_context.frames.get(fingerprint, 0))
         assert "pour.mp4" in user.text
 
 
@@ -120,10 +120,8 @@ async def test_shortcut_letters_stay_text_in_a_form_and_frames_still_step(projec
         await user.press("j", "e", *" a x q u", "pagedown", "ctrl+s")
         await user.sees("Saved", " 1/39")
     saved = item(project, "gated")
-    assert (saved.content.text, saved.state) == (
-        "How do you steady the cup? a x q u",
-        ItemState.DRAFT,
-    )
+    assert saved.content.text == "How do you steady the cup? a x q u"
+    assert saved.state is ItemState.DRAFT
 
 
 async def test_gating_a_question_asks_for_its_premise(project):
@@ -158,7 +156,7 @@ async def test_leaving_a_form_keeps_its_text_until_it_is_discarded(project):
 async def test_a_save_waits_for_another_writer_and_is_announced_only_once_committed(project):
     async with running(project, AnnotateScreen) as user:
         await user.press("e")
-        with open_project() as other, other.db.write():
+        with open_project() as other_project, other_project.db.write():
             await user.press("!")
             await user.sees("jug?!", "keeping…")
             saving = asyncio.create_task(user.press("ctrl+s"))
@@ -225,7 +223,7 @@ async def test_markup_and_escape_codes_are_shown_as_text(project):
     items.revise(project.db, items.caption_of(project.db, 1).id, Caption(HOSTILE), FIRST)
     answer(project, "[/b]", "closed", HOSTILE)
     async with running(project, AnnotateScreen) as user:
-        await user.until(lambda: user.text.count(SHOWN) == 3)
+        await user.until(lambda: user.text.count(ESCAPED) == 3)
         await user.sees("[/] · draft", "[/b]")
         await user.press("e")
         await user.sees("‹ [/] ›", "␛]0;t␇")
@@ -242,9 +240,9 @@ async def test_markup_and_escape_codes_in_a_files_name_or_an_error_are_shown_as_
     rows = [{"id": "closed", "error": f"No: {HOSTILE}"}]
     import_run(project, write_json(tmp_path / "r.json", rows), "a")
     async with running(project, AnnotateScreen) as user:
-        await user.sees(f"{SHOWN} · video 1/2", f"{SHOWN} is no longer", f"No: {SHOWN}")
+        await user.sees(f"{ESCAPED} · video 1/2", f"{ESCAPED} is no longer", f"No: {ESCAPED}")
         user.app.screen.message.show_error(f"Refused: {HOSTILE}")
-        await user.sees(f"Refused: {SHOWN}")
+        await user.sees(f"Refused: {ESCAPED}")
         assert "\x1b" not in user.text
 
 
@@ -267,7 +265,7 @@ async def test_a_missing_video_is_named_and_its_questions_stay_usable(project):
 @pytest.mark.parametrize("screen", [AnnotateScreen, VerifyScreen])
 async def test_no_key_breaks_an_empty_project(empty, screen):
     async with running(empty, screen) as user:
-        await user.sees(screen.WHEN_EMPTY[:25])
+        await user.sees(screen.EMPTY_MESSAGE[:25])
         await user.press(
             *"aexcnsuDSChrioIydgjkJK1:lzZ(FRf", "escape", "space", "tab", "right", "down"
         )

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 from cfgtui.engine import read_results
@@ -15,11 +17,11 @@ from tests.support.projects import FIRST, SECOND, THIRD, answer, decide, edit, i
 from tests.support.server import refusal, usual_reply
 from tests.support.sessions import open_session
 
-SMALL = (80, 24)
+SMALL_TERMINAL = (80, 24)
 
 
-async def test_checks_follow_the_typing(project):
-    async with running(project, AnnotateScreen, size=SMALL) as user:
+async def test_warnings_update_while_a_person_types(project):
+    async with running(project, AnnotateScreen, size=SMALL_TERMINAL) as user:
         await user.press("j", "e", *" See the caption")
         await user.sees("! It says “caption”")
         await user.press("backspace")
@@ -30,7 +32,7 @@ async def test_a_dispute_shows_both_sides_and_the_difference_and_is_settled(proj
     decide(project, "open", SECOND, Decision.DISPUTE)
     edit(project, "open", answer="To drink.")
     decide(project, "open", FIRST)
-    async with running(project, DisputesScreen, THIRD, SMALL) as user:
+    async with running(project, DisputesScreen, THIRD, SMALL_TERMINAL) as user:
         await user.sees("disputed by second", "approved by first", "To [-pour-]{+drink+}.")
         await user.press("S", "enter")
         await user.sees("Choose the outcome")
@@ -40,7 +42,7 @@ async def test_a_dispute_shows_both_sides_and_the_difference_and_is_settled(proj
 
 async def test_comments_spans_and_restoring_show_in_the_history(project):
     edit(project, "closed", SECOND, text="Which paw lifts the jug?")
-    async with running(project, AnnotateScreen, size=SMALL) as user:
+    async with running(project, AnnotateScreen, size=SMALL_TERMINAL) as user:
         await user.press("C", *"[/b] paw?", "enter", ">", "i", ">", ">", "o", "home")
         await user.sees("first: [/b] paw?", "Evidence from 0.40 to 1.20 s", "─[═", "═]─")
         await user.press("h")
@@ -49,31 +51,31 @@ async def test_comments_spans_and_restoring_show_in_the_history(project):
         await user.sees("Revision 1 is back", "Which hand lifts")
 
 
-async def test_narrowing_from_the_app(project):
-    async with running(project, AnnotateScreen, size=SMALL) as user:
+async def test_the_filter_form_refuses_no_matches_and_shows_only_matching_items(project):
+    async with running(project, AnnotateScreen, size=SMALL_TERMINAL) as user:
         await user.press("slash", *"spoon", "enter")
         await user.sees("No item matches")
         await user.press(*["backspace"] * 5, "tab", "g", "enter")
-        await user.sees("Narrowed to task GI", "What is your goal?", "video 1/1")
+        await user.sees("Showing only task GI", "What is your goal?", "video 1/1", "matches only")
 
 
 async def test_a_verifier_is_told_who_has_the_rest_and_gets_it_when_it_runs_out(
     project, monkeypatch
 ):
-    monkeypatch.setattr(annotate, "_IDLE_SECONDS", 0.05)
+    monkeypatch.setattr(annotate, "_CLAIM_POLL_SECONDS", 0.05)
     open_session(project)
     claims.acquire(project.db, 2, "third", 600)
     async with running(project, VerifyScreen, SECOND) as user:
-        await user.sees("first holds pour.mp4 until")
+        await user.sees("first has claimed pour.mp4 until")
         claims.acquire(project.db, 2, "third", 0.3)
         await user.sees("What is your goal?")
 
 
 async def test_leaving_a_screen_or_the_app_frees_the_claim(project):
     async with running(project) as user:
-        for key, held in [("a", 1), ("escape", 0), ("v", 1)]:
+        for key, count in [("a", 1), ("escape", 0), ("v", 1)]:
             await user.press(key)
-            await user.until(lambda held=held: len(claims.list_all(project.db)) == held)
+            await user.until(lambda count=count: len(claims.list_all(project.db)) == count)
     assert claims.list_all(project.db) == []
 
 
@@ -81,25 +83,29 @@ async def test_a_keystroke_renews_the_claim(project):
     async with running(project, AnnotateScreen) as user:
         await user.sees("question 1/3")
         claims.acquire(project.db, 1, "first", 60)
-        before = claims.of_video(project.db, 1).until
+        old_expiry = claims.of_video(project.db, 1).until
         await user.press("right")
-        await user.until(lambda: claims.of_video(project.db, 1).until > before + 600)
+        await user.until(lambda: claims.of_video(project.db, 1).until > old_expiry + 600)
 
 
 async def test_the_video_in_view_is_drafted_and_filtered_from_the_app(project, server):
-    server.script = lambda r: good_draft(r) if "<asked>" in r.text else usual_reply(r)
-    async with running(project, AnnotateScreen, size=SMALL) as user:
+    def reply(request):
+        return good_draft(request) if "<asked>" in request.text else usual_reply(request)
+
+    server.script = reply
+    async with running(project, AnnotateScreen, size=SMALL_TERMINAL) as user:
         await user.press("d", "q", "tab", *"openai:m", "tab", *server.url, "tab", "5", "enter")
         await user.sees("question 1/5", "engine: idle")
         await user.press("d", "f", "enter", "j")
         await user.sees("filtered", "easy for openai:m", "engine: idle")
         await user.press("r")
         await user.sees("Restored")
-    assert (item(project, "gated").state, len(items.questions_of(project.db, 2))) == ("draft", 1)
+    assert item(project, "gated").state == "draft"
+    assert len(items.questions_of(project.db, 2)) == 1
 
 
 async def test_the_dashboard_shows_the_mix_and_the_right_options_positions(project):
-    async with running(project, size=SMALL) as user:
+    async with running(project, size=SMALL_TERMINAL) as user:
         await user.sees("6 to annotate")
         await user.press(*["down"] * 8)
         await user.sees("FAU 25/21 ", "TR 0/16↓", "GI 25/5↑", "1: 100  2: 0  3: 0")
@@ -123,9 +129,8 @@ async def test_taking_the_benchmark_shows_no_reference_caption_or_answer(project
     answer(project, "base", "closed", choice="Both hands.")
     open_session(project, THIRD, video="stack")
     baseline = HumanBaseline(project, THIRD, "human", verified=False)
-    async with running(
-        project, lambda app_context: HumanBaselineScreen(app_context, baseline), THIRD, SMALL
-    ) as user:
+    screen = partial(HumanBaselineScreen, baseline=baseline)
+    async with running(project, screen, THIRD, SMALL_TERMINAL) as user:
         await user.sees("Which hand lifts", "0/39")
         assert not any(secret in user.text for secret in ("✓1", "I lift", "base", "FAU"))
         await user.press("2")
@@ -138,7 +143,7 @@ async def test_taking_the_benchmark_shows_no_reference_caption_or_answer(project
 
 @pytest.mark.parametrize("screen", [None, AnnotateScreen, VerifyScreen, DisputesScreen])
 async def test_help_is_always_offered_and_reaches_its_end_at_the_smallest_size(project, screen):
-    async with running(project, screen, size=SMALL) as user:
+    async with running(project, screen, size=SMALL_TERMINAL) as user:
         await user.sees("? help")
         await user.press("question_mark", *["down"] * 30)
         await user.sees("Keys can be changed")
