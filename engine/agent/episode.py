@@ -1,4 +1,4 @@
-"""One question's course: the context stage, and then a turn at a time until the agent answers."""
+"""An agent's work on one question: one call on each turn, until it answers or has no turn left."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,198 +14,179 @@ from cfgtui.engine.agent.signatures import (
     ToolError,
     available_primitives,
 )
-from cfgtui.engine.formats.readers.rows import to_json_value
-from cfgtui.engine.models.interface import Prompt, Reply, object_schema
-from cfgtui.engine.models.replies import parse_json_object
+from cfgtui.engine.agent.turns import parse_turn, turn_schema
+from cfgtui.engine.models.interface import Prompt, Reply
 from cfgtui.engine.prompts import Template
 from cfgtui.engine.video.sampling import Frames
-from cfgtui.store.dataset.content import OPTION_LETTERS
 from cfgtui.store.evaluation.answers import Outcome, Usage, sum_usage
 from cfgtui.store.evaluation.traces import TraceStep
-
-_NOTE = {"type": "string", "maxLength": 300}
 
 
 @dataclass(frozen=True)
 class AgentConfig:
-    """All that an agent needs besides its model. It can be sent to another process."""
+    """Everything that an agent needs besides its model. It can be sent to another process."""
 
     workshop: PrimitivesConfig
     template: Template
+    """The prompt of each turn."""
     composites: Mapping[str, str]
-    """Each one's code."""
+    """The source code of each composite tool, by name."""
     max_turns: int
+    """How many turns may follow the first."""
     min_calls: int
+    """How many tool calls the agent must make before it may answer."""
 
     def signatures(self) -> dict[str, Signature]:
-        own = (
-            static_checks.signature_of(static_checks.parse_tool(code))
-            for code in self.composites.values()
-        )
-        return {
-            each.name: each
-            for each in (*available_primitives(web=self.workshop.settings.web), *own)
-        }
+        """Return the tools that the agent is offered, by name, with the primitives first."""
+        signatures = available_primitives(web=self.workshop.settings.web)
+        for code in self.composites.values():
+            signatures.append(static_checks.signature_of(static_checks.parse_tool(code)))
+        return {signature.name: signature for signature in signatures}
 
 
 @dataclass(frozen=True)
 class EpisodeResult:
+    """How an episode ended: the final answer with the total usage, and the steps to it."""
+
     reply: Reply
     outcome: Outcome | None
-    """None where it follows from the reply."""
+    """Set when the agent ran out of turns. Otherwise the caller derives it from the reply."""
     trace: tuple[TraceStep, ...]
 
 
 class Episode:
+    """The state of an agent on one question.
+
+    The caller sends `prompt()` to the model and passes the reply to `take()`, until that returns
+    a result. This lets the turns of several episodes share one batch.
+    """
+
     def __init__(
         self,
-        kit: AgentConfig,
+        config: AgentConfig,
         tools: Mapping[str, Signature],
         question: Prompt,
         options: Sequence[str],
         overview: Frames,
         primitives: Primitives,
     ) -> None:
-        self._kit, self._tools, self._question, self._options = kit, tools, question, options
-        self._overview, self._primitives = overview, primitives
+        """`overview` is the frames sampled from the question's clip, which the first turn sees."""
+        self._config = config
+        self._tools = tools
+        self._question = question
+        self._options = options
+        self._overview = overview
+        self._primitives = primitives
         self._steps: list[TraceStep] = []
-        self._usages: list[Usage] = []
-        """Of its turns. Those of its tools are with the primitives."""
-        self._calls = 0
+        # The model calls that tools make are not here, but in `primitives.usages`.
+        self._turn_usages: list[Usage] = []
+        self._tool_calls = 0
         self._tool_seconds = 0.0
 
     def prompt(self) -> Prompt:
-        turn, like = len(self._usages), self._question
-        text = self._kit.template.render(
+        """Return the next turn's prompt, which shows the question and every step so far."""
+        turn = len(self._turn_usages)
+        text = self._config.template.render(
             tools=self._tools.values(),
             seconds=self._overview.seconds,
-            question=like.text,
+            question=self._question.text,
             steps=self._steps,
             may_answer=self._may_answer,
-            turns_left=self._kit.max_turns - turn,
+            turns_left=self._config.max_turns - turn,
         )
-        schema = object_schema(
-            {"thought" if turn else CONTEXT: _NOTE, "call": self._calls_schema()}
+        schema = turn_schema(
+            self._tools, self._options, first_turn=turn == 0, may_answer=self._may_answer
         )
-        return replace(like.reseeded(turn), text=text, schema=schema)
+        return replace(self._question.reseeded(turn), text=text, schema=schema)
 
     def take(self, reply: Reply) -> EpisodeResult | None:
-        """Act on a turn's reply. None means that it goes on."""
+        """Act on one turn's reply. Return the result if the episode is over, and None if not."""
         if reply.error:
             return EpisodeResult(reply, None, ())
-        first = not self._usages
-        self._usages.append(reply.usage)
-        step, notes = _step_in(reply)
-        if first:  # the context bears the cost of the turn that wrote it
-            costs = {"tokens": step.tokens, "seconds": step.seconds}
-            seen = self._overview.times_in_video
-            self._steps.append(
-                TraceStep(tool=CONTEXT, result=notes, looked_at=seen).model_copy(update=costs)
-            )
-            step = step.model_copy(update=dict.fromkeys(costs, 0))
+        self._turn_usages.append(reply.usage)
+        step, notes = parse_turn(reply)
+        if len(self._turn_usages) == 1:
+            # The first turn's cost goes to the step for its notes, and must not count twice.
+            self._record_notes(notes, step)
+            step = step.model_copy(update={"tokens": 0, "seconds": 0})
+
         if step.tool == ANSWER:
             if self._may_answer:
-                return self._end(step, reply, str(step.arguments["text"]))
-            step = step.model_copy(update={"result": "Call a tool first.", "failed": True})
-        if len(self._usages) > self._kit.max_turns:
-            unmet = step.model_copy(update={"result": "No turn was left.", "failed": True})
-            return self._end(unmet, reply, "", Outcome.OUT_OF_TURNS)
-        try:
-            self._steps.append(step if step.failed else self._carry_out(step))
-        except ModelError as error:
-            return EpisodeResult(Reply(error=str(error)), None, ())
+                return self._finish(step, reply, str(step.arguments["text"]))
+            step = _mark_failed(step, "Call a tool first.")
+        if len(self._turn_usages) > self._config.max_turns:
+            step = _mark_failed(step, "No turn was left.")
+            return self._finish(step, reply, "", Outcome.OUT_OF_TURNS)
+        if not step.failed:
+            try:
+                step = self._execute(step)
+            except ModelError as error:
+                return EpisodeResult(Reply(error=str(error)), None, ())
+        self._steps.append(step)
         return None
 
     @property
     def _may_answer(self) -> bool:
-        return self._calls >= self._kit.min_calls
+        return self._tool_calls >= self._config.min_calls
 
-    def _calls_schema(self) -> dict[str, Any]:
-        letters = list(OPTION_LETTERS[: len(self._options)])
-        said = {"enum": letters} if letters else {"type": "string", "maxLength": 600}
-        arguments = {ANSWER: object_schema({"text": said})} if self._may_answer else {}
-        arguments |= {name: _bounded(each.schema) for name, each in self._tools.items()}
-        calls = (
-            object_schema({"tool": {"const": n}, "arguments": a}) for n, a in arguments.items()
-        )
-        return {"anyOf": list(calls)}
+    def _record_notes(self, notes: str, first_step: TraceStep) -> None:
+        step = TraceStep(tool=CONTEXT, result=notes, looked_at=self._overview.times_in_video)
+        costs = {"tokens": first_step.tokens, "seconds": first_step.seconds}
+        self._steps.append(step.model_copy(update=costs))
 
-    def _carry_out(self, step: TraceStep) -> TraceStep:
-        primitives, name, began = self._primitives, step.tool, monotonic()
-        done, spent = len(primitives.steps), len(primitives.usages)
-        self._calls += 1
+    def _execute(self, step: TraceStep) -> TraceStep:
+        """Run the step's call, and return the step with its result and its costs filled in."""
+        steps_before = len(self._primitives.steps)
+        usages_before = len(self._primitives.usages)
+        started = monotonic()
+        self._tool_calls += 1
         try:
-            if name not in self._tools:
-                raise ToolError(
-                    f"There is no tool {name!r}. Use {', '.join([*self._tools, ANSWER])}."
-                )
-            arguments = self._tools[name].checked(step.arguments)
-            if code := self._kit.composites.get(name):
-                found = sandbox.run_tool(code, name, arguments, primitives.call)
-            else:
-                found = primitives.call(name, arguments)
-            result, failed = as_observation(found), False
+            result = as_observation(self._call_tool(step.tool, step.arguments))
+            failed = False
         except ToolError as error:
-            result, failed = str(error), True
-        inner, seconds = primitives.steps[done:], monotonic() - began
-        if len(primitives.usages) == spent:  # else its model's time counts, without any queueing
+            result = str(error)
+            failed = True
+        seconds = monotonic() - started
+
+        inner_steps = self._primitives.steps[steps_before:]
+        model_usages = self._primitives.usages[usages_before:]
+        # A tool that asks the model is timed by the model's usage, which leaves out queueing.
+        if not model_usages:
             self._tool_seconds += seconds
+        frame_times = {time for inner in inner_steps for time in inner.looked_at}
         return step.model_copy(
             update={
                 "result": result,
                 "failed": failed,
-                "tokens": sum_usage([Usage(tokens=step.tokens), *primitives.usages[spent:]]).tokens,
+                "tokens": sum_usage([Usage(tokens=step.tokens), *model_usages]).tokens,
                 "seconds": (step.seconds or 0) + seconds,
-                "looked_at": tuple(sorted({time for each in inner for time in each.looked_at})),
-                "inner": tuple(inner) if name in self._kit.composites else (),
+                "looked_at": tuple(sorted(frame_times)),
+                "inner": tuple(inner_steps) if step.tool in self._config.composites else (),
             }
         )
 
-    def _end(
-        self, step: TraceStep, last: Reply, text: str, outcome: Outcome | None = None
+    def _call_tool(self, name: str, arguments: Mapping[str, Any]) -> Any:
+        if name not in self._tools:
+            raise ToolError(f"There is no tool {name!r}. Use {', '.join([*self._tools, ANSWER])}.")
+        arguments = self._tools[name].validate_arguments(arguments)
+        if code := self._config.composites.get(name):
+            return sandbox.run_tool(code, name, arguments, self._primitives.call)
+        return self._primitives.call(name, arguments)
+
+    def _finish(
+        self, last_step: TraceStep, last_reply: Reply, answer: str, outcome: Outcome | None = None
     ) -> EpisodeResult:
-        usage = sum_usage([*self._usages, *self._primitives.usages])
         usage = replace(
-            usage,
-            turns=len(self._usages),
-            tool_calls=self._calls,
+            sum_usage([*self._turn_usages, *self._primitives.usages]),
+            turns=len(self._turn_usages),
+            tool_calls=self._tool_calls,
             primitive_ops=len(self._primitives.steps),
-            seconds=usage.seconds and usage.seconds + self._tool_seconds,
         )
-        return EpisodeResult(
-            Reply(text, usage=usage, path=last.path), outcome, (*self._steps, step)
-        )
+        if usage.seconds:
+            usage = replace(usage, seconds=usage.seconds + self._tool_seconds)
+        reply = Reply(answer, usage=usage, path=last_reply.path)
+        return EpisodeResult(reply, outcome, (*self._steps, last_step))
 
 
-def _step_in(reply: Reply) -> tuple[TraceStep, str]:
-    """The call that a reply makes, and the context that it writes down."""
-    step = TraceStep(tool="(unreadable)", tokens=reply.usage.tokens, seconds=reply.usage.seconds)
-    try:
-        if reply.cut_off:
-            raise ValueError("it was cut off")
-        said = to_json_value(parse_json_object(reply.text))
-        call = said.get("call")
-        if not isinstance(call, dict) or not isinstance(given := call.get("arguments", {}), dict):
-            raise ValueError('it has no "call" with "tool" and "arguments"')
-        if call.get("tool") == ANSWER and given.get("text") is None:
-            raise ValueError('the answer has no "text"')
-    except ValueError as error:
-        fault = {"result": f"That reply cannot be used: {error}.", "failed": True}
-        return step.model_copy(update=fault | {"thought": reply.text[:500]}), ""
-    read = {
-        "tool": str(call.get("tool")),
-        "arguments": given,
-        "thought": str(said.get("thought") or ""),
-    }
-    return step.model_copy(update=read), str(said.get(CONTEXT) or "")
-
-
-def _bounded(schema: Any) -> Any:
-    """Numbers get few digits, or a small model may never end one."""
-    if not isinstance(schema, dict):
-        return schema
-    inner = {key: _bounded(value) for key, value in schema.items()}
-    if schema.get("type") in ("number", "integer"):
-        limits = {"minimum": -100_000, "maximum": 100_000}
-        return limits | ({"multipleOf": 0.001} if schema["type"] == "number" else {}) | inner
-    return inner
+def _mark_failed(step: TraceStep, reason: str) -> TraceStep:
+    return step.model_copy(update={"result": reason, "failed": True})

@@ -1,4 +1,4 @@
-"""The six primitive tools, at work on one question's video."""
+"""The implementations of the six primitive tools. `signatures` declares their parameters."""
 
 import json
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from time import monotonic
 from typing import Any
 
 from cfgtui.engine.agent import speech, web
-from cfgtui.engine.agent.signatures import PRIMITIVES, WEB, ToolError
+from cfgtui.engine.agent.signatures import PRIMITIVES, WEB_PRIMITIVES, ToolError
 from cfgtui.engine.models.interface import Model, Prompt, Reply, object_schema
 from cfgtui.engine.models.replies import parse_json_object, without_reasoning
 from cfgtui.engine.models.video_input import VideoInput
@@ -20,139 +20,159 @@ from cfgtui.store.evaluation.answers import Usage, sum_usage
 from cfgtui.store.evaluation.traces import TraceStep
 from cfgtui.store.folder.settings import AgentToolSettings
 
-_LONGEST_RESULT = 4000
-_TIME = {"type": "number", "minimum": 0, "maximum": 100_000, "multipleOf": 0.01}
-_LOCATED = object_schema({"found": {"type": "boolean"}, "start": _TIME, "end": _TIME})
+_MAX_OBSERVATION_LENGTH = 4000
+_TIME_SCHEMA = {"type": "number", "minimum": 0, "maximum": 100_000, "multipleOf": 0.01}
+_LOCATION_SCHEMA = object_schema(
+    {"found": {"type": "boolean"}, "start": _TIME_SCHEMA, "end": _TIME_SCHEMA}
+)
 
 
 class ModelError(Exception):
-    """The back end failed, which is not the agent's doing."""
+    """The back end failed inside a tool, which must not count as a wrong answer by the agent."""
 
 
 @dataclass(frozen=True)
 class PrimitivesConfig:
-    """What the primitives need of the project."""
+    """The project's settings, cache folder and prompt templates that the primitives use."""
 
     settings: AgentToolSettings
     cache: Path
     look: Template
+    """The prompt of `reason_over_frames`."""
     locate: Template
+    """The prompt of `locate_event`."""
 
 
 class Primitives:
-    """Their times are seconds from the start of the question's clip, and stay within it."""
+    """Runs the primitives for one question, and records each call and each use of the model.
+
+    The times that a primitive takes and returns are seconds from the start of the question's
+    clip, and stay within that clip. The times in `steps` are seconds from the start of the video.
+    """
 
     def __init__(
         self,
-        workshop: PrimitivesConfig,
+        config: PrimitivesConfig,
         video_input: VideoInput,
         overview: Frames,
         model: Model,
-        like: Prompt,
+        question: Prompt,
     ) -> None:
-        """Its own prompts take the temperature and the seed of `like`."""
+        """The primitives' own prompts reuse the token limit, temperature and seed of `question`."""
         assert isinstance(video_input.video, VideoFile)
         self.steps: list[TraceStep] = []
         self.usages: list[Usage] = []
-        self._workshop, self._model, self._like = workshop, model, like
-        self._video, self._pixels = video_input.video, video_input.settings.max_pixels
+        self._config = config
+        self._video = video_input.video
+        self._max_pixels = video_input.settings.max_pixels
         self._overview = overview
+        self._model = model
+        self._question = question
         self._looked_at: tuple[float, ...] = ()
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> Any:
-        """Carry out a call whose arguments are checked, and add it to the steps."""
-        began, before, self._looked_at = monotonic(), len(self.usages), ()
+        """Run a primitive, and add the call to `steps`. The caller has validated the arguments."""
+        started = monotonic()
+        usages_before = len(self.usages)
+        self._looked_at = ()
 
-        def note(result: str, *, failed: bool) -> None:
-            tokens = sum_usage(self.usages[before:]).tokens
-            self.steps.append(
-                TraceStep(
-                    tool=name,
-                    arguments=dict(arguments),
-                    result=result,
-                    failed=failed,
-                    tokens=tokens,
-                    seconds=monotonic() - began,
-                    looked_at=self._looked_at,
-                )
+        def record(observation: str, *, failed: bool) -> None:
+            step = TraceStep(
+                tool=name,
+                arguments=dict(arguments),
+                result=observation,
+                failed=failed,
+                tokens=sum_usage(self.usages[usages_before:]).tokens,
+                seconds=monotonic() - started,
+                looked_at=self._looked_at,
             )
+            self.steps.append(step)
 
         try:
-            if name in WEB and not self._workshop.settings.web:
+            # A composite tool can name a web primitive even when the agent is not offered it.
+            if name in WEB_PRIMITIVES and not self._config.settings.web:
                 raise ToolError("The web tools are off in this project.")
             assert name in PRIMITIVES
+            # Each primitive is the method of the same name below.
             result = getattr(self, f"_{name}")(**arguments)
         except ToolError as error:
-            note(str(error), failed=True)
+            record(str(error), failed=True)
             raise
-        note(as_observation(result), failed=False)
+        record(as_observation(result), failed=False)
         return result
 
     def _extract_frames(self, start: float, end: float, count: int) -> list[float]:
-        offset, index = self._overview.start, self._video.index
-        start, end = self._within(start, end)
-        numbers = sampling.choose_frames(index, (offset + start, offset + end), count)
-        self._looked_at = tuple(map(index.time_of, numbers))
-        # Rounded up, so that each time names its own frame and not the one before.
-        return [max(0, round(seconds - offset + 0.0005, 3)) for seconds in self._looked_at]
+        start, end = self._clamp_to_clip(start, end)
+        offset = self._overview.start
+        index = self._video.index
+        frame_numbers = sampling.choose_frames(index, (offset + start, offset + end), count)
+        self._looked_at = tuple(index.time_of(number) for number in frame_numbers)
+        # The times are rounded up, so that each names its own frame and not the one before.
+        return [max(0, round(time - offset + 0.0005, 3)) for time in self._looked_at]
 
     def _reason_over_frames(self, times: list[float], query: str, mode: str) -> str:
-        offset, seconds, index = self._overview.start, self._overview.seconds, self._video.index
-        self._within(min(times), max(times))
-        numbers = sorted({index.frame_at(offset + min(time, seconds)) for time in times})
-        pictures = sampling.decode_frames(self._video, numbers, self._pixels)
-        frames = Frames(
-            pictures, tuple(max(0, index.time_of(n) - offset) for n in numbers), seconds, offset
-        )
-        return without_reasoning(
-            self._ask(self._workshop.look.render(query=query, mode=mode), frames).text
-        )
+        _, end = self._clamp_to_clip(min(times), max(times))
+        offset = self._overview.start
+        index = self._video.index
+        frame_numbers = sorted({index.frame_at(offset + min(time, end)) for time in times})
+        pictures = sampling.decode_frames(self._video, frame_numbers, self._max_pixels)
+        times_in_clip = tuple(max(0, index.time_of(number) - offset) for number in frame_numbers)
+        frames = Frames(pictures, times_in_clip, self._overview.seconds, offset)
+        text = self._config.look.render(query=query, mode=mode)
+        return without_reasoning(self._ask_model(text, frames).text)
 
     def _locate_event(self, event: str) -> dict[str, Any]:
-        seconds = self._overview.seconds
-        text = self._workshop.locate.render(event=event, seconds=seconds)
+        duration = self._overview.seconds
+        text = self._config.locate.render(event=event, seconds=duration)
         try:
-            said = parse_json_object(self._ask(text, self._overview, _LOCATED).text)
-            found = bool(said["found"])
-            start, end = sorted(min(seconds, max(0, float(said[n]))) for n in ("start", "end"))
+            reply = self._ask_model(text, self._overview, _LOCATION_SCHEMA)
+            location = parse_json_object(reply.text)
+            event_found = bool(location["found"])
+            times = [float(location["start"]), float(location["end"])]
         except (ValueError, LookupError, TypeError) as error:
             raise ToolError("The event could not be placed.") from error
-        return {
-            "found": found,
-            "start": round(start, 2) if found else 0,
-            "end": round(end if found else seconds, 2),
-        }
+        if not event_found:
+            return {"found": False, "start": 0, "end": round(duration, 2)}
+        start, end = sorted(min(duration, max(0, time)) for time in times)
+        return {"found": True, "start": round(start, 2), "end": round(end, 2)}
 
     def _transcribe(self, start: float, end: float) -> list[speech.Segment]:
-        offset, (start, end) = self._overview.start, self._within(start, end)
-        whole = speech.transcript(
-            self._video, self._workshop.settings.whisper, self._workshop.cache
-        )
-        return [
-            each | {name: round(max(0, each[name] - offset), 2) for name in ("start", "end")}
-            for each in whole
-            if each["end"] > offset + start and each["start"] <= offset + end
-        ]
+        start, end = self._clamp_to_clip(start, end)
+        offset = self._overview.start
+        whisper = self._config.settings.whisper
+        segments = []
+        for segment in speech.transcript(self._video, whisper, self._config.cache):
+            if segment["end"] > offset + start and segment["start"] <= offset + end:
+                times_in_clip = {
+                    "start": round(max(0, segment["start"] - offset), 2),
+                    "end": round(max(0, segment["end"] - offset), 2),
+                }
+                segments.append(segment | times_in_clip)
+        return segments
 
     def _search_web(self, query: str) -> list[dict[str, str]]:
-        if not (endpoint := self._workshop.settings.search_url):
+        endpoint = self._config.settings.search_url
+        if not endpoint:
             raise ToolError("This project names no search endpoint.")
         return web.search(endpoint, query)
 
     def _read_page(self, url: str) -> str:
-        return web.read_page(url, private=self._workshop.settings.private_addresses)
+        return web.read_page(url, allow_private=self._config.settings.private_addresses)
 
-    def _within(self, start: float, end: float) -> tuple[float, float]:
-        seconds = self._overview.seconds
-        if start > seconds or end < start:
-            raise ToolError(f"Give times in order, within the video's {seconds:.2f} s.")
-        return start, min(end, seconds)
+    def _clamp_to_clip(self, start: float, end: float) -> tuple[float, float]:
+        """Cut a span off at the clip's end. Refuse one that is reversed or starts after it."""
+        duration = self._overview.seconds
+        if start > duration or end < start:
+            raise ToolError(f"Give times in order, within the video's {duration:.2f} s.")
+        return start, min(end, duration)
 
-    def _ask(self, text: str, frames: Frames, schema: Mapping[str, Any] | None = None) -> Reply:
-        like = self._like
+    def _ask_model(
+        self, text: str, frames: Frames, schema: Mapping[str, Any] | None = None
+    ) -> Reply:
         self._looked_at = frames.times_in_video
-        prompt = Prompt(text, like.max_tokens, like.temperature, like.seed, schema)
-        ((_, reply),) = self._model.ask([prompt], frames)
+        question = self._question
+        prompt = Prompt(text, question.max_tokens, question.temperature, question.seed, schema)
+        [(_, reply)] = self._model.ask([prompt], frames)
         if reply.error:
             raise ModelError(reply.error)
         self.usages.append(reply.usage)
@@ -160,7 +180,11 @@ class Primitives:
 
 
 def as_observation(result: object) -> str:
-    text = (
-        result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=str)
-    )
-    return text if len(text) <= _LONGEST_RESULT else f"{text[:_LONGEST_RESULT]} …"
+    """Return a tool's result as the text that the agent reads, shortened if it is long."""
+    if isinstance(result, str):
+        text = result
+    else:
+        text = json.dumps(result, ensure_ascii=False, default=str)
+    if len(text) > _MAX_OBSERVATION_LENGTH:
+        return f"{text[:_MAX_OBSERVATION_LENGTH]} …"
+    return text

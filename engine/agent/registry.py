@@ -1,4 +1,4 @@
-"""What people do with the registry: add a tool, switch one on or off, and see their use."""
+"""The project's composite tools: add one, enable or disable it, and see how often it is used."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,51 +14,66 @@ from cfgtui.store.evaluation.tools import Tool, ToolCandidate, ToolStatus
 
 @dataclass(frozen=True, kw_only=True)
 class ToolWithUsage(Tool):
+    """A registered tool, with counts of the calls that agents have made to it."""
+
     calls: dict[str, int]
-    """By run."""
+    """The number of calls, by the name of the run."""
     failed_calls: int
 
 
 def list_tools(db: Database) -> list[ToolWithUsage]:
+    """Return every tool, oldest first, including the rejected ones and the duplicates."""
     with db.read():
-        every, calls = tools.list_all(db), tools.count_calls(db)
-    found = []
-    for tool in every:
-        its = dict(calls.get(tool.id, {}))
-        found.append(ToolWithUsage(**vars(tool), failed_calls=its.pop("", 0), calls=its))
-    return found
+        all_tools = tools.list_all(db)
+        call_counts = tools.count_calls(db)
+    listed = []
+    for tool in all_tools:
+        calls = dict(call_counts.get(tool.id, {}))
+        failed_calls = calls.pop("", 0)  # The store counts failures under the empty name.
+        listed.append(ToolWithUsage(**vars(tool), calls=calls, failed_calls=failed_calls))
+    return listed
 
 
 def find_tool(db: Database, name: str) -> ToolWithUsage:
-    """By its number, or by its name: the enabled one, else the last accepted, else the last."""
-    found = [each for each in list_tools(db) if name in (each.name, str(each.id))]
-    if not found:
+    """Return the tool with this name or id.
+
+    Several tools can share a name. The enabled one is preferred, then the latest that was
+    accepted, and then the latest of all.
+    """
+    matches = [tool for tool in list_tools(db) if name in (tool.name, str(tool.id))]
+    if not matches:
         raise UserError(f"There is no tool {name!r}. `cfgtui tools list` has them.")
-    return max(found, key=lambda each: (each.enabled, each.fate is ToolStatus.ACCEPTED, each.id))
+    return max(matches, key=lambda tool: (tool.enabled, tool.fate is ToolStatus.ACCEPTED, tool.id))
 
 
-def add_tool_file(db: Database, path: Path, by: Author) -> ToolCandidate:
-    """It may take the place of a tool that is disabled."""
-    candidate = verify_tool(read_text(path).replace("\r\n", "\n").strip(), ())
-    return register(db, candidate, by)
+def add_tool_file(db: Database, path: Path, author: Author) -> ToolCandidate:
+    """Verify the tool in a Python file, and register it whether or not it passes."""
+    code = read_text(path).replace("\r\n", "\n").strip()
+    return register(db, verify_tool(code), author)
 
 
-def register(db: Database, candidate: ToolCandidate, by: Author) -> ToolCandidate:
+def register(db: Database, candidate: ToolCandidate, author: Author) -> ToolCandidate:
+    """Store a candidate, marked as a duplicate if it repeats an enabled tool, and return it.
+
+    Disabled tools are not compared, so that a new tool can replace one.
+    """
     with db.write():
-        candidate = mark_if_duplicate(
-            candidate, [each for each in tools.list_all(db) if each.enabled]
-        )
-        tools.add(db, candidate, by)
+        candidate = mark_if_duplicate(candidate, _enabled_tools(db))
+        tools.add(db, candidate, author)
     return candidate
 
 
 def set_enabled(db: Database, tool: Tool, *, enabled: bool) -> None:
-    """Runs that have begun keep the tools that they began with."""
+    """Enable or disable an accepted tool. A run that has begun keeps the tools it began with."""
     if tool.fate is not ToolStatus.ACCEPTED:
         raise UserError(f"{tool.name} was not accepted. {tool.reason}")
     with db.write():
-        if enabled and any(
-            t.enabled and t.name == tool.name and t.id != tool.id for t in tools.list_all(db)
-        ):
-            raise UserError(f"Another tool named {tool.name} is enabled. Disable it first.")
+        if enabled:
+            taken_names = {other.name for other in _enabled_tools(db) if other.id != tool.id}
+            if tool.name in taken_names:
+                raise UserError(f"Another tool named {tool.name} is enabled. Disable it first.")
         tools.set_enabled(db, tool.id, enabled=enabled)
+
+
+def _enabled_tools(db: Database) -> list[Tool]:
+    return [tool for tool in tools.list_all(db) if tool.enabled]

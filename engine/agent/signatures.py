@@ -1,4 +1,4 @@
-"""What a tool is called, what it takes and what it says of itself."""
+"""A tool's name, description and typed parameters, and those of the six primitives."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -12,122 +12,146 @@ from cfgtui.store.errors import describe_validation_error
 MAX_FRAMES = 8
 MAX_TEXT_LENGTH = 300
 
+ANSWER = "answer"
+"""The name of the call that ends an episode. No tool may take it."""
+CONTEXT = "context"
+"""The name of a trace's first step, the agent's notes on the video. No tool may take it."""
+
 Seconds = Annotated[float, Field(ge=0, le=100_000)]
 ShortText = Annotated[str, Field(min_length=1, max_length=MAX_TEXT_LENGTH)]
 
+_PYTHON_TYPE_NAMES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}
+
 
 class ToolError(Exception):
-    """A call that could not be carried out. The agent is told why, and goes on."""
+    """A tool or a call to it is faulty. The model is shown the message, and may try again."""
 
 
 @dataclass(frozen=True)
 class Signature:
+    """How a tool is described to a model, and which arguments it accepts."""
+
     name: str
     about: str
+    """What the tool is for. Prompt templates show this and `heading`."""
     parameters: type[BaseModel]
     returns: str = ""
 
     @classmethod
-    def of(cls, name: str, about: str, returns: str, parameters: Mapping[str, Any]) -> "Signature":
-        """Each parameter is a type, or a type and its default."""
+    def create(
+        cls, name: str, *, about: str, parameters: Mapping[str, Any], returns: str = ""
+    ) -> "Signature":
+        """Build a signature. Each parameter's name maps to a type, or to (type, default)."""
+        fields: dict[str, Any] = {}
+        for position, (parameter, declaration) in enumerate(parameters.items()):
+            if isinstance(declaration, tuple):
+                annotation, default = declaration
+            else:
+                annotation, default = declaration, ...  # To pydantic, `...` means required.
+            # The real name is only an alias, as it may clash with an attribute of BaseModel.
+            field = Field(default, alias=parameter, title=parameter)
+            fields[f"field_{position}"] = (annotation, field)
         config = ConfigDict(extra="forbid", allow_inf_nan=False)
-        # Under aliases, as a parameter may be named like one of pydantic's own attributes.
-        fields: dict[str, Any] = {
-            f"field_{number}": (kind, Field(default, alias=alias, title=alias))
-            for number, (alias, given) in enumerate(parameters.items())
-            for kind, default in [given if isinstance(given, tuple) else (given, ...)]
-        }
         return cls(name, about, create_model(name, __config__=config, **fields), returns)
 
     @property
     def schema(self) -> dict[str, Any]:
+        """The JSON schema of the tool's arguments."""
         return self.parameters.model_json_schema()
 
     @property
     def heading(self) -> str:
-        """As Python would have it."""
-        parts = [
-            f"{name}: {_type_of(kind)}" + (f" = {kind['default']!r}" if "default" in kind else "")
-            for name, kind in self.schema["properties"].items()
-        ]
-        return f"{self.name}({', '.join(parts)})" + f" -> {self.returns}" * bool(self.returns)
+        """The signature in Python's syntax, such as `read_page(url: str) -> str`."""
+        parameters = []
+        for name, schema in self.schema["properties"].items():
+            parameter = f"{name}: {_python_type(schema)}"
+            if "default" in schema:
+                parameter += f" = {schema['default']!r}"
+            parameters.append(parameter)
+        heading = f"{self.name}({', '.join(parameters)})"
+        return f"{heading} -> {self.returns}" if self.returns else heading
 
-    def checked(self, named: Mapping[str, Any], unnamed: Sequence[Any] = ()) -> dict[str, Any]:
+    def validate_arguments(
+        self, keywords: Mapping[str, Any], positional: Sequence[Any] = ()
+    ) -> dict[str, Any]:
+        """Return a call's arguments by name, converted to their types and with defaults added.
+
+        Raises ToolError for an argument that is missing, unknown, repeated or out of range.
+        """
         names = [field.alias for field in self.parameters.model_fields.values()]
-        if len(unnamed) > len(names) or named.keys() & names[: len(unnamed)]:
+        passed_twice = keywords.keys() & names[: len(positional)]
+        if len(positional) > len(names) or passed_twice:
             raise ToolError(f"Too many arguments for {self.heading}.")
+        arguments = dict(zip(names, positional, strict=False)) | dict(keywords)
         try:
-            given = self.parameters.model_validate(
-                dict(zip(names, unnamed, strict=False)) | dict(named)
-            )
+            validated = self.parameters.model_validate(arguments)
         except ValidationError as error:
-            raise ToolError(
-                f"Bad arguments for {self.heading}: {describe_validation_error(error)}."
-            ) from error
-        return given.model_dump(by_alias=True)
+            cause = describe_validation_error(error)
+            raise ToolError(f"Bad arguments for {self.heading}: {cause}.") from error
+        return validated.model_dump(by_alias=True)
 
 
-def _type_of(schema: Mapping[str, Any]) -> str:
+def _python_type(schema: Mapping[str, Any]) -> str:
+    """Return the type that a JSON schema describes, written as in a Python annotation."""
     if "enum" in schema:
-        return " | ".join(map(json.dumps, schema["enum"]))
+        return " | ".join(json.dumps(value) for value in schema["enum"])
     if schema["type"] == "array":
-        return f"list[{_type_of(schema['items'])}]"
-    return {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}[schema["type"]]
+        return f"list[{_python_type(schema['items'])}]"
+    return _PYTHON_TYPE_NAMES[schema["type"]]
 
 
-PRIMITIVES = {
-    each.name: each
-    for each in (
-        Signature.of(
-            "extract_frames",
-            "Cut out the sub-clip between two times in seconds, and give the times of its frames.",
-            "list[float]",
-            {
-                "start": Seconds,
-                "end": Seconds,
-                "count": (Annotated[int, Field(ge=1, le=MAX_FRAMES)], 4),
-            },
+_PRIMITIVE_SIGNATURES = (
+    Signature.create(
+        "extract_frames",
+        about=(
+            "Cut out the sub-clip between two times in seconds, and give the times of its frames."
         ),
-        Signature.of(
-            "reason_over_frames",
-            "Look at the frames at these times, to observe what the query is about or answer it.",
-            "str",
-            {
-                "times": Annotated[list[Seconds], Field(min_length=1, max_length=MAX_FRAMES)],
-                "query": ShortText,
-                "mode": (Literal["observe", "answer"], "observe"),
-            },
-        ),
-        Signature.of(
-            "locate_event",
-            "Find when something happens.",
-            '{"found": bool, "start": float, "end": float}',
-            {"event": ShortText},
-        ),
-        Signature.of(
-            "transcribe",
-            "Give the speech between two times in seconds.",
-            'list[{"start": float, "end": float, "text": str}]',
-            {"start": Seconds, "end": Seconds},
-        ),
-        Signature.of(
-            "search_web",
-            "Search the web.",
-            'list[{"title": str, "url": str, "text": str}]',
-            {"query": ShortText},
-        ),
-        Signature.of(
-            "read_page",
-            "Give the text of a web page.",
-            "str",
-            {"url": Annotated[str, Field(max_length=2000)]},
-        ),
-    )
-}
-WEB = ("search_web", "read_page")
-ANSWER = "answer"
-CONTEXT = "context"
+        parameters={
+            "start": Seconds,
+            "end": Seconds,
+            "count": (Annotated[int, Field(ge=1, le=MAX_FRAMES)], 4),
+        },
+        returns="list[float]",
+    ),
+    Signature.create(
+        "reason_over_frames",
+        about="Look at the frames at these times, to observe what the query is about or answer it.",
+        parameters={
+            "times": Annotated[list[Seconds], Field(min_length=1, max_length=MAX_FRAMES)],
+            "query": ShortText,
+            "mode": (Literal["observe", "answer"], "observe"),
+        },
+        returns="str",
+    ),
+    Signature.create(
+        "locate_event",
+        about="Find when something happens.",
+        parameters={"event": ShortText},
+        returns='{"found": bool, "start": float, "end": float}',
+    ),
+    Signature.create(
+        "transcribe",
+        about="Give the speech between two times in seconds.",
+        parameters={"start": Seconds, "end": Seconds},
+        returns='list[{"start": float, "end": float, "text": str}]',
+    ),
+    Signature.create(
+        "search_web",
+        about="Search the web.",
+        parameters={"query": ShortText},
+        returns='list[{"title": str, "url": str, "text": str}]',
+    ),
+    Signature.create(
+        "read_page",
+        about="Give the text of a web page.",
+        parameters={"url": Annotated[str, Field(max_length=2000)]},
+        returns="str",
+    ),
+)
+PRIMITIVES = {signature.name: signature for signature in _PRIMITIVE_SIGNATURES}
+WEB_PRIMITIVES = ("search_web", "read_page")
 
 
 def available_primitives(*, web: bool) -> list[Signature]:
-    return [each for name, each in PRIMITIVES.items() if web or name not in WEB]
+    """Return the primitives to offer a model, which include the web tools only if `web` is set."""
+    return [tool for tool in PRIMITIVES.values() if web or tool.name not in WEB_PRIMITIVES]

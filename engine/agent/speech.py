@@ -1,4 +1,4 @@
-"""A video's speech, from Whisper. Each file is transcribed once, and kept in the cache."""
+"""Transcribes a video's speech with Whisper. Each file is transcribed once, and then cached."""
 
 import json
 import threading
@@ -19,54 +19,67 @@ from cfgtui.store.errors import UserError, shorten_error
 from cfgtui.store.hashing import digest
 
 Segment = dict[str, Any]
+"""A stretch of speech, with the keys `start`, `end` and `text`."""
 
-_RATE = 16_000
-_SILENT = 1e-3  # Whisper makes up words for silence
-_one_at_a_time = threading.Lock()
+_SAMPLE_RATE = 16_000
+_SILENCE_AMPLITUDE = 1e-3
+_transcription_lock = threading.Lock()
 
 
 def transcript(video: VideoFile, whisper: str, cache: Path) -> list[Segment]:
-    """Its times are those of the frames."""
+    """Return the speech in a video, timed in seconds from its first frame.
+
+    `whisper` is the name or path of the Whisper model, and `cache` is the project's cache folder.
+    """
     path = cache / "transcripts" / f"{video.fingerprint}-{digest(whisper)}.json"
-    with _one_at_a_time:
+    with _transcription_lock:
         with suppress(OSError, ValueError):
-            known: list[Segment] = json.loads(path.read_bytes())
-            return known
+            cached: list[Segment] = json.loads(path.read_bytes())
+            return cached
         segments = _transcribe(video, whisper)
-        with suppress(OSError):  # it is only a cache
+        with suppress(OSError):  # A cache that cannot be written only costs time.
             write_atomically({path: to_json_file(segments)})
     return segments
 
 
 def _transcribe(video: VideoFile, whisper: str) -> list[Segment]:
-    sound, begins = _sound(video)
-    if not len(sound) or np.abs(sound).max() < _SILENT:
+    samples, offset = _decode_audio(video)
+    # Whisper makes up words for silence, so it is not asked about a silent video.
+    if len(samples) == 0 or np.abs(samples).max() < _SILENCE_AMPLITUDE:
         return []
-    heard = _pipeline(whisper)({"raw": sound, "sampling_rate": _RATE}, return_timestamps=True)
-    return [
-        {
-            "start": round(begins + (start or 0), 2),
-            "end": round(begins + (end or len(sound) / _RATE), 2),
-        }
-        | {"text": chunk["text"].strip()}
-        for chunk in heard["chunks"]
-        for start, end in [chunk["timestamp"]]
-    ]
+    pipeline = _load_pipeline(whisper)
+    output = pipeline({"raw": samples, "sampling_rate": _SAMPLE_RATE}, return_timestamps=True)
+    duration = len(samples) / _SAMPLE_RATE
+    segments = []
+    for chunk in output["chunks"]:
+        start, end = chunk["timestamp"]  # Whisper may leave either out.
+        segments.append(
+            {
+                "start": round(offset + (start or 0), 2),
+                "end": round(offset + (end or duration), 2),
+                "text": chunk["text"].strip(),
+            }
+        )
+    return segments
 
 
-def _sound(video: VideoFile) -> tuple[npt.NDArray[np.float32], float]:
-    """In mono, and how long after the first frame it begins."""
-    parts, begins = [np.zeros(0, np.float32)], None
+def _decode_audio(video: VideoFile) -> tuple[npt.NDArray[np.float32], float]:
+    """Return the audio as mono samples, and how many seconds after the first frame it starts."""
+    chunks = [np.zeros(0, np.float32)]
+    start_time = None
     with open_video(video.path) as container:
-        resampler = av.AudioResampler("flt", "mono", _RATE)
-        for frame in container.decode(audio=0) if container.streams.audio else ():
-            begins = frame.time if begins is None else begins
-            parts += [each.to_ndarray()[0].astype(np.float32) for each in resampler.resample(frame)]
-    return np.concatenate(parts), (begins or 0) - video.index.times[0]
+        if container.streams.audio:
+            resampler = av.AudioResampler("flt", "mono", _SAMPLE_RATE)
+            for frame in container.decode(audio=0):
+                if start_time is None:
+                    start_time = frame.time
+                for resampled in resampler.resample(frame):
+                    chunks.append(resampled.to_ndarray()[0].astype(np.float32))
+    return np.concatenate(chunks), (start_time or 0) - video.index.times[0]
 
 
 @lru_cache(1)
-def _pipeline(whisper: str) -> Any:
+def _load_pipeline(whisper: str) -> Any:
     models.require_extra("Transcribing speech", "local", "torch", "transformers")
     import transformers
 

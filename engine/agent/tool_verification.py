@@ -1,4 +1,4 @@
-"""Decide a candidate tool's fate: the static rules, a trial on stubs, wrappers and duplicates."""
+"""Decides whether a candidate tool is accepted, rejected or a duplicate."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,7 @@ from cfgtui.engine.agent import sandbox, static_checks
 from cfgtui.engine.agent.signatures import Signature, ToolError
 from cfgtui.store.evaluation.tools import ToolCandidate, ToolStatus
 
-_STUBS: dict[str, object] = {
+_STUB_RESULTS: dict[str, object] = {
     "reason_over_frames": "A hand lifts a cup.",
     "locate_event": {"found": True, "start": 1.0, "end": 3.0},
     "transcribe": [{"start": 1.0, "end": 2.0, "text": "Lift the cup."}],
@@ -19,54 +19,89 @@ _STUBS: dict[str, object] = {
 
 
 def verify_tool(
-    code: str, registered: Sequence[ToolCandidate], name: str | None = None
+    code: str, registered: Sequence[ToolCandidate] = (), *, required_name: str | None = None
 ) -> ToolCandidate:
-    """With `name`, the function must be called that."""
-    found = re.search(r"def (\w+)", code)
+    """Check a tool's code, and return it as a candidate with a status and the reason for it.
+
+    To be accepted, it must pass the static checks, return something in a trial run against stubs,
+    combine at least two calls, and not repeat one of the `registered` tools.
+    """
     try:
         function = static_checks.parse_tool(code)
-        if name not in (None, function.name):
-            raise ToolError(f"It must be named {name}.")
-        calls = list(static_checks.primitive_calls(function))
-        if _calls_made(code, static_checks.signature_of(function)) < 2 and len(set(calls)) < 2:
+        if required_name is not None and function.name != required_name:
+            raise ToolError(f"It must be named {required_name}.")
+        calls_in_code = list(static_checks.primitive_calls(function))
+        trial_call_count = _run_trial(code, static_checks.signature_of(function))
+        # Both counts matter, as the trial may skip a branch, and one call in a loop makes many.
+        if trial_call_count < 2 and len(set(calls_in_code)) < 2:
             raise ToolError("It is no more than a wrapper: it must combine two calls or more.")
     except (ToolError, RecursionError) as error:
-        return ToolCandidate(
-            name or (found[1] if found else "unnamed"), code, ToolStatus.REJECTED, str(error)
-        )
-    return mark_if_duplicate(
-        ToolCandidate(function.name, code, ToolStatus.ACCEPTED, "", " ".join(calls)), registered
-    )
+        name = required_name or _guess_name(code)
+        return ToolCandidate(name, code, ToolStatus.REJECTED, reason=str(error))
+    fingerprint = " ".join(calls_in_code)
+    candidate = ToolCandidate(function.name, code, ToolStatus.ACCEPTED, fingerprint=fingerprint)
+    return mark_if_duplicate(candidate, registered)
 
 
-def mark_if_duplicate(new: ToolCandidate, registered: Sequence[ToolCandidate]) -> ToolCandidate:
-    for old in registered if new.fate is ToolStatus.ACCEPTED else ():
-        if new.name == old.name or new.fingerprint == old.fingerprint:
-            why = "It has the name of" if new.name == old.name else "It makes the same calls as"
-            return replace(new, fate=ToolStatus.DUPLICATE, reason=f"{why} {old.name}.")
-    return new
+def mark_if_duplicate(
+    candidate: ToolCandidate, registered: Sequence[ToolCandidate]
+) -> ToolCandidate:
+    """Mark an accepted candidate as a duplicate if a registered tool has its name or its calls."""
+    if candidate.fate is not ToolStatus.ACCEPTED:
+        return candidate
+    for tool in registered:
+        if candidate.name == tool.name:
+            reason = f"It has the name of {tool.name}."
+        elif candidate.fingerprint == tool.fingerprint:
+            reason = f"It makes the same calls as {tool.name}."
+        else:
+            continue
+        return replace(candidate, fate=ToolStatus.DUPLICATE, reason=reason)
+    return candidate
 
 
-def _calls_made(code: str, signature: Signature) -> int:
-    made = []
+def _guess_name(code: str) -> str:
+    """Return a name to list rejected code under. The code may not even parse."""
+    match = re.search(r"def (\w+)", code)
+    return match[1] if match else "unnamed"
 
-    def stub(name: str, arguments: Mapping[str, Any]) -> object:
-        made.append(name)
+
+def _run_trial(code: str, signature: Signature) -> int:
+    """Run the tool in the sandbox with stubs for the primitives, and return how often it called."""
+    calls = []
+
+    def call_stub(name: str, arguments: Mapping[str, Any]) -> object:
+        calls.append(name)
         if name == "extract_frames":
-            step = (arguments["end"] - arguments["start"]) / arguments["count"]
-            return [max(0, arguments["start"] + step * n) for n in range(arguments["count"])]
-        return _STUBS[name]
+            return _stub_frame_times(**arguments)
+        return _STUB_RESULTS[name]
 
-    # Numbers rise, so that an end comes after its start.
-    samples = {
-        name: {"string": "the cup", "boolean": True}.get(kind["type"], number)
-        for number, (name, kind) in enumerate(signature.schema["properties"].items(), 2)
-        if "default" not in kind
-    }
     try:
-        result = sandbox.run_tool(code, signature.name, signature.checked(samples), stub)
+        arguments = signature.validate_arguments(_sample_arguments(signature))
+        result = sandbox.run_tool(code, signature.name, arguments, call_stub)
     except ToolError as error:
         raise ToolError(f"It failed against stubbed primitives: {error}") from error
     if result is None:
         raise ToolError("It returns nothing.")
-    return len(made)
+    return len(calls)
+
+
+def _stub_frame_times(start: float, end: float, count: int) -> list[float]:
+    step = (end - start) / count
+    return [max(0, start + step * index) for index in range(count)]
+
+
+def _sample_arguments(signature: Signature) -> dict[str, object]:
+    """Make up a value for each parameter that has no default."""
+    arguments: dict[str, object] = {}
+    for position, (name, schema) in enumerate(signature.schema["properties"].items()):
+        if "default" in schema:
+            continue
+        if schema["type"] == "string":
+            arguments[name] = "the cup"
+        elif schema["type"] == "boolean":
+            arguments[name] = True
+        else:
+            # The numbers increase, so that an end time comes after its start time.
+            arguments[name] = position + 2
+    return arguments

@@ -1,4 +1,9 @@
-"""The web tools. A model chooses the address, and a page may have told it which."""
+"""The tools that search the web and read a page. This is a security boundary.
+
+A model chooses the URL, and a page that it read earlier may have told it which. So every URL is
+untrusted: it must not lead into a private network, and no server may use up time or memory
+without limit.
+"""
 
 import http.client
 import ipaddress
@@ -6,135 +11,210 @@ import json
 import socket
 import ssl
 import threading
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from html.parser import HTMLParser
 from time import monotonic
-from urllib.parse import quote, urlencode, urljoin, urlsplit
+from urllib.parse import SplitResult, quote, urlencode, urljoin, urlsplit
 
 from cfgtui.engine.agent.signatures import ToolError
 
-MOST_BYTES = 2_000_000
-MOST_SECONDS = 20.0
-MOST_CHARACTERS = 4000
+MAX_BYTES = 2_000_000
+"""How much of a response is downloaded."""
+MAX_SECONDS = 20.0
+"""How long a page may take, including its redirects."""
+MAX_CHARACTERS = 4000
+"""How much of a page's text the agent receives."""
 
-_REDIRECTS = 5
-_RESULTS = 5
-_UNREAD = ("script", "style", "noscript", "template", "svg")
+_MAX_REDIRECTS = 5
+_MAX_RESULTS = 5
+_MAX_RESULT_FIELD_LENGTH = 500
+_HIDDEN_TAGS = ("script", "style", "noscript", "template", "svg")
 
 
 def search(endpoint: str, query: str) -> list[dict[str, str]]:
-    """The project named the endpoint, so it may be private."""
-    body, _ = _fetch(f"{endpoint}?{urlencode({'q': query, 'format': 'json'})}", private=True)
-    names = {"title": "title", "url": "url", "text": "content"}
+    """Return the title, URL and text of the top results from a SearXNG endpoint.
+
+    The endpoint may be a private address, because the project's settings name it, not the model.
+    """
+    url = f"{endpoint}?{urlencode({'q': query, 'format': 'json'})}"
+    body, _ = _fetch(url, allow_private=True)
     try:
         return [
-            {ours: str(result.get(theirs) or "")[:500] for ours, theirs in names.items()}
-            for result in json.loads(body)["results"][:_RESULTS]
+            {
+                "title": _shorten_field(result.get("title")),
+                "url": _shorten_field(result.get("url")),
+                "text": _shorten_field(result.get("content")),
+            }
+            for result in json.loads(body)["results"][:_MAX_RESULTS]
         ]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise ToolError("The search endpoint sent something other than results.") from error
 
 
-def read_page(url: str, *, private: bool) -> str:
-    text, kind = _fetch(url, private=private)
-    if "html" in kind:
-        (reader := _Reader()).feed(text)
-        reader.close()
-        text = " ".join(reader.parts)
-    return " ".join(text.split())[:MOST_CHARACTERS]
+def read_page(url: str, *, allow_private: bool) -> str:
+    """Return the beginning of a page's text, without markup and on a single line."""
+    text, media_type = _fetch(url, allow_private=allow_private)
+    if "html" in media_type:
+        extractor = _TextExtractor()
+        extractor.feed(text)
+        extractor.close()
+        text = " ".join(extractor.parts)
+    return " ".join(text.split())[:MAX_CHARACTERS]
 
 
 def is_public(address: str) -> bool:
-    found = ipaddress.ip_address(address)
-    if isinstance(found, ipaddress.IPv6Address):
-        if inner := found.ipv4_mapped or found.sixtofour:
-            return is_public(str(inner))
-        if found.is_site_local or found.is_reserved:  # as NAT64's are, which lead anywhere
+    """Return whether an IP address belongs to a single host on the public internet."""
+    ip = ipaddress.ip_address(address)
+    if isinstance(ip, ipaddress.IPv6Address):
+        # An IPv6 address that wraps an IPv4 address is judged by the one inside.
+        if ipv4 := ip.ipv4_mapped or ip.sixtofour:
+            return is_public(str(ipv4))
+        # `is_global` lets these through. The reserved ranges include NAT64's, whose addresses
+        # can lead to any IPv4 address.
+        if ip.is_site_local or ip.is_reserved:
             return False
-    return found.is_global and not found.is_multicast
+    return ip.is_global and not ip.is_multicast
 
 
-def _fetch(url: str, *, private: bool) -> tuple[str, str]:
-    """The text and its media type. Every redirect is checked as the first address was."""
-    deadline = monotonic() + MOST_SECONDS
+def _shorten_field(value: object) -> str:
+    return str(value or "")[:_MAX_RESULT_FIELD_LENGTH]
+
+
+def _fetch(url: str, *, allow_private: bool) -> tuple[str, str]:
+    """Return the text at a URL and its media type.
+
+    Redirects are followed one at a time, so that each passes the same checks as the first URL.
+    They all share one deadline.
+    """
+    deadline = monotonic() + MAX_SECONDS
     try:
-        for _ in range(_REDIRECTS + 1):
-            response, body = _get(url, deadline, private=private)
+        for _ in range(_MAX_REDIRECTS + 1):
+            response, body = _get(url, deadline, allow_private=allow_private)
+            # A response that the deadline cut short can look complete.
             if monotonic() >= deadline:
                 raise TimeoutError
-            if response.status // 100 == 3 and (onward := response.getheader("Location")):
-                url = urljoin(url, onward)
-                continue
-            kind = response.headers.get_content_type()
-            if response.status != 200:
-                raise ToolError(f"The server answered {response.status}.")
-            if not (kind.startswith("text/") or kind.endswith(("json", "xml"))):
-                raise ToolError(f"That is {kind}, and not text.")
-            return body.decode(response.headers.get_content_charset("utf-8"), "replace"), kind
+            location = response.getheader("Location")
+            if location and 300 <= response.status < 400:
+                url = urljoin(url, location)
+            else:
+                return _decode_text(response, body)
     except (OSError, http.client.HTTPException, ValueError, LookupError) as error:
         if monotonic() >= deadline:
-            raise ToolError(f"The page took more than {MOST_SECONDS:g} s.") from error
+            raise ToolError(f"The page took more than {MAX_SECONDS:g} s.") from error
         raise ToolError(f"The page cannot be read: {error}") from error
     raise ToolError("The page redirects too often.")
 
 
-def _get(url: str, deadline: float, *, private: bool) -> tuple[http.client.HTTPResponse, bytes]:
+def _decode_text(response: http.client.HTTPResponse, body: bytes) -> tuple[str, str]:
+    """Return a response's text and media type. Refuse an error page, and anything but text."""
+    if response.status != 200:
+        raise ToolError(f"The server answered {response.status}.")
+    media_type = response.headers.get_content_type()
+    if not (media_type.startswith("text/") or media_type.endswith(("json", "xml"))):
+        raise ToolError(f"That is {media_type}, and not text.")
+    charset = response.headers.get_content_charset("utf-8")
+    return body.decode(charset, "replace"), media_type
+
+
+def _get(
+    url: str, deadline: float, *, allow_private: bool
+) -> tuple[http.client.HTTPResponse, bytes]:
+    """Check a URL, send one GET request to it, and return the response and its body."""
     parts = urlsplit(url)
+    # Other schemes, such as `file:`, could read from this machine.
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise ToolError("Give an http or https address.")
-    secure = parts.scheme == "https"
-    port = parts.port or (443 if secure else 80)
-    addresses = [str(each[4][0]) for each in socket.getaddrinfo(parts.hostname, port)]
-    if not (private or all(map(is_public, addresses))):
+    use_tls = parts.scheme == "https"
+    port = parts.port or (443 if use_tls else 80)
+    addresses = _resolve(parts.hostname, port, allow_private=allow_private)
+    with (
+        _connect(addresses, port, deadline) as sock,
+        _shut_down_at(deadline, sock),
+        closing(http.client.HTTPConnection(parts.hostname, port)) as connection,
+    ):
+        # The connection is handed a socket to an address that was checked. Left to itself, it
+        # would look the name up again, and could get a private address this time (DNS rebinding).
+        connection.sock = sock
+        if use_tls:
+            connection.default_port = 443  # This keeps ":443" out of the Host header.
+            tls = ssl.create_default_context()
+            connection.sock = tls.wrap_socket(sock, server_hostname=parts.hostname)
+        connection.request("GET", _request_target(parts), headers={"User-Agent": "cfgtui"})
+        with connection.getresponse() as response:
+            return response, response.read(MAX_BYTES)
+
+
+def _resolve(hostname: str, port: int, *, allow_private: bool) -> list[str]:
+    """Return a host's IP addresses. One private address among them is enough to refuse it."""
+    addresses = [str(sockaddr[0]) for *_, sockaddr in socket.getaddrinfo(hostname, port)]
+    if not allow_private and not all(is_public(address) for address in addresses):
         raise ToolError("That is a private address, which this project does not let an agent read.")
-    # To an address that was checked, since a second look-up might give another.
-    with _connected(addresses, port, deadline) as line, line.dup() as spare:
-        cutter = threading.Timer(
-            deadline - monotonic(), _cut, [spare]
-        )  # a timeout is for each byte
-        cutter.start()
-        with closing(http.client.HTTPConnection(parts.hostname, port)) as connection:
-            try:
-                connection.sock = line
-                if secure:
-                    connection.default_port = 443
-                    tls = ssl.create_default_context()
-                    connection.sock = tls.wrap_socket(line, server_hostname=parts.hostname)
-                target = (parts.path or "/") + f"?{parts.query}" * bool(parts.query)
-                connection.request(
-                    "GET", quote(target, "/%?&=+:;,@"), headers={"User-Agent": "cfgtui"}
-                )
-                with connection.getresponse() as response:
-                    return response, response.read(MOST_BYTES)
-            finally:
-                cutter.cancel()
+    return addresses
 
 
-def _connected(addresses: list[str], port: int, deadline: float) -> socket.socket:
-    *earlier, last = dict.fromkeys(addresses)
-    for address in earlier:
+def _connect(addresses: list[str], port: int, deadline: float) -> socket.socket:
+    """Connect to the first address that accepts. If none does, raise the last one's error."""
+
+    def connect_to(address: str) -> socket.socket:
+        return socket.create_connection((address, port), max(0.01, deadline - monotonic()))
+
+    distinct = list(dict.fromkeys(addresses))
+    for address in distinct[:-1]:
         with suppress(OSError):
-            return socket.create_connection((address, port), max(0.01, deadline - monotonic()))
-    return socket.create_connection((last, port), max(0.01, deadline - monotonic()))
+            return connect_to(address)
+    return connect_to(distinct[-1])
 
 
-def _cut(line: socket.socket) -> None:
-    with suppress(OSError):
-        line.shutdown(socket.SHUT_RDWR)
+@contextmanager
+def _shut_down_at(deadline: float, sock: socket.socket) -> Iterator[None]:
+    """Shut the connection down if the block is still running at the deadline.
+
+    A socket's timeout starts again with each read, so it would never stop a server that sends one
+    byte at a time.
+    """
+    # The timer needs its own handle, because wrapping a socket in TLS detaches the original.
+    with sock.dup() as duplicate:
+
+        def shut_down() -> None:
+            with suppress(OSError):
+                duplicate.shutdown(socket.SHUT_RDWR)
+
+        timer = threading.Timer(deadline - monotonic(), shut_down)
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
 
 
-class _Reader(HTMLParser):
+def _request_target(parts: SplitResult) -> str:
+    """Return the URL's path and query, with spaces, control characters and non-ASCII escaped."""
+    target = parts.path or "/"
+    if parts.query:
+        target += f"?{parts.query}"
+    return quote(target, safe="/%?&=+:;,@")
+
+
+class _TextExtractor(HTMLParser):
+    """Collects the text of an HTML page in `parts`, leaving out scripts, styles and the like."""
+
     def __init__(self) -> None:
         super().__init__()
         self.parts: list[str] = []
-        self._unread = 0
+        self._hidden_depth = 0
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
-        self._unread += tag in _UNREAD
+        """Count the start of an element whose text is left out."""
+        if tag in _HIDDEN_TAGS:
+            self._hidden_depth += 1
 
     def handle_endtag(self, tag: str) -> None:
-        self._unread = max(0, self._unread - (tag in _UNREAD))
+        """Count the end of such an element, ignoring an end tag that has no start."""
+        if tag in _HIDDEN_TAGS and self._hidden_depth > 0:
+            self._hidden_depth -= 1
 
     def handle_data(self, data: str) -> None:
-        if not self._unread:
+        """Keep text that is outside every hidden element."""
+        if self._hidden_depth == 0:
             self.parts.append(data)
