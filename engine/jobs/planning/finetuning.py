@@ -89,7 +89,8 @@ def _decide_design(
     fields |= {option: value for option, value in vars(overrides).items() if value is not None}
     recipe = Recipe.from_options(fields)
     base_lineage = lineage.of_model(project, recipe.model)
-    if recipe.model.backend != "hf" or (base_lineage and not base_lineage.merged):
+    is_adapter = base_lineage is not None and not base_lineage.merged
+    if is_adapter or not models.backend_of(recipe.model).trainable:
         raise UserError(
             "Fine-tuning needs a whole local model. Use hf:ID_OR_FOLDER, or `cfgtui merge`."
         )
