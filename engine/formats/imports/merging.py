@@ -11,65 +11,80 @@ from cfgtui.store.dataset.events import EventKind
 from cfgtui.store.dataset.items import Item, ItemState
 from cfgtui.store.dataset.staged_questions import NewQuestion
 
+PREVIEW_ROWS = 3
+"""How many rows a report holds in `first`, for a dry run to show."""
+
 
 @dataclass
 class ImportReport:
-    """What every import reports."""
+    """What every import reports: its warnings, and how it read each file."""
 
     warnings: list[str] = field(default_factory=list)
     formats: dict[str, str] = field(default_factory=dict)
+    """For each file, the name of its format."""
     columns: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each file, the column that each field was read from."""
     tags: dict[str, list[str]] = field(default_factory=dict)
-    """For each file, the other columns."""
+    """For each file, the columns that hold no field."""
 
-    def note(self, columns: Columns) -> None:
-        file = str(columns.table.path)
-        self.formats[file], self.tags[file] = columns.format_name, columns.others
-        self.columns[file] = columns.how_read()
+    def add_file(self, columns: Columns) -> None:
+        """Record how a file was read."""
+        path = str(columns.table.path)
+        self.formats[path] = columns.format_name
+        self.columns[path] = columns.describe_sources()
+        self.tags[path] = columns.unclaimed
+        self.warnings += columns.table.warnings
 
 
 @dataclass
 class ItemImport(ImportReport):
+    """What an import of questions or captions did."""
+
     added: int = 0
     updated: int = 0
     unchanged: int = 0
     kept: list[str] = field(default_factory=list)
     """Items that differ from the file, and stay as they are because people worked on them."""
     missing_videos: list[str] = field(default_factory=list)
+    """The names of the videos that have no file yet."""
     unmatched: list[str] = field(default_factory=list)
     """Keys that have a question and no answer, or an answer and no question."""
     first: list[NewQuestion] = field(default_factory=list)
+    """The first few questions, as they were read."""
 
 
 @dataclass(frozen=True)
 class ItemMerger:
+    """Applies imported content to a project's items, and counts the outcomes in `report`."""
+
     db: Database
-    by: Author
+    author: Author
     verified: bool
+    """Whether to take the imported items as verified elsewhere."""
     report: ItemImport = field(default_factory=ItemImport)
 
-    def added(self, item_id: int, content: Content) -> None:
+    def record_added(self, item_id: int, content: Content) -> None:
+        """Count an item that the caller has just added, and mark it verified if that was asked."""
         self.report.added += 1
-        self._vouch(item_id, content)
+        self._verify_if_requested(item_id, content)
 
     def merge(self, item: Item[Content], content: Content, name: str) -> None:
-        # A balanced question has its options in another order than its revision.
+        """Update an existing item unless people have worked on it. The report calls it `name`."""
+        # A balanced question has its options in another order than its latest revision.
         if content == item.content or content == items.revisions(self.db, item.id)[-1].content:
             self.report.unchanged += 1
-            if item.state is ItemState.VERIFIED:
-                return
-            content = item.content
+            if item.state is not ItemState.VERIFIED:
+                self._verify_if_requested(item.id, item.content)
         elif items.touched_by_people(self.db, item.id):
             self.report.kept.append(name)
-            return
         else:
-            items.revise(self.db, item.id, content, self.by)
+            items.revise(self.db, item.id, content, self.author)
             self.report.updated += 1
-        self._vouch(item.id, content)
+            self._verify_if_requested(item.id, content)
 
-    def _vouch(self, item_id: int, content: Content) -> None:
-        if self.verified:
-            item = items.get(self.db, item_id)
-            if item.content == content and item.state in (ItemState.DRAFT, ItemState.AWAITING):
-                events.record(self.db, item, EventKind.IMPORTED_VERIFIED, self.by)
+    def _verify_if_requested(self, item_id: int, content: Content) -> None:
+        if not self.verified:
+            return
+        item = items.get(self.db, item_id)
+        if item.content == content and item.state in (ItemState.DRAFT, ItemState.AWAITING):
+            events.record(self.db, item, EventKind.IMPORTED_VERIFIED, self.author)

@@ -1,10 +1,10 @@
-"""Import questions, in any format that `dialects` knows."""
+"""Import questions from files in any of the known formats."""
 
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from cfgtui.engine.formats.imports.merging import ItemImport, ItemMerger
+from cfgtui.engine.formats.imports.merging import PREVIEW_ROWS, ItemImport, ItemMerger
 from cfgtui.engine.formats.readers.question_rows import QuestionFile, read_questions
 from cfgtui.engine.video.names import VideoNames
 from cfgtui.store.authors import Author, Source
@@ -14,8 +14,7 @@ from cfgtui.store.dataset.staged_questions import NewQuestion, stage_questions
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder.project import Project
 
-_SHOWN = 3
-_LETTERED = re.compile(r"\n\(?A[.)].*\n\(?B[.)]")
+_LETTERED_LINES = re.compile(r"\n\(?A[.)].*\n\(?B[.)]")
 
 
 def import_questions(
@@ -30,66 +29,81 @@ def import_questions(
 ) -> ItemImport:
     """Add the files' questions: all of them, or none if one is bad."""
     db = project.db
-    files, unmatched = read_questions(paths, maps, format_name, project.settings)
-    rows = [
-        NewQuestion(*row)
-        for f in files
-        for row in zip(f.keys, f.videos, f.questions, f.spans, strict=True)
-    ]
-    by = by or Author(Source.IMPORT, ", ".join(path.name for path in paths))
-    merger = ItemMerger(db, by, verified)
-    with db.read():
-        existing, spans = {item.key: item for item in items.questions(db)}, events.all_spans(db)
-    again = [(existing[row.key], row) for row in rows if row.key in existing]
-    new = (row for row in rows if row.key not in existing)
-    with stage_questions(db, new, by) as additions, db.write(commit=not dry_run):
-        video_ids, merger.report.missing_videos = _videos(db, files)
-        for item, row in again:
-            if item.video_id != video_ids[row.video]:
-                read = next(each for each in files if row.key in each.keys)
-                place = read.columns.table.rows[read.keys.index(row.key)]
-                cause = f"the key {row.key!r} belongs to a question on another video"
-                raise read.columns.complaint(place, cause)
-            merger.merge(item, row.question, row.key)
-            if (
-                row.span
-                and spans.get(item.id) != row.span
-                and not items.touched_by_people(db, item.id)
-            ):
-                events.set_span(db, items.get(db, item.id), row.span, by)
-        merger.report.added = additions.publish(video_ids, verified=verified)
-
+    files, unmatched_keys = read_questions(paths, maps, format_name, project.settings)
+    rows: list[NewQuestion] = []
+    for file in files:
+        rows += map(NewQuestion, file.keys, file.video_names, file.questions, file.evidence_spans)
+    author = by or Author(Source.IMPORT, ", ".join(path.name for path in paths))
+    merger = ItemMerger(db, author, verified)
     report = merger.report
-    report.unmatched, report.first = unmatched, rows[:_SHOWN]
-    for read in files:
-        report.note(read.columns)
-    if bare := sum(row.question.gated and not row.question.false_premise for row in rows):
-        report.warnings.append(
-            f"Gated questions that record no false premise: {bare}. "
-            "The judge will work from the caption."
-        )
-    unread = (r.key for r in rows if not r.question.closed and _LETTERED.search(r.question.text))
-    if key := next(unread, None):
-        report.warnings.append(
-            "Some questions have lettered lines, and are read as open since their answer names "
-            f"none of them. The first is {key!r}."
-        )
+
+    with db.read():
+        existing_items = {item.key: item for item in items.questions(db)}
+        existing_spans = events.all_spans(db)
+    existing_rows = [row for row in rows if row.key in existing_items]
+    new_rows = (row for row in rows if row.key not in existing_items)
+    # New questions are staged before the write lock is taken, so that others can go on saving.
+    with stage_questions(db, new_rows, author) as staged, db.write(commit=not dry_run):
+        video_ids, report.missing_videos = _register_videos(db, files)
+        for row in existing_rows:
+            item = existing_items[row.key]
+            if item.video_id != video_ids[row.video]:
+                raise _other_video_error(files, row.key)
+            merger.merge(item, row.question, row.key)
+            has_new_span = row.span and row.span != existing_spans.get(item.id)
+            if has_new_span and not items.touched_by_people(db, item.id):
+                events.set_span(db, items.get(db, item.id), row.span, author)
+        report.added = staged.publish(video_ids, verified=verified)
+
+    report.unmatched = unmatched_keys
+    report.first = rows[:PREVIEW_ROWS]
+    for file in files:
+        report.add_file(file.columns)
+    report.warnings += _question_warnings(rows)
     return report
 
 
-def _videos(db: Database, files: Sequence[QuestionFile]) -> tuple[dict[str, int], list[str]]:
-    """Each name's video, and those that have no file yet."""
-    names = VideoNames(db, {name for read in files for name in read.videos})
-    ids: dict[str, int] = {}
-    for read in files:
-        for row, name, tags in zip(
-            read.columns.table.rows, read.videos, read.video_tags, strict=True
-        ):
-            if name not in ids:
-                try:
-                    ids[name] = names.resolve(name).id
-                except UserError as error:
-                    raise read.columns.complaint(row, error) from error
-                if tags:
-                    videos.add_tags(db, ids[name], tags)
-    return ids, names.missing()
+def _register_videos(
+    db: Database, files: Sequence[QuestionFile]
+) -> tuple[dict[str, int], list[str]]:
+    """Find or add the videos that the files name, and tag them.
+
+    Returns each name's video id, and the names of the videos that have no file yet.
+    """
+    video_names = VideoNames(db, {name for file in files for name in file.video_names})
+    video_ids: dict[str, int] = {}
+    for file in files:
+        for index, name in enumerate(file.video_names):
+            if name in video_ids:
+                continue
+            try:
+                video_ids[name] = video_names.resolve(name).id
+            except UserError as error:
+                raise file.columns.row_error(index, error) from error
+            if file.video_tags[index]:
+                videos.add_tags(db, video_ids[name], file.video_tags[index])
+    return video_ids, video_names.missing()
+
+
+def _other_video_error(files: Sequence[QuestionFile], key: str) -> UserError:
+    file = next(file for file in files if key in file.keys)
+    cause = f"the key {key!r} belongs to a question on another video"
+    return file.columns.row_error(file.keys.index(key), cause)
+
+
+def _question_warnings(rows: Sequence[NewQuestion]) -> list[str]:
+    warnings = []
+    without_premise = sum(row.question.gated and not row.question.false_premise for row in rows)
+    if without_premise:
+        warnings.append(
+            f"Gated questions that record no false premise: {without_premise}. "
+            "The judge will work from the caption."
+        )
+    for row in rows:
+        if not row.question.closed and _LETTERED_LINES.search(row.question.text):
+            warnings.append(
+                "Some questions have lettered lines, and are read as open since their answer "
+                f"names none of them. The first is {row.key!r}."
+            )
+            break
+    return warnings

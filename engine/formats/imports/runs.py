@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cfgtui.engine.formats.imports.merging import ImportReport
+from cfgtui.engine.formats.imports.merging import PREVIEW_ROWS, ImportReport
 from cfgtui.engine.formats.readers import dialects
-from cfgtui.engine.formats.readers.columns import parse_map
+from cfgtui.engine.formats.readers.columns import parse_maps
 from cfgtui.engine.formats.readers.result_rows import ALIASES, read_answers
 from cfgtui.store.dataset import items
 from cfgtui.store.errors import UserError
@@ -18,17 +18,19 @@ from cfgtui.store.evaluation.staged_runs import ImportedAnswer, stage_runs
 from cfgtui.store.folder.project import Project
 from cfgtui.store.hashing import digest
 
-_SHOWN = 3
-
 
 @dataclass
 class RunImport(ImportReport):
+    """What an import of results did."""
+
     runs: list[str] = field(default_factory=list)
+    """The names of the runs, one for each repeat."""
     added: int = 0
     unchanged: int = 0
     unmatched: list[str] = field(default_factory=list)
-    """The keys whose question the project does not hold."""
+    """The keys whose question is not in the project."""
     first: list[ImportedAnswer] = field(default_factory=list)
+    """The first few answers, as they were read."""
 
 
 def import_run(
@@ -42,45 +44,53 @@ def import_run(
     dry_run: bool = False,
 ) -> RunImport:
     """Add all of the file's rows, or none if one is bad. Repeats become NAME, NAME-2 and so on."""
-    db, report = project.db, RunImport()
-    known_dialects = dialects.result_dialects([system or name, name])
-    columns = dialects.read_columns(
-        path, ALIASES, parse_map(maps, ALIASES), known_dialects, format_name
-    )
-    known = {item.key: item.content for item in items.questions(db)}
-    entries = read_answers(columns, known, project.settings, report.warnings)
-    contents = digest([row.values for row in columns.table.rows], sorted(maps))
-    by_repeat = defaultdict(list)
-    for entry in entries:
-        by_repeat[entry.repeat].append(entry)
-    report.runs = [name, *(f"{name}-{number + 1}" for number in range(1, len(by_repeat)))]
+    db = project.db
+    system = system or name
+    report = RunImport()
+    result_dialects = dialects.result_dialects([system, name])
+    mapping = parse_maps(maps, ALIASES)
+    columns = dialects.read_columns(path, ALIASES, mapping, result_dialects, format_name)
+    questions = {item.key: item.content for item in items.questions(db)}
+    rows = read_answers(columns, questions, project.settings, report.warnings)
+    repeats = _group_by_repeat(rows)
+    report.runs = [name, *(f"{name}-{number}" for number in range(2, len(repeats) + 1))]
 
-    parts = list(by_repeat.values())
-    with stage_runs(db, parts) as publish, db.write(commit=not dry_run):
-        for part, (its_name, its) in enumerate(zip(report.runs, parts, strict=True)):
-            if run := runs.find(db, its_name):
-                if run.settings.get("contents") != contents:
-                    raise UserError(
-                        f"A run named {its_name!r} holds other results. Use a new --name."
-                    )
-                report.unchanged += len(its)
-                continue
-            source = {"file": path.name, "contents": contents}
-            publish(part, runs.add(db, its_name, system or name, RunOrigin.IMPORT, source).id)
-            report.added += len(its)
-    report.note(columns)
-    report.first = entries[:_SHOWN]
-    keys = dict.fromkeys(entry.answer.question_key for entry in entries)
-    report.unmatched = [key for key in keys if key not in known]
-    if hollow := [entry.answer.question_key for entry in entries if _is_hollow(entry)]:
+    # The hash tells a second import of the same results from other results under the same name.
+    content_hash = digest([row.values for row in columns.table.rows], sorted(maps))
+    with stage_runs(db, repeats) as publish, db.write(commit=not dry_run):
+        for index, run_name in enumerate(report.runs):
+            existing = runs.find(db, run_name)
+            if existing is None:
+                settings = {"file": path.name, "contents": content_hash}
+                run = runs.add(db, run_name, system, RunOrigin.IMPORT, settings)
+                publish(index, run.id)
+                report.added += len(repeats[index])
+            elif existing.settings.get("contents") == content_hash:
+                report.unchanged += len(repeats[index])
+            else:
+                raise UserError(f"A run named {run_name!r} holds other results. Use a new --name.")
+
+    report.add_file(columns)
+    report.first = rows[:PREVIEW_ROWS]
+    keys = dict.fromkeys(row.answer.question_key for row in rows)
+    report.unmatched = [key for key in keys if key not in questions]
+    empty_keys = [row.answer.question_key for row in rows if _has_no_result(row)]
+    if empty_keys:
         report.warnings.append(
-            f"Rows with neither a reply nor a grade, which stay unscored: {len(hollow)}, "
-            f"the first being {hollow[0]!r}."
+            f"Rows with neither a reply nor a grade, which stay unscored: {len(empty_keys)}, "
+            f"the first being {empty_keys[0]!r}."
         )
     return report
 
 
-def _is_hollow(entry: ImportedAnswer) -> bool:
-    """As a spreadsheet's row of totals is."""
-    answer = entry.answer
-    return answer.outcome is Outcome.ANSWERED and answer.reply is None and entry.judgment is None
+def _group_by_repeat(rows: Sequence[ImportedAnswer]) -> list[list[ImportedAnswer]]:
+    by_repeat = defaultdict(list)
+    for row in rows:
+        by_repeat[row.repeat].append(row)
+    return list(by_repeat.values())
+
+
+def _has_no_result(row: ImportedAnswer) -> bool:
+    """Return whether a row has no reply, error or grade, like a spreadsheet's row of totals."""
+    answer = row.answer
+    return answer.outcome is Outcome.ANSWERED and answer.reply is None and row.judgment is None

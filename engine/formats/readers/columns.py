@@ -1,244 +1,317 @@
-"""Decide which of a table's columns holds which field, and read its cells."""
+"""Decide which of a table's columns holds which field, and read the cells of each field.
+
+A *column* is what the file calls something, such as "Video ID". A *field* is what an import
+calls it, such as "video_name".
+"""
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
-from cfgtui.engine.formats.readers.numbers import UNKNOWN, decimal_mark, read_number, readings
-from cfgtui.engine.formats.readers.rows import Row, Table, as_text, plain_name, to_json_value
+from cfgtui.engine.formats.readers.numbers import (
+    MISSING_VALUES,
+    infer_decimal_mark,
+    possible_values,
+    read_number,
+)
+from cfgtui.engine.formats.readers.rows import Row, Table, as_text, normalize_name, to_json_value
 from cfgtui.store.errors import UserError
 
 Aliases = Mapping[str, Sequence[str]]
-"""Each field's other names, best first."""
+"""An import's fields, each with the other column names that it is recognized by, best first."""
 
 T = TypeVar("T")
 
-_FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "1,0"), True) | dict.fromkeys(
-    ("false", "f", "no", "n", "0", "0.0", "0,0"), False
-)
-_IDENTIFIER = re.compile(r"0\d+|\d{16,}")
+_BOOLEANS = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "1,0"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "0,0"), False),
+}
+# Reading these as numbers would lose leading zeros, or the digits beyond a float's precision.
+_NUMERIC_ID = re.compile(r"0\d+|\d{16,}")
+_MAX_COLUMNS_LISTED = 20
 
 
-def parse_map(pairs: Sequence[str], aliases: Aliases) -> dict[str, str]:
-    """Read `--map FIELD=COLUMN` options."""
+def parse_maps(maps: Sequence[str], aliases: Aliases) -> dict[str, str]:
+    """Parse `--map FIELD=COLUMN` options into the column of each field."""
     mapping = {}
-    for pair in pairs:
-        field, _, column = (part.strip() for part in pair.partition("="))
+    for option in maps:
+        field, _, column = (part.strip() for part in option.partition("="))
         if field not in aliases or not column:
-            raise UserError(f"--map {pair}: use FIELD=COLUMN, with one of {', '.join(aliases)}.")
+            raise UserError(f"--map {option}: use FIELD=COLUMN, with one of {', '.join(aliases)}.")
         mapping[field] = column
     return mapping
 
 
-def expected_names(aliases: Aliases, mapping: Mapping[str, str]) -> set[str]:
-    names = [name for field, others in aliases.items() for name in (field, *others)]
-    names += [part for column in mapping.values() for part in column.split("+")]
-    return {plain_name(name) for name in names}
+def known_column_names(aliases: Aliases, mapping: Mapping[str, str]) -> set[str]:
+    """Return the normalized names of all the columns that an import would recognize."""
+    names: list[str] = []
+    for field, other_names in aliases.items():
+        names += [field, *other_names]
+    for column in mapping.values():
+        names += column.split("+")
+    return {normalize_name(name) for name in names}
 
 
 class Columns:
-    """A table, seen through the fields that an import wants. Each is read as a whole column."""
+    """A table whose columns are matched to an import's fields.
+
+    For speed, each field is read as a whole column: a list with one value for each row. A field
+    that the table lacks reads as empty values.
+    """
 
     def __init__(
         self, table: Table, aliases: Aliases, mapping: Mapping[str, str], format_name: str = "table"
     ) -> None:
-        self.table, self.mapping, self.format_name = table, mapping, format_name
-        self._all = table.columns
-        self._joined = {field: self._mapped(column) for field, column in mapping.items()}
-        # Rows of one JSON file may spell a field differently, so all its spellings are kept.
-        self._sources: dict[str, list[str]] = {}
-        taken = {
-            column for columns in self._joined.values() if len(columns) == 1 for column in columns
-        }
-        for field, others in aliases.items():
-            found = [
+        self.table = table
+        self.mapping = mapping
+        self.format_name = format_name
+        self._mapped = {field: self._resolve_map(column) for field, column in mapping.items()}
+        """The fields that a map names, each with its column, or the columns that "+" joins."""
+        self._detected: dict[str, list[str]] = {}
+        """The fields that were recognized by name, each with its alternative columns."""
+        self._multi_column: dict[str, list[str]] = {}
+        """The fields that `claim` was told of, each with its columns."""
+
+        claimed = {columns[0] for columns in self._mapped.values() if len(columns) == 1}
+        for field, other_names in aliases.items():
+            if field in mapping:
+                continue
+            candidates = [
                 column
-                for name in dict.fromkeys(map(plain_name, (field, *others)))
-                for column in self._all
-                if plain_name(column) == name and column not in taken
+                for name in dict.fromkeys(map(normalize_name, (field, *other_names)))
+                for column in self.table.columns
+                if normalize_name(column) == name and column not in claimed
             ]
-            if found and field not in mapping:
-                self._sources[field] = self._alternatives(found)
-                taken.update(self._sources[field])
-        self.spread: dict[str, str] = {}
-        """Fields that were found in several columns."""
-        self.others = [c for c in self._all if c not in taken and not c.startswith("@")]
+            if candidates:
+                self._detected[field] = self._choose_alternatives(candidates)
+                claimed.update(self._detected[field])
+        self.unclaimed = [
+            column
+            for column in self.table.columns
+            if column not in claimed and not column.startswith("@")
+        ]
+        """The columns that hold no field. They become tags."""
 
     def __contains__(self, field: str) -> bool:
-        return field in self._sources or field in self._joined
+        return field in self._detected or field in self._mapped
 
-    def how_read(self) -> dict[str, str]:
+    def claim(self, field: str, columns: list[str]) -> None:
+        """Record that several columns hold one field, as "A", "B" and "C" hold the options."""
+        self._multi_column[field] = columns
+        self.ignore(columns)
+
+    def ignore(self, columns: Sequence[str]) -> None:
+        """Keep these columns from becoming tags."""
+        self.unclaimed = [column for column in self.unclaimed if column not in columns]
+
+    def describe_sources(self) -> dict[str, str]:
+        """Say which column or columns each field was read from."""
         return (
-            self.spread
-            | {field: "+".join(columns) for field, columns in self._joined.items()}
-            | {field: " or ".join(columns) for field, columns in self._sources.items()}
+            {field: ", ".join(columns) for field, columns in self._multi_column.items()}
+            | {field: "+".join(columns) for field, columns in self._mapped.items()}
+            | {field: " or ".join(columns) for field, columns in self._detected.items()}
         )
 
     def require(self, *fields: str) -> None:
+        """Raise a UserError that suggests `--map` if the table lacks one of these fields."""
         for field in fields:
             if field not in self:
                 raise UserError(
                     f"{self.table.path} has no {field} column. Name it with --map {field}=COLUMN; "
-                    f"{self._listing()}."
+                    f"{self._list_columns()}."
                 )
 
-    @contextmanager
-    def at(self, row: Row) -> Iterator[None]:
-        """Name the file and the row in any complaint about it."""
-        try:
-            yield
-        except (ValueError, UserError) as error:
-            raise self.complaint(row, error) from error
+    def row_error(self, row_index: int, cause: object) -> UserError:
+        """Return an error that names the file and the row, for the caller to raise."""
+        location = self.table.rows[row_index].location
+        return UserError(f"{self.table.path}, {location}: {str(cause).rstrip('.')}.")
 
-    def complaint(self, row: Row, cause: object) -> UserError:
-        return UserError(f"{self.table.path}, {row.place}: {str(cause).rstrip('.')}.")
+    def map_rows(
+        self, convert: Callable[..., T], *columns: Sequence[Any], label: str = ""
+    ) -> list[T]:
+        """Call `convert` with each row's values from `columns`, as the built-in `map` does.
 
-    def each(self, read: Callable[..., T], *columns: Sequence[Any], about: str = "") -> list[T]:
-        """Read the columns' cells row by row. A ValueError is told with its row."""
-        found: list[T] = []
+        A ValueError becomes a UserError that names the row, and `label` if there is one.
+        """
+        results: list[T] = []
         try:
-            for cells in zip(*columns, strict=True):
-                found.append(read(*cells))
+            for values in zip(*columns, strict=True):
+                results.append(convert(*values))
         except ValueError as error:
-            cause = f"{about}: {error}" if about else error
-            raise self.complaint(self.table.rows[len(found)], cause) from error
-        return found
+            cause = f"{label}: {error}" if label else error
+            raise self.row_error(len(results), cause) from error
+        return results
 
-    def column(self, name: str) -> list[Any]:
-        return [row.values.get(name) for row in self.table.rows]
+    def column_cells(self, column: str) -> list[Any]:
+        """Return the raw cells of a column, by the name that it has in the file."""
+        return [row.values.get(column) for row in self.table.rows]
 
     def cells(self, field: str) -> list[Any]:
-        joined = self._joined.get(field, ())
-        if len(joined) > 1:
-            parts = (self.each(as_text, self.column(name), about=name) for name in joined)
+        """Return the raw cells of a field."""
+        mapped = self._mapped.get(field, ())
+        if len(mapped) > 1:
+            parts = [self.map_rows(as_text, self.column_cells(name), label=name) for name in mapped]
             return ["+".join(texts) for texts in zip(*parts, strict=True)]
-        names = joined or self._sources.get(field, ())
-        cells = self.column(names[0]) if names else [None] * len(self.table.rows)
-        for name in names[1:]:
-            pairs = zip(cells, self.column(name), strict=True)
-            cells = [other if cell in (None, "") else cell for cell, other in pairs]
+        columns = mapped or self._detected.get(field, ())
+        if not columns:
+            return [None] * len(self.table.rows)
+        cells = self.column_cells(columns[0])
+        for alternative in columns[1:]:
+            pairs = zip(cells, self.column_cells(alternative), strict=True)
+            cells = [fallback if cell in (None, "") else cell for cell, fallback in pairs]
         return cells
 
     def texts(self, field: str, *, required: bool = False) -> list[str]:
+        """Read a field as text. With `required`, an empty cell is an error."""
         if field not in self:
             return [""] * len(self.table.rows)
-        texts = self.each(
-            _as_key if field == "question_key" else as_text, self.cells(field), about=field
-        )
+        convert = _as_key if field == "question_key" else as_text
+        texts = self.map_rows(convert, self.cells(field), label=field)
         if required and "" in texts:
-            raise self.complaint(self.table.rows[texts.index("")], f"{field}: it is empty")
+            raise self.row_error(texts.index(""), f"{field}: it is empty")
         return texts
 
-    def flags(self, field: str) -> list[bool | None]:
-        return self.each(_flag, self.texts(field), about=field)
+    def booleans(self, field: str) -> list[bool | None]:
+        """Read a field as true or false, or None where it is unknown."""
+        return self.map_rows(_as_boolean, self.texts(field), label=field)
 
     def numbers(
-        self, field: str, *, whole: bool = False, most: float | None = None
+        self, field: str, *, is_count: bool = False, maximum: float | None = None
     ) -> list[float | None]:
-        """From 0 up, or None where a cell says that it is unknown."""
+        """Read a field as numbers that are not negative, or None where it is unknown."""
         cells = self.cells(field)
         if field not in self:
             return cells
-        mark = self._mark(cells)
+        decimal_mark = self._decimal_mark(cells)
 
-        def read(cell: object) -> float | None:
-            number = read_number(cell, mark, whole=whole)
-            if number is not None and number < 0:
+        def convert(cell: object) -> float | None:
+            number = read_number(cell, decimal_mark, is_count=is_count)
+            if number is None:
+                return None
+            if number < 0:
                 raise ValueError(f"{number:g} is negative")
-            if number is not None and most is not None and number > most:
-                raise ValueError(f"{number:g} is not between 0 and {most:g}")
+            if maximum is not None and number > maximum:
+                raise ValueError(f"{number:g} is not between 0 and {maximum:g}")
             return number
 
-        return self.each(read, cells, about=field)
+        return self.map_rows(convert, cells, label=field)
 
     def objects(self, field: str) -> list[dict[str, Any]]:
-        return self.each(partial(_object, field), self.cells(field), about=field)
+        """Read a field as JSON objects."""
+        return self.map_rows(partial(_as_object, field), self.cells(field), label=field)
 
     def tags(self) -> list[dict[str, Any]]:
-        """Each row's `tags`, and its cells that no field claims."""
+        """Read each row's tags: its `tags` field, and its cells in the unclaimed columns."""
         tags = self.objects("tags")
-        for column in self.others:
+        for column in self.unclaimed:
             name = as_text(column)
-            for its, value in zip(tags, self._tag_values(column), strict=True):
+            for row_tags, value in zip(tags, self._tag_values(column), strict=True):
                 if value is not None and value != "":
-                    its[name] = value
+                    row_tags[name] = value
         return tags
 
     def _tag_values(self, column: str) -> list[Any]:
-        """A text table's column is numeric if it holds only numbers."""
-        cells = self.each(to_json_value, self.column(column), about=column)
-        filled = [] if self.table.typed else [c for c in cells if c and c.casefold() not in UNKNOWN]
-        if not (filled and all(readings(c) and not _IDENTIFIER.fullmatch(c) for c in filled)):
+        """Read a column of tags. In a table of text, it is numeric if it holds only numbers."""
+        cells = self.map_rows(to_json_value, self.column_cells(column), label=column)
+        if self.table.typed:
             return cells
-        numbers = self.each(partial(read_number, mark=self._mark(filled)), cells, about=column)
-        return [int(each) if each is not None and each.is_integer() else each for each in numbers]
+        filled = [cell for cell in cells if cell and cell.casefold() not in MISSING_VALUES]
+        if not filled or not all(map(_is_quantity, filled)):
+            return cells
+        convert = partial(read_number, decimal_mark=self._decimal_mark(filled))
+        return [
+            int(number) if number is not None and number.is_integer() else number
+            for number in self.map_rows(convert, cells, label=column)
+        ]
 
-    def _mark(self, cells: Sequence[object]) -> str | None:
-        if proven := decimal_mark(cells):
-            return proven
+    def _decimal_mark(self, cells: Sequence[object]) -> str | None:
+        """Return the decimal mark of a column, or None if it is in doubt."""
+        if column_mark := infer_decimal_mark(cells):
+            return column_mark
         if self.table.separator == ";":
-            return self._tables_mark
-        texts = "".join(cell for cell in cells if isinstance(cell, str))
+            return self._table_decimal_mark
+        text = "".join(cell for cell in cells if isinstance(cell, str))
         # Among decimal commas, "1.200" may be a thousand as typed, or a sheet's own number.
-        in_doubt = "," in texts or ("." in texts and self._tables_mark == ",")
-        return None if in_doubt else "."
+        if "," in text or ("." in text and self._table_decimal_mark == ","):
+            return None
+        return "."
 
     @cached_property
-    def _tables_mark(self) -> str | None:
-        return decimal_mark(cell for row in self.table.rows for cell in row.values.values())
+    def _table_decimal_mark(self) -> str | None:
+        return infer_decimal_mark(cell for row in self.table.rows for cell in row.values.values())
 
-    def _alternatives(self, found: list[str]) -> list[str]:
-        """The best column, and those that only ever stand in rows without it."""
-        kept = found[:1]
-        for column in found[1:]:
+    def _choose_alternatives(self, candidates: list[str]) -> list[str]:
+        """Return the best candidate, and those that never share a row with a better one.
+
+        The rows of one JSON file may spell a field differently, so several columns can hold it.
+        """
+        alternatives = candidates[:1]
+        for column in candidates[1:]:
             rows = (row for row in self.table.rows if column in row.values)
-            if not any(row.values.get(best) is not None for row in rows for best in kept):
-                kept.append(column)
-        return kept
+            if not any(
+                row.values.get(better) is not None for row in rows for better in alternatives
+            ):
+                alternatives.append(column)
+        return alternatives
 
-    def _mapped(self, text: str) -> list[str]:
-        plain = {plain_name(column): column for column in self._all}
+    def _resolve_map(self, target: str) -> list[str]:
+        """Return the table's columns that a map's `COLUMN` or `A+B` names."""
+        by_normalized_name = {normalize_name(column): column for column in self.table.columns}
+        names = [target] if target in self.table.columns else target.split("+")
         columns = []
-        for part in [text] if text in self._all else text.split("+"):
-            if part == "@index" and part not in self._all:
-                rows = (
-                    row._replace(values={**row.values, part: n})
-                    for n, row in enumerate(self.table.rows)
+        for name in names:
+            if name == "@index" and name not in self.table.columns:
+                self.table = _with_index_column(self.table)
+            if name in self.table.columns:
+                columns.append(name)
+            elif normalize_name(name) in by_normalized_name:
+                columns.append(by_normalized_name[normalize_name(name)])
+            else:
+                raise UserError(
+                    f"{self.table.path} has no column {name!r}; {self._list_columns()}."
                 )
-                self.table = replace(self.table, rows=list(rows))
-                self._all = self.table.columns
-            column = part if part in self._all else plain.get(plain_name(part))
-            if column is None:
-                raise UserError(f"{self.table.path} has no column {part!r}; {self._listing()}.")
-            columns.append(column)
         return columns
 
-    def _listing(self) -> str:
-        shown = ", ".join(column[:40] for column in self._all[:20])
-        return f"its columns are {shown}{', …' if len(self._all) > 20 else ''}"
+    def _list_columns(self) -> str:
+        names = [column[:40] for column in self.table.columns[:_MAX_COLUMNS_LISTED]]
+        if len(self.table.columns) > _MAX_COLUMNS_LISTED:
+            names.append("…")
+        return f"its columns are {', '.join(names)}"
+
+
+def _with_index_column(table: Table) -> Table:
+    rows = [
+        Row(row.location, {**row.values, "@index": index}) for index, row in enumerate(table.rows)
+    ]
+    return replace(table, rows=rows)
+
+
+def _is_quantity(text: str) -> bool:
+    return bool(possible_values(text)) and not _NUMERIC_ID.fullmatch(text)
 
 
 def _as_key(cell: object) -> str:
-    """pandas turns a column of whole numbers into floats."""
+    """Read 7.0 as "7", because pandas can turn a column of integers into floats."""
     return as_text(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
-def _flag(text: str) -> bool | None:
-    if text.casefold() not in _FLAGS and text.casefold() not in UNKNOWN:
+def _as_boolean(text: str) -> bool | None:
+    lowered = text.casefold()
+    if lowered not in _BOOLEANS and lowered not in MISSING_VALUES:
         raise ValueError(f"{text!r} is neither true nor false")
-    return _FLAGS.get(text.casefold())
+    return _BOOLEANS.get(lowered)
 
 
-def _object(field: str, cell: object) -> dict[str, Any]:
-    """An object, or its JSON. Anything else is one value, under the field's own name."""
+def _as_object(field: str, cell: object) -> dict[str, Any]:
+    """Read an object or its JSON text. Any other value is stored under the field's own name."""
     if cell is None or cell == "":
         return {}
     if isinstance(cell, str) and cell.startswith("{"):
         with suppress(ValueError, RecursionError):
             cell = json.loads(cell)
-    found: dict[str, Any] = to_json_value(cell if isinstance(cell, dict) else {field: cell})
-    return {name: value for name, value in found.items() if value is not None}
+    record: dict[str, Any] = to_json_value(cell if isinstance(cell, dict) else {field: cell})
+    return {name: value for name, value in record.items() if value is not None}

@@ -1,4 +1,4 @@
-"""The keys by which a file's rows are known."""
+"""Read the key that identifies each row's question, and check that no key repeats."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -10,38 +10,47 @@ VIDEO_ALIASES = ("video", "video_id", "video_path", "video_url", "path", "episod
 TASK_ALIASES = ("task", "question_type", "type", "category")
 
 
-def keys_of(columns: Columns, contents: Sequence[Hashable] | None = None) -> list[str]:
-    """Without a key, a row is known by its video and its question, as in CFG-Bench.
+def read_keys(columns: Columns, variants: Sequence[Hashable]) -> list[str]:
+    """Return each row's key. A row without one gets "VIDEO||QUESTION", as in CFG-Bench.
 
-    Where that repeats with other `contents`, such as other options, the later ones get a number.
+    `variants` has a value for each row, such as its options. Rows that share a video and a
+    question but differ in that value are told apart by the suffixes "#2", "#3" and so on.
     """
     keys = columns.texts("question_key")
     if "" not in keys:
         return keys
-    videos, questions = columns.texts("video_name"), columns.texts("question")
-    counts, numbers = Counter[str](), dict[tuple[str, Hashable], int]()
-    for at in (at for at, key in enumerate(keys) if not key):
-        if not (videos[at] and questions[at]):
-            raise columns.complaint(columns.table.rows[at], "question_key: it is empty")
-        key = f"{videos[at]}||{questions[at]}"
-        if (which := (key, contents and contents[at])) not in numbers:
-            counts[key] += 1
-            numbers[which] = counts[key]
-        keys[at] = key if numbers[which] == 1 else f"{key}#{numbers[which]}"
+    videos = columns.texts("video_name")
+    questions = columns.texts("question")
+    variant_counts: Counter[str] = Counter()
+    variant_numbers: dict[tuple[str, Hashable], int] = {}
+    for index, key in enumerate(keys):
+        if key:
+            continue
+        if not (videos[index] and questions[index]):
+            raise columns.row_error(index, "question_key: it is empty")
+        base_key = f"{videos[index]}||{questions[index]}"
+        variant = (base_key, variants[index])
+        if variant not in variant_numbers:
+            variant_counts[base_key] += 1
+            variant_numbers[variant] = variant_counts[base_key]
+        number = variant_numbers[variant]
+        keys[index] = base_key if number == 1 else f"{base_key}#{number}"
     return keys
 
 
-def refuse_repeats(files: Sequence[tuple[Columns, Sequence[str]]]) -> None:
-    every = [key for _, keys in files for key in keys]
-    if len(set(every)) == len(every):
+def require_unique_keys(files: Sequence[tuple[Columns, Sequence[str]]]) -> None:
+    """Raise a UserError that names both rows if a key occurs twice, in one file or in two."""
+    all_keys = [key for _, keys in files for key in keys]
+    if len(set(all_keys)) == len(all_keys):
         return
-    seen: dict[str, str] = {}
+    first_locations: dict[str, str] = {}
     for columns, keys in files:
-        for row, key in zip(columns.table.rows, keys, strict=True):
-            if key in seen:
-                raise columns.complaint(
-                    row,
-                    f"the key {key!r} repeats {seen[key]}. Remove one, or join columns into a key "
-                    "with --map question_key=A+B",
+        prefix = f"{columns.table.path.name}, " if len(files) > 1 else ""
+        for index, key in enumerate(keys):
+            if key in first_locations:
+                raise columns.row_error(
+                    index,
+                    f"the key {key!r} repeats {first_locations[key]}. Remove one, or join columns "
+                    "into a key with --map question_key=A+B",
                 )
-            seen[key] = f"{columns.table.path.name}, " * (len(files) > 1) + row.place
+            first_locations[key] = prefix + columns.table.rows[index].location

@@ -1,10 +1,14 @@
-"""What a file may hold. Each limit is far above real use, and is refused before it costs much."""
+"""Limits on what a file may hold, and the messages that name them.
+
+Each limit is far above real use, and a file that exceeds one is refused before it costs much.
+"""
 
 MAX_BYTES = 2 * 2**30
-"""Of a file, and of what a compressed one unpacks to."""
+"""The largest size of a file, and of what a compressed file unpacks to."""
 MAX_NESTING = 50
+"""How many levels deep JSON may be nested."""
 MAX_CHARACTERS = 1_000_000
-"""Of one field."""
+"""The greatest length of one field."""
 
 TOO_LARGE = f"it holds more than the limit of {MAX_BYTES // 2**30} GB. Split it"
 TOO_DEEP = f"it is nested deeper than the limit of {MAX_NESTING} levels"

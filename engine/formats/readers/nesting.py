@@ -1,7 +1,9 @@
 """Find the rows in nested JSON.
 
-A row is the deepest object that names more known fields than those around it. It inherits their
-fields, and the keys and the position on the way to it become `@key1`, `@key2` and `@index`.
+A row is the deepest object that has more known fields than the objects around it. It inherits
+their fields. The keys and the list position on the way to it become the columns `@key1`, `@key2`
+and `@index`. For example, {"v": {"order": [{"question": "Why?"}]}} has the one row
+{"@key1": "v", "@key2": "order", "@index": 0, "question": "Why?"}.
 """
 
 from collections.abc import Collection, Iterator, Mapping
@@ -10,82 +12,117 @@ from itertools import islice
 from typing import Any
 
 from cfgtui.engine.formats.readers import limits
-from cfgtui.engine.formats.readers.rows import Row, Table, plain_name
+from cfgtui.engine.formats.readers.rows import Row, Table, normalize_name
 from cfgtui.store.errors import UserError
 
-_WHOLE = ("tags", "video_tags")
-_SAMPLE = 5
+_OBJECT_FIELDS = ("tags", "video_tags")
+"""The fields whose value is an object, and so are neither flattened nor searched for rows."""
+_CHILDREN_SAMPLED = 5
 
 
-def unnested(table: Table, expected: Collection[str]) -> Table:
+def unnest(table: Table, known_names: Collection[str]) -> Table:
+    """Replace each nested record of a table with the flat rows inside it."""
+    if not table.typed:
+        return table
     rows: list[Row] = []
-    for row in table.rows if table.typed else ():
-        if not any(map(_holds_objects, row.values.values())):
+    for row in table.rows:
+        if not any(map(_is_nested, row.values.values())):
             rows.append(row)
             continue
         try:
-            rows += _rows(row.place, row.values, {}, expected, 0)
+            rows += _find_rows(row.location, row.values, {}, known_names, depth=0)
         except ValueError as error:
-            raise UserError(f"{table.path}, {row.place}: {error}.") from error
-    return replace(table, rows=rows) if table.typed else table
+            raise UserError(f"{table.path}, {row.location}: {error}.") from error
+    return replace(table, rows=rows)
 
 
-def flattened(record: Mapping[str, Any], prefix: str = "", level: int = 0) -> dict[str, Any]:
-    """Objects inside it become dotted columns."""
-    if level > limits.MAX_NESTING:
+def flatten(record: Mapping[str, Any], prefix: str = "", depth: int = 0) -> dict[str, Any]:
+    """Turn the objects inside a record into dotted columns: {"a": {"b": 1}} gives {"a.b": 1}."""
+    if depth > limits.MAX_NESTING:
         raise ValueError(limits.TOO_DEEP)
     flat: dict[str, Any] = {}
     for key, value in record.items():
-        if isinstance(value, dict) and key not in _WHOLE:
-            flat |= flattened(value, f"{prefix}{key}.", level + 1)
+        if isinstance(value, dict) and key not in _OBJECT_FIELDS:
+            flat |= flatten(value, f"{prefix}{key}.", depth + 1)
         else:
             flat[f"{prefix}{key}"] = value
     return flat
 
 
-def _holds_objects(value: object) -> bool:
+def _is_nested(value: object) -> bool:
+    """Return whether a value is an object, or a list that starts with one."""
     return type(value) is dict or (type(value) is list and bool(value) and type(value[0]) is dict)
 
 
-def _rows(
-    place: str, value: Any, around: dict[str, Any], expected: Collection[str], level: int
+def _find_rows(
+    location: str, value: Any, inherited: dict[str, Any], known_names: Collection[str], depth: int
 ) -> Iterator[Row]:
-    if level > limits.MAX_NESTING:
+    if depth > limits.MAX_NESTING:
         raise ValueError(limits.TOO_DEEP)
     if isinstance(value, list):
-        for index, each in enumerate(value):
-            inside = around | {"@index": index}
-            yield from _rows(f"{place}, item {index + 1}", each, inside, expected, level + 1)
+        for index, element in enumerate(value):
+            columns = inherited | {"@index": index}
+            element_location = f"{location}, item {index + 1}"
+            yield from _find_rows(element_location, element, columns, known_names, depth + 1)
         return
     if not isinstance(value, dict):
         raise ValueError("expected an object with named fields")
-    own = _known(value, expected)
-    inner = {k: v for k, v in value.items() if k not in _WHOLE and _holds_objects(v)}
-    if own or not all(isinstance(each, dict | list) for each in value.values()):
-        deeper = ((k, v) for k, v in inner.items() if isinstance(v, list) or not own)
-        inner = {key: each for key, each in deeper if _fit(each, expected, level) > own}
-    shared = flattened({key: each for key, each in value.items() if key not in inner})
-    if not inner:
-        yield Row(place, around | shared)
-    name = f"@key{1 + sum(column.startswith('@key') for column in around)}"
-    for key, each in inner.items():
-        # The one list of a wrapper, such as {"questions": […]}, is not a level.
-        wraps = len(inner) == 1 and isinstance(each, list) and (own or name == "@key1")
-        keyed = {} if wraps else {name: key}
-        yield from _rows(f"{place}, {key}", each, around | shared | keyed, expected, level + 1)
+
+    known_fields = _count_known_fields(value, known_names)
+    children = _children_with_rows(value, known_fields, known_names, depth)
+    own_fields = {key: child for key, child in value.items() if key not in children}
+    columns = inherited | flatten(own_fields)
+    if not children:
+        yield Row(location, columns)
+        return
+
+    keys_above = sum(column.startswith("@key") for column in inherited)
+    for key, child in children.items():
+        # The only list of a wrapper such as {"questions": […]} adds no @key column.
+        is_only_list = len(children) == 1 and isinstance(child, list)
+        if is_only_list and (known_fields or not keys_above):
+            child_columns = columns
+        else:
+            child_columns = columns | {f"@key{keys_above + 1}": key}
+        yield from _find_rows(f"{location}, {key}", child, child_columns, known_names, depth + 1)
 
 
-def _known(record: Mapping[str, Any], expected: Collection[str]) -> int:
-    plain = (name for name, value in flattened(record).items() if not _holds_objects(value))
-    return sum(plain_name(name) in expected for name in plain)
+def _children_with_rows(
+    record: Mapping[str, Any], known_fields: int, known_names: Collection[str], depth: int
+) -> dict[str, Any]:
+    """Return the record's values that hold rows. If there are none, it is itself a row."""
+    children = {
+        key: child
+        for key, child in record.items()
+        if key not in _OBJECT_FIELDS and _is_nested(child)
+    }
+    if not known_fields and all(isinstance(child, dict | list) for child in record.values()):
+        return children
+    if known_fields:
+        # Beside known fields, an object is a group of dotted columns, and only a list holds rows.
+        children = {key: child for key, child in children.items() if isinstance(child, list)}
+    return {
+        key: child
+        for key, child in children.items()
+        if _max_known_fields(child, known_names, depth) > known_fields
+    }
 
 
-def _fit(value: Any, expected: Collection[str], level: int) -> int:
-    """The most known fields that an object at or below it names, going by the first few."""
-    if level > limits.MAX_NESTING:
+def _count_known_fields(record: Mapping[str, Any], known_names: Collection[str]) -> int:
+    names = (name for name, value in flatten(record).items() if not _is_nested(value))
+    return sum(normalize_name(name) in known_names for name in names)
+
+
+def _max_known_fields(value: Any, known_names: Collection[str], depth: int) -> int:
+    """Return the most known fields of any object in a value, judging by the first few children."""
+    if depth > limits.MAX_NESTING:
         raise ValueError(limits.TOO_DEEP)
-    own, inside = (
-        (_known(value, expected), value.values()) if isinstance(value, dict) else (0, value)
-    )
-    below = islice(filter(_holds_objects, inside), _SAMPLE)
-    return max([own, *(_fit(each, expected, level + 1) for each in below)])
+    if isinstance(value, dict):
+        count = _count_known_fields(value, known_names)
+        children = value.values()
+    else:
+        count = 0
+        children = value
+    for child in islice(filter(_is_nested, children), _CHILDREN_SAMPLED):
+        count = max(count, _max_known_fields(child, known_names, depth + 1))
+    return count

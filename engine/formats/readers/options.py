@@ -1,139 +1,177 @@
-"""Read a closed question's options, and which of them is right."""
+"""Read a closed question's options, and which of them is correct."""
 
 import ast
 import json
 import re
 from collections.abc import Callable, Sequence
+from enum import StrEnum
+from functools import partial
 
 from cfgtui.engine.formats.readers.columns import Columns
-from cfgtui.engine.formats.readers.rows import as_text, plain_name
+from cfgtui.engine.formats.readers.rows import as_text, normalize_name
 from cfgtui.store.dataset.content import OPTION_LETTERS
 from cfgtui.store.errors import UserError
 
 Options = tuple[str, ...]
 
+# A normalized column name such as "option1", "choiceb", "a0" or "b".
 _OPTION_COLUMN = re.compile(r"(?:options?|choices?|a)(\d\d?|[a-j])|([a-j])")
-_LABELLED = re.compile(r"\s*\(?([A-Z])[.):]\s*(\S.*)", re.DOTALL)
-_LETTER = re.compile(r"\(?([A-Za-z])[.):]?")
+# An option with its letter, such as "B. Left" or "(B) Left".
+_LETTERED_OPTION = re.compile(r"\s*\(?(?P<letter>[A-Z])[.):]\s*(?P<text>\S.*)", re.DOTALL)
+_LETTER = re.compile(r"\(?(?P<letter>[A-Za-z])[.):]?")
 _INDEX = re.compile(r"(\d\d?)(?:[.,]0+)?")
 
 
-def listed_options(columns: Columns) -> list[Options]:
-    """Each row's, from a list in one column, or from numbered or lettered columns.
+class AnswerStyle(StrEnum):
+    """How a file names the correct option. The last two are also the names of fields."""
 
-    One may be empty, as pandas leaves an option that says "None".
+    TEXT = "text"
+    LETTER = "letter"
+    INDEX_FROM_0 = "answer_from_0"
+    INDEX_FROM_1 = "answer_from_1"
+
+
+def read_options(columns: Columns) -> list[Options]:
+    """Read each row's options from a list in one column, or from numbered or lettered columns.
+
+    An option may be empty, because pandas writes one that says "None" as an empty cell.
     """
-    spread = {
-        (match[1] or match[2]).zfill(2): column
-        for column in columns.others
-        if (match := _OPTION_COLUMN.fullmatch(plain_name(column)))
-    }
-    if "options" in columns or len(spread) < 2:
-        return columns.each(_from_list, columns.cells("options"))
-    columns.others = [column for column in columns.others if column not in spread.values()]
-    names = [spread[label] for label in sorted(spread)]
-    columns.spread["options"] = ", ".join(names)
-    return columns.each(_from_cells, *map(columns.column, names))
+    column_by_label = {}
+    for column in columns.unclaimed:
+        if match := _OPTION_COLUMN.fullmatch(normalize_name(column)):
+            label = match[1] or match[2]
+            column_by_label[label.zfill(2)] = column  # The padding sorts "2" before "10".
+    if "options" in columns or len(column_by_label) < 2:
+        return columns.map_rows(_options_from_list, columns.cells("options"))
+    option_columns = [column_by_label[label] for label in sorted(column_by_label)]
+    columns.claim("options", option_columns)
+    return columns.map_rows(_options_from_cells, *map(columns.column_cells, option_columns))
 
 
-def options_within(text: str, answer: str) -> tuple[str, Options]:
-    """Take lettered lines out of a question, if the answer names one of them."""
-    lines = text.split("\n")
-    found = [_LABELLED.fullmatch(line) for line in lines]
-    start = next((at for at, line in enumerate(found) if at and line and line[1] == "A"), None)
+def split_inline_options(question: str, answer: str) -> tuple[str, Options]:
+    """Take lettered lines out of a question, and return the rest of its text and the options.
+
+    Unless the answer names one of those lines, the question is returned as it is, with no options.
+    """
+    lines = question.split("\n")
+    matches = [_LETTERED_OPTION.fullmatch(line) for line in lines]
+    letters = [match["letter"] if match else None for match in matches]
+    if "A" not in letters[1:]:  # The first line always belongs to the question.
+        return question, ()
+    start = letters.index("A", 1)
     options: list[str] = []
-    for letter, line in zip(OPTION_LETTERS, found[start:] if start else (), strict=False):
-        if not line or line[1] != letter:
+    for letter, match in zip(OPTION_LETTERS, matches[start:], strict=False):
+        if not match or match["letter"] != letter:
             break
-        options.append(line[2].strip())
-    if not start or len(options) < 2 or all(way(options, answer) is None for way in WAYS.values()):
-        return text, ()
-    return "\n".join(lines[:start] + lines[start + len(options) :]).strip(), tuple(options)
+        options.append(match["text"].strip())
+    if len(options) < 2 or all(find(options, answer) is None for find in _FINDERS.values()):
+        return question, ()
+    other_lines = lines[:start] + lines[start + len(options) :]
+    return "\n".join(other_lines).strip(), tuple(options)
 
 
-def _by_text(options: Sequence[str], said: str) -> int | None:
-    return options.index(said) if said in options else None
-
-
-def _by_letter(options: Sequence[str], said: str) -> int | None:
-    """Alone, or with that option's text."""
-    if found := _LETTER.fullmatch(said) or _LABELLED.fullmatch(said):
-        at = OPTION_LETTERS.index(found[1].upper())
-        if at < len(options) and found.groups()[1:] in ((), (options[at],)):
-            return at
+def find_by_letter(options: Sequence[str], answer: str) -> int | None:
+    """Return the position of the option that an answer such as "B" or "(B) Left" names."""
+    letter_only = _LETTER.fullmatch(answer)
+    match = letter_only or _LETTERED_OPTION.fullmatch(answer)
+    if not match:
+        return None
+    position = OPTION_LETTERS.index(match["letter"].upper())
+    if position < len(options) and (letter_only or match["text"] == options[position]):
+        return position
     return None
 
 
-def _by_number(first: int) -> Callable[[Sequence[str], str], int | None]:
-    def read(options: Sequence[str], said: str) -> int | None:
-        at = int(found[1]) - first if (found := _INDEX.fullmatch(said)) else -1
-        return at if 0 <= at < len(options) else None
-
-    return read
+def _find_by_text(options: Sequence[str], answer: str) -> int | None:
+    return options.index(answer) if answer in options else None
 
 
-WAYS = {
-    "text": _by_text,
-    "letter": _by_letter,
-    "answer_from_0": _by_number(0),
-    "answer_from_1": _by_number(1),
+def _find_by_index(first_index: int, options: Sequence[str], answer: str) -> int | None:
+    match = _INDEX.fullmatch(answer)
+    if not match:
+        return None
+    position = int(match[1]) - first_index
+    return position if 0 <= position < len(options) else None
+
+
+_FINDERS: dict[AnswerStyle, Callable[[Sequence[str], str], int | None]] = {
+    AnswerStyle.TEXT: _find_by_text,
+    AnswerStyle.LETTER: find_by_letter,
+    AnswerStyle.INDEX_FROM_0: partial(_find_by_index, 0),
+    AnswerStyle.INDEX_FROM_1: partial(_find_by_index, 1),
 }
-"""In which a file can name the right option. Each gives its position."""
 
 
-def right_options(
-    columns: Columns, options: Sequence[Options], said: Sequence[str], ways: Sequence[str]
+def resolve_answers(
+    columns: Columns,
+    options: Sequence[Options],
+    answers: Sequence[str],
+    styles: Sequence[AnswerStyle],
 ) -> list[str]:
-    """Each row's answer, as text. A file names its right options one way throughout."""
-    closed = [at for at, its in enumerate(options) if its]
-    found: dict[str, list[int | None]] = {}
-    for way in ways:
-        found[way] = [WAYS[way](options[at], said[at]) for at in closed]
-        if None not in found[way] and way != "answer_from_0":
+    """Return the answers, with each closed question's replaced by the text of its option.
+
+    A file uses one style throughout, which is the first of `styles` that fits every row.
+    """
+    closed_rows = [index for index, row_options in enumerate(options) if row_options]
+    attempts: list[list[int | None]] = []
+    for style in styles:
+        find = _FINDERS[style]
+        positions = [find(options[index], answers[index]) for index in closed_rows]
+        attempts.append(positions)
+        # Indexes that fit when counted from 0 may also fit from 1, so that is tried as well.
+        if None not in positions and style is not AnswerStyle.INDEX_FROM_0:
             break
-    whole = [way for way in found if None not in found[way]]
-    if not whole:
-        likeliest = min(found.values(), key=lambda places: places.count(None))
-        at = closed[likeliest.index(None)]
-        cause = f"the right answer {said[at]!r} is not one of the options"
-        raise columns.complaint(columns.table.rows[at], cause)
-    if len(whole) > 1:
+
+    fitting = [positions for positions in attempts if None not in positions]
+    if not fitting:
+        closest = min(attempts, key=lambda positions: positions.count(None))
+        index = closed_rows[closest.index(None)]
+        cause = f"the right answer {answers[index]!r} is not one of the options"
+        raise columns.row_error(index, cause)
+    if len(fitting) > 1:
         raise UserError(
             f"{columns.table.path}: the right answers could count from 0 or from 1. "
             "Say which, with --map answer_from_0=COLUMN or --map answer_from_1=COLUMN."
         )
-    answers = list(said)
-    for at, place in zip(closed, found[whole[0]], strict=True):
-        answers[at] = options[at][place or 0]
-    return answers
+    resolved = list(answers)
+    for index, position in zip(closed_rows, fitting[0], strict=True):
+        assert position is not None
+        resolved[index] = options[index][position]
+    return resolved
 
 
-def _from_list(cell: object) -> Options:
-    return () if cell is None else _checked(list(map(as_text, _as_list(cell))))
+def _options_from_list(cell: object) -> Options:
+    if cell is None:
+        return ()
+    return _clean_options(list(map(as_text, _parse_list(cell))))
 
 
-def _from_cells(*cells: object) -> Options:
+def _options_from_cells(*cells: object) -> Options:
     options = list(map(as_text, cells))
     while options and not options[-1]:
         options.pop()
-    return _checked(options)
+    return _clean_options(options)
 
 
-def _checked(options: list[str]) -> Options:
-    if options and not 2 <= len(options) <= len(OPTION_LETTERS):
+def _clean_options(options: list[str]) -> Options:
+    """Check the number of options, and remove their letters if they are lettered in order."""
+    if not options:
+        return ()
+    if not 2 <= len(options) <= len(OPTION_LETTERS):
         raise ValueError(f"a closed question has 2 to {len(OPTION_LETTERS)} options")
-    if options and options[0].startswith(("A", "(A")):
-        found = [each for each in map(_LABELLED.fullmatch, options) if each]
-        if "".join(each[1] for each in found) == OPTION_LETTERS[: len(options)]:
-            return tuple(each[2] for each in found)
+    if options[0].startswith(("A", "(A")):
+        matches = [match for match in map(_LETTERED_OPTION.fullmatch, options) if match]
+        if "".join(match["letter"] for match in matches) == OPTION_LETTERS[: len(options)]:
+            return tuple(match["text"] for match in matches)
     return tuple(options)
 
 
-def _as_list(cell: object) -> list[object]:
+def _parse_list(cell: object) -> list[object]:
+    """Read a list, or its text as JSON or as the Python literal that pandas writes."""
     if isinstance(cell, list):
         return cell
-    for parse in (json.loads, ast.literal_eval):  # pandas writes a list as Python does
-        text = as_text(cell) or "[]"
+    text = as_text(cell) or "[]"
+    for parse in (json.loads, ast.literal_eval):
         try:
             parsed = parse(text)
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):

@@ -1,4 +1,4 @@
-"""Read questions from files, joining a file of questions with one of their answers."""
+"""Read questions from files, joining a file of questions with a file of their answers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,20 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from cfgtui.engine.formats.readers import dialects
-from cfgtui.engine.formats.readers.columns import Aliases, Columns, parse_map
+from cfgtui.engine.formats.readers.columns import Aliases, Columns, parse_maps
 from cfgtui.engine.formats.readers.keys import (
     KEY_ALIASES,
     TASK_ALIASES,
     VIDEO_ALIASES,
-    keys_of,
-    refuse_repeats,
+    read_keys,
+    require_unique_keys,
 )
 from cfgtui.engine.formats.readers.options import (
-    WAYS,
+    AnswerStyle,
     Options,
-    listed_options,
-    options_within,
-    right_options,
+    read_options,
+    resolve_answers,
+    split_inline_options,
 )
 from cfgtui.engine.formats.readers.rows import Row
 from cfgtui.store.dataset.content import NO_TASK, Question
@@ -28,7 +28,6 @@ from cfgtui.store.dataset.events import Span
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder.settings import QuestionForm, Settings
 
-_NUMBERED = ("answer_from_0", "answer_from_1")
 ALIASES: Aliases = {
     "question_key": KEY_ALIASES,
     "video_name": VIDEO_ALIASES,
@@ -36,7 +35,8 @@ ALIASES: Aliases = {
     "question": (),
     "options": ("choices", "candidates"),
     "correct_answer": ("answer", "reference", "correct_option", "ground_truth"),
-    **dict.fromkeys(_NUMBERED, ()),
+    "answer_from_0": (),
+    "answer_from_1": (),
     "gated": (),
     "false_premise": (),
     "really": (),
@@ -47,139 +47,189 @@ ALIASES: Aliases = {
     "tags": (),
     "video_tags": (),
 }
-_NOT_TAGS = ("evaluation", "state", "caption")  # in CFG-Bench's files and in our own exports
+_ANSWER_FIELDS = ("answer_from_0", "answer_from_1", "correct_answer")
+# CFG-Bench's files and our own exports have these columns, which are not tags of the question.
+_IGNORED_COLUMNS = ("evaluation", "state", "caption")
 
 
 @dataclass(frozen=True)
 class QuestionFile:
-    """One file's questions. The lists run beside its rows."""
+    """The questions of one file. Each list has one entry for each row of `columns.table`."""
 
     columns: Columns
     keys: list[str]
-    videos: list[str]
+    video_names: list[str]
     questions: list[Question]
-    spans: list[Span | None]
+    evidence_spans: list[Span | None]
     video_tags: list[dict[str, Any]]
 
 
 def read_questions(
     paths: Sequence[Path], maps: Sequence[str], format_name: str | None, settings: Settings
 ) -> tuple[list[QuestionFile], list[str]]:
-    """Also returns the keys that have a question or an answer, but not both."""
-    mapping = parse_map(maps, ALIASES)
-    files = [
+    """Return the files' questions, and the keys that have a question or an answer but not both."""
+    mapping = parse_maps(maps, ALIASES)
+    tables = [
         dialects.read_columns(
-            path, ALIASES, mapping, dialects.QUESTION_DIALECTS, format_name, lenient=len(paths) > 1
+            path,
+            ALIASES,
+            mapping,
+            dialects.QUESTION_DIALECTS,
+            format_name,
+            skip_missing_maps=len(paths) > 1,
         )
         for path in paths
     ]
-    for name, column in mapping.items():
-        if not any(name in columns.mapping for columns in files):
-            raise UserError(f"--map {name}={column}: none of these files has that column.")
-    files, unmatched = _joined(files)
-    found = [_read(columns, settings) for columns in files]
-    refuse_repeats([(each.columns, each.keys) for each in found])
-    return found, unmatched
+    for field, column in mapping.items():
+        if not any(field in columns.mapping for columns in tables):
+            raise UserError(f"--map {field}={column}: none of these files has that column.")
+    tables, unmatched_keys = _join_answers(tables)
+    files = [_read_question_file(columns, settings) for columns in tables]
+    require_unique_keys([(file.columns, file.keys) for file in files])
+    return files, unmatched_keys
 
 
 def _answer_field(columns: Columns) -> str | None:
-    return next((name for name in (*_NUMBERED, "correct_answer") if name in columns), None)
+    """Return the field that holds the correct answers, if the table has one."""
+    return next((field for field in _ANSWER_FIELDS if field in columns), None)
 
 
-def _joined(files: list[Columns]) -> tuple[list[Columns], list[str]]:
-    answering = [each for each in files if "question" not in each and _answer_field(each)]
-    asking = [each for each in files if "question" in each and not _answer_field(each)]
-    if not (answering and asking):
-        return files, []
-    for columns in (*answering, *asking):
+def _join_answers(tables: list[Columns]) -> tuple[list[Columns], list[str]]:
+    """Join the tables that have only answers to those that have only questions, by key.
+
+    Returns the tables that are left, and the keys that are on only one side of the join.
+    """
+    answers_only, questions_only, other_tables = [], [], []
+    for columns in tables:
+        if "question" not in columns and _answer_field(columns):
+            answers_only.append(columns)
+        elif "question" in columns and not _answer_field(columns):
+            questions_only.append(columns)
+        else:
+            other_tables.append(columns)
+    if not (answers_only and questions_only):
+        return tables, []
+    for columns in (*answers_only, *questions_only):
         columns.require("question_key")
-    keyed = [(each, each.texts("question_key", required=True)) for each in answering]
-    refuse_repeats(keyed)
-    answers = {
-        k: row.values for c, keys in keyed for k, row in zip(keys, c.table.rows, strict=True)
-    }
-    maps = {name: column for each in answering for name, column in each.mapping.items()}
-    joined, asked = [each for each in files if each not in (*answering, *asking)], set()
-    for columns in asking:
+
+    keyed = [(columns, columns.texts("question_key", required=True)) for columns in answers_only]
+    require_unique_keys(keyed)
+    answer_rows: dict[str, Row] = {}
+    answer_mapping: dict[str, str] = {}
+    answer_warnings: list[str] = []
+    for columns, keys in keyed:
+        answer_rows.update(zip(keys, columns.table.rows, strict=True))
+        answer_mapping.update(columns.mapping)
+        answer_warnings += columns.table.warnings
+
+    joined_tables = []
+    question_keys: set[str] = set()
+    for columns in questions_only:
         keys = columns.texts("question_key", required=True)
-        asked |= set(keys)
+        question_keys.update(keys)
         rows = [
-            Row(row.place, {**answers[key], **row.values})
+            Row(row.location, {**answer_rows[key].values, **row.values})
             for key, row in zip(keys, columns.table.rows, strict=True)
-            if key in answers
+            if key in answer_rows
         ]
         if not rows:
             raise UserError(f"No key of {columns.table.path} is among those of the answers.")
-        table = replace(columns.table, rows=rows)
-        joined.append(Columns(table, ALIASES, maps | dict(columns.mapping), columns.format_name))
-    return joined, sorted(asked ^ answers.keys())
+        warnings = (*columns.table.warnings, *answer_warnings)
+        table = replace(columns.table, rows=rows, warnings=warnings)
+        mapping = {**answer_mapping, **columns.mapping}
+        joined_tables.append(Columns(table, ALIASES, mapping, columns.format_name))
+    return other_tables + joined_tables, sorted(question_keys ^ answer_rows.keys())
 
 
-def _read(columns: Columns, settings: Settings) -> QuestionFile:
-    columns.require("question", "video_name", _answer_field(columns) or "correct_answer")
-    columns.others = [column for column in columns.others if column not in _NOT_TAGS]
-    texts, options = columns.texts("question", required=True), listed_options(columns)
-    said, ways = _answers(columns)
-    gates = columns.flags("gated")
-    for at, text in enumerate(texts):
-        if "\n" in text and not options[at] and gates[at] is None:
-            texts[at], options[at] = options_within(text, said[at])
-    code = cache(lambda name: settings.task_code(name or NO_TASK))
+def _read_question_file(columns: Columns, settings: Settings) -> QuestionFile:
+    answer_field = _answer_field(columns) or "correct_answer"
+    columns.require("question", "video_name", answer_field)
+    columns.ignore(_IGNORED_COLUMNS)
+    questions = _build_questions(columns, answer_field, settings)
+    return QuestionFile(
+        columns,
+        video_names=columns.texts("video_name", required=True),
+        keys=read_keys(columns, [(question.options, question.clip) for question in questions]),
+        questions=questions,
+        evidence_spans=_read_spans(columns, "evidence"),
+        video_tags=columns.objects("video_tags"),
+    )
+
+
+def _build_questions(columns: Columns, answer_field: str, settings: Settings) -> list[Question]:
+    texts = columns.texts("question", required=True)
+    option_lists = read_options(columns)
+    answers, answer_styles = _read_answers(columns, answer_field)
+    gated_flags = columns.booleans("gated")
+    for index, text in enumerate(texts):
+        # A row that says whether it is gated is an open question, whatever its lines look like.
+        if "\n" in text and not option_lists[index] and gated_flags[index] is None:
+            texts[index], option_lists[index] = split_inline_options(text, answers[index])
+
+    task_code = cache(lambda name: settings.task_code(name or NO_TASK))
     gated_tasks = {task for task in settings.tasks if settings.form_of(task) is QuestionForm.GATED}
 
-    def question(
-        task: str, text: str, answer: str, its: Options, gated: bool | None, *rest: Any
+    def build_question(
+        task_name: str,
+        text: str,
+        answer: str,
+        options: Options,
+        gated: bool | None,
+        false_premise: str,
+        really: str,
+        clip: Span | None,
+        tags: dict[str, Any],
     ) -> Question:
-        if "" in its:
-            raise ValueError(f"option {its.index('') + 1} is empty")
-        if gated and its:
+        if "" in options:
+            raise ValueError(f"option {options.index('') + 1} is empty")
+        if gated and options:
             raise ValueError("only an open question can be gated")
-        by_default = not its and code(task) in gated_tasks
-        return Question(
-            code(task), text, answer, its, by_default if gated is None else gated, *rest
-        )
+        task = task_code(task_name)
+        if gated is None:
+            gated = not options and task in gated_tasks
+        return Question(task, text, answer, options, gated, false_premise, really, clip, tags)
 
-    questions = columns.each(
-        question,
+    return columns.map_rows(
+        build_question,
         columns.texts("task_type"),
         texts,
-        right_options(columns, options, said, ways),
-        options,
-        gates,
+        resolve_answers(columns, option_lists, answers, answer_styles),
+        option_lists,
+        gated_flags,
         columns.texts("false_premise"),
         columns.texts("really"),
-        _spans(columns, "clip"),
+        _read_spans(columns, "clip"),
         columns.tags(),
     )
-    videos = columns.texts("video_name", required=True)
-    keys = keys_of(columns, [(each.options, each.clip) for each in questions])
-    return QuestionFile(
-        columns, keys, videos, questions, _spans(columns, "evidence"), columns.objects("video_tags")
-    )
 
 
-def _answers(columns: Columns) -> tuple[list[str], list[str]]:
-    """As the file gives them, and the ways in which they may name an option."""
-    given = _answer_field(columns)
-    if given not in _NUMBERED:
-        unless = "answer_from_1" if columns.format_name == "nextqa" else None
-        return columns.texts("correct_answer", required=True), [
-            way for way in WAYS if way != unless
-        ]
-    said = [
-        a or b for a, b in zip(columns.texts(given), columns.texts("correct_answer"), strict=True)
-    ]
-    if "" in said:
-        raise columns.complaint(columns.table.rows[said.index("")], f"{given}: it is empty")
-    return said, [given]
+def _read_answers(columns: Columns, answer_field: str) -> tuple[list[str], list[AnswerStyle]]:
+    """Return the answers as the file has them, and the styles in which they may name an option."""
+    if answer_field == "correct_answer":
+        styles = list(AnswerStyle)
+        if columns.format_name == "nextqa":  # NExT-QA is known to count from 0.
+            styles.remove(AnswerStyle.INDEX_FROM_1)
+        return columns.texts("correct_answer", required=True), styles
+
+    # An open question has no index, so its answer is in `correct_answer`.
+    pairs = zip(columns.texts(answer_field), columns.texts("correct_answer"), strict=True)
+    answers = [index or text for index, text in pairs]
+    if "" in answers:
+        raise columns.row_error(answers.index(""), f"{answer_field}: it is empty")
+    return answers, [AnswerStyle(answer_field)]
 
 
-def _spans(columns: Columns, name: str) -> list[Span | None]:
-    def span(start: float | None, end: float | None) -> Span | None:
+def _read_spans(columns: Columns, kind: str) -> list[Span | None]:
+    """Read the fields KIND_start and KIND_end. Evidence may be an instant, but a clip may not."""
+
+    def build_span(start: float | None, end: float | None) -> Span | None:
         if start is None and end is None:
             return None
-        if end is None or end < (start or 0) or (name == "clip" and end == (start or 0)):
-            raise ValueError(f"the {name} must end after it starts")
-        return (start or 0.0, end)
+        start = start or 0.0
+        if end is None or end < start or (kind == "clip" and end == start):
+            raise ValueError(f"the {kind} must end after it starts")
+        return (start, end)
 
-    return columns.each(span, columns.numbers(f"{name}_start"), columns.numbers(f"{name}_end"))
+    starts = columns.numbers(f"{kind}_start")
+    ends = columns.numbers(f"{kind}_end")
+    return columns.map_rows(build_span, starts, ends)

@@ -1,8 +1,7 @@
 """Read another tool's results as answers with their judgments."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from itertools import compress
 
 from pydantic import ValidationError
 
@@ -11,10 +10,15 @@ from cfgtui.engine.formats.readers.keys import (
     KEY_ALIASES,
     TASK_ALIASES,
     VIDEO_ALIASES,
-    keys_of,
-    refuse_repeats,
+    read_keys,
+    require_unique_keys,
 )
-from cfgtui.engine.formats.readers.options import WAYS, Options, listed_options, options_within
+from cfgtui.engine.formats.readers.options import (
+    Options,
+    find_by_letter,
+    read_options,
+    split_inline_options,
+)
 from cfgtui.engine.formats.readers.rows import as_text, to_json_value
 from cfgtui.engine.models.replies import read_reply
 from cfgtui.store.dataset.content import OPTION_LETTERS, Question
@@ -47,143 +51,212 @@ ALIASES: Aliases = {
 }
 UNNAMED_JUDGE = "imported"
 
-_COUNTS = {"tool_calls", "turns", "primitive_ops", "tokens", "input_tokens", "output_tokens"}
-_GRADES = ("correct", "score", "correctness", "gate_passed")
-_UNFINISHED = (Outcome.CUT_OFF, Outcome.OUT_OF_TURNS)
+_COUNT_FIELDS = {"tool_calls", "turns", "primitive_ops", "tokens", "input_tokens", "output_tokens"}
+# A table of results must have at least one of these.
+_RESULT_FIELDS = ("reply", "error", "correct", "score", "correctness", "gate_passed")
 _NO_ERROR = {"", "false", "0", "no", "none", "null", "nan", "na", "n/a"}
+_LETTERS_AS_OPTIONS = tuple(OPTION_LETTERS)
+"""Stands in for the options of a row that gives its reference as a letter, and lists none."""
 
 
 def read_answers(
-    columns: Columns, known: Mapping[str, Question], settings: Settings, warnings: list[str]
+    columns: Columns,
+    project_questions: Mapping[str, Question],
+    settings: Settings,
+    warnings: list[str],
 ) -> list[ImportedAnswer]:
+    """Read each row as an answer with its judgment, and append any doubts to `warnings`."""
     if not ("video_name" in columns and "question" in columns):
         columns.require("question_key")
-    if not any(name in columns for name in ("reply", "error", *_GRADES)):
+    if not any(field in columns for field in _RESULT_FIELDS):
         columns.require("correct")
-    listed, repeats = listed_options(columns), columns.texts("repeat")
-    keys = keys_of(columns, listed)
-    named = [f"{k} in repeat {r}" if r else k for k, r in zip(keys, repeats, strict=True)]
-    refuse_repeats([(columns, named)])
-    judgments = _judgments(columns, warnings)
-    given = map(
-        ImportedQuestion, *map(columns.texts, ("video_name", "task_type", "question", "reference"))
-    )
-    subjects = [_subject(*row, settings) for row in zip(given, listed, judgments, strict=True)]
-    said = columns.each(
-        _said, *map(columns.texts, ("reply", "error")), *map(columns.flags, _UNFINISHED)
-    )
-    traces = columns.each(_trace, columns.cells("trace"), about="trace")
-    rest = zip(_usages(columns), columns.tags(), traces, columns.texts("judge"), strict=True)
 
-    entries = []
-    for key, repeat, judgment, (subject, options), (raw, error, ending), (
-        usage,
-        tags,
-        trace,
-        judge,
-    ) in zip(keys, repeats, judgments, subjects, said, rest, strict=True):
-        question = known.get(key)
-        # A row that quotes the project's own question can be seen to go stale, like the engine's.
-        basis = judging_basis = ""
-        if question and subject.question == question.text:
-            basis = answers.answer_basis(question)
-            judging_basis = f"{question.graded_hash}:" * (subject.reference == question.answer)
+    option_lists = read_options(columns)
+    repeats = columns.texts("repeat")
+    keys = read_keys(columns, option_lists)
+    keys_with_repeats = [
+        f"{key} in repeat {repeat}" if repeat else key
+        for key, repeat in zip(keys, repeats, strict=True)
+    ]
+    require_unique_keys([(columns, keys_with_repeats)])
+
+    judgments = _read_judgments(columns, warnings)
+    video_names = columns.texts("video_name")
+    tasks = columns.texts("task_type")
+    question_texts = columns.texts("question")
+    references = columns.texts("reference")
+    raw_replies = columns.texts("reply")
+    errors = columns.texts("error")
+    outcomes = columns.map_rows(
+        _stated_outcome, errors, columns.booleans("cut_off"), columns.booleans("out_of_turns")
+    )
+    traces = columns.map_rows(_parse_trace, columns.cells("trace"), label="trace")
+    usages = _read_usages(columns)
+    tags = columns.tags()
+    judges = columns.texts("judge")
+
+    imported = []
+    for row, key in enumerate(keys):
+        subject, options = _describe_question(
+            video_names[row],
+            tasks[row],
+            question_texts[row],
+            references[row],
+            option_lists[row],
+            judgments[row],
+            settings,
+        )
+        question = project_questions.get(key)
+        # A letter refers to the row's own order of the options, if the row lists them.
+        if question and options in ((), _LETTERS_AS_OPTIONS):
+            options = question.options
+        outcome, reply, choice = _parse_reply(raw_replies[row], options, outcomes[row])
+        basis, judging_basis = _staleness_bases(subject, question)
         answer = Answer(
             key,
-            Outcome.ANSWERED,
+            outcome,
             basis,
-            raw or None,
-            usage=usage,
+            raw_reply=raw_replies[row] or None,
+            reply=reply,
+            choice=choice,
+            error=errors[row] if outcome is Outcome.ERROR else None,
+            usage=usages[row],
             subject=subject,
-            tags=tags,
-            trace=trace,
+            tags=tags[row],
+            trace=traces[row],
         )
-        if ending in (Outcome.ERROR, Outcome.OUT_OF_TURNS):
-            answer = replace(answer, outcome=ending, error=error)
-        elif raw or ending:
-            # Its letters follow the row's own order of the options, where it gives one.
-            seen = (
-                question.options if question and options in ((), tuple(OPTION_LETTERS)) else options
-            )
-            outcome, reply, choice = read_reply(raw, seen, cut_off=bool(ending))
-            answer = replace(answer, outcome=outcome, reply=reply, choice=choice)
-        entries.append(
-            ImportedAnswer(answer, judgment, judge or UNNAMED_JUDGE, judging_basis, repeat)
-        )
-    return entries
+        judge = judges[row] or UNNAMED_JUDGE
+        imported.append(ImportedAnswer(answer, judgments[row], judge, judging_basis, repeats[row]))
+    return imported
 
 
-def _said(reply: str, error: str, *flags: bool | None) -> tuple[str, str | None, Outcome | None]:
-    """With the outcome, where the row states one."""
+def _stated_outcome(error: str, cut_off: bool | None, out_of_turns: bool | None) -> Outcome | None:
+    """Return the outcome of a row that says it did not end normally, and else None."""
     if error.casefold() not in _NO_ERROR:
-        return reply, error, Outcome.ERROR
-    return reply, None, next(compress(_UNFINISHED, flags), None)
+        return Outcome.ERROR
+    if cut_off:
+        return Outcome.CUT_OFF
+    if out_of_turns:
+        return Outcome.OUT_OF_TURNS
+    return None
 
 
-def _subject(
-    given: ImportedQuestion, options: Options, judgment: Judgment | None, settings: Settings
+def _parse_reply(
+    raw_reply: str, options: Options, stated_outcome: Outcome | None
+) -> tuple[Outcome, str | None, str | None]:
+    """Return a row's outcome, its cleaned reply and the option that it chose."""
+    if stated_outcome is Outcome.ERROR or stated_outcome is Outcome.OUT_OF_TURNS:
+        return stated_outcome, None, None
+    cut_off = stated_outcome is Outcome.CUT_OFF
+    if not raw_reply and not cut_off:
+        return Outcome.ANSWERED, None, None
+    return read_reply(raw_reply, options, cut_off=cut_off)
+
+
+def _staleness_bases(subject: ImportedQuestion, question: Question | None) -> tuple[str, str]:
+    """Return the hashes by which a row's answer and its judgment go stale after an edit.
+
+    Only a row that quotes the project's own question, or its reference too, gets them.
+    """
+    if question is None or subject.question != question.text:
+        return "", ""
+    answer_basis = answers.answer_basis(question)
+    if subject.reference != question.answer:
+        return answer_basis, ""
+    return answer_basis, f"{question.graded_hash}:"
+
+
+def _describe_question(
+    video_name: str,
+    task_name: str,
+    text: str,
+    reference: str,
+    options: Options,
+    judgment: Judgment | None,
+    settings: Settings,
 ) -> tuple[ImportedQuestion, Options]:
-    """What the row says of its question, and the options to read its reply against."""
-    task, text, reference = (
-        settings.task_code(given.task_type or ""),
-        given.question or "",
-        given.reference or "",
-    )
+    """Return what a row says of its question, and the options to read its reply against."""
+    task = settings.task_code(task_name)
     form = settings.form_of(task)
     if form in (None, QuestionForm.CLOSED) and reference not in options:
         if not options and "\n" in text:
-            text, options = options_within(text, reference)
-        if not options and len(reference) == 1 and reference in OPTION_LETTERS:
-            options = tuple(OPTION_LETTERS)
-        if reference not in options and (at := WAYS["letter"](options, reference)) is not None:
-            reference = options[at]
-    scored = judgment is not None and (judgment.score, judgment.correctness) != (None, None)
-    gate_given = judgment is not None and judgment.gate_passed is not None
+            text, options = split_inline_options(text, reference)
+        if not options and reference in _LETTERS_AS_OPTIONS:
+            options = _LETTERS_AS_OPTIONS
+        if reference not in options:
+            position = find_by_letter(options, reference)
+            if position is not None:
+                reference = options[position]
+
+    has_gate = judgment is not None and judgment.gate_passed is not None
     if options or form:
         closed = bool(options) or form is QuestionForm.CLOSED
+    elif judgment is None:
+        closed = False
     else:
-        closed = judgment is not None and not scored and not gate_given
-    gated = not closed and (form is QuestionForm.GATED or gate_given)
+        # With nothing else to go by, a bare verdict of right or wrong suggests a closed question.
+        closed = judgment.score is None and judgment.correctness is None and not has_gate
     subject = ImportedQuestion(
-        given.video_name or None, task or None, text or None, reference or None, closed, gated
+        video_name=video_name or None,
+        task_type=task or None,
+        question=text or None,
+        reference=reference or None,
+        closed=closed,
+        gated=not closed and (form is QuestionForm.GATED or has_gate),
     )
     # A reference that is none of the options cannot tell a right choice from a wrong one.
-    return subject, options if reference and reference in options else ()
+    if not reference or reference not in options:
+        return subject, ()
+    return subject, options
 
 
-def _judgments(columns: Columns, warnings: list[str]) -> list[Judgment | None]:
-    verdicts = columns.flags("correct")
-    correctness, detailedness, scores = (
-        columns.numbers(name, most=10) for name in ("correctness", "detailedness", "score")
-    )
-    given = set(scores) - {None}
-    # Harnesses write right and wrong as scores of 1 and 0, which here would all fail.
-    if given and set(verdicts) == {None} and max(filter(None, given), default=0) <= 1:
-        if given <= {0, 1} and set(correctness) == {None}:
+def _read_judgments(columns: Columns, warnings: list[str]) -> list[Judgment | None]:
+    """Read each row's judgment, or None for a row that has no grade."""
+    verdicts = columns.booleans("correct")
+    correctness = columns.numbers("correctness", maximum=10)
+    detailedness = columns.numbers("detailedness", maximum=10)
+    scores = columns.numbers("score", maximum=10)
+
+    # Harnesses write right and wrong as scores of 1 and 0, which would all fail out of 10.
+    distinct_scores = {score for score in scores if score is not None}
+    if distinct_scores and max(distinct_scores) <= 1 and set(verdicts) == {None}:
+        if distinct_scores <= {0, 1} and set(correctness) == {None}:
             warnings.append("Every score is 0 or 1, so they were read as wrong and right.")
-            verdicts, scores = [None if s is None else bool(s) for s in scores], correctness
+            verdicts = [None if score is None else bool(score) for score in scores]
+            scores = [None] * len(scores)
         else:
             warnings.append("No score is above 1, and scores here run from 0 to 10.")
-    graded = map(
-        Judgment, columns.flags("gate_passed"), verdicts, correctness, detailedness, scores
-    )
-    quotes = columns.each(_quotes, columns.cells("evidence"), about="evidence")
-    nothing = Judgment()
-    return [
-        None if each == nothing else replace(each, evidence=evidence, reason=reason)
-        for each, evidence, reason in zip(
-            graded, quotes, columns.texts("judge_reason"), strict=True
+
+    gates = columns.booleans("gate_passed")
+    evidence = columns.map_rows(_parse_evidence, columns.cells("evidence"), label="evidence")
+    reasons = columns.texts("judge_reason")
+    judgments: list[Judgment | None] = []
+    for row, gate_passed in enumerate(gates):
+        grades = {gate_passed, verdicts[row], correctness[row], detailedness[row], scores[row]}
+        if grades == {None}:
+            judgments.append(None)
+            continue
+        judgment = Judgment(
+            gate_passed=gate_passed,
+            correct=verdicts[row],
+            correctness=correctness[row],
+            detailedness=detailedness[row],
+            score=scores[row],
+            evidence=evidence[row],
+            reason=reasons[row],
         )
-    ]
+        judgments.append(judgment)
+    return judgments
 
 
-def _quotes(cell: object) -> tuple[str, ...]:
-    return tuple(
-        map(str, to_json_value(cell)) if isinstance(cell, list) else as_text(cell).splitlines()
-    )
+def _parse_evidence(cell: object) -> tuple[str, ...]:
+    """Read a judge's quotations from a list, or from text with one on each line."""
+    if isinstance(cell, list):
+        return tuple(map(str, to_json_value(cell)))
+    return tuple(as_text(cell).splitlines())
 
 
-def _trace(cell: object) -> tuple[TraceStep, ...]:
+def _parse_trace(cell: object) -> tuple[TraceStep, ...]:
     try:
         if isinstance(cell, str) and cell:
             return TRACE_ADAPTER.validate_json(cell)
@@ -192,11 +265,13 @@ def _trace(cell: object) -> tuple[TraceStep, ...]:
         raise ValueError(describe_validation_error(error)) from error
 
 
-def _usages(columns: Columns) -> Sequence[Usage]:
-    usages = map(Usage, *(columns.numbers(cost, whole=cost in _COUNTS) for cost in COST_FIELDS))
-    return [
-        replace(each, tokens=each.input_tokens + each.output_tokens)
-        if each.tokens is None and each.input_tokens is not None and each.output_tokens is not None
-        else each
-        for each in usages
-    ]
+def _read_usages(columns: Columns) -> list[Usage]:
+    # COST_FIELDS are the fields of Usage, in order.
+    costs = [columns.numbers(field, is_count=field in _COUNT_FIELDS) for field in COST_FIELDS]
+    return [_with_total_tokens(usage) for usage in map(Usage, *costs)]
+
+
+def _with_total_tokens(usage: Usage) -> Usage:
+    if usage.tokens is None and usage.input_tokens is not None and usage.output_tokens is not None:
+        return replace(usage, tokens=usage.input_tokens + usage.output_tokens)
+    return usage

@@ -1,4 +1,4 @@
-"""The one kind of table that every file is read as."""
+"""The table that every kind of file is read into, and conversions of its cells."""
 
 import math
 import re
@@ -15,34 +15,48 @@ _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Row(NamedTuple):
-    place: str
-    """Where a person finds it, such as "line 7"."""
+    """One row of a file."""
+
+    location: str
+    """Where a person finds the row, such as "line 7"."""
     values: Mapping[str, Any]
+    """The row's cells, by column name."""
 
 
 @dataclass(frozen=True)
 class Table:
+    """The rows of one file. They need not all have the same columns."""
+
     path: Path
     rows: Sequence[Row]
     typed: bool = True
-    """Whether numbers arrive as numbers, and not as text."""
+    """True for JSON and Parquet. In CSV and spreadsheets, every cell arrives as text."""
     separator: str | None = None
+    """The separator of a CSV file."""
+    warnings: tuple[str, ...] = ()
+    """Doubts about how the file was read, to be shown to the user."""
 
     @cached_property
     def columns(self) -> list[str]:
+        """The names of all rows' columns, in order of first appearance."""
         return list(dict.fromkeys(chain.from_iterable(row.values for row in self.rows)))
 
-    def has(self, *columns: str) -> bool:
-        return set(columns) <= set(self.columns)
+    def has_columns(self, *names: str) -> bool:
+        """Return whether the table has all of these columns, spelled exactly so."""
+        return set(names) <= set(self.columns)
 
 
 @lru_cache(4096)
-def plain_name(column: str) -> str:
-    """A column's name without case, spaces or punctuation."""
+def normalize_name(column: str) -> str:
+    """Return a column's name in lower case, without spaces or punctuation other than "@"."""
     return re.sub(r"[^\w@]+|_", "", column.casefold())
 
 
 def as_text(value: object) -> str:
+    """Convert a cell to stripped text. None, NaN and infinity become the empty string.
+
+    Raises ValueError for a list, an object or text that is too long.
+    """
     if type(value) is not str:
         if isinstance(value, list | dict):
             raise ValueError("expected text, and found a list or an object")
@@ -51,17 +65,25 @@ def as_text(value: object) -> str:
         value = str(value).lower() if isinstance(value, bool) else str(value)
     if len(value) > limits.MAX_CHARACTERS:
         raise ValueError(limits.TOO_LONG)
-    return (value if value.isascii() else _LONE_SURROGATE.sub("\ufffd", value)).strip()
+    if not value.isascii():
+        # JSON can spell half of a surrogate pair, which cannot be stored as UTF-8.
+        value = _LONE_SURROGATE.sub("\ufffd", value)
+    return value.strip()
 
 
-def to_json_value(value: Any, level: int = 0) -> Any:
-    """Such as JSON can hold."""
-    if level > limits.MAX_NESTING:
+def to_json_value(value: Any, depth: int = 0) -> Any:
+    """Convert a value to one that strict JSON can hold.
+
+    NaN and infinity become None, and types that JSON lacks, such as dates, become text.
+    """
+    if depth > limits.MAX_NESTING:
         raise ValueError(limits.TOO_DEEP)
     if isinstance(value, list):
-        return [to_json_value(each, level + 1) for each in value]
+        return [to_json_value(element, depth + 1) for element in value]
     if isinstance(value, dict):
-        return {as_text(key): to_json_value(each, level + 1) for key, each in value.items()}
+        return {as_text(key): to_json_value(child, depth + 1) for key, child in value.items()}
     if isinstance(value, float) and not math.isfinite(value):
         return None
-    return value if value is None or isinstance(value, int | float) else as_text(value)
+    if value is None or isinstance(value, int | float):
+        return value
+    return as_text(value)

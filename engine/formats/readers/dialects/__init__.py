@@ -1,11 +1,14 @@
-"""What sets each producer's files apart from a plain table, and reading a file through that."""
+"""Recognize which benchmark or tool wrote a file, and read it as a plain table.
+
+A *dialect* is what sets one producer's files apart. Its name is the value of `--format`.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from cfgtui.engine.formats.readers.columns import Aliases, Columns, expected_names
+from cfgtui.engine.formats.readers.columns import Aliases, Columns, known_column_names
 from cfgtui.engine.formats.readers.dialects import (
     cfg_bench,
     dynamic_sage,
@@ -16,56 +19,63 @@ from cfgtui.engine.formats.readers.dialects import (
     vlmevalkit,
 )
 from cfgtui.engine.formats.readers.files import read_table
-from cfgtui.engine.formats.readers.nesting import unnested
-from cfgtui.engine.formats.readers.rows import Table, plain_name
+from cfgtui.engine.formats.readers.nesting import unnest
+from cfgtui.engine.formats.readers.rows import Table, normalize_name
 from cfgtui.store.errors import UserError
 
-PLAIN = "table"
+PLAIN_TABLE = "table"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Dialect:
-    signs: Sequence[str] = ()
-    """The columns by which it is recognised."""
-    maps: Mapping[str, str] = field(default_factory=dict)
-    reshape: Callable[[Table], Table] | None = None
-    """For the rows as the file has them, before any nesting is undone."""
-    recognises: Callable[[Table], bool] | None = None
+    """How to recognize one producer's files, and how to turn them into a plain table."""
 
-    def fits(self, table: Table) -> bool:
-        if self.recognises:
-            return self.recognises(table)
-        return bool(self.signs) and set(map(plain_name, self.signs)) <= set(
-            map(plain_name, table.columns)
-        )
+    columns: Sequence[str] = ()
+    """A table that has all of these columns is in this dialect."""
+    detect: Callable[[Table], bool] | None = None
+    """Takes the place of `columns`, where they are not enough to tell."""
+    mapping: Mapping[str, str] = field(default_factory=dict)
+    """The dialect's own `--map` options."""
+    reshape: Callable[[Table], Table] | None = None
+    """Rewrites the rows as the file has them, before nested JSON is flattened."""
+
+    def matches(self, table: Table) -> bool:
+        """Return whether a table looks like this dialect."""
+        if self.detect:
+            return self.detect(table)
+        required = set(map(normalize_name, self.columns))
+        return bool(required) and required <= set(map(normalize_name, table.columns))
 
 
 QUESTION_DIALECTS = {
-    "label-studio": Dialect(reshape=label_studio.as_rows, recognises=label_studio.recognises),
-    "nextqa": Dialect(("video", "qid", "a0"), {"question_key": "video+qid"}),
-    "cfg-bench": Dialect(("video_name", "task_type", "correct_answer")),
-    "mvbench": Dialect(("video", "candidates", "answer")),
-    "activitynet-qa": Dialect(("question_id", "video_name", "question")),
-    "openeqa": Dialect(("question_id", "episode_history")),
-    "tempcompass": Dialect(("@key2", "question", "answer")),
-    PLAIN: Dialect(),
+    "label-studio": Dialect(detect=label_studio.detect, reshape=label_studio.reshape),
+    "nextqa": Dialect(columns=("video", "qid", "a0"), mapping={"question_key": "video+qid"}),
+    "cfg-bench": Dialect(columns=("video_name", "task_type", "correct_answer")),
+    "mvbench": Dialect(columns=("video", "candidates", "answer")),
+    "activitynet-qa": Dialect(columns=("question_id", "video_name", "question")),
+    "openeqa": Dialect(columns=("question_id", "episode_history")),
+    "tempcompass": Dialect(columns=("@key2", "question", "answer")),
+    PLAIN_TABLE: Dialect(),
 }
 
 
-def result_dialects(models: Sequence[str]) -> dict[str, Dialect]:
-    """Of a file with several models' results, the first of `models` that it holds is read."""
+def result_dialects(model_names: Sequence[str]) -> dict[str, Dialect]:
+    """Return the dialects of result files.
+
+    From a file with several models' results, the first of `model_names` that it holds is read.
+    """
     tempcompass = {"reference": "gt-answer", "reply": "video-llm-prediction", "correct": "rating"}
     return {
         "cfg-bench": Dialect(
-            reshape=partial(cfg_bench.as_rows, wanted=models), recognises=cfg_bench.recognises
+            detect=cfg_bench.detect, reshape=partial(cfg_bench.reshape, model_names=model_names)
         ),
-        "dynamic-sage": Dialect(("raw_question", "video_id"), reshape=dynamic_sage.as_rows),
-        "lmms-eval": Dialect(("doc_id", "filtered_resps"), reshape=lmms_eval.as_rows),
-        "inspect": Dialect(reshape=inspect_logs.as_rows, recognises=inspect_logs.recognises),
-        "vlmevalkit": Dialect(reshape=vlmevalkit.as_rows, recognises=vlmevalkit.recognises),
-        "embodiedbench": Dialect(("@file", "task_success"), reshape=embodied_bench.as_rows),
-        "tempcompass": Dialect(tuple(tempcompass.values()), tempcompass),
-        PLAIN: Dialect(),
+        "dynamic-sage": Dialect(columns=("raw_question", "video_id"), reshape=dynamic_sage.reshape),
+        "lmms-eval": Dialect(columns=("doc_id", "filtered_resps"), reshape=lmms_eval.reshape),
+        "inspect": Dialect(detect=inspect_logs.detect, reshape=inspect_logs.reshape),
+        "vlmevalkit": Dialect(detect=vlmevalkit.detect, reshape=vlmevalkit.reshape),
+        "embodiedbench": Dialect(columns=("@file", "task_success"), reshape=embodied_bench.reshape),
+        "tempcompass": Dialect(columns=tuple(tempcompass.values()), mapping=tempcompass),
+        PLAIN_TABLE: Dialect(),
     }
 
 
@@ -74,46 +84,80 @@ def read_columns(
     aliases: Aliases,
     mapping: Mapping[str, str],
     dialects: Mapping[str, Dialect],
-    name: str | None = None,
+    format_name: str | None = None,
     *,
-    lenient: bool = False,
+    skip_missing_maps: bool = False,
 ) -> Columns:
-    """Without a name, the dialect is detected. A person's maps come before the dialect's.
+    """Read a file and match its columns to fields. Without `format_name`, detect its dialect.
 
-    With `lenient`, maps of columns that the file lacks are passed over.
+    The user's `mapping` overrides the dialect's. With `skip_missing_maps`, a map to a column that
+    this file lacks is skipped, since it may be meant for another file.
     """
-    if name is not None and name not in dialects:
-        raise UserError(f"There is no format {name!r}. Use one of {', '.join(dialects)}.")
-    expected = expected_names(aliases, mapping)
-    table = read_table(path, expected)
-    name = name or next((n for n, d in dialects.items() if d.reshape and d.fits(table)), None)
-    if name and (reshape := dialects[name].reshape):
-        if not dialects[name].fits(table):
-            raise UserError(f"{path} is not in the format {name}. Leave --format out to detect it.")
-        try:
-            table = reshape(table)
-        except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
-            cause = f"{type(error).__name__}: {error}"
-            raise UserError(f"{path} looks like {name}, but is damaged ({cause}).") from error
-    table = unnested(table, expected)
+    if format_name is not None and format_name not in dialects:
+        raise UserError(f"There is no format {format_name!r}. Use one of {', '.join(dialects)}.")
+    known_names = known_column_names(aliases, mapping)
+    table = read_table(path, known_names)
+
+    # The dialects that reshape are detected in the raw rows, and the others in the flat rows.
+    reshaping = {name: dialect for name, dialect in dialects.items() if dialect.reshape}
+    format_name = format_name or _detect_dialect(table, reshaping)
+    if format_name:
+        table = _reshape(table, format_name, dialects[format_name])
+    table = unnest(table, known_names)
     if not table.rows:
         raise UserError(f"{path} holds no rows.")
-    name = name or next((n for n, dialect in dialects.items() if dialect.fits(table)), PLAIN)
-    if lenient:
-        held = {*map(plain_name, table.columns), "@index"}
-        mapping = {f: c for f, c in mapping.items() if set(map(plain_name, c.split("+"))) <= held}
-    usual = _from_levels(Columns(table, aliases, mapping), aliases) | dict(dialects[name].maps)
-    return Columns(table, aliases, usual | dict(mapping), name)
+    format_name = format_name or _detect_dialect(table, dialects) or PLAIN_TABLE
+
+    if skip_missing_maps:
+        mapping = _applicable_maps(table, mapping)
+    nesting_mapping = _maps_from_nesting(Columns(table, aliases, mapping), aliases)
+    full_mapping = {**nesting_mapping, **dialects[format_name].mapping, **mapping}
+    return Columns(table, aliases, full_mapping, format_name)
 
 
-def _from_levels(columns: Columns, aliases: Aliases) -> dict[str, str]:
-    """Nested keys name the question and, with levels below them, its video and its task."""
+def _detect_dialect(table: Table, dialects: Mapping[str, Dialect]) -> str | None:
+    return next((name for name, dialect in dialects.items() if dialect.matches(table)), None)
+
+
+def _reshape(table: Table, name: str, dialect: Dialect) -> Table:
+    if dialect.reshape is None:
+        return table
+    if not dialect.matches(table):
+        raise UserError(
+            f"{table.path} is not in the format {name}. Leave --format out to detect it."
+        )
+    try:
+        return dialect.reshape(table)
+    except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise UserError(f"{table.path} looks like {name}, but is damaged ({cause}).") from error
+
+
+def _applicable_maps(table: Table, mapping: Mapping[str, str]) -> dict[str, str]:
+    """Return the maps whose columns the table has."""
+    available = {*map(normalize_name, table.columns), "@index"}
+    return {
+        field_name: target
+        for field_name, target in mapping.items()
+        if all(normalize_name(column) in available for column in target.split("+"))
+    }
+
+
+def _maps_from_nesting(columns: Columns, aliases: Aliases) -> dict[str, str]:
+    """Take the key, video and task from the levels of nested JSON, where no column holds them.
+
+    In {VIDEO: {TASK: [row, …]}}, the key is the whole path to the row.
+    """
     levels = [name for name in columns.table.columns if name.startswith(("@key", "@index"))]
     if "@key1" not in levels:
         return {}
-    found = {"question_key": "+".join(levels)}
+    mapping = {"question_key": "+".join(levels)}
     if len(levels) > 1 or "question_key" not in aliases:
-        found["video_name"] = "@key1"
+        mapping["video_name"] = "@key1"
     if "@key2" in levels and len(levels) > 2:
-        found["task_type"] = "@key2"
-    return {name: each for name, each in found.items() if name in aliases and name not in columns}
+        mapping["task_type"] = "@key2"
+    return {
+        field_name: target
+        for field_name, target in mapping.items()
+        if field_name in aliases and field_name not in columns
+    }

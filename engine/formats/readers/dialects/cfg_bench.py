@@ -1,4 +1,4 @@
-"""Reshape CFG-Bench's evaluation files, where each item lists its models' entries, as rows."""
+"""CFG-Bench's evaluation files, where each question lists its models' entries in `evaluation`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,46 +9,57 @@ from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation.answers import COST_FIELDS
 
 
-def recognises(table: Table) -> bool:
+def detect(table: Table) -> bool:
+    """Return whether any row has a list of evaluations."""
     return any(isinstance(row.values.get("evaluation"), list) for row in table.rows)
 
 
-def as_rows(table: Table, wanted: Sequence[str]) -> Table:
-    """The entries of the file's only model, or else of the first wanted one that it holds."""
-    entries = [
-        (row, entry)
-        for row in table.rows
-        if isinstance(listed := row.values.get("evaluation"), list)
-        for entry in listed
-        if isinstance(entry, dict)
-    ]
-    models = list(dict.fromkeys(str(entry.get("model")) for _, entry in entries))
+def reshape(table: Table, model_names: Sequence[str]) -> Table:
+    """Make a result row of each question that one model answered.
+
+    That is the file's only model, or else the first of `model_names` that the file holds.
+    """
+    entries_by_row = [_entries_by_model(row) for row in table.rows]
+    models = list(dict.fromkeys(model for entries in entries_by_row for model in entries))
     if not models:
         raise UserError(f"{table.path} holds questions, and no model's results.")
-    model = models[0] if len(models) == 1 else next((m for m in wanted if m in models), None)
-    if model is None:
+    candidates = models if len(models) == 1 else [name for name in model_names if name in models]
+    if not candidates:
         raise UserError(
             f"{table.path} holds results of {', '.join(models)}. "
             "Choose one with `cfgtui import run --system MODEL`."
         )
-    # A rerun appends an entry to its item, so the last one stands.
-    latest = {id(row): (row, entry) for row, entry in entries if str(entry.get("model")) == model}
-    return replace(table, rows=[Row(row.place, _values(row, e)) for row, e in latest.values()])
+    model = candidates[0]
+    rows = [
+        Row(row.location, _result_fields(row, entries[model]))
+        for row, entries in zip(table.rows, entries_by_row, strict=True)
+        if model in entries
+    ]
+    return replace(table, rows=rows)
 
 
-def _values(row: Row, entry: dict[str, Any]) -> dict[str, Any]:
-    graded = entry["eval"] if isinstance(entry.get("eval"), dict) else {}
-    reasons = (graded.get("correctness_reasoning"), graded.get("detailedness_reasoning"))
-    return {name: value for name, value in row.values.items() if name != "evaluation"} | {
+def _entries_by_model(row: Row) -> dict[str, dict[str, Any]]:
+    entries = row.values.get("evaluation")
+    if not isinstance(entries, list):
+        return {}
+    # A rerun appends another entry, so each model's last one counts.
+    return {str(entry.get("model")): entry for entry in entries if isinstance(entry, dict)}
+
+
+def _result_fields(row: Row, entry: dict[str, Any]) -> dict[str, Any]:
+    question = {name: value for name, value in row.values.items() if name != "evaluation"}
+    grade = entry["eval"] if isinstance(entry.get("eval"), dict) else {}
+    reasons = (grade.get("correctness_reasoning"), grade.get("detailedness_reasoning"))
+    return question | {
         "reply": entry.get("result", entry.get("open_ended_result")),
         "error": entry.get("error"),
         "cut_off": entry.get("cut_off"),
-        "correct": graded.get("is_correct"),
-        "gate_passed": graded.get("gate_passed"),
-        "judge": graded.get("judge"),
+        "correct": grade.get("is_correct"),
+        "gate_passed": grade.get("gate_passed"),
+        "judge": grade.get("judge"),
         **{cost: entry[cost] for cost in COST_FIELDS if cost in entry},
-        "correctness": graded.get("correctness"),
-        "detailedness": graded.get("detailedness"),
-        "evidence": graded.get("evidence_spans"),
+        "correctness": grade.get("correctness"),
+        "detailedness": grade.get("detailedness"),
+        "evidence": grade.get("evidence_spans"),
         "judge_reason": "\n".join(str(reason) for reason in reasons if reason),
     }

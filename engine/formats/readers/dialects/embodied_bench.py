@@ -1,11 +1,11 @@
-"""EmbodiedBench's results: a file for each episode, in EVAL_SET/results/."""
+"""EmbodiedBench's results, in files named EXPERIMENT/EVAL_SET/results/episode_N_*res.json."""
 
 from dataclasses import replace
 
 from cfgtui.engine.formats.readers.rows import Row, Table
 from cfgtui.store.errors import UserError
 
-_RENAMED = {
+_RENAMED_COLUMNS = {
     "instruction": "question",
     "task_success": "correct",
     "planner_steps": "turns",
@@ -14,15 +14,23 @@ _RENAMED = {
 }
 
 
-def as_rows(table: Table) -> Table:
-    rows, experiments = [], set()
+def reshape(table: Table) -> Table:
+    """Make a result row of each episode, with the key EVAL_SET/N and the eval set as its task."""
+    rows = []
+    experiments = set()
     for row in table.rows:
-        file = (table.path / row.values["@file"]).resolve()
-        eval_set, episode = file.parent.parent, file.name.split("_")[1]
+        path = (table.path / row.values["@file"]).resolve()
+        eval_set = path.parent.parent
+        episode_number = path.name.split("_")[1]
         experiments.add(eval_set.parent)
-        values = {_RENAMED.get(k, k): v for k, v in row.values.items() if not isinstance(v, list)}
-        named = {"question_key": f"{eval_set.name}/{episode}", "task_type": eval_set.name}
-        rows.append(Row(row.place, values | named))
+        fields = {
+            _RENAMED_COLUMNS.get(name, name): value
+            for name, value in row.values.items()
+            if not isinstance(value, list)
+        }
+        fields["question_key"] = f"{eval_set.name}/{episode_number}"
+        fields["task_type"] = eval_set.name
+        rows.append(Row(row.location, fields))
     if len(experiments) > 1:
         raise UserError(
             f"{table.path} holds several experiments. Name one, such as {min(experiments)}."

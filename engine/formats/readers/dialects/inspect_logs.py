@@ -1,4 +1,4 @@
-"""Inspect's logs, as JSON or as the samples of an .eval file. An epoch is a repeat."""
+"""Inspect's logs, as one JSON object or as the samples of an .eval file."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,56 +7,68 @@ from typing import Any
 from cfgtui.engine.formats.readers.rows import Row, Table
 from cfgtui.store.errors import UserError
 
+# Inspect's letters stand for correct, incorrect, partial and no answer.
 _VERDICTS = {"C": True, "I": False, "P": False, "N": False, 1: True, 0: False}
 
 
-def recognises(table: Table) -> bool:
-    return table.has("eval", "plan") or table.has("id", "epoch", "input", "target")
+def detect(table: Table) -> bool:
+    """Return whether the table is a whole log, or the samples of one."""
+    return table.has_columns("eval", "plan") or table.has_columns("id", "epoch", "input", "target")
 
 
-def as_rows(table: Table) -> Table:
-    rows = table.rows
-    if table.has("eval"):
-        samples = rows[0].values.get("samples") or ()
-        rows = [Row(f"sample {number}", each) for number, each in enumerate(samples, 1)]
-    if not rows:
+def reshape(table: Table) -> Table:
+    """Make a result row of each sample. Its epoch becomes its repeat."""
+    samples = table.rows
+    if table.has_columns("eval"):
+        logged = table.rows[0].values.get("samples") or ()
+        samples = [Row(f"sample {number}", sample) for number, sample in enumerate(logged, 1)]
+    if not samples:
         raise UserError(f"{table.path} is an Inspect log that was written without its samples.")
-    return replace(table, rows=[Row(row.place, _values(row.values)) for row in rows])
+    rows = [Row(sample.location, _result_fields(sample.values)) for sample in samples]
+    return replace(table, rows=rows)
 
 
-def _values(sample: Mapping[str, Any]) -> dict[str, Any]:
-    """The first scorer gives the verdict, and all are kept as tags."""
+def _result_fields(sample: Mapping[str, Any]) -> dict[str, Any]:
+    """Flatten a sample. The first scorer gives the verdict, and all scores are kept as tags."""
     scores = sample.get("scores") or {}
-    scorer = next(iter(scores), None)
-    choice: Mapping[str, Any] = next(iter((sample.get("output") or {}).get("choices") or ()), {})
-    turns = [each for each in sample.get("messages") or () if each["role"] == "assistant"]
-    usage, target = list((sample.get("model_usage") or {}).values()), sample["target"]
-    value, metadata = scores[scorer]["value"] if scorer else None, sample.get("metadata") or {}
-    return {
-        **{name: each for name, each in metadata.items() if not isinstance(each, list | dict)},
-        **{f"scores.{name}": each["value"] for name, each in scores.items()},
+    first_scorer = next(iter(scores), None)
+    first_score = scores[first_scorer]["value"] if first_scorer else None
+    completions = (sample.get("output") or {}).get("choices") or ()
+    completion: Mapping[str, Any] = next(iter(completions), {})
+    turns = [message for message in sample.get("messages") or () if message["role"] == "assistant"]
+    usages = list((sample.get("model_usage") or {}).values())
+    target = sample["target"]
+    metadata = sample.get("metadata") or {}
+    options = sample.get("choices") or ()
+
+    fields = {
+        **{name: value for name, value in metadata.items() if not isinstance(value, list | dict)},
+        **{f"scores.{scorer}": score["value"] for scorer, score in scores.items()},
         "question_key": sample["id"],
         "repeat": sample["epoch"],
-        "question": _text(sample["input"]),
-        "options": sample.get("choices") if len(sample.get("choices") or ()) > 1 else None,
+        "question": _extract_text(sample["input"]),
+        "options": options if len(options) > 1 else None,
         "reference": "; ".join(target) if isinstance(target, list) else target,
-        "reply": _text(choice.get("message", {}).get("content", "")),
+        "reply": _extract_text(completion.get("message", {}).get("content", "")),
         "error": (sample.get("error") or {}).get("message"),
-        "correct": None if isinstance(value, list | dict) else _VERDICTS.get(value),
-        "judge": scorer,
+        "correct": None if isinstance(first_score, list | dict) else _VERDICTS.get(first_score),
+        "judge": first_scorer,
         "turns": len(turns),
-        "tool_calls": sum(len(each.get("tool_calls") or ()) for each in turns),
+        "tool_calls": sum(len(turn.get("tool_calls") or ()) for turn in turns),
         "seconds": sample.get("working_time") or sample.get("total_time"),
-        **{
-            name: sum(each.get(name, 0) for each in usage) if usage else None
-            for name in ("total_tokens", "input_tokens", "output_tokens")
-        },
     }
+    for name in ("total_tokens", "input_tokens", "output_tokens"):
+        fields[name] = sum(usage.get(name, 0) for usage in usages) if usages else None
+    return fields
 
 
-def _text(content: Any) -> str:
-    """Of a string, a list of parts, or a list of messages."""
+def _extract_text(content: Any) -> str:
+    """Return the text of a string, a list of parts, or a list of messages without the system's."""
     if isinstance(content, str):
         return content
-    parts = (part for part in content if part.get("role") != "system")
-    return "\n".join(filter(None, (_text(p.get("text", p.get("content", ""))) for p in parts)))
+    texts = [
+        _extract_text(part.get("text", part.get("content", "")))
+        for part in content
+        if part.get("role") != "system"
+    ]
+    return "\n".join(text for text in texts if text)

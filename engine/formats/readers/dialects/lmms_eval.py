@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from cfgtui.engine.formats.readers.nesting import flattened
+from cfgtui.engine.formats.readers.nesting import flatten
 from cfgtui.engine.formats.readers.rows import Row, Table
 
-_DROPPED = (
+_DROPPED_COLUMNS = (
     "arguments",
     "resps",
     "filtered_resps",
@@ -16,57 +16,70 @@ _DROPPED = (
     "input",
     "input_media",
 )
-_VERDICTS = ("exact_match", "acc", "accuracy", "correct", "is_correct")
-_RIGHT = dict.fromkeys(("1", "1.0", "True"), True) | dict.fromkeys(("0", "0.0", "False"), False)
-_INSIDE = {
+_VERDICT_METRICS = ("exact_match", "acc", "accuracy", "correct", "is_correct")
+_VERDICTS = {"1": True, "1.0": True, "True": True, "0": False, "0.0": False, "False": False}
+_NESTED_ALIASES = {
     "question_key": ("question_key",),
     "video_name": ("video_name", "videoID", "video_id", "video"),
     "task_type": ("task_type", "question_type"),
     "question": ("question",),
 }
+"""The fields that are looked for at any depth of a sample, each with its names, best first."""
 
 
-def as_rows(table: Table) -> Table:
-    return replace(table, rows=[Row(row.place, _values(row.values)) for row in table.rows])
+def reshape(table: Table) -> Table:
+    """Make a result row of each logged sample."""
+    rows = [Row(row.location, _result_fields(row.values)) for row in table.rows]
+    return replace(table, rows=rows)
 
 
-def _values(sample: Mapping[str, Any]) -> dict[str, Any]:
-    flat = flattened({k: v for k, v in sample.items() if k not in _DROPPED and "_hash" not in k})
-    by_last_name = {name.rpartition(".")[2]: value for name, value in flat.items()}
-    found = {
-        field: next((by_last_name[name] for name in names if name in by_last_name), None)
-        for field, names in _INSIDE.items()
-    }
-    reply = sample["filtered_resps"]
-    while isinstance(reply, list) and len(reply) == 1:
-        (reply,) = reply
-    counts = [each for each in sample.get("token_counts") or () if each]
-    return (
-        flat
-        | found
-        | {
-            "question_key": found["question_key"] or sample["doc_id"],
-            "question": found["question"] or sample.get("input"),
-            "reply": None if isinstance(reply, list) else reply,  # else likelihoods of the options
-            "target": str(sample.get("target", "")),
-            "correct": _verdict({k: v for k, v in flat.items() if not k.startswith("doc.")}),
-            **{
-                name: sum(each[name] for each in counts)
-                for name in ("input_tokens", "output_tokens")
-                if counts and all(each.get(name) is not None for each in counts)
-            },
+def _result_fields(sample: Mapping[str, Any]) -> dict[str, Any]:
+    flat = flatten(
+        {
+            name: value
+            for name, value in sample.items()
+            if name not in _DROPPED_COLUMNS and "_hash" not in name
         }
     )
+    fields = dict(flat)
+    leaves = _by_leaf_name(flat)
+    for field, names in _NESTED_ALIASES.items():
+        fields[field] = next((leaves[name] for name in names if name in leaves), None)
+    fields["question_key"] = fields["question_key"] or sample["doc_id"]
+    fields["question"] = fields["question"] or sample.get("input")
+    fields["reply"] = _unwrap_reply(sample["filtered_resps"])
+    fields["target"] = str(sample.get("target", ""))
+    metrics = {name: value for name, value in flat.items() if not name.startswith("doc.")}
+    fields["correct"] = _find_verdict(_by_leaf_name(metrics))
+
+    token_counts = [counts for counts in sample.get("token_counts") or () if counts]
+    for name in ("input_tokens", "output_tokens"):
+        if token_counts and all(counts.get(name) is not None for counts in token_counts):
+            fields[name] = sum(counts[name] for counts in token_counts)
+    return fields
 
 
-def _verdict(metrics: Mapping[str, Any]) -> bool | None:
-    """A metric on another scale is left as a tag, for --map."""
-    named = {name.rpartition(".")[2]: value for name, value in metrics.items()}
-    for name in _VERDICTS:
-        if str(named.get(name)) in _RIGHT:
-            return _RIGHT[str(named[name])]
-    if "pred_answer" in named and str(named.get("score")) in _RIGHT:
-        return _RIGHT[str(named["score"])]
-    if "pred_answer" in named and "answer" in named:
-        return str(named["pred_answer"]).casefold() == str(named["answer"]).casefold()
+def _by_leaf_name(flat: Mapping[str, Any]) -> dict[str, Any]:
+    """Key dotted columns by their last part, so that "doc.question" becomes "question"."""
+    return {name.rpartition(".")[2]: value for name, value in flat.items()}
+
+
+def _unwrap_reply(responses: Any) -> Any:
+    """Return the only response. Several are the likelihoods of the options, and not a reply."""
+    while isinstance(responses, list) and len(responses) == 1:
+        responses = responses[0]
+    return None if isinstance(responses, list) else responses
+
+
+def _find_verdict(metrics: Mapping[str, Any]) -> bool | None:
+    """Find a metric that says right or wrong. One on another scale stays a tag, for `--map`."""
+    for name in _VERDICT_METRICS:
+        if str(metrics.get(name)) in _VERDICTS:
+            return _VERDICTS[str(metrics[name])]
+    if "pred_answer" not in metrics:
+        return None
+    if str(metrics.get("score")) in _VERDICTS:
+        return _VERDICTS[str(metrics["score"])]
+    if "answer" in metrics:
+        return str(metrics["pred_answer"]).casefold() == str(metrics["answer"]).casefold()
     return None

@@ -13,12 +13,14 @@ from cfgtui.store.evaluation.results import ResultStatus
 from cfgtui.store.evaluation.staged_runs import ImportedAnswer, stage_runs
 from tests.support.projects import QUESTIONS, edit, result, write_json
 
-CLEAN = "question_key,correct,seconds,reply\n007,true,1.5,café\n1234567890123456789,false,20.25,x\n"
+CLEAN_CSV = (
+    "question_key,correct,seconds,reply\n007,true,1.5,café\n1234567890123456789,false,20.25,x\n"
+)
 ROWS = [("007", True, 1.5, "café"), ("1234567890123456789", False, 20.25, "x")]
 COLUMNS = ["question_key", "correct", "seconds", "reply"]
 
 
-def read(project, path):
+def import_and_read(project, path):
     import_run(project, path, "a")
     return read_results(project, "a")
 
@@ -26,20 +28,20 @@ def read(project, path):
 @pytest.mark.parametrize(
     "data",
     [
-        CLEAN.encode(),
-        CLEAN.encode("utf-8-sig"),
-        CLEAN.encode("utf-16"),
-        CLEAN.replace("\n", "\r\n").encode("cp1252"),
-        CLEAN.replace(",", ";").replace(".", ",").encode(),
-        CLEAN.replace(",", "\t").encode(),
-        ("Results of May\n\n" + CLEAN.replace("\n", "\n\n")).encode(),
-        CLEAN.replace("question_key", "Question Key").replace("true", "YES").encode(),
-        CLEAN.replace("true", "1.0").replace("false", "0").encode(),
+        CLEAN_CSV.encode(),
+        CLEAN_CSV.encode("utf-8-sig"),
+        CLEAN_CSV.encode("utf-16"),
+        CLEAN_CSV.replace("\n", "\r\n").encode("cp1252"),
+        CLEAN_CSV.replace(",", ";").replace(".", ",").encode(),
+        CLEAN_CSV.replace(",", "\t").encode(),
+        ("Results of May\n\n" + CLEAN_CSV.replace("\n", "\n\n")).encode(),
+        CLEAN_CSV.replace("question_key", "Question Key").replace("true", "YES").encode(),
+        CLEAN_CSV.replace("true", "1.0").replace("false", "0").encode(),
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(empty, tmp_path, data):
     (tmp_path / "rows.csv").write_bytes(data)
-    assert read(empty, tmp_path / "rows.csv").select(COLUMNS).rows() == ROWS
+    assert import_and_read(empty, tmp_path / "rows.csv").select(COLUMNS).rows() == ROWS
 
 
 @pytest.mark.parametrize(
@@ -53,7 +55,7 @@ def test_a_table_reads_the_same_however_it_was_saved(empty, tmp_path, data):
 )
 def test_every_kind_of_file_gives_the_same_rows(empty, tmp_path, name, writer):
     getattr(pl.DataFrame(ROWS, COLUMNS, orient="row"), writer)(tmp_path / name)
-    assert read(empty, tmp_path / name).select(COLUMNS).rows() == ROWS
+    assert import_and_read(empty, tmp_path / name).select(COLUMNS).rows() == ROWS
 
 
 @pytest.mark.parametrize("name", ["rows.csv", "rows.json"])
@@ -63,12 +65,15 @@ def test_each_spelling_of_correct_reads_alike_and_an_empty_one_is_unscored(empty
     write_json(tmp_path / "rows.json", rows)
     lines = (f"{n},So.,{'' if cell is None else cell}\n" for n, cell in enumerate(cells))
     (tmp_path / "rows.csv").write_text("id,reply,correct\n" + "".join(lines))
-    found = read(empty, tmp_path / name).sort("question_key").select("status", "correct").rows()
-    assert found == [("scored", True)] * 6 + [("unscored", None)] * 2
+    results = import_and_read(empty, tmp_path / name).sort("question_key")
+    assert (
+        results.select("status", "correct").rows()
+        == [("scored", True)] * 6 + [("unscored", None)] * 2
+    )
 
 
 @pytest.mark.parametrize(
-    ("text", "complaint"),
+    ("text", "cause"),
     [
         ("question_key,correct\nq,1\nq,0\n", "line 3.*repeats line 2"),
         ("question_key,correct\nq,maybe\n", "line 2.*neither true nor false"),
@@ -80,10 +85,10 @@ def test_each_spelling_of_correct_reads_alike_and_an_empty_one_is_unscored(empty
         ("", "no rows"),
     ],
 )
-def test_a_bad_table_is_refused_with_its_place(empty, tmp_path, text, complaint):
+def test_a_bad_table_is_refused_with_its_location(empty, tmp_path, text, cause):
     (tmp_path / "rows.csv").write_text(text)
-    with pytest.raises(UserError, match=complaint):
-        read(empty, tmp_path / "rows.csv")
+    with pytest.raises(UserError, match=cause):
+        import_and_read(empty, tmp_path / "rows.csv")
     assert empty.db.value("SELECT count(*) FROM runs") == 0
 
 
@@ -93,17 +98,18 @@ def test_a_point_among_decimal_commas_is_not_taken_for_a_decimal_point(empty, tm
     rows.write_csv(tmp_path / "rows.tsv", separator="\t")
     rows.write_excel(tmp_path / "rows.xlsx")
     with pytest.raises(UserError, match=r"2: seconds: '1\.200' could be 1\.2 or 1200"):
-        read(empty, tmp_path / name)
+        import_and_read(empty, tmp_path / name)
 
 
 def test_beside_a_prediction_the_answer_is_the_reference(empty, tmp_path):
-    rows = [{"id": n, "prediction": said, "answer": "B"} for n, said in enumerate(["B.", "(C)"])]
-    assert read(empty, write_json(tmp_path / "r.json", rows))["correct"].to_list() == [True, False]
+    rows = [{"id": n, "prediction": reply, "answer": "B"} for n, reply in enumerate(["B.", "(C)"])]
+    results = import_and_read(empty, write_json(tmp_path / "r.json", rows))
+    assert results["correct"].to_list() == [True, False]
 
 
 def test_an_imported_verdict_stands_even_on_an_empty_reply(project, tmp_path):
     rows = [{"question_key": "closed", "reply": "", "correct": True}]
-    read(project, write_json(tmp_path / "r.json", rows))
+    import_and_read(project, write_json(tmp_path / "r.json", rows))
     edit(project, "closed", text="Which hand?")
     assert result(project, "a", "closed").correct is True
 
@@ -118,7 +124,8 @@ def test_columns_join_into_a_key_and_the_rest_become_tags(empty, tmp_path):
 
 def test_importing_twice_changes_nothing_and_other_results_need_another_name(empty, tmp_path):
     path = write_json(tmp_path / "r.json", [{"id": 1, "correct": 1}])
-    assert (import_run(empty, path, "a").added, import_run(empty, path, "a").unchanged) == (1, 1)
+    assert import_run(empty, path, "a").added == 1
+    assert import_run(empty, path, "a").unchanged == 1
     with pytest.raises(UserError, match="holds other results"):
         import_run(empty, write_json(path, [{"id": 1, "correct": 0}]), "a")
 
@@ -138,9 +145,9 @@ def test_cfg_benchs_evaluation_files_are_read_model_by_model(project, tmp_path):
     with pytest.raises(UserError, match="--system MODEL"):
         import_run(project, path, "a")
     import_run(project, path, "a", "m")
-    found = [result(project, "a", question["question_key"]) for question in QUESTIONS]
-    assert (found[0].correct, found[1].score) == (True, 6.5)
-    assert (found[2].status, found[3].status) == (ResultStatus.UNSCORED, ResultStatus.FAILED)
+    results = [result(project, "a", question["question_key"]) for question in QUESTIONS]
+    assert (results[0].correct, results[1].score) == (True, 6.5)
+    assert (results[2].status, results[3].status) == (ResultStatus.UNSCORED, ResultStatus.FAILED)
 
 
 def test_a_row_of_totals_is_named_and_stays_unscored(empty, cli, tmp_path):
