@@ -1,4 +1,4 @@
-"""Write files whole or not at all, and tables whose text stays text."""
+"""Write files atomically, and encode CSV, JSON and Markdown so that users' text stays text."""
 
 import csv
 import io
@@ -11,63 +11,90 @@ from pathlib import Path
 from cfgtui.store import permissions
 from cfgtui.store.errors import UserError
 
+# Leading apostrophes match too, so that text which already has one survives a round trip.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_UNICODE_LINE_BREAK = re.compile("[\x85\u2028\u2029]")
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*_<>|&#~$]|\](?=[(\[:])")
 
 
 def write_atomically(files: Mapping[Path, bytes]) -> None:
-    """No file is replaced until all have been written."""
-    if folders := [path for path in files if path.is_dir()]:
-        raise UserError(f"{folders[0]} is a folder. Give a file's name.")
-    partial = {path: path.with_name(f".{path.name}.{os.getpid()}.partial") for path in files}
+    """Write each path's bytes. No file is replaced until all of them have been written."""
+    for path in files:
+        if path.is_dir():
+            raise UserError(f"{path} is a folder. Give a file's name.")
+    temporary = {path: path.with_name(f".{path.name}.{os.getpid()}.partial") for path in files}
     try:
         for path, data in files.items():
             permissions.make_folder(path.parent)
-            partial[path].write_bytes(data)
-            permissions.inherit_group_access(partial[path])
+            temporary[path].write_bytes(data)
+            permissions.inherit_group_access(temporary[path])
         for path in files:
-            partial[path].replace(path)
+            temporary[path].replace(path)
     finally:
-        for path in filter(Path.exists, partial.values()):
-            path.unlink()
+        for leftover in temporary.values():
+            if leftover.exists():
+                leftover.unlink()
 
 
 def to_csv(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
-    out = io.StringIO()
-    csv.writer(out).writerows(map(_guarded, row) for row in (headings, *rows))
-    return out.getvalue().encode()
+    """Encode a table as CSV.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe in front.
+    """
+    buffer = io.StringIO()
+    writer = csv.writer(buffer)
+    writer.writerow(map(_escape_formula, headings))
+    writer.writerows(map(_escape_formula, row) for row in rows)
+    return buffer.getvalue().encode()
 
 
-def unescape_formula(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
-
-
-def _guarded(cell: object) -> object:
+def _escape_formula(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
+def unescape_formula(cell: str) -> str:
+    """Remove the apostrophe that `to_csv` puts in front of text that looks like a formula."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
 def to_json_file(value: object) -> bytes:
+    """Encode a value as indented JSON, with a final newline."""
     return f"{json.dumps(value, ensure_ascii=False, indent=2)}\n".encode()
 
 
 def to_json_lines(records: Iterable[Mapping[str, object]]) -> bytes:
-    lines = "".join(f"{json.dumps(record, ensure_ascii=False)}\n" for record in records)
-    # Readers that use splitlines() would break a record at these.
-    return re.sub("[\x85\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", lines).encode()
+    """Encode records as JSON Lines."""
+    text = "".join(f"{json.dumps(record, ensure_ascii=False)}\n" for record in records)
+    # A reader that uses splitlines() would break a record at an unescaped Unicode line break.
+    return _UNICODE_LINE_BREAK.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode()
 
 
 def without_nulls(record: Mapping[str, object]) -> dict[str, object]:
+    """Return the fields of a record whose value is not None."""
     return {name: value for name, value in record.items() if value is not None}
 
 
 def escape_markdown(text: str) -> str:
-    return re.sub(r"[\\`*_<>|&#~$]|\](?=[(\[:])", r"\\\g<0>", " ".join(text.split()))
+    """Put text on one line, and escape whatever Markdown would read as formatting."""
+    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", " ".join(text.split()))
 
 
 def markdown_table(
     headings: Sequence[str], rows: Iterable[Sequence[object]], *, figures: bool = False
 ) -> str:
-    """With `figures`, the columns after the first are aligned right."""
-    rule = ["---", *["---:" if figures else "---"] * (len(headings) - 1)]
-    lines = (headings, rule, *rows)
-    return "\n".join(f"| {' | '.join(escape_markdown(str(c)) for c in line)} |" for line in lines)
+    """Format a Markdown table whose cells are escaped, and otherwise shown as they are.
+
+    With `figures`, the columns after the first are aligned right.
+    """
+    from tabulate import tabulate
+
+    # The rows are tuples because tabulate takes a list that holds "\x01" for a horizontal rule.
+    escaped_rows = [tuple(escape_markdown(str(cell)) for cell in row) for row in rows]
+    return tabulate(
+        escaped_rows,
+        headers=[escape_markdown(heading) for heading in headings],
+        tablefmt="pipe",
+        disable_numparse=True,
+        colglobalalign="right" if figures else "left",
+        colalign=["left"],
+    )

@@ -1,12 +1,15 @@
-"""What an export wrote, and what it left out."""
+"""Describe what an export wrote, and what it left out."""
 
 from cfgtui.engine.formats.exports import ExportReport
 from cfgtui.tui.formatting import format_counts, join_names, pluralize
 
 
 def export_summary(report: ExportReport) -> str:
-    held = f"{pluralize(report.questions, 'question')} and {pluralize(report.captions, 'caption')}"
-    left_out = (
-        f"Left out: {kind}, {format_counts(n)}." for kind, n in report.left_out.items() if n
-    )
-    return "\n".join([f"Wrote {held} to {join_names(report.files)}.", *left_out])
+    """Return a line that says what was written, and one for each kind of item that was left out."""
+    questions = pluralize(report.questions, "question")
+    captions = pluralize(report.captions, "caption")
+    lines = [f"Wrote {questions} and {captions} to {join_names(report.files)}."]
+    for kind, counts_by_reason in report.left_out.items():
+        if counts_by_reason:
+            lines.append(f"Left out: {kind}, {format_counts(counts_by_reason)}.")
+    return "\n".join(lines)

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from cfgtui.engine.formats.exports import cfg_bench, chat_datasets, hugging_face, lmms_eval, tabular
-from cfgtui.engine.formats.exports.selection import ExportOptions, Selection, select
+from cfgtui.engine.formats.exports.selection import ExportOptions, Selection, select_items
 from cfgtui.engine.formats.writing import write_atomically
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder.project import Project
@@ -13,50 +14,61 @@ from cfgtui.store.folder.project import Project
 
 @dataclass(frozen=True)
 class ExportFormat:
-    files: Callable[[Selection, Path], Mapping[Path, bytes]]
+    """How one format is written, and which options it accepts."""
+
+    build_files: Callable[[Selection, Path], Mapping[Path, bytes]]
+    """Returns the bytes of each file, given the items and the output path. It writes nothing."""
     is_folder: bool = True
-    takes_runs: bool = False
+    accepts_runs: bool = False
+
+
+def _table_format(extension: str) -> ExportFormat:
+    return ExportFormat(partial(tabular.build_files, extension), is_folder=False, accepts_runs=True)
 
 
 FORMATS = {
-    "cfg-bench": ExportFormat(cfg_bench.files, takes_runs=True),
-    **{name: ExportFormat(tabular.writer(name), False, True) for name in tabular.WRITERS},
-    "hf": ExportFormat(hugging_face.files),
-    "lmms-eval": ExportFormat(lmms_eval.files),
-    "training": ExportFormat(chat_datasets.files),
-    "preferences": ExportFormat(chat_datasets.preference_files),
+    "cfg-bench": ExportFormat(cfg_bench.build_files, accepts_runs=True),
+    **{extension: _table_format(extension) for extension in tabular.ENCODERS},
+    "hf": ExportFormat(hugging_face.build_files),
+    "lmms-eval": ExportFormat(lmms_eval.build_files),
+    "training": ExportFormat(chat_datasets.build_training_files),
+    "preferences": ExportFormat(chat_datasets.build_preference_files),
 }
 
 
 @dataclass(frozen=True)
 class ExportReport:
+    """The files that an export wrote, and how many items it wrote and left out."""
+
     files: list[str]
     questions: int
     captions: int
     left_out: Mapping[str, Mapping[str, int]]
-    """By kind and reason."""
+    """Counts by kind, such as "questions", and then by reason."""
 
 
-def export(project: Project, format_name: str, out: Path, wanted: ExportOptions) -> ExportReport:
-    """A table's `out` is its file, or the folder for it."""
+def export(project: Project, format_name: str, out: Path, options: ExportOptions) -> ExportReport:
+    """Write the selected items to the folder `out`. For a table, `out` may also be its file."""
     if format_name not in FORMATS:
         raise UserError(f"There is no format {format_name!r}. Use one of {', '.join(FORMATS)}.")
-    chosen = FORMATS[format_name]
-    if chosen.is_folder and out.exists() and not out.is_dir():
+    export_format = FORMATS[format_name]
+    if export_format.is_folder and out.exists() and not out.is_dir():
         raise UserError(f"{out} is a file. Give a folder to export into.")
-    if wanted.runs and not chosen.takes_runs:
+    if options.runs and not export_format.accepts_runs:
         raise UserError(
             f"{format_name} holds no results. Leave --run out, or use cfg-bench or a table."
         )
     with project.db.read():
-        selection = select(project, wanted)
-        before = {kind: counts.total() for kind, counts in selection.left_out.items()}
-        files = chosen.files(selection, out)
+        selection = select_items(project, options)
+        # A format may leave out more items, so the totals are taken before it runs.
+        left_out = selection.left_out
+        total_questions = len(selection.questions) + left_out["questions"].total()
+        total_captions = len(selection.captions) + left_out["captions"].total()
+        files = export_format.build_files(selection, out)
     write_atomically(files)
-    dropped = {kind: selection.left_out[kind].total() - count for kind, count in before.items()}
     return ExportReport(
-        list(map(str, files)),
-        len(selection.questions) - dropped["questions"],
-        len(selection.captions) - dropped["captions"],
-        {kind: dict(counts) for kind, counts in selection.left_out.items()},
+        files=[str(path) for path in files],
+        questions=total_questions - left_out["questions"].total(),
+        captions=total_captions - left_out["captions"].total(),
+        left_out={kind: dict(counts) for kind, counts in left_out.items()},
     )

@@ -1,4 +1,4 @@
-"""Write an audit's pairs, with their groups, as CSV."""
+"""Write an audit's pairs of answers, with their outcomes and costs, as CSV."""
 
 import polars as pl
 
@@ -7,16 +7,26 @@ from cfgtui.engine.formats.writing import to_csv
 
 
 def pairs_csv(pairing: Pairing) -> bytes:
-    """With repeats there is a row for each pairing of runs, and its weight is its share."""
-    costs = dict.fromkeys(filter(None, [*known_costs(pairing.pairs), pairing.cost_axis]))
-    sided = ("run", "correct", "score", *costs)
-    rows = pairing.pairs.select(
+    """Encode the pairs as CSV, with a row for each question.
+
+    With repeats, a question has a row for each pairing of runs, and `weight` is that row's share.
+    """
+    costs = list(known_costs(pairing.pairs))
+    if pairing.cost_axis and pairing.cost_axis not in costs:
+        costs.append(pairing.cost_axis)
+    side_columns = [
+        pl.col(f"{side}.{name}").alias(f"{side}_{name}")
+        for name in ("run", "correct", "score", *costs)
+        for side in ("a", "b")
+    ]
+    table = pairing.pairs.select(
         "question_key",
-        *(pairing.shared(name).alias(name) for name in ("video_name", "task_type")),
+        pairing.shared("video_name").alias("video_name"),
+        pairing.shared("task_type").alias("task_type"),
         pl.col("pair_outcome").alias("outcome"),
         (pl.col("pair_outcome") == PairOutcome.BOTH_RIGHT.value).alias("both_right"),
         pl.col("cost_change").alias("cost"),
         pl.lit(pairing.count(1)).alias("weight"),
-        *(pl.col(f"{side}.{name}").alias(f"{side}_{name}") for name in sided for side in "ab"),
+        *side_columns,
     )
-    return to_csv(rows.columns, rows.iter_rows())
+    return to_csv(table.columns, table.iter_rows())

@@ -2,44 +2,62 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 from pathlib import Path
-from statistics import fmean
 
-from cfgtui.engine.formats.exports.answers import answers_of
 from cfgtui.engine.formats.exports.selection import Selection
 from cfgtui.engine.formats.writing import to_csv, to_json_file, without_nulls
+from cfgtui.store.evaluation import runs
 from cfgtui.store.evaluation.answers import Outcome
 from cfgtui.store.evaluation.results import Result, ResultStatus
 
-_SUMMARY = ("task_type", "n", "accuracy", "avg_correctness", "avg_detailedness", "avg_total_score")
+_SUMMARY_COLUMNS = (
+    "task_type",
+    "n",
+    "accuracy",
+    "avg_correctness",
+    "avg_detailedness",
+    "avg_total_score",
+)
+_SAFE_FILE_NAME = re.compile(r"[\w.+-]+")
 
 
-def files(whole: Selection, out: Path) -> dict[Path, bytes]:
-    found = {}
-    for split, part in whole.splits():
-        questions = {item.key: without_nulls(part.record(item)) for item in part.questions}
-        captions = [
-            {"video_name": part.videos[item.video_id].name, "caption": item.content.text}
-            | ({"state": item.state} if part.wanted.everything else {})
-            for item in part.captions
+def build_files(selection: Selection, out: Path) -> dict[Path, bytes]:
+    """Return the benchmark's files, in a folder for each split."""
+    files = {}
+    for split_name, split in selection.splits():
+        folder = out / split_name
+        questions = [without_nulls(split.question_record(item)) for item in split.questions]
+        files[folder / "qa_pairs.json"] = to_json_file(questions)
+        files[folder / "caption.json"] = to_json_file(_caption_records(split))
+        if not split.options.runs:
+            continue
+
+        entries_by_key: dict[object, list[dict[str, object]]] = defaultdict(list)
+        for number, run_name in enumerate(split.options.runs, 1):
+            for item, result in split.run_results(run_name):
+                entries_by_key[item.key].append(_evaluation_entry(result))
+            label = run_name if _SAFE_FILE_NAME.fullmatch(run_name) else f"run{number}"
+            files[folder / f"summary_{label}.csv"] = _summary_csv(split, run_name)
+        evaluated = [
+            question | {"evaluation": entries_by_key[question["question_key"]]}
+            for question in questions
         ]
-        found[out / split / "qa_pairs.json"] = to_json_file(list(questions.values()))
-        found[out / split / "caption.json"] = to_json_file(captions)
-        entries = defaultdict(list)
-        for number, run in enumerate(part.wanted.runs, 1):
-            answered = [result for _, result in answers_of(part, run)]
-            for result in answered:
-                entries[result.question_key].append(_entry(result))
-            name = run if re.fullmatch(r"[\w.+-]+", run) else f"run{number}"
-            found[out / split / f"summary_{name}.csv"] = _summary(part, answered)
-        if part.wanted.runs:
-            evaluated = [row | {"evaluation": entries[key]} for key, row in questions.items()]
-            found[out / split / "results.json"] = to_json_file(evaluated)
-    return found
+        files[folder / "results.json"] = to_json_file(evaluated)
+    return files
 
 
-def _entry(result: Result) -> dict[str, object]:
+def _caption_records(split: Selection) -> list[dict[str, str]]:
+    records = []
+    for item in split.captions:
+        record = {"video_name": split.videos[item.video_id].name, "caption": item.content.text}
+        if split.options.everything:
+            record["state"] = item.state.value
+        records.append(record)
+    return records
+
+
+def _evaluation_entry(result: Result) -> dict[str, object]:
+    """Return one run's entry in a question's `evaluation` list."""
     entry: dict[str, object] = {"model": result.run, **without_nulls(vars(result.usage))}
     if result.error:
         return entry | {"error": result.error}
@@ -47,53 +65,62 @@ def _entry(result: Result) -> dict[str, object]:
         entry |= {"result": result.choice or result.reply, "reason": result.reply}
     else:
         entry |= {"open_ended_result": result.reply, "open_ended_reason": ""}
-    entry |= {"cut_off": True} if result.outcome is Outcome.CUT_OFF else {}
-    return entry | ({"eval": _grade(result)} if result.status is ResultStatus.SCORED else {})
+    if result.outcome is Outcome.CUT_OFF:
+        entry["cut_off"] = True
+    if result.status is ResultStatus.SCORED:
+        entry["eval"] = _closed_grade(result) if result.closed else _open_grade(result)
+    return entry
 
 
-def _grade(result: Result) -> dict[str, object]:
-    if result.closed:
-        return {
-            "type": "close_ended",
-            "prediction": result.choice or result.reply,
-            "correct_answer": result.reference,
-            "is_correct": result.correct,
-            "accuracy": float(bool(result.correct)),
-        }
+def _closed_grade(result: Result) -> dict[str, object]:
+    return {
+        "type": "close_ended",
+        "prediction": result.choice or result.reply,
+        "correct_answer": result.reference,
+        "is_correct": result.correct,
+        "accuracy": 1.0 if result.correct else 0.0,
+    }
+
+
+def _open_grade(result: Result) -> dict[str, object]:
     judgment = result.judgment
-    first, _, second = (judgment.reason if judgment else "").partition("\n")
+    reasons = judgment.reason if judgment else ""
+    correctness_reason, _, detailedness_reason = reasons.partition("\n")
+    optional_fields = {
+        "gate_passed": result.gate_passed,
+        "is_correct": result.correct,
+        "judge": result.judged_by,
+    }
     return {
         "evidence_spans": judgment.evidence if judgment else (),
-        "correctness_reasoning": first,
-        "detailedness_reasoning": second,
-        "correctness": _whole(result.correctness),
-        "detailedness": _whole(result.detailedness),
-    } | without_nulls(
-        {"gate_passed": result.gate_passed, "is_correct": result.correct, "judge": result.judged_by}
-    )
+        "correctness_reasoning": correctness_reason,
+        "detailedness_reasoning": detailedness_reason,
+        "correctness": _integer_if_possible(result.correctness),
+        "detailedness": _integer_if_possible(result.detailedness),
+        **without_nulls(optional_fields),
+    }
 
 
-def _whole(score: float | None) -> float | None:
-    """The benchmark's scripts take only an integer for a score."""
+def _integer_if_possible(score: float | None) -> float | None:
+    """Write 7.0 as 7, because the benchmark's scripts accept only an integer as a score."""
     return int(score) if score is not None and score == int(score) else score
 
 
-def _summary(part: Selection, answered: Sequence[Result]) -> bytes:
-    by_task = defaultdict(list)
-    for result in answered:
-        if result.status is ResultStatus.SCORED:
-            by_task[result.task_type or ""].append(result)
+def _summary_csv(split: Selection, run_name: str) -> bytes:
+    """Encode the figures that `cfgtui score` gives each task, over the split's questions."""
+    # These load polars, which an export without runs does not need.
+    from cfgtui.engine.analysis.scores import task_scores
+    from cfgtui.engine.results.tables import read_runs
+
+    project = split.project
+    results = read_runs(project, [runs.get(project.db, run_name)])
+    keys = [item.key for item in split.questions]
+    exported = results.filter(results["question_key"].is_in(keys))
     rows = []
-    for task in part.project.settings.sort_tasks(by_task):
-        figures = [
-            (
-                each.correct if each.score is None else None,
-                each.correctness,
-                each.detailedness,
-                each.score,
-            )
-            for each in by_task[task]
-        ]
-        known = ([v for v in column if v is not None] for column in zip(*figures, strict=True))
-        rows.append([task, len(figures), *(fmean(each) if each else None for each in known)])
-    return to_csv(_SUMMARY, rows)
+    for task, figures in task_scores(exported, list(project.settings.tasks)).items():
+        # The benchmark reports open answers that have scores by those scores, not by accuracy.
+        accuracy = figures.accuracy if figures.score is None else figures.closed_accuracy
+        rows.append(
+            [task, figures.n, accuracy, figures.correctness, figures.detailedness, figures.score]
+        )
+    return to_csv(_SUMMARY_COLUMNS, rows)

@@ -1,4 +1,4 @@
-"""Write chats with their videos, for LLaMA-Factory and ms-swift: to imitate, or to prefer."""
+"""Write chats about videos for LLaMA-Factory and ms-swift, to fine-tune on or as preferences."""
 
 import re
 from collections import Counter, defaultdict
@@ -8,103 +8,135 @@ from statistics import fmean
 from typing import Any
 
 from cfgtui.engine import prompts
-from cfgtui.engine.formats.exports.export_prompts import questions_with_prompts, with_files
+from cfgtui.engine.formats.exports.export_prompts import (
+    items_with_video_paths,
+    questions_with_prompts,
+)
 from cfgtui.engine.formats.exports.selection import Selection
 from cfgtui.engine.formats.writing import to_json_file, to_json_lines
 from cfgtui.engine.prompts.questions import correct_reply
 from cfgtui.store.evaluation import preferences, results
 from cfgtui.store.evaluation.results import Result
 
-_ROLES = {
+# These three go into dataset_info.json, which tells LLaMA-Factory how to read the rows.
+_MESSAGE_TAGS = {
     "role_tag": "role",
     "content_tag": "content",
     "user_tag": "user",
     "assistant_tag": "assistant",
 }
-
-
-def files(whole: Selection, out: Path) -> dict[Path, bytes]:
-    describe, sets = prompts.load_template(whole.project, "draft_caption").render(), {}
-    for split, part in whole.splits():
-        chats = [
-            (prompt, correct_reply(item.content), path)
-            for item, prompt, path in questions_with_prompts(part)
-        ]
-        captions = with_files(part, "captions", part.captions)
-        chats += [(describe, item.content.text, path) for item, path in captions]
-        sets[split or "train"] = [
-            {"messages": [_asking(prompt), _saying(reply)], "videos": [path]}
-            for prompt, reply, path in chats
-        ]
-    return _folder(out, sets, {"columns": {"messages": "messages", "videos": "videos"}})
-
-
-def preference_files(whole: Selection, out: Path) -> dict[Path, bytes]:
-    """LLaMA-Factory reads `context`, `chosen` and `rejected`, and ms-swift the other two."""
-    by_key, sets = _preferred(whole), {}
-    whole.left_out["captions"].update("not used here" for _ in whole.captions)
-    for split, part in whole.splits():
-        sets[split or "train"] = rows = list[dict[str, Any]]()
-        for item, prompt, path in questions_with_prompts(part):
-            if item.key not in by_key:
-                whole.left_out["questions"]["with no clear preference"] += 1
-            for better, worse in by_key.get(item.key, ()):
-                asked, chosen, rejected = (
-                    _asking(prompt),
-                    _saying(better.reply),
-                    _saying(worse.reply),
-                )
-                rows.append(
-                    {"context": [asked], "chosen": chosen, "rejected": rejected, "videos": [path]}
-                    | {"messages": [asked, chosen], "rejected_response": rejected["content"]}
-                )
-    columns = {
+_TRAINING_LAYOUT = {"columns": {"messages": "messages", "videos": "videos"}}
+_PREFERENCE_LAYOUT = {
+    "ranking": True,
+    "columns": {
         "messages": "context",
         "chosen": "chosen",
         "rejected": "rejected",
         "videos": "videos",
+    },
+}
+
+
+def build_training_files(selection: Selection, out: Path) -> dict[Path, bytes]:
+    """Return a dataset for supervised fine-tuning, with a chat for each question and caption."""
+    caption_prompt = prompts.load_template(selection.project, "draft_caption").render()
+    rows_by_split = {}
+    for split_name, split in selection.splits():
+        rows = []
+        for question, prompt, video_path in questions_with_prompts(split):
+            rows.append(_training_row(prompt, correct_reply(question.content), video_path))
+        for caption, video_path in items_with_video_paths(split, "captions", split.captions):
+            rows.append(_training_row(caption_prompt, caption.content.text, video_path))
+        rows_by_split[split_name or "train"] = rows
+    return _dataset_files(out, rows_by_split, _TRAINING_LAYOUT)
+
+
+def build_preference_files(selection: Selection, out: Path) -> dict[Path, bytes]:
+    """Return a dataset of chosen and rejected answers, from the reviewers' preferences."""
+    pairs_by_key = _preferred_pairs(selection)
+    selection.leave_out_captions()
+    rows_by_split = {}
+    for split_name, split in selection.splits():
+        rows = []
+        for question, prompt, video_path in questions_with_prompts(split):
+            pairs = pairs_by_key.get(question.key, [])
+            if not pairs:
+                selection.left_out["questions"]["with no clear preference"] += 1
+            for better, worse in pairs:
+                rows.append(_preference_row(prompt, better, worse, video_path))
+        rows_by_split[split_name or "train"] = rows
+    return _dataset_files(out, rows_by_split, _PREFERENCE_LAYOUT)
+
+
+def _training_row(prompt: str, reply: str, video_path: str) -> dict[str, Any]:
+    return {"messages": [_user_message(prompt), _assistant_message(reply)], "videos": [video_path]}
+
+
+def _preference_row(prompt: str, better: Result, worse: Result, video_path: str) -> dict[str, Any]:
+    question = _user_message(prompt)
+    chosen = _assistant_message(better.reply or "")
+    rejected = _assistant_message(worse.reply or "")
+    # LLaMA-Factory reads the first three fields, and ms-swift the last two.
+    return {
+        "context": [question],
+        "chosen": chosen,
+        "rejected": rejected,
+        "videos": [video_path],
+        "messages": [question, chosen],
+        "rejected_response": rejected["content"],
     }
-    return _folder(out, sets, {"ranking": True, "columns": columns})
 
 
-def _preferred(whole: Selection) -> dict[str, list[tuple[Result, Result]]]:
-    """By question, each pair's better and worse answer, as most of its reviewers have it."""
-    db, votes, found = whole.project.db, defaultdict(list), defaultdict(list)
-    for each in preferences.list_current(db):
-        votes[each.a, each.b].append(each.for_b or 0)
-    skipped = whole.left_out["preferences"] = Counter()
-    for ids, given in sorted(votes.items()):
-        a, b = (results.get(db, answer_id) for answer_id in ids)
+def _preferred_pairs(selection: Selection) -> dict[str, list[tuple[Result, Result]]]:
+    """Return each question's pairs of a better and a worse answer, by the reviewers' majority."""
+    db = selection.project.db
+    votes_for_b = defaultdict(list)
+    for preference in preferences.list_current(db):
+        votes_for_b[preference.a, preference.b].append(preference.for_b or 0)
+
+    left_out: Counter[str] = Counter()
+    pairs_by_key = defaultdict(list)
+    for (a_id, b_id), votes in sorted(votes_for_b.items()):
+        a = results.get(db, a_id)
+        b = results.get(db, b_id)
+        share_for_b = fmean(votes)
         if a is None or b is None or a.answer_stale or b.answer_stale:
-            skipped["stale"] += 1
+            left_out["stale"] += 1
         elif a.reply == b.reply:
-            skipped["between identical replies"] += 1
-        elif fmean(given) == 0.5:
-            skipped["tied"] += 1
+            left_out["between identical replies"] += 1
+        elif share_for_b == 0.5:
+            left_out["tied"] += 1
         else:
-            found[a.question_key].append((b, a) if fmean(given) > 0.5 else (a, b))
-    return found
+            pairs_by_key[a.question_key].append((b, a) if share_for_b > 0.5 else (a, b))
+    selection.left_out["preferences"] = left_out
+    return pairs_by_key
 
 
-def _folder(
-    out: Path, sets: Mapping[str, list[dict[str, Any]]], layout: Mapping[str, object]
+def _dataset_files(
+    out: Path, rows_by_split: Mapping[str, list[dict[str, Any]]], layout: Mapping[str, object]
 ) -> dict[Path, bytes]:
+    files = {out / f"{name}.jsonl": to_json_lines(rows) for name, rows in rows_by_split.items()}
     info = {
-        name: {"file_name": f"{name}.jsonl", "formatting": "sharegpt", **layout, "tags": _ROLES}
-        for name in sets
+        name: {
+            "file_name": f"{name}.jsonl",
+            "formatting": "sharegpt",
+            **layout,
+            "tags": _MESSAGE_TAGS,
+        }
+        for name in rows_by_split
     }
-    written = {out / f"{name}.jsonl": to_json_lines(rows) for name, rows in sets.items()}
-    return written | {out / "dataset_info.json": to_json_file(info)}
+    files[out / "dataset_info.json"] = to_json_file(info)
+    return files
 
 
-def _asking(prompt: str) -> dict[str, str]:
-    return {"role": "user", "content": f"<video>{_inert(prompt)}"}
+def _user_message(prompt: str) -> dict[str, str]:
+    return {"role": "user", "content": f"<video>{_escape_placeholders(prompt)}"}
 
 
-def _saying(reply: str | None) -> dict[str, str]:
-    return {"role": "assistant", "content": _inert(reply or "")}
+def _assistant_message(reply: str) -> dict[str, str]:
+    return {"role": "assistant", "content": _escape_placeholders(reply)}
 
 
-def _inert(text: str) -> str:
-    """Both trainers count these placeholders against the files."""
+def _escape_placeholders(text: str) -> str:
+    """Break up a "<video>" in users' text, since both trainers expect a file for each one."""
     return re.sub(r"<(?=(?:video|image|audio)>)", "< ", text)

@@ -1,4 +1,4 @@
-"""A question as another program should put it to a model: its prompt, and its video's file."""
+"""Prepare questions for another program to put to a model: a prompt, and a video file's path."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -11,24 +11,28 @@ from cfgtui.engine.video.library import locate_file
 from cfgtui.store.dataset.content import Content, Question
 from cfgtui.store.dataset.items import Item
 
-C = TypeVar("C", bound=Content)
+ContentT = TypeVar("ContentT", bound=Content)
 
 
-def questions_with_prompts(part: Selection) -> Iterator[tuple[Item[Question], str, str]]:
-    """That program is given the whole video, so a clip range is put in words."""
-    template = prompts.load_template(part.project, "answer")
-    for item, path in with_files(part, "questions", part.questions):
-        clip = item.content.clip
-        within = "Look only at {:g} s to {:g} s.\n".format(*clip) if clip else ""
-        yield item, within + render_question(template, item.content), path
+def questions_with_prompts(selection: Selection) -> Iterator[tuple[Item[Question], str, str]]:
+    """Yield each question whose video has a file, with its prompt and that file's path."""
+    template = prompts.load_template(selection.project, "answer")
+    for item, video_path in items_with_video_paths(selection, "questions", selection.questions):
+        prompt = render_question(template, item.content)
+        if item.content.clip:
+            # The other program is given the entire video, so the clip range is put in words.
+            start, end = item.content.clip
+            prompt = f"Look only at {start:g} s to {end:g} s.\n{prompt}"
+        yield item, prompt, video_path
 
 
-def with_files(
-    part: Selection, kind: str, some: Sequence[Item[C]]
-) -> Iterator[tuple[Item[C], str]]:
-    find = cache(lambda video_id: locate_file(part.project, part.videos[video_id]))
-    for item in some:
-        if path := find(item.video_id):
+def items_with_video_paths(
+    selection: Selection, kind: str, items: Sequence[Item[ContentT]]
+) -> Iterator[tuple[Item[ContentT], str]]:
+    """Yield each item with its video's path. Those with no file are left out, under `kind`."""
+    find_file = cache(lambda video_id: locate_file(selection.project, selection.videos[video_id]))
+    for item in items:
+        if path := find_file(item.video_id):
             yield item, str(path)
         else:
-            part.left_out[kind]["with no video file"] += 1
+            selection.left_out[kind]["with no video file"] += 1

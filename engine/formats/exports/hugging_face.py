@@ -1,8 +1,8 @@
-"""Write a folder that `datasets` loads, with its card and a manifest of the videos."""
+"""Write a folder that `datasets` loads, with a dataset card and a manifest of the videos."""
 
 import json
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePath
 
 from cfgtui.engine.formats.exports import tabular
@@ -14,70 +14,65 @@ from cfgtui.store.dataset.items import ItemState
 from cfgtui.store.errors import UserError
 from cfgtui.store.review import verdicts
 
+_DEFAULT_SPLIT = "test"
+_IMPORT_LABEL = "an import"
 
-def files(whole: Selection, out: Path) -> dict[Path, bytes]:
-    parts = {name or "test": part for name, part in whole.splits() if part.questions}
-    if not parts:
-        remedy = (
-            "See --all." if whole.left_out["questions"] else "Add some with `cfgtui import qa`."
-        )
+
+def build_files(selection: Selection, out: Path) -> dict[Path, bytes]:
+    """Return a Parquet file for each split that has questions, videos.csv and README.md."""
+    splits = {
+        name or _DEFAULT_SPLIT: split for name, split in selection.splits() if split.questions
+    }
+    if not splits:
+        has_questions = bool(selection.left_out["questions"])
+        remedy = "See --all." if has_questions else "Add some with `cfgtui import qa`."
         raise UserError(f"There is no question to export, and a dataset cannot be empty. {remedy}")
-    asked = {item.video_id for item in whole.questions}
-    whole.left_out["captions"].update(
-        "on a video with no question" for c in whole.captions if c.video_id not in asked
-    )
-    manifest = [
-        [video.name, whole.split_of[id] or "test", facts.frames, facts.seconds, video.fingerprint]
-        for id in sorted(asked)
-        for video, facts in [(whole.videos[id], whole.facts[id])]
-    ]
-    listing = [{"split": name, "path": f"data/{name}.parquet"} for name in parts]
-    head = {
-        "license": whole.project.settings.license or "unknown",
-        "task_categories": ["video-text-to-text"],
-        "configs": [{"config_name": "default", "data_files": listing}],
-    }
-    front = ["---", *(f"{key}: {json.dumps(value)}" for key, value in head.items()), "---"]
-    card = "\n".join(front) + "\n\n" + "\n\n".join(_card(whole, parts)) + "\n"
-    return {
-        **{
-            out / "data" / f"{n}.parquet": tabular.parquet(*tabular.questions(p))
-            for n, p in parts.items()
-        },
-        out / "videos.csv": to_csv(
-            ["video_name", "split", "frames", "seconds", "fingerprint"], manifest
-        ),
-        out / "README.md": card.encode(),
-    }
+    video_ids = {question.video_id for question in selection.questions}
+    for caption in selection.captions:
+        if caption.video_id not in video_ids:
+            selection.left_out["captions"]["on a video with no question"] += 1
+
+    files = {}
+    for name, split in splits.items():
+        records, schema = tabular.question_table(split)
+        files[out / "data" / f"{name}.parquet"] = tabular.encode_parquet(records, schema)
+    files[out / "videos.csv"] = _video_manifest(selection, sorted(video_ids))
+    files[out / "README.md"] = ("\n\n".join(_dataset_card(selection, splits)) + "\n").encode()
+    return files
 
 
-def _card(whole: Selection, parts: dict[str, Selection]) -> Iterator[str]:
-    settings, questions = whole.project.settings, whole.questions
-    verified = sum(item.state is ItemState.VERIFIED for item in questions)
+def _video_manifest(selection: Selection, video_ids: Iterable[int]) -> bytes:
+    rows = []
+    for video_id in video_ids:
+        video = selection.videos[video_id]
+        details = selection.video_details[video_id]
+        split_name = selection.split_by_video[video_id] or _DEFAULT_SPLIT
+        rows.append([video.name, split_name, details.frames, details.seconds, video.fingerprint])
+    return to_csv(["video_name", "split", "frames", "seconds", "fingerprint"], rows)
+
+
+def _dataset_card(selection: Selection, splits: Mapping[str, Selection]) -> Iterator[str]:
+    """Yield the paragraphs of README.md."""
+    settings = selection.project.settings
+    verified = sum(item.state is ItemState.VERIFIED for item in selection.questions)
+    yield _front_matter(settings.license, splits)
     yield "# Video questions and answers"
     yield (
-        f"{len(questions):,} questions, of which {verified:,} are verified. "
-        f"Licence: {escape_markdown(settings.license or 'not stated')}. A question with `options` is "
-        "closed, and a `gated` one rests on a false premise that an answer must not accept."
+        f"{len(selection.questions):,} questions, of which {verified:,} are verified. "
+        f"Licence: {escape_markdown(settings.license or 'not stated')}. A question with `options` "
+        "is closed, and a `gated` one rests on a false premise that an answer must not accept."
     )
-    yield markdown_table(
-        ["split", "videos", "questions"],
-        ([n, len({i.video_id for i in p.questions}), len(p.questions)] for n, p in parts.items()),
-    )
+    yield _splits_table(splits)
     yield "## Tasks"
-    counts = Counter(item.content.task for item in questions)
-    names = {code: task.name for code, task in settings.tasks.items()}
-    yield markdown_table(
-        ["task", "name", "questions", "share"],
-        (
-            [t, names.get(t, ""), counts[t], f"{counts[t] / len(questions):.1%}"]
-            for t in settings.sort_tasks(counts)
-        ),
-    )
+    yield _tasks_table(selection)
     yield "## Who wrote and verified them"
-    yield from _provenance(whole)
+    yield _contributors_table(selection)
+    yield (
+        f"People are under pseudonyms. A question is verified by {settings.approvals} of them, "
+        "or was imported as verified elsewhere. A model's approval never counts."
+    )
     yield "## Agreement"
-    yield _agreement(whole)
+    yield _agreement_section(selection)
     yield "## Videos"
     yield (
         "The videos are not in this folder. [videos.csv](videos.csv) lists them, each with its "
@@ -85,59 +80,90 @@ def _card(whole: Selection, parts: dict[str, Selection]) -> Iterator[str]:
     )
 
 
-def _provenance(whole: Selection) -> Iterator[str]:
-    db, pseudonyms = whole.project.db, dict[str, str]()
-    first, approvers = items.first_authors(db), verdicts.approvers(db)
-
-    def named(author: Author) -> str:
-        if author.source is Source.PERSON:
-            return pseudonyms.setdefault(author.name, f"person {len(pseudonyms) + 1}")
-        if author.source is Source.IMPORT:
-            return "an import"
-        backend, _, folder = author.name.partition(":")
-        return (
-            f"model {backend}:{PurePath(folder).name}"
-            if folder[:1] == "/"
-            else f"model {author.name}"
-        )
-
-    work = Counter[tuple[str, str]]()
-    for item in whole.questions:
-        work[named(first[item.id]), "wrote"] += 1
-        work[named(item.author), "revised"] += item.author != first[item.id]
-        people = [named(Author(Source.PERSON, name)) for name in approvers.get(item.id, ())]
-        vouched = (
-            item.state is ItemState.VERIFIED and len(people) < whole.project.settings.approvals
-        )
-        work.update((who, "approved") for who in people + ["an import"] * vouched)
-    deeds = ("wrote", "revised", "approved")
-    everyone = dict.fromkeys(who for who, _ in work)
-    yield markdown_table(
-        ["", *deeds], ([who, *(work[who, deed] for deed in deeds)] for who in everyone)
-    )
-    yield (
-        f"People are under pseudonyms. A question is verified by {whole.project.settings.approvals}"
-        " of them, or was imported as verified elsewhere. A model's approval never counts."
-    )
+def _front_matter(license_name: str | None, split_names: Iterable[str]) -> str:
+    """Return the YAML metadata that `datasets` reads. Its values are JSON, which is valid YAML."""
+    data_files = [{"split": name, "path": f"data/{name}.parquet"} for name in split_names]
+    metadata = {
+        "license": license_name or "unknown",
+        "task_categories": ["video-text-to-text"],
+        "configs": [{"config_name": "default", "data_files": data_files}],
+    }
+    lines = [f"{key}: {json.dumps(value)}" for key, value in metadata.items()]
+    return "\n".join(["---", *lines, "---"])
 
 
-def _agreement(whole: Selection) -> str:
+def _splits_table(splits: Mapping[str, Selection]) -> str:
+    rows = [
+        [name, len({item.video_id for item in split.questions}), len(split.questions)]
+        for name, split in splits.items()
+    ]
+    return markdown_table(["split", "videos", "questions"], rows)
+
+
+def _tasks_table(selection: Selection) -> str:
+    settings = selection.project.settings
+    counts = Counter(item.content.task for item in selection.questions)
+    names = {code: task.name for code, task in settings.tasks.items()}
+    rows = [
+        [code, names.get(code, ""), counts[code], f"{counts[code] / counts.total():.1%}"]
+        for code in settings.sort_tasks(counts)
+    ]
+    return markdown_table(["task", "name", "questions", "share"], rows)
+
+
+def _contributors_table(selection: Selection) -> str:
+    """Count the questions that each person, model and import wrote, revised and approved."""
+    project = selection.project
+    first_authors = items.first_authors(project.db)
+    approvers_by_item = verdicts.approvers(project.db)
+    pseudonyms: dict[str, str] = {}
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for item in selection.questions:
+        first_author = first_authors[item.id]
+        counts[_public_name(first_author, pseudonyms)]["wrote"] += 1
+        if item.author != first_author:
+            counts[_public_name(item.author, pseudonyms)]["revised"] += 1
+        approvers = approvers_by_item.get(item.id, ())
+        for name in approvers:
+            counts[_public_name(Author(Source.PERSON, name), pseudonyms)]["approved"] += 1
+        # A question that is verified without enough approvals was imported as verified.
+        if item.state is ItemState.VERIFIED and len(approvers) < project.settings.approvals:
+            counts[_IMPORT_LABEL]["approved"] += 1
+    rows = [
+        [name, actions["wrote"], actions["revised"], actions["approved"]]
+        for name, actions in counts.items()
+    ]
+    return markdown_table(["", "wrote", "revised", "approved"], rows)
+
+
+def _public_name(author: Author, pseudonyms: dict[str, str]) -> str:
+    """Name an author without revealing a person or a local path. New people join `pseudonyms`."""
+    if author.source is Source.PERSON:
+        return pseudonyms.setdefault(author.name, f"person {len(pseudonyms) + 1}")
+    if author.source is Source.IMPORT:
+        return _IMPORT_LABEL
+    backend, _, model = author.name.partition(":")
+    if model.startswith("/"):
+        return f"model {backend}:{PurePath(model).name}"
+    return f"model {author.name}"
+
+
+def _agreement_section(selection: Selection) -> str:
+    # This loads polars, which most other formats do not need.
     from cfgtui.engine.results import quality
 
-    found = quality.agreement(whole.project)
-    rows = [
-        [
-            name,
-            each.items,
-            "undefined" if each.alpha is None else f"{each.alpha:.2f}",
-            "{:.2f} to {:.2f}".format(*each.ci) if each.ci else "",
-        ]
-        for name, each in (("choices", found.choices), ("verdicts", found.verdicts))
-        if each.items
-    ]
+    agreement = quality.agreement(selection.project)
+    rows = []
+    for name, measure in (("choices", agreement.choices), ("verdicts", agreement.verdicts)):
+        if not measure.items:
+            continue
+        alpha = "undefined" if measure.alpha is None else f"{measure.alpha:.2f}"
+        interval = f"{measure.ci[0]:.2f} to {measure.ci[1]:.2f}" if measure.ci else ""
+        rows.append([name, measure.items, alpha, interval])
     if not rows:
         return "Not measured: no item had two independent blind passes."
-    heading = (
+    table = markdown_table(["", "items", "alpha", "95%"], rows)
+    return (
         "Krippendorff's alpha over all of the project's blind passes, rejected items included."
+        f"\n\n{table}"
     )
-    return f"{heading}\n\n{markdown_table(['', 'items', 'alpha', '95%'], rows)}"

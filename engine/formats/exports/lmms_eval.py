@@ -10,7 +10,7 @@ from cfgtui.engine.formats.writing import to_json_lines
 from cfgtui.engine.prompts.questions import correct_reply
 from cfgtui.store.errors import UserError
 
-_TASK = """task: {name}
+_TASK_YAML = """task: {name}
 dataset_path: json
 dataset_kwargs:
   data_files:
@@ -35,26 +35,46 @@ metadata:
 """
 
 
-def files(whole: Selection, out: Path) -> dict[Path, bytes]:
-    whole.left_out["captions"].update("not used here" for _ in whole.captions)
-    found = {}
-    for split, part in whole.splits():
-        name = re.sub(
-            r"\W", "_", "_".join(filter(None, [out.resolve().name, split])), flags=re.ASCII
+def build_files(selection: Selection, out: Path) -> dict[Path, bytes]:
+    """Return a task's YAML and JSON Lines for each split, and the hooks.py that they share."""
+    selection.leave_out_captions()
+    files = {}
+    for split_name, split in selection.splits():
+        docs = _task_docs(split)
+        if not docs:
+            continue
+        task_name = _task_name(out, split_name)
+        data_path = out / f"{task_name}.jsonl"
+        # A JSON string is also a safely quoted YAML string.
+        task_yaml = _TASK_YAML.format(
+            name=json.dumps(task_name),
+            data=json.dumps(str(data_path.resolve()), ensure_ascii=False),
         )
-        rows = [
-            {"question_key": item.key, "video_name": part.videos[item.video_id].name}
-            | {"task_type": item.content.task, "question": item.content.text}
-            | {"prompt": prompt, "path": path, "target": correct_reply(item.content)}
-            | {"closed": item.content.closed}
-            for item, prompt, path in questions_with_prompts(part)
-        ]
-        if rows:
-            found[data := out / f"{name}.jsonl"] = to_json_lines(rows)
-            task = _TASK.format(
-                name=json.dumps(name), data=json.dumps(str(data.resolve()), ensure_ascii=False)
-            )
-            found[out / f"{name}.yaml"] = task.encode()
-    if not found:
+        files[data_path] = to_json_lines(docs)
+        files[out / f"{task_name}.yaml"] = task_yaml.encode()
+    if not files:
         raise UserError("No question with a video file is left to export. See --all.")
-    return found | {out / "hooks.py": Path(__file__).with_name("lmms_eval_hooks.py").read_bytes()}
+    files[out / "hooks.py"] = Path(__file__).with_name("lmms_eval_hooks.py").read_bytes()
+    return files
+
+
+def _task_name(out: Path, split_name: str) -> str:
+    """Name a task after its folder and its split, in ASCII letters, digits and underscores."""
+    parts = [part for part in (out.resolve().name, split_name) if part]
+    return re.sub(r"\W", "_", "_".join(parts), flags=re.ASCII)
+
+
+def _task_docs(split: Selection) -> list[dict[str, object]]:
+    return [
+        {
+            "question_key": item.key,
+            "video_name": split.videos[item.video_id].name,
+            "task_type": item.content.task,
+            "question": item.content.text,
+            "prompt": prompt,
+            "path": video_path,
+            "target": correct_reply(item.content),
+            "closed": item.content.closed,
+        }
+        for item, prompt, video_path in questions_with_prompts(split)
+    ]

@@ -9,28 +9,41 @@ from statistics import fmean
 from typing import Any
 
 Doc = dict[str, Any]
+"""One row of the task's JSON Lines file."""
 
 _LETTER = re.compile(r"\W*(?:(?:the )?answer(?: is)?\W*)?([A-Z])(?:[.):*]|\s*$)", re.IGNORECASE)
+_IDENTIFYING_FIELDS = ("question_key", "video_name", "task_type", "question")
 
 
 def videos(doc: Doc) -> list[str]:
+    """Return the paths of the videos to show with a question."""
     return [doc["path"]]
 
 
 def prompt(doc: Doc, lmms_eval_specific_kwargs: object = None) -> str:
+    """Return the prompt, which is the same for every model."""
     return str(doc["prompt"])
 
 
 def grade(doc: Doc, replies: list[str]) -> Doc:
-    letter = _LETTER.match(replies[0])
-    right = bool(letter and letter[1].upper() == doc["target"]) if doc["closed"] else None
-    kept = ("question_key", "video_name", "task_type", "question")
-    return {"closed": {name: doc[name] for name in kept} | {"right": right}}
+    """Return one question's value of the metric `closed`, whose `right` is None if it is open.
+
+    The value also identifies the question, so that `cfgtui import run` can match logged samples.
+    """
+    right = None
+    if doc["closed"]:
+        match = _LETTER.match(replies[0])
+        right = match is not None and match[1].upper() == doc["target"]
+    identity = {name: doc[name] for name in _IDENTIFYING_FIELDS}
+    return {"closed": identity | {"right": right}}
 
 
 def mean_over_tasks(graded: list[Doc]) -> float | None:
-    by_task: dict[str, list[bool]] = {}
-    for each in graded:
-        if each["right"] is not None:
-            by_task.setdefault(each["task_type"], []).append(each["right"])
-    return fmean(map(fmean, by_task.values())) if by_task else None
+    """Return the mean of the tasks' accuracies, or None if no question is closed."""
+    verdicts_by_task: dict[str, list[bool]] = {}
+    for question in graded:
+        if question["right"] is not None:
+            verdicts_by_task.setdefault(question["task_type"], []).append(question["right"])
+    if not verdicts_by_task:
+        return None
+    return fmean(fmean(verdicts) for verdicts in verdicts_by_task.values())

@@ -1,9 +1,8 @@
-"""The items that an export holds, and their splits."""
+"""Select the items that an export holds, and divide their videos into splits."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
 from typing import Any, Self
 
 from cfgtui.store.dataset import events, item_filters, items, videos
@@ -13,48 +12,66 @@ from cfgtui.store.dataset.item_filters import ItemFilter
 from cfgtui.store.dataset.items import Item, ItemState
 from cfgtui.store.dataset.videos import Video, VideoDetails
 from cfgtui.store.errors import UserError
+from cfgtui.store.evaluation import results, runs
+from cfgtui.store.evaluation.results import Result, ResultStatus
 from cfgtui.store.folder.project import Project
 from cfgtui.store.hashing import stable_random
 
-WHOLE = ""
-"""The name of the one split of an export that is not split."""
+UNSPLIT = ""
+"""The name of the only split of an export that is not split."""
+
+_EXPORTED_STATUSES = (ResultStatus.SCORED, ResultStatus.FAILED, ResultStatus.UNSCORED)
 
 
 @dataclass(frozen=True)
 class ExportOptions:
+    """Which items and results to export, and how to split them."""
+
     everything: bool = False
+    """Export items in every state, and not only the verified ones."""
     item_filter: ItemFilter = field(default_factory=ItemFilter)
     splits: Mapping[str, float] = field(default_factory=dict)
-    """Each one's weight."""
+    """The weight of each split, by name."""
     seed: int = 0
     runs: Sequence[str] = ()
+    """The names of the runs whose results to export."""
 
 
 @dataclass(frozen=True)
 class Selection:
+    """The items of an export or of one of its splits, with what a format needs to write them."""
+
     project: Project
-    wanted: ExportOptions
+    options: ExportOptions
     questions: Sequence[Item[Question]]
     captions: Sequence[Item[Caption]]
     videos: Mapping[int, Video]
-    facts: Mapping[int, VideoDetails]
-    spans: Mapping[int, Span]
-    split_of: Mapping[int, str]
-    """By video."""
+    video_details: Mapping[int, VideoDetails]
+    evidence_spans: Mapping[int, Span]
+    """By item id."""
+    split_by_video: Mapping[int, str]
     left_out: dict[str, Counter[str]]
-    """By kind and reason. A format adds what it cannot hold."""
+    """Counts by kind and reason, shared by all splits. A format adds what it cannot hold."""
 
     def splits(self) -> Iterator[tuple[str, Self]]:
-        for name in self.wanted.splits or [WHOLE]:
-            questions = [i for i in self.questions if self.split_of[i.video_id] == name]
-            captions = [i for i in self.captions if self.split_of[i.video_id] == name]
+        """Yield the name of each split, and a selection of its items."""
+        split_by_video = self.split_by_video
+        for name in self.options.splits or [UNSPLIT]:
+            questions = [item for item in self.questions if split_by_video[item.video_id] == name]
+            captions = [item for item in self.captions if split_by_video[item.video_id] == name]
             yield name, replace(self, questions=questions, captions=captions)
 
-    def record(self, item: Item[Question]) -> dict[str, Any]:
-        """With every field, under the names that `import qa` reads."""
-        question, nowhere = item.content, (None, None)
-        clip, span = question.clip or nowhere, self.spans.get(item.id, nowhere)
-        return {
+    def leave_out_captions(self) -> None:
+        """Count every caption as left out, for a format that has no place for captions."""
+        if self.captions:
+            self.left_out["captions"]["not used here"] += len(self.captions)
+
+    def question_record(self, item: Item[Question]) -> dict[str, Any]:
+        """Return all fields of a question, under the names that `import qa` reads."""
+        question = item.content
+        clip_start, clip_end = question.clip or (None, None)
+        evidence_start, evidence_end = self.evidence_spans.get(item.id, (None, None))
+        record = {
             "question_key": item.key,
             "video_name": self.videos[item.video_id].name,
             "task_type": question.task,
@@ -64,81 +81,124 @@ class Selection:
             "gated": None if question.closed else question.gated,
             "false_premise": question.false_premise or None,
             "really": question.really or None,
-            "clip_start": clip[0],
-            "clip_end": clip[1],
-            "evidence_start": span[0],
-            "evidence_end": span[1],
+            "clip_start": clip_start,
+            "clip_end": clip_end,
+            "evidence_start": evidence_start,
+            "evidence_end": evidence_end,
             "tags": question.tags or None,
-            "video_tags": self.facts[item.video_id].tags or None,
-        } | ({"state": item.state.value} if self.wanted.everything else {})
+            "video_tags": self.video_details[item.video_id].tags or None,
+        }
+        if self.options.everything:
+            record["state"] = item.state.value
+        return record
+
+    def run_results(self, run_name: str) -> Iterator[tuple[Item[Question], Result]]:
+        """Yield each selected question that a run answered, with its result.
+
+        Results that are stale, excluded or held out are counted as left out instead.
+        """
+        db = self.project.db
+        run = runs.get(db, run_name)
+        results_by_key = {result.question_key: result for result in results.of_run(db, run.id)}
+        for item in self.questions:
+            result = results_by_key.get(item.key)
+            if result is None:
+                continue
+            if result.status in _EXPORTED_STATUSES:
+                yield item, result
+            else:
+                self.left_out.setdefault("answers", Counter())[result.status.value] += 1
 
 
-def select(project: Project, wanted: ExportOptions) -> Selection:
-    """Call it within one reading of the database."""
+def select_items(project: Project, options: ExportOptions) -> Selection:
+    """Select the items to export, and count the others. Call it inside a read transaction."""
     db = project.db
-    every_question, every_caption = items.questions(db), items.captions(db)
-    matching = item_filters.item_ids(db, wanted.item_filter) if wanted.item_filter else None
+    all_questions = items.questions(db)
+    all_captions = items.captions(db)
+    matching_ids = item_filters.item_ids(db, options.item_filter) if options.item_filter else None
     left_out = {"questions": Counter[str](), "captions": Counter[str]()}
 
-    def keeps(kind: str, item: Item[Question | Caption], *, matches: bool) -> bool:
-        if not (matches or matching is None or item.id in matching):
-            left_out[kind]["outside the filter"] += 1
-        elif not (wanted.everything or item.state is ItemState.VERIFIED):
-            left_out[kind][item.state.value] += 1
-        else:
-            return True
-        return False
+    def reason_to_leave_out(item: Item[Question | Caption], *, skip_filter: bool) -> str | None:
+        if not skip_filter and matching_ids is not None and item.id not in matching_ids:
+            return "outside the filter"
+        if not options.everything and item.state is not ItemState.VERIFIED:
+            return item.state.value
+        return None
 
-    questions = [item for item in every_question if keeps("questions", item, matches=False)]
-    asked = {item.video_id for item in questions}
-    captions = [c for c in every_caption if keeps("captions", c, matches=c.video_id in asked)]
-    known = {video.id: video for video in videos.list_all(db)}
-    used = {item.video_id for kind in (every_question, every_caption) for item in kind}
-    split_of = split_videos([known[id] for id in used], wanted.splits or {WHOLE: 1}, wanted.seed)
+    questions = []
+    for question in all_questions:
+        if reason := reason_to_leave_out(question, skip_filter=False):
+            left_out["questions"][reason] += 1
+        else:
+            questions.append(question)
+
+    # A selected question brings its video's caption, even if the filter does not match that.
+    question_video_ids = {question.video_id for question in questions}
+    captions = []
+    for caption in all_captions:
+        has_question = caption.video_id in question_video_ids
+        if reason := reason_to_leave_out(caption, skip_filter=has_question):
+            left_out["captions"][reason] += 1
+        else:
+            captions.append(caption)
+
+    # Every video with an item is split, so that a filter cannot move a video to another split.
+    videos_by_id = {video.id: video for video in videos.list_all(db)}
+    used_ids = {item.video_id for item in all_questions} | {item.video_id for item in all_captions}
+    used_videos = [videos_by_id[video_id] for video_id in used_ids]
     return Selection(
-        project,
-        wanted,
-        questions,
-        captions,
-        known,
-        videos.details_by_id(db),
-        events.all_spans(db),
-        split_of,
-        left_out,
+        project=project,
+        options=options,
+        questions=questions,
+        captions=captions,
+        videos=videos_by_id,
+        video_details=videos.details_by_id(db),
+        evidence_spans=events.all_spans(db),
+        split_by_video=split_videos(used_videos, options.splits or {UNSPLIT: 1}, options.seed),
+        left_out=left_out,
     )
 
 
-def split_videos(every: Sequence[Video], weights: Mapping[str, float], seed: int) -> dict[int, str]:
-    """Copies of one file stay together."""
-    files = {video.id: video.fingerprint or video.name for video in every}
-    order = sorted(set(files.values()), key=lambda file: stable_random("split", seed, file))
-    if len(order) < len(weights) > 1:
-        raise UserError(f"{len(weights)} splits need as many videos, and there are {len(order)}.")
-    names: dict[str, str] = {}
-    for number, (name, upto) in enumerate(
-        zip(weights, accumulate(weights.values()), strict=True), 1
-    ):
-        end = round(len(order) * upto / sum(weights.values()))
-        end = min(max(end, len(names) + 1), len(order) - (len(weights) - number))  # none is empty
-        names |= dict.fromkeys(order[len(names) : end], name)
-    return {video_id: names[file] for video_id, file in files.items()}
+def split_videos(
+    all_videos: Sequence[Video], weights: Mapping[str, float], seed: int
+) -> dict[int, str]:
+    """Assign the videos to splits at random, and return each video id's split.
+
+    Copies of one file stay together, and no split is left empty.
+    """
+    file_by_video = {video.id: video.fingerprint or video.name for video in all_videos}
+    files = sorted(set(file_by_video.values()), key=lambda file: stable_random("split", seed, file))
+    if len(weights) > 1 and len(files) < len(weights):
+        raise UserError(f"{len(weights)} splits need as many videos, and there are {len(files)}.")
+
+    split_by_file: dict[str, str] = {}
+    cumulative_weight = 0.0
+    start = 0
+    for number, (name, weight) in enumerate(weights.items(), 1):
+        cumulative_weight += weight
+        end = round(len(files) * cumulative_weight / sum(weights.values()))
+        # Take at least one file, and leave at least one for each later split.
+        later_splits = len(weights) - number
+        end = min(max(end, start + 1), len(files) - later_splits)
+        split_by_file |= dict.fromkeys(files[start:end], name)
+        start = end
+    return {video_id: split_by_file[file] for video_id, file in file_by_video.items()}
 
 
 def parse_splits(text: str) -> dict[str, float]:
-    """Such as `train=80,test=20`."""
-    found = {}
-    for part in filter(None, text.replace(" ", "").split(",")):
+    """Parse an option such as `train=80,test=20` into the weight of each split."""
+    weights = {}
+    for part in text.replace(" ", "").split(","):
+        if not part:
+            continue
         name, _, weight = part.partition("=")
-        number = weight.removesuffix("%").replace(".", "", 1)
-        if not (
-            name.isascii()
-            and name.isidentifier()
-            and name not in found
-            and number.isdecimal()
-            and int(number)
-        ):
+        weight = weight.removesuffix("%")
+        digits = weight.replace(".", "", 1)
+        is_new_name = name.isascii() and name.isidentifier() and name not in weights
+        is_positive = digits.isdecimal() and int(digits) > 0
+        if not (is_new_name and is_positive):
             raise UserError(
                 f"{text!r} is not a split. Give names and shares, as in train=80,test=20."
             )
-        found[name] = float(weight.removesuffix("%"))
-    return found
+        weights[name] = float(weight)
+    return weights

@@ -1,13 +1,13 @@
 """Write questions, or runs' results, as one table: JSON Lines, CSV, xlsx or Parquet."""
 
+import codecs
 import io
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from cfgtui.engine.formats.exports.answers import answers_of
 from cfgtui.engine.formats.exports.selection import Selection
 from cfgtui.engine.formats.writing import to_csv, to_json_lines, without_nulls
 from cfgtui.store.errors import UserError
@@ -15,128 +15,181 @@ from cfgtui.store.evaluation.answers import COST_FIELDS, Outcome
 
 Records = Sequence[Mapping[str, Any]]
 Schema = Mapping[str, type]
+"""The columns to write, in order, with the type of each. A record's other fields are ignored."""
 
-_ASKED = dict.fromkeys(("question_key", "video_name", "task_type", "question"), str) | {
-    "options": list
+_SHARED_SCHEMA: Schema = {
+    "question_key": str,
+    "video_name": str,
+    "task_type": str,
+    "question": str,
+    "options": list,
 }
-_QUESTIONS: Schema = {
-    **_ASKED,
-    **{"correct_answer": str, "gated": bool, "false_premise": str, "really": str},
-    **dict.fromkeys(("clip_start", "clip_end", "evidence_start", "evidence_end"), float),
-    **{"tags": dict, "video_tags": dict, "caption": str},
+_QUESTION_SCHEMA: Schema = {
+    **_SHARED_SCHEMA,
+    "correct_answer": str,
+    "gated": bool,
+    "false_premise": str,
+    "really": str,
+    "clip_start": float,
+    "clip_end": float,
+    "evidence_start": float,
+    "evidence_end": float,
+    "tags": dict,
+    "video_tags": dict,
+    "caption": str,
 }
-_GRADES = {"correct": bool, "gate_passed": bool} | dict.fromkeys(
-    ("correctness", "detailedness", "score"), float
-)
-_RESULTS: Schema = {
-    **{"run": str, **_ASKED, "reference": str, "reply": str, "error": str, "cut_off": bool},
+_RESULT_SCHEMA: Schema = {
+    "run": str,
+    **_SHARED_SCHEMA,
+    "reference": str,
+    "reply": str,
+    "error": str,
+    "cut_off": bool,
     "out_of_turns": bool,
-    **_GRADES,
-    **{"judge": str, **dict.fromkeys(COST_FIELDS, float), "tags": dict},
+    "correct": bool,
+    "gate_passed": bool,
+    "correctness": float,
+    "detailedness": float,
+    "score": float,
+    "judge": str,
+    **dict.fromkeys(COST_FIELDS, float),
+    "tags": dict,
 }
-_SHEET_ROWS, _CELL_CHARACTERS = 1_048_575, 32_767
+_MAX_XLSX_RECORDS = 1_048_575
+_MAX_XLSX_CELL_CHARACTERS = 32_767
 
 
-def writer(kind: str) -> Callable[[Selection, Path], dict[Path, bytes]]:
-    def files(whole: Selection, out: Path) -> dict[Path, bytes]:
-        if out.is_dir() or not out.suffix:
-            out /= f"{'results' if whole.wanted.runs else 'questions'}.{kind}"
-        return {
-            out.with_stem(f"{out.stem}.{split}") if split else out: WRITERS[kind](
-                *(_results if whole.wanted.runs else questions)(part)
-            )
-            for split, part in whole.splits()
-        }
-
+def build_files(extension: str, selection: Selection, out: Path) -> dict[Path, bytes]:
+    """Return a table for each split: of the results if runs were named, and else of questions."""
+    has_runs = bool(selection.options.runs)
+    if out.is_dir() or not out.suffix:
+        stem = "results" if has_runs else "questions"
+        out /= f"{stem}.{extension}"
+    files = {}
+    for split_name, split in selection.splits():
+        path = out.with_stem(f"{out.stem}.{split_name}") if split_name else out
+        records, schema = _result_table(split) if has_runs else question_table(split)
+        files[path] = ENCODERS[extension](records, schema)
     return files
 
 
-def questions(part: Selection) -> tuple[Records, Schema]:
-    captions = {item.video_id: item.content.text for item in part.captions}
+def question_table(selection: Selection) -> tuple[Records, Schema]:
+    """Return a record for each question, with its video's caption, and the records' schema."""
+    captions = {item.video_id: item.content.text for item in selection.captions}
     records = [
-        part.record(item) | {"caption": captions.get(item.video_id)} for item in part.questions
+        selection.question_record(item) | {"caption": captions.get(item.video_id)}
+        for item in selection.questions
     ]
-    return records, {**_QUESTIONS, **({"state": str} if part.wanted.everything else {})}
+    if selection.options.everything:
+        return records, {**_QUESTION_SCHEMA, "state": str}
+    return records, _QUESTION_SCHEMA
 
 
-def _results(part: Selection) -> tuple[Records, Schema]:
+def _result_table(selection: Selection) -> tuple[Records, Schema]:
     records = [
-        part.record(item)
-        | vars(result)
-        | vars(result.usage)
-        | {each.value: result.outcome is each for each in (Outcome.CUT_OFF, Outcome.OUT_OF_TURNS)}
-        | {"judge": result.judged_by}
-        for run in part.wanted.runs
-        for item, result in answers_of(part, run)
+        {
+            **selection.question_record(item),
+            **vars(result),
+            **vars(result.usage),
+            "cut_off": result.outcome is Outcome.CUT_OFF,
+            "out_of_turns": result.outcome is Outcome.OUT_OF_TURNS,
+            "judge": result.judged_by,
+        }
+        for run_name in selection.options.runs
+        for item, result in selection.run_results(run_name)
     ]
-    return records, _RESULTS
+    return records, _RESULT_SCHEMA
 
 
-def _json_lines(records: Records, schema: Schema) -> bytes:
+def _encode_json_lines(records: Records, schema: Schema) -> bytes:
     return to_json_lines(
         without_nulls({name: record[name] for name in schema}) for record in records
     )
 
 
-def _csv(records: Records, schema: Schema) -> bytes:
-    # Without the mark, Excel reads UTF-8 as Windows-1252.
-    return "\ufeff".encode() + to_csv(list(schema), _cells(records, schema, (list, dict)))
+def _encode_csv(records: Records, schema: Schema) -> bytes:
+    rows = _to_rows(records, schema, json_types=(list, dict))
+    # Without the byte-order mark, Excel reads UTF-8 as Windows-1252.
+    return codecs.BOM_UTF8 + to_csv(list(schema), rows)
 
 
-def _xlsx(records: Records, schema: Schema) -> bytes:
+def _encode_xlsx(records: Records, schema: Schema) -> bytes:
     import xlsxwriter
 
-    if len(records) > _SHEET_ROWS:
-        raise UserError(f"A sheet holds {_SHEET_ROWS:,} rows. Use csv or parquet.")
-    out = io.BytesIO()
-    with xlsxwriter.Workbook(out, {"in_memory": True}) as book:
-        book.set_properties({"created": datetime(2000, 1, 1)})  # for the same bytes each time
+    if len(records) > _MAX_XLSX_RECORDS:
+        raise UserError(f"A sheet holds {_MAX_XLSX_RECORDS:,} rows. Use csv or parquet.")
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
+        # A fixed date gives the same bytes each time.
+        book.set_properties({"created": datetime(2000, 1, 1)})
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
-        write = {str: sheet.write_string, bool: sheet.write_boolean}
-        rows: list[Sequence[object]] = [list(schema), *_cells(records, schema, (list, dict))]
-        for row, cells in enumerate(rows):
+        sheet.write_row(0, 0, list(schema))
+        rows = _to_rows(records, schema, json_types=(list, dict))
+        for row, (record, cells) in enumerate(zip(records, rows, strict=True), 1):
             for column, cell in enumerate(cells):
-                if isinstance(cell, str) and len(cell) > _CELL_CHARACTERS:
-                    key = records[row - 1]["question_key"]
+                if isinstance(cell, str) and len(cell) > _MAX_XLSX_CELL_CHARACTERS:
                     raise UserError(
-                        f"{key} has a field longer than a sheet's cell. Use csv or parquet."
+                        f"{record['question_key']} has a field longer than a sheet's cell. "
+                        "Use csv or parquet."
                     )
-                if isinstance(cell, str) and cell.startswith("<r>") and cell.endswith("</r>"):
-                    sheet.write_rich_string(row, column, cell[0], cell[1], cell[2:])  # or it is XML
-                elif cell is not None:
-                    write.get(type(cell), sheet.write_number)(row, column, cell)
-    return out.getvalue()
+                if cell is not None:
+                    _write_cell(sheet, row, column, cell)
+    return buffer.getvalue()
 
 
-def parquet(records: Records, schema: Schema) -> bytes:
+def _write_cell(sheet: Any, row: int, column: int, cell: object) -> None:
+    """Write a cell by its type, so that text never becomes a formula, a link or a number."""
+    if isinstance(cell, bool):
+        sheet.write_boolean(row, column, cell)
+    elif not isinstance(cell, str):
+        sheet.write_number(row, column, cell)
+    elif cell.startswith("<r>") and cell.endswith("</r>"):
+        # XlsxWriter would copy such text into the file as XML, unless it comes in fragments.
+        sheet.write_rich_string(row, column, cell[0], cell[1], cell[2:])
+    else:
+        sheet.write_string(row, column, cell)
+
+
+def encode_parquet(records: Records, schema: Schema) -> bytes:
+    """Encode records as Parquet. Lists stay lists, and objects become JSON text."""
     import polars as pl
 
-    kinds = {
+    dtypes = {
         str: pl.String(),
         dict: pl.String(),
         bool: pl.Boolean(),
         float: pl.Float64(),
         list: pl.List(pl.String),
     }
-    columns = list(zip(*_cells(records, schema, (dict,)), strict=True)) or [()] * len(schema)
-    series = (
-        pl.Series(name, list(its), kinds[schema[name]])
-        for name, its in zip(schema, columns, strict=True)
-    )
-    pl.DataFrame(list(series)).write_parquet(out := io.BytesIO())
-    return out.getvalue()
-
-
-def _cells(records: Records, schema: Schema, as_json: tuple[type, ...]) -> list[list[object]]:
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    return [
-        [
-            encode(record[name]) if kind in as_json and record[name] is not None else record[name]
-            for name, kind in schema.items()
-        ]
-        for record in records
+    rows = _to_rows(records, schema, json_types=(dict,))
+    columns = [
+        pl.Series(name, [row[index] for row in rows], dtypes[column_type])
+        for index, (name, column_type) in enumerate(schema.items())
     ]
+    buffer = io.BytesIO()
+    pl.DataFrame(columns).write_parquet(buffer)
+    return buffer.getvalue()
 
 
-WRITERS = {"jsonl": _json_lines, "csv": _csv, "xlsx": _xlsx, "parquet": parquet}
+def _to_rows(records: Records, schema: Schema, json_types: tuple[type, ...]) -> list[list[object]]:
+    """Put each record's values in the schema's order, with those of `json_types` as JSON text."""
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    json_columns = [index for index, kind in enumerate(schema.values()) if kind in json_types]
+    rows = []
+    for record in records:
+        row = [record[name] for name in schema]
+        for index in json_columns:
+            if row[index] is not None:
+                row[index] = encode(row[index])
+        rows.append(row)
+    return rows
+
+
+ENCODERS = {
+    "jsonl": _encode_json_lines,
+    "csv": _encode_csv,
+    "xlsx": _encode_xlsx,
+    "parquet": encode_parquet,
+}
+"""The function that encodes a table, for each file extension."""

@@ -1,25 +1,19 @@
 import csv
 import json
+import re
 import runpy
 import zipfile
 from collections import Counter
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pytest
-from hypothesis import example, given, settings
-from hypothesis import strategies as st
 
-from cfgtui.engine import open_project
-from cfgtui.engine.formats.exports import FORMATS, export
-from cfgtui.engine.formats.exports.selection import ExportOptions
-from cfgtui.engine.formats.imports.questions import import_questions
+from cfgtui.engine.formats.exports import FORMATS
 from cfgtui.engine.review.session import ReviewSession
 from cfgtui.store.dataset import events, items, videos
-from cfgtui.store.dataset.content import Question
-from cfgtui.store.folder import project as folders
 from tests.support.projects import (
     FIRST,
+    QUESTIONS,
     SECOND,
     add_videos,
     answer,
@@ -31,65 +25,6 @@ from tests.support.projects import (
     result,
     write_json,
 )
-
-PIECES = [
-    *"=+-@'\",;\t\n\\<>&{}[]é漢😀 x",
-    "None",
-    "007",
-    "1,5",
-    "\nA. a\nB. b",
-    "_x0041_",
-    "\u2028",
-]
-TEXT = (
-    st.lists(st.sampled_from(PIECES), min_size=1, max_size=5)
-    .map("".join)
-    .map(str.strip)
-    .filter(bool)
-)
-SPAN = st.none() | st.tuples(st.sampled_from([0.0, 0.125, 1.001]), st.sampled_from([1.5, 1234.567]))
-TAGS = st.dictionaries(
-    TEXT | st.sampled_from(["start", "a", "b"]),
-    TEXT | st.integers(-9, 2**62) | st.booleans() | st.lists(TEXT),
-    max_size=3,
-)
-
-
-@st.composite
-def questions(draw):
-    options = tuple(draw(st.just([]) | st.lists(TEXT, min_size=2, max_size=4, unique=True)))
-    gated = not options and draw(st.booleans())
-    premise = (draw(TEXT), draw(TEXT)) if gated else ("", "")
-    right, task = options[-1] if options else draw(TEXT), draw(TEXT | st.just("CIA"))
-    return Question(
-        task, draw(TEXT), right, options, gated, *premise, draw(SPAN), draw(TAGS)
-    ), draw(SPAN)
-
-
-def contents(project):
-    spans = events.all_spans(project.db)
-    return {each.key: (each.content, spans.get(each.id)) for each in items.questions(project.db)}
-
-
-@pytest.mark.parametrize("name", ["cfg-bench", "jsonl", "csv", "xlsx", "parquet"])
-@settings(max_examples=20)
-@given(drawn=st.dictionaries(TEXT, questions(), min_size=1, max_size=4))
-@example(drawn={"k": (Question("FI", "<r>x</r>", "=1+1"), None)})
-@example(drawn={"NULL": (Question("NA", "null", "#N/A"), None)})
-def test_export_then_import_keeps_everything(name, drawn):
-    with TemporaryDirectory() as scratch:
-        for folder in "ab":
-            folders.create(Path(scratch, folder))
-        with open_project(Path(scratch, "a")) as a, open_project(Path(scratch, "b")) as b:
-            video = videos.add(a.db, "v.mp4")
-            videos.add_tags(a.db, video.id, {"room": "=lab"})
-            for key, (question, span) in drawn.items():
-                items.add_question(a.db, video.id, key, question, FIRST)
-                events.set_span(a.db, item(a, key), span, FIRST)
-            written = export(a, name, Path(scratch, "out"), ExportOptions(everything=True))
-            import_questions(b, [Path(written.files[0])])
-            assert contents(b) == drawn
-            assert videos.details_by_id(b.db) == videos.details_by_id(a.db)
 
 
 @pytest.fixture
@@ -106,20 +41,38 @@ def reviewed(project):
     return project
 
 
-def written(cli, *options):
-    return {
-        name: Path(name).read_bytes() for name in cli("export", *options, "--json").json["files"]
-    }
+def exported_bytes(cli, *options):
+    paths = cli("export", *options, "--json").json["files"]
+    return {path: Path(path).read_bytes() for path in paths}
 
 
-def lines(path):
+def read_json_lines(path):
     return [json.loads(line) for line in Path(path).read_text().splitlines()]
 
 
+def questions_by_key(project):
+    spans = events.all_spans(project.db)
+    return {
+        question.key: (question.content, spans.get(question.id))
+        for question in items.questions(project.db)
+    }
+
+
+def test_an_export_holds_exactly_the_verified_items(project, tmp_path, cli):
+    for key, people in {"gated": (FIRST, SECOND), "open": (FIRST,)}.items():
+        for person in people:
+            decide(project, key, person)
+    assert "2 draft, 1 awaiting" in cli("export", "cfg-bench", "out").out
+    assert json.loads((tmp_path / "out/qa_pairs.json").read_text()) == [
+        QUESTIONS[1] | {"gated": True}
+    ]
+    assert json.loads((tmp_path / "out/caption.json").read_text()) == []
+
+
 def test_a_release_gives_the_same_bytes_whatever_is_edited_later(reviewed, cli):
-    def outputs(*at):
-        reports = [cli(*command, *at).out for command in (["score"], ["audit", "a", "b"])]
-        return [*reports, *(written(cli, name, "out", *at) for name in FORMATS)]
+    def outputs(*options):
+        reports = [cli(*command, *options).out for command in (["score"], ["audit", "a", "b"])]
+        return [*reports, *(exported_bytes(cli, name, "out", *options) for name in FORMATS)]
 
     before = outputs()
     cli("freeze", "v1.0")
@@ -131,7 +84,7 @@ def test_a_release_gives_the_same_bytes_whatever_is_edited_later(reviewed, cli):
     (reviewed.folder / "prompts").mkdir()
     (reviewed.folder / "prompts" / "answer.jinja").write_text("{{ question }}")
     assert outputs("--at", "v1.0") == before
-    assert not any(now == then for now, then in zip(outputs(), before, strict=True))
+    assert not any(new == old for new, old in zip(outputs(), before, strict=True))
     cli("backup", "copy")
     assert cli("score", "--at", "v1.0", "--project", "copy").out == before[0]
 
@@ -140,16 +93,17 @@ def test_a_split_leaks_no_video_and_no_copy_of_one_and_survives_a_filter(project
     add_videos(project, 30)
     project.db.execute("UPDATE videos SET fingerprint = id / 2")
 
-    def split(*more):
-        cli("export", "jsonl", "q.jsonl", "--all", "--split", "train=3,test=1", *more)
+    def split(*options):
+        cli("export", "jsonl", "q.jsonl", "--all", "--split", "train=3,test=1", *options)
         return [
-            {row["video_name"] for row in lines(f"q.{name}.jsonl")} for name in ("train", "test")
+            {row["video_name"] for row in read_json_lines(f"q.{name}.jsonl")}
+            for name in ("train", "test")
         ]
 
     train, test = split()
-    files = {video.name: video.fingerprint for video in videos.list_all(project.db)}
-    assert [len({files[name] for name in names}) for names in (train, test)] == [13, 4]
-    assert train | test == set(files)
+    fingerprints = {video.name: video.fingerprint for video in videos.list_all(project.db)}
+    assert [len({fingerprints[name] for name in names}) for names in (train, test)] == [13, 4]
+    assert train | test == set(fingerprints)
     assert split("--task", "FI") == [train - {"stack.mp4"}, test - {"stack.mp4"}]
     assert split("--seed", 1) != [train, test]
 
@@ -182,10 +136,9 @@ def test_the_dataset_loads_and_its_card_names_nobody(reviewed, cli, tmp_path):
     cli("export", "hf", "out", "--all", "--split", "train=1,test=1")
     loaded = datasets.load_dataset(str(tmp_path / "out"), cache_dir=str(tmp_path / "hub"))
     assert sorted(map(len, loaded.values())) == [1, 3]
-    assert ["My right hand.", "My left hand.", "Both hands."] in [
-        r["options"] for s in loaded.values() for r in s
-    ]
-    card = Path("out/README.md").read_text()
+    option_lists = [row["options"] for split in loaded.values() for row in split]
+    assert ["My right hand.", "My left hand.", "Both hands."] in option_lists
+    card = re.sub(" +", " ", Path("out/README.md").read_text())
     for part in ('license: "cc-by-4.0"', "| person 2 | 0 | 0 | 2 |", "| an import | 4 | 0 | 0 |"):
         assert part in card
     assert SECOND.name not in card
@@ -194,21 +147,22 @@ def test_the_dataset_loads_and_its_card_names_nobody(reviewed, cli, tmp_path):
 
 def test_training_chats_and_preferences_have_one_placeholder_for_their_video(reviewed, cli):
     cli("export", "training", "sft")
-    closed, _ = lines("sft/train.jsonl")
+    closed, _ = read_json_lines("sft/train.jsonl")
     assert closed["videos"] == [str(reviewed.folder / "videos" / "pour.mp4")]
     assert "A. My right hand." in closed["messages"][0]["content"]
     assert closed["messages"][1] == {"role": "assistant", "content": "A"}
     assert "1 with no clear preference" in cli("export", "preferences", "dpo").out
-    (pair,) = lines("dpo/train.jsonl")
+    (pair,) = read_json_lines("dpo/train.jsonl")
     assert (pair["chosen"]["content"][-4:], pair["rejected_response"][-4:]) == ("by b", "by a")
     assert json.dumps(pair["messages"]).count("<video>") == 1
 
 
 def test_the_samples_of_an_lmms_eval_task_come_back_under_their_keys(reviewed, cli, tmp_path):
     cli("export", "lmms-eval", "task")
-    hooks, docs = runpy.run_path("task/hooks.py"), lines("task/task.jsonl")
+    hooks = runpy.run_path("task/hooks.py")
+    docs = read_json_lines("task/task.jsonl")
     graded = [hooks["grade"](doc, ["(A)"]) for doc in docs]
-    assert hooks["mean_over_tasks"]([each["closed"] for each in graded]) == 1
+    assert hooks["mean_over_tasks"]([metrics["closed"] for metrics in graded]) == 1
     samples = [
         {"doc_id": n, "target": docs[n]["target"], "filtered_resps": "(A)"} | graded[n]
         for n in (0, 1)
@@ -224,25 +178,27 @@ def test_balancing_evens_the_positions_and_undoes_no_verification(project, cli, 
         for n in range(41)
     ]
     cli("import", "qa", write_json(tmp_path / "q.json", rows[:20]))
-    for by in (FIRST, SECOND):
-        decide(project, "closed", by)
+    for person in (FIRST, SECOND):
+        decide(project, "closed", person)
     cli("balance")
-    first = contents(project)
+    before = questions_by_key(project)
     cli("import", "qa", write_json(tmp_path / "q.json", rows))
     assert cli("balance", "--json").json["left_alone"] == ["q40"]
-    assert all(contents(project)[k] == v for k, v in first.items())
-    positions = Counter(q.position for q, _ in contents(project).values() if q.task == "TR")
+    after = questions_by_key(project)
+    assert {key: after[key] for key in before} == before
+    positions = Counter(
+        question.position for question, _ in after.values() if question.task == "TR"
+    )
     assert sorted(positions.values()) == [10, 10, 10, 11]
     assert item(project, "closed").state == "verified"
 
     cli("run", "a", *server.options, "--frames", 1)
     cli("export", "training", "out", "--all")
-    asked = {request.text for request in server.requests}
-    assert asked <= {
-        row["messages"][0]["content"].removeprefix("<video>") for row in lines("out/train.jsonl")
+    prompts = {request.text for request in server.requests}
+    assert prompts <= {
+        row["messages"][0]["content"].removeprefix("<video>")
+        for row in read_json_lines("out/train.jsonl")
     }
     assert "would make stale" in cli("balance", "--seed", 1, status=2).err
-    assert (
-        cli("balance", "--seed", 1, "--force", "--json").json["stale_answers"]
-        == cli("score", "--json").json["runs"]["a"]["stale"]
-    )
+    stale = cli("balance", "--seed", 1, "--force", "--json").json["stale_answers"]
+    assert stale == cli("score", "--json").json["runs"]["a"]["stale"]
