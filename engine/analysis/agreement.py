@@ -1,7 +1,7 @@
 """How far people agree: Krippendorff's alpha over blind passes, with intervals over videos."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 
@@ -12,31 +12,45 @@ from cfgtui.engine.analysis.resampling import FEW_CLUSTERS, Floats, Interval
 from cfgtui.store.review.verdicts import BlindPass
 
 CAPTIONS = "captions"
+"""What stands in for the task of a caption, which has none."""
 
 _Unit = Sequence[BlindPass]
-"""Two or more people's passes over one revision."""
+"""Krippendorff's unit of analysis: two or more people's passes over one revision."""
+_Subset = tuple[str, str]
+"""Some of the units: `_ALL_UNITS`, ("task", NAME) or ("person", NAME)."""
+_ALL_UNITS = ("all", "")
+
+# The columns of the sums that alpha is computed from. The count of each rating follows them.
+_UNITS, _UNANIMOUS_UNITS, _DISAGREEMENT, _FIRST_RATING = range(4)
 
 
 @dataclass(frozen=True)
 class Alpha:
+    """Krippendorff's alpha over some items, with its 95% interval."""
+
     items: int
     videos: int
     agreed: float | None
-    """The share of the items on which every pass said the same."""
+    """The share of the items on which all the passes agree."""
     alpha: float | None
-    """None where all the passes say one thing, as chance then explains any agreement."""
+    """None where every pass has the same rating, as chance then explains any agreement."""
     ci: Interval | None
+
+
+_NO_ALPHA = Alpha(items=0, videos=0, agreed=None, alpha=None, ci=None)
 
 
 @dataclass(frozen=True)
 class AgreementMeasures:
+    """Agreement on which option of a closed question is right, and on whether to approve."""
+
     choices: Alpha
     verdicts: Alpha
 
 
 @dataclass(frozen=True)
 class PersonAgreement(AgreementMeasures):
-    """Over the items on which they made one of the passes. Pace is over all their verdicts."""
+    """Agreement on the items that one person checked, and their pace over all their verdicts."""
 
     verdicts_given: int
     median_seconds: float | None
@@ -44,6 +58,8 @@ class PersonAgreement(AgreementMeasures):
 
 @dataclass(frozen=True)
 class Agreement(AgreementMeasures):
+    """Agreement overall, by task and by person. The fields are the keys of `agreement --json`."""
+
     tasks: dict[str, AgreementMeasures]
     people: dict[str, PersonAgreement]
     seed: int
@@ -56,76 +72,111 @@ def measure_agreement(
     task_order: Sequence[str] = (),
     seed: int = 0,
 ) -> Agreement:
-    units = _units(passes)
-    present = {each.task or CAPTIONS for unit in units for each in unit}
-    tasks = [task for task in dict.fromkeys([*task_order, *sorted(present)]) if task in present]
+    """Measure agreement on the revisions that have two or more blind passes.
 
-    def subsets(unit: _Unit) -> list[tuple[str, str]]:
-        people = (("person", each.person) for each in unit)
-        return [("all", ""), ("task", unit[0].task or CAPTIONS), *people]
+    `seconds` has, for each person, the time that each of their verdicts took.
+    """
+    units = _group_into_units(passes)
+    choice_units = _group_into_units(
+        blind_pass for blind_pass in passes if blind_pass.position is not None
+    )
+    choices = _alpha_by_subset(choice_units, lambda blind_pass: blind_pass.position or 0, seed)
+    verdicts = _alpha_by_subset(units, lambda blind_pass: int(blind_pass.approved), seed)
 
-    chosen = [each for each in passes if each.position is not None]
-    choices = _alphas(_units(chosen), lambda each: each.position or 0, subsets, seed)
-    verdicts = _alphas(units, lambda each: int(each.approved), subsets, seed)
-
-    def both(*subset: str) -> tuple[Alpha, Alpha]:
-        nothing = Alpha(0, 0, None, None, None)
-        return choices.get(subset, nothing), verdicts.get(subset, nothing)
+    def measures_of(subset: _Subset) -> AgreementMeasures:
+        return AgreementMeasures(choices.get(subset, _NO_ALPHA), verdicts.get(subset, _NO_ALPHA))
 
     people = {}
-    for name, times in seconds.items():
-        known = [time for time in times if time is not None]
-        people[name] = PersonAgreement(
-            *both("person", name), len(times), median(known) if known else None
+    for person, times in seconds.items():
+        measures = measures_of(("person", person))
+        known_times = [time for time in times if time is not None]
+        people[person] = PersonAgreement(
+            choices=measures.choices,
+            verdicts=measures.verdicts,
+            verdicts_given=len(times),
+            median_seconds=median(known_times) if known_times else None,
         )
-    overall = both("all", "")
-    by_task = {task: AgreementMeasures(*both("task", task)) for task in tasks}
-    return Agreement(*overall, by_task, people, seed, _notes(AgreementMeasures(*overall)))
+    present = {blind_pass.task or CAPTIONS for unit in units for blind_pass in unit}
+    tasks = [task for task in task_order if task in present] + sorted(present - set(task_order))
+    overall = measures_of(_ALL_UNITS)
+    return Agreement(
+        choices=overall.choices,
+        verdicts=overall.verdicts,
+        tasks={task: measures_of(("task", task)) for task in tasks},
+        people=people,
+        seed=seed,
+        notes=_notes(overall),
+    )
 
 
-def _units(passes: Sequence[BlindPass]) -> list[_Unit]:
+def _group_into_units(passes: Iterable[BlindPass]) -> list[_Unit]:
     by_revision = defaultdict(list)
-    for each in passes:
-        by_revision[each.revision_id].append(each)
+    for blind_pass in passes:
+        by_revision[blind_pass.revision_id].append(blind_pass)
     return [unit for unit in by_revision.values() if len(unit) > 1]
 
 
-def _alphas(
-    units: Sequence[_Unit],
-    value: Callable[[BlindPass], int],
-    subsets: Callable[[_Unit], Sequence[tuple[str, ...]]],
-    seed: int,
-) -> dict[tuple[str, ...], Alpha]:
-    """Alpha is a function of sums over units, so one set of draws serves every subset."""
+def _subsets_of(unit: _Unit) -> list[_Subset]:
+    people = [("person", blind_pass.person) for blind_pass in unit]
+    return [_ALL_UNITS, ("task", unit[0].task or CAPTIONS), *people]
+
+
+def _alpha_by_subset(
+    units: Sequence[_Unit], rating_of: Callable[[BlindPass], int], seed: int
+) -> dict[_Subset, Alpha]:
+    """Alpha is a function of sums over units, so one bootstrap serves every subset."""
     if not units:
         return {}
-    values = 1 + max(value(each) for unit in units for each in unit)
-    row_of = {video: n for n, video in enumerate(sorted({unit[0].video_id for unit in units}))}
-    # For each video: items, unanimous items, observed disagreement, and each value's count.
-    sums: dict[tuple[str, ...], Floats] = defaultdict(lambda: np.zeros((len(row_of), 3 + values)))
+    sums = _sum_by_video(units, rating_of)
+    resampled = resampling.resampled_sums(np.hstack(list(sums.values())), seed)
+    return {
+        subset: _estimate_alpha(sums[subset], draws)
+        for subset, draws in zip(sums, np.hsplit(resampled, len(sums)), strict=True)
+    }
+
+
+def _sum_by_video(
+    units: Sequence[_Unit], rating_of: Callable[[BlindPass], int]
+) -> dict[_Subset, Floats]:
+    """Make a table for each subset, with a row of sums for each video."""
+    rating_count = 1 + max(rating_of(blind_pass) for unit in units for blind_pass in unit)
+    videos = sorted({unit[0].video_id for unit in units})
+    row_of_video = {video: row for row, video in enumerate(videos)}
+    shape = (len(videos), _FIRST_RATING + rating_count)
+    sums: dict[_Subset, Floats] = defaultdict(lambda: np.zeros(shape))
     for unit in units:
-        counts = np.bincount([value(each) for each in unit], minlength=values)
-        disagreement = (len(unit) ** 2 - counts @ counts) / (len(unit) - 1)
-        for subset in subsets(unit):
-            sums[subset][row_of[unit[0].video_id]] += [1, not disagreement, disagreement, *counts]
-    draws = resampling.resampled_sums(np.hstack(list(sums.values())), seed)
-    found = {}
-    for (subset, by_video), drawn in zip(sums.items(), np.hsplit(draws, len(sums)), strict=True):
-        total, videos = by_video.sum(axis=0), int(np.count_nonzero(by_video[:, 0]))
-        alpha = float(_alpha(total))
-        defined = bool(np.isfinite(alpha))
-        ci = resampling.percentile_interval(_alpha(drawn)) if defined and videos > 1 else None
-        agreed = float(total[1] / total[0])
-        found[subset] = Alpha(int(total[0]), videos, agreed, alpha if defined else None, ci)
-    return found
+        counts = np.bincount([rating_of(blind_pass) for blind_pass in unit], minlength=rating_count)
+        unequal_pairs = len(unit) ** 2 - counts @ counts
+        terms = [1, int(unequal_pairs == 0), unequal_pairs / (len(unit) - 1), *counts]
+        for subset in _subsets_of(unit):
+            sums[subset][row_of_video[unit[0].video_id]] += terms
+    return sums
 
 
-def _alpha(sums: Floats) -> Floats:
-    """For nominal values: one less the observed disagreement over that expected by chance."""
-    counts = sums[..., 3:]
+def _estimate_alpha(sums_by_video: Floats, resampled_sums: Floats) -> Alpha:
+    totals = sums_by_video.sum(axis=0)
+    video_count = int(np.count_nonzero(sums_by_video[:, _UNITS]))
+    alpha = float(_nominal_alpha(totals))
+    is_defined = bool(np.isfinite(alpha))
+    interval = None
+    if is_defined and video_count > 1:
+        interval = resampling.percentile_interval(_nominal_alpha(resampled_sums))
+    return Alpha(
+        items=int(totals[_UNITS]),
+        videos=video_count,
+        agreed=float(totals[_UNANIMOUS_UNITS] / totals[_UNITS]),
+        alpha=alpha if is_defined else None,
+        ci=interval,
+    )
+
+
+def _nominal_alpha(sums: Floats) -> Floats:
+    """Return one minus the observed disagreement over the disagreement expected by chance."""
+    counts = sums[..., _FIRST_RATING:]
     n = counts.sum(axis=-1)
+    unequal_pairs = n**2 - (counts**2).sum(axis=-1)
     with np.errstate(divide="ignore", invalid="ignore"):
-        alpha: Floats = 1 - (n - 1) * sums[..., 2] / (n**2 - (counts**2).sum(axis=-1))
+        alpha: Floats = 1 - (n - 1) * sums[..., _DISAGREEMENT] / unequal_pairs
     return alpha
 
 
@@ -142,6 +193,6 @@ def _notes(overall: AgreementMeasures) -> list[str]:
             f"Intervals are unreliable with under {FEW_CLUSTERS} videos; "
             f"this has {verdicts.videos}."
         )
-    if any(each.items and each.alpha is None for each in (overall.choices, verdicts)):
+    if any(result.items and result.alpha is None for result in (overall.choices, verdicts)):
         notes.append("Alpha is undefined where every pass says the same.")
     return notes

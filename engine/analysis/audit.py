@@ -1,4 +1,4 @@
-"""The paired audit: accuracy, the six groups and costs, with intervals over whole videos."""
+"""The paired audit of two systems: accuracy, the six groups and costs, with their intervals."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,91 +7,120 @@ import polars as pl
 
 from cfgtui.engine.analysis import caveats, human_marks, summary
 from cfgtui.engine.analysis.audit_context import EMPTY_CONTEXT, AuditContext
-from cfgtui.engine.analysis.audit_records import Accuracy, Audit, Difference, Noise, Repeat
+from cfgtui.engine.analysis.audit_records import (
+    Accuracy,
+    Audit,
+    Difference,
+    Noise,
+    Repeat,
+)
 from cfgtui.engine.analysis.estimates import estimate
 from cfgtui.engine.analysis.measures import (
-    ALL,
-    OF_OPEN_ANSWERS,
-    OVER_TASKS,
+    ALL_PAIRS,
+    MEAN_OVER_TASKS,
+    OPEN_ANSWER_COLUMNS,
     AuditMeasures,
-    difference_of,
-    sample_of,
+    as_difference,
+    clustered_sample,
 )
-from cfgtui.engine.analysis.pairs import Pairing
+from cfgtui.engine.analysis.pairs import SIDES, Pairing
 
-_POWER = (1.960 + 0.842) / 1.960  # from a 95% half-width to the difference found 4 times in 5
-_LEAST_MOVED = 6  # with fewer, no exact test reaches 5%
-_MEAN_FOR_THAT = 7.9  # the expected number at which that many move, 4 times in 5
+# The normal quantiles for a two-sided test at 5%, and for 80% power.
+_Z_SIGNIFICANCE = 1.960
+_Z_POWER = 0.842
+# An exact test needs six discordant pairs, all in one direction, to reach p < 0.05.
+_MIN_DISCORDANT = 6
+# A Poisson count with this mean is at least six 80% of the time.
+_MIN_EXPECTED_DISCORDANT = 7.9
 
 
 def audit_pairs(
     pairing: Pairing,
-    background: AuditContext = EMPTY_CONTEXT,
+    context: AuditContext = EMPTY_CONTEXT,
     *,
     cluster: str | None = None,
     by: Sequence[str] = (),
     seed: int = 0,
 ) -> Audit:
-    pairs, figures = pairing.pairs, AuditMeasures(pairing, seed, cluster, by)
-    clusters = pairs.select(pairing.cluster(cluster).n_unique()).item()
-    accuracy = figures.accuracy(ALL)
-    report = Audit(
+    """Compare B with A on the questions that are scored on both sides.
+
+    `cluster` is the column to resample by in place of the video. `by` names the columns to slice
+    by, besides the task and the tier.
+    """
+    pairs = pairing.pairs
+    measures = AuditMeasures(pairing, seed, cluster, by)
+    accuracy = measures.accuracy(ALL_PAIRS)
+    question_count = pairing.count(pairs.height)
+    cluster_count = pairs.select(pairing.cluster(cluster).n_unique()).item()
+    unverified_pairs = pairs.select((pairing.shared("question_state") != "verified").sum()).item()
+    errors_as_wrong = _accuracy_with_errors_as_wrong(pairing, cluster, seed)
+    preferences = human_marks.find_preferences(pairing, context.preferences, cluster)
+    audit = Audit(
         summary=[],
-        n=pairing.count(pairs.height),
+        n=question_count,
         videos=pairs.select(pairing.shared("video_name").drop_nulls().n_unique()).item(),
-        clusters=clusters,
+        clusters=cluster_count,
         seed=seed,
         left_out=pairing.left_out,
-        unverified=pairing.count(
-            pairs.select((pairing.shared("question_state") != "verified").sum()).item()
-        ),
+        unverified=pairing.count(unverified_pairs),
         accuracy=accuracy,
-        mcnemar=figures.mcnemar(ALL),
-        detectable=_detectable(accuracy, pairing.count(pairs.height), clusters),
-        outcomes=figures.outcomes(ALL),
-        over_tasks=figures.differences(OVER_TASKS, ("closed", "open")),
-        scores=figures.differences(ALL, OF_OPEN_ANSWERS),
-        errors_as_wrong=_errors_as_wrong(pairing, cluster, seed)
-        or figures.difference(ALL, "correct"),
-        judge_only=figures.difference(ALL, "judged_correct"),
-        overrides={side: human_marks.overrides(pairs, side) for side in "ab"},
-        repeats={side: _noise(pairing, side) for side in "ab"},
-        preferences=human_marks.preferred(
-            human_marks.stated_on(pairing, background.preferences, cluster), seed
-        ),
+        mcnemar=measures.mcnemar(ALL_PAIRS),
+        detectable=_minimum_detectable_effect(accuracy, question_count, cluster_count),
+        outcomes=measures.outcomes(ALL_PAIRS),
+        over_tasks=measures.differences(MEAN_OVER_TASKS, ("closed", "open")),
+        scores=measures.differences(ALL_PAIRS, OPEN_ANSWER_COLUMNS),
+        errors_as_wrong=errors_as_wrong or measures.difference(ALL_PAIRS, "correct"),
+        judge_only=measures.difference(ALL_PAIRS, "judged_correct"),
+        overrides={side: human_marks.count_overrides(pairs, side) for side in SIDES},
+        repeats={
+            side: _run_variation(pairing, side, has_repeats=len(runs) > 1)
+            for side, runs in zip(SIDES, pairing.runs, strict=True)
+        },
+        preferences=human_marks.summarize_preferences(preferences, seed),
         cost_axis=pairing.cost_axis,
         tolerance=pairing.tolerance,
-        groups=figures.groups(),
-        costs=figures.costs(ALL),
-        one_off={side: cost for side, cost in zip("ab", background.one_off, strict=False) if cost},
-        slices=figures.slices(),
-        provisional=background.provisional,
-        warnings=caveats.warnings(pairs),
+        groups=measures.groups(),
+        costs=measures.costs(ALL_PAIRS),
+        one_off={side: usage for side, usage in zip(SIDES, context.one_off, strict=False) if usage},
+        slices=measures.slices(),
+        provisional=context.provisional,
+        warnings=caveats.fairness_warnings(pairs),
         notes=[],
     )
-    notes = [*report.warnings, *caveats.notes(report, cluster)]
-    return replace(report, summary=summary.sentences(report), notes=notes)
+    notes = [*audit.warnings, *caveats.reading_notes(audit, cluster)]
+    return replace(audit, summary=summary.summarize_audit(audit), notes=notes)
 
 
-def _errors_as_wrong(pairing: Pairing, cluster: str | None, seed: int) -> Difference | None:
-    settled = pl.all_horizontal(pl.col("a.status", "b.status").is_in(["scored", "failed"]))
-    failed = pairing.rest.filter(settled)
+def _accuracy_with_errors_as_wrong(
+    pairing: Pairing, cluster: str | None, seed: int
+) -> Difference | None:
+    """Add the pairs in which an answer failed, counting it as wrong. None if there are none."""
+    scored_or_failed = pl.col("a.status", "b.status").is_in(["scored", "failed"])
+    failed = pairing.rest.filter(pl.all_horizontal(scored_or_failed))
     if failed.is_empty():
         return None
     rows = pl.concat([pairing.pairs.select(failed.columns), failed])
-    a, b = (rows[f"{side}.correct"].fill_null(False).to_numpy().astype(float) for side in "ab")
-    sample = sample_of(pairing, rows, cluster)
-    return difference_of(pairing, estimate({ALL: sample.ratio(a, b, sample.every)}, seed)[ALL])
+    a, b = (rows[f"{side}.correct"].fill_null(False).to_numpy().astype(float) for side in SIDES)
+    sample = clustered_sample(pairing, rows, cluster)
+    estimates = estimate({ALL_PAIRS: sample.difference(a, b, sample.all_rows)}, seed)
+    return as_difference(pairing, estimates[ALL_PAIRS])
 
 
-def _detectable(accuracy: Accuracy, n: float, clusters: int) -> float | None:
-    if accuracy.ci is None or clusters < _LEAST_MOVED:
+def _minimum_detectable_effect(
+    accuracy: Accuracy, question_count: float, cluster_count: int
+) -> float | None:
+    """Return the smallest true difference in accuracy that is detected with 80% power."""
+    if accuracy.ci is None or cluster_count < _MIN_DISCORDANT:
         return None
-    least = max(_POWER * (accuracy.ci[1] - accuracy.ci[0]) / 2, _MEAN_FOR_THAT / n)
-    return least if least <= 1 else None
+    low, high = accuracy.ci
+    standard_error = (high - low) / 2 / _Z_SIGNIFICANCE
+    # Sides that nearly always agree give a very narrow interval, so the effect has a floor.
+    floor = _MIN_EXPECTED_DISCORDANT / question_count
+    effect = max((_Z_SIGNIFICANCE + _Z_POWER) * standard_error, floor)
+    return effect if effect <= 1 else None
 
 
-def _noise(pairing: Pairing, side: str) -> Noise:
+def _run_variation(pairing: Pairing, side: str, *, has_repeats: bool) -> Noise:
     axis = pairing.cost_axis
     answers = pairing.pairs.select(
         "question_key",
@@ -100,11 +129,20 @@ def _noise(pairing: Pairing, side: str) -> Noise:
         cost=pl.col(f"{side}.{axis}") if axis else pl.lit(None, pl.Float64),
     )
     flipped = None
-    if len(pairing.runs[side == "b"]) > 1:
+    if has_repeats:
+        # An answer is in one pair for each run of the other side.
         answers = answers.unique(["question_key", "run"], maintain_order=True)
-        runs, right = pl.len().cast(pl.Int64), pl.col("correct").sum()
-        disagree = (2 * right * (runs - right) / (runs * (runs - 1))).fill_nan(None).alias("share")
-        by_question = answers.group_by("question_key", maintain_order=True).agg(disagree)
-        flipped = by_question.select(pl.col("share").mean()).item()
+        flipped = _disagreement_rate(answers)
     means = answers.group_by("run").agg(pl.col("correct", "cost").mean()).sort("run")
-    return Noise({run: Repeat(accuracy, cost) for run, accuracy, cost in means.rows()}, flipped)
+    runs = {run: Repeat(accuracy, cost) for run, accuracy, cost in means.rows()}
+    return Noise(runs, flipped)
+
+
+def _disagreement_rate(answers: pl.DataFrame) -> float | None:
+    """Return the chance that, of two runs on the same question, exactly one is right."""
+    runs = pl.len().cast(pl.Int64)
+    right = pl.col("correct").sum()
+    chance = 2 * right * (runs - right) / (runs * (runs - 1))
+    by_question = answers.group_by("question_key", maintain_order=True).agg(chance=chance)
+    rate: float | None = by_question.select(pl.col("chance").fill_nan(None).mean()).item()
+    return rate

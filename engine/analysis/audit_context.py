@@ -1,4 +1,4 @@
-"""What an audit is told of its runs, besides their results."""
+"""What an audit needs to know about its runs, besides their results."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,10 +9,13 @@ from cfgtui.store.evaluation.preferences import Preference
 
 @dataclass(frozen=True)
 class AuditContext:
+    """Facts that only a project has. An audit of two result files does without them."""
+
     provisional: bool = False
+    """Whether the engine is still adding to one of the runs."""
     preferences: Sequence[Preference] = ()
     one_off: Sequence[Usage | None] = ()
-    """By side."""
+    """What it cost to synthesize A's tools, and then B's."""
 
 
 EMPTY_CONTEXT = AuditContext()

@@ -1,6 +1,6 @@
 """The records of a paired audit. Their fields are the keys of `audit --json`.
 
-Counts are whole numbers, unless a side has repeats.
+Counts are in questions. They are whole numbers, unless a side has several runs.
 """
 
 from dataclasses import dataclass
@@ -12,17 +12,20 @@ from cfgtui.store.evaluation.answers import Usage
 
 @dataclass(frozen=True)
 class Accuracy:
-    """Fractions over questions; `delta` is B − A."""
+    """The fraction of the questions that each side got right, and the difference B − A."""
 
     a: float | None
     b: float | None
     delta: float | None
     ci: Interval | None
     ci_unclustered: Interval | None
+    """The interval that resamples single questions, where `ci` resamples whole videos."""
 
 
 @dataclass(frozen=True)
 class Difference:
+    """Each side's mean of some figure over `n` questions, and the difference B − A."""
+
     n: float
     a: float | None
     b: float | None
@@ -32,7 +35,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class Cost:
-    """Means over the pairs where both sides know it; `change` is relative to A."""
+    """Each side's mean cost where both know it, and the change as a fraction of A's mean."""
 
     n: float
     a: float | None
@@ -43,12 +46,18 @@ class Cost:
 
 @dataclass(frozen=True)
 class McNemar:
+    """The p-values of the difference in accuracy."""
+
     p: float
+    """From McNemar's exact test, which takes the questions to be independent."""
     p_clustered: float | None
+    """From a sign-flip test over videos or, with repeated runs, from the variance components."""
 
 
 @dataclass(frozen=True)
 class Outcomes:
+    """The 2×2 contingency table of which side was right."""
+
     both_right: float
     fixed: float
     broken: float
@@ -57,6 +66,8 @@ class Outcomes:
 
 @dataclass(frozen=True)
 class Group:
+    """The pairs that share a change in cost, and whether both sides were right."""
+
     both_right: bool
     cost: CostChange
     n: float
@@ -68,24 +79,28 @@ class Group:
 
 @dataclass(frozen=True)
 class Slice:
+    """The figures of the pairs that have one value in some column, such as one task."""
+
     n: float
     accuracy: Accuracy
     mcnemar: McNemar
     p_holm: float | None
-    """The clustered p-value, corrected for the other slices of its column."""
+    """The clustered p-value, with Holm's correction over the slices of its column."""
     cost: Cost | None
-    """On the groups' axis."""
+    """The cost that the pairs are grouped by."""
 
 
 @dataclass(frozen=True)
 class Repeat:
+    """One run's accuracy, and its mean of the cost that the pairs are grouped by."""
+
     accuracy: float | None
     cost: float | None
 
 
 @dataclass(frozen=True)
 class Noise:
-    """How far one system differs from itself."""
+    """How much the runs of one system differ from each other."""
 
     runs: dict[str, Repeat]
     flipped: float | None
@@ -94,19 +109,23 @@ class Noise:
 
 @dataclass(frozen=True)
 class Overrides:
+    """How many judgments people replaced with a mark of their own, made blind or not."""
+
     blind: int
     not_blind: int
 
 
 @dataclass(frozen=True)
 class Preferences:
+    """How often reviewers preferred A's answer, preferred B's, or called it a tie."""
+
     n: int
     a: int
     b: int
     ties: int
     blind: int
     share_b: float | None
-    """With a tie as a half."""
+    """The fraction of the preferences that are for B, with a tie counted as half."""
     ci: Interval | None
 
 
@@ -129,6 +148,8 @@ class Overview:
 
 @dataclass(frozen=True)
 class Audit(Overview):
+    """The full comparison of B with the baseline A. Figures of one side have the key "a" or "b"."""
+
     summary: list[str]
     """The finding, in plain sentences."""
     videos: int
@@ -136,20 +157,20 @@ class Audit(Overview):
     seed: int
     unverified: float
     detectable: float | None
-    """The least difference in accuracy that such a sample would find four times in five."""
+    """The minimum detectable difference in accuracy, at 5% significance and 80% power."""
     outcomes: Outcomes
     over_tasks: dict[str, Difference]
     """The benchmark's closed and open averages."""
     scores: dict[str, Difference]
-    """Of the open answers, over questions."""
+    """The open answers' scores, gate pass rate and length, as means over questions."""
     errors_as_wrong: Difference
+    """Accuracy with failed answers counted as wrong, where it otherwise leaves them out."""
     judge_only: Difference
     """Accuracy without people's marks."""
     overrides: dict[str, Overrides]
     repeats: dict[str, Noise]
-    """These two are by side."""
     one_off: dict[str, Usage]
-    """By side, what the synthesis of its tools cost. It is in no other figure."""
+    """What it cost to synthesize each side's tools. No other figure includes it."""
     slices: dict[str, dict[str, Slice]]
     warnings: list[str]
     """What could make the comparison unfair. The notes begin with these."""

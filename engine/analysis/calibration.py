@@ -1,35 +1,49 @@
 """How far a judge agrees with people and with itself, and whether it rewards length."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from operator import attrgetter
 
-from cfgtui.engine.analysis import rater_statistics
-from cfgtui.engine.analysis.rater_statistics import Statistic, StatisticEstimate
+from cfgtui.engine.analysis.rater_statistics import (
+    StatisticEstimate,
+    estimate_statistic,
+    kappa,
+    mean_absolute_error,
+    mean_error,
+    share_agreed,
+    spearman,
+)
 from cfgtui.engine.analysis.resampling import FEW_CLUSTERS
 from cfgtui.store.evaluation.gradings import Grading
 
-_Pairs = Sequence[tuple[Grading, Grading]]
-"""The judge's grading of an answer, and another of the same answer."""
+_GradingPairs = Sequence[tuple[Grading, Grading]]
+"""Each pair is the judge's first grading of an answer, and another grading of the same answer."""
+_Ratings = list[tuple[str, float, float]]
+"""Each item is a video's name and two ratings."""
 
 
 @dataclass(frozen=True)
 class BinaryAgreement:
+    """Agreement on a yes-or-no rating: the share of equal ratings, and Cohen's kappa."""
+
     agreed: StatisticEstimate
     kappa: StatisticEstimate
 
 
 @dataclass(frozen=True)
 class ScoreAgreement:
+    """Agreement on a score from 0 to 10."""
+
     spearman: StatisticEstimate
     mean_error: StatisticEstimate
-    """The judge's score less the other."""
+    """The judge's score minus the other score."""
     mean_absolute_error: StatisticEstimate
 
 
 @dataclass(frozen=True)
 class JudgeAgreement:
+    """How far a judge's gradings agree with `n` other gradings of the same answers."""
+
     n: int
     videos: int
     gate: BinaryAgreement
@@ -40,16 +54,19 @@ class JudgeAgreement:
 
 @dataclass(frozen=True)
 class LengthBias:
-    """The rank correlation of an answer's words with its score, on the blind sample."""
+    """The rank correlation of an answer's word count with its score, on the blind sample."""
 
     judge: StatisticEstimate
     people: StatisticEstimate
     gap: StatisticEstimate
-    """With the judge's score less the person's. Above 0, the judge has a taste for length."""
+    """The correlation with the judge's score minus the person's. Above 0, the judge favours long
+    answers more than people do."""
 
 
 @dataclass(frozen=True)
 class JudgeCalibration:
+    """One judge's agreement with people and with its own repeats, and its length bias."""
+
     people: JudgeAgreement
     repeats: JudgeAgreement
     length: LengthBias
@@ -58,69 +75,90 @@ class JudgeCalibration:
 
 @dataclass(frozen=True)
 class Calibration:
+    """Every judge's calibration, by name. The fields are the keys of `calibration --json`."""
+
     judges: dict[str, JudgeCalibration]
     seed: int
 
 
 def calibrate(judged: Sequence[Grading], marked: Sequence[Grading], seed: int = 0) -> Calibration:
-    firsts: dict[str, dict[int, Grading]] = defaultdict(dict)
-    for each in judged:
-        if not each.repeat:
-            firsts[each.by][each.answer_id] = each
+    """Compare each judge's first gradings with people's blind marks and with its own repeats."""
+    first_gradings: dict[str, dict[int, Grading]] = defaultdict(dict)
+    repeat_gradings: dict[str, list[Grading]] = defaultdict(list)
+    for grading in judged:
+        if grading.repeat:
+            repeat_gradings[grading.by].append(grading)
+        else:
+            first_gradings[grading.by][grading.answer_id] = grading
+
     judges = {}
-    for name, its in sorted(firsts.items()):
-        again = [each for each in judged if each.repeat and each.by == name]
-        with_people, with_itself = (
-            [(its[each.answer_id], each) for each in others if each.answer_id in its]
-            for others in (marked, again)
-        )
-        people, repeats = _concord(with_people, seed), _concord(with_itself, seed)
-        judges[name] = JudgeCalibration(
-            people, repeats, _length(with_people, seed), _notes(people, repeats)
+    for judge, by_answer in sorted(first_gradings.items()):
+        with_people = _pair_by_answer(by_answer, marked)
+        people = _agreement(with_people, seed)
+        repeats = _agreement(_pair_by_answer(by_answer, repeat_gradings[judge]), seed)
+        judges[judge] = JudgeCalibration(
+            people, repeats, _length_bias(with_people, seed), _notes(people, repeats)
         )
     return Calibration(judges, seed)
 
 
-def _concord(pairs: _Pairs, seed: int) -> JudgeAgreement:
-    def figures(field: str, *statistics: Statistic) -> list[StatisticEstimate]:
-        of = attrgetter(field)
-        rated = [(a.video, of(a), of(b)) for a, b in pairs if None not in (of(a), of(b))]
-        return [
-            rater_statistics.estimate_statistic(statistic, rated, seed) for statistic in statistics
-        ]
+def _pair_by_answer(by_answer: Mapping[int, Grading], others: Iterable[Grading]) -> _GradingPairs:
+    return [(by_answer[other.answer_id], other) for other in others if other.answer_id in by_answer]
 
-    flags = (rater_statistics.share_agreed, rater_statistics.kappa)
-    scales = (
-        rater_statistics.spearman,
-        rater_statistics.mean_error,
-        rater_statistics.mean_absolute_error,
-    )
+
+def _agreement(pairs: _GradingPairs, seed: int) -> JudgeAgreement:
     return JudgeAgreement(
-        len(pairs),
-        len({judge.video for judge, _ in pairs}),
-        BinaryAgreement(*figures("gate_passed", *flags)),
-        BinaryAgreement(*figures("right", *flags)),
-        ScoreAgreement(*figures("correctness", *scales)),
-        ScoreAgreement(*figures("detailedness", *scales)),
+        n=len(pairs),
+        videos=len({first.video for first, _ in pairs}),
+        gate=_binary_agreement(_ratings(pairs, "gate_passed"), seed),
+        right=_binary_agreement(_ratings(pairs, "right"), seed),
+        correctness=_score_agreement(_ratings(pairs, "correctness"), seed),
+        detailedness=_score_agreement(_ratings(pairs, "detailedness"), seed),
     )
 
 
-def _length(pairs: _Pairs, seed: int) -> LengthBias:
-    """On the scores where there are any, and else on right or wrong."""
-    known = _both(pairs, _score) or _both(pairs, lambda grading: grading.right)
-
-    def against(side: Callable[[float, float], float]) -> StatisticEstimate:
-        rated = [(each.video, each.words, side(judge, person)) for each, judge, person in known]
-        return rater_statistics.estimate_statistic(rater_statistics.spearman, rated, seed)
-
-    return LengthBias(against(lambda j, _: j), against(lambda _, p: p), against(lambda j, p: j - p))
+def _ratings(pairs: _GradingPairs, field: str) -> _Ratings:
+    """Collect one field of the gradings, from the pairs in which both have it."""
+    ratings = [
+        (first.video, getattr(first, field), getattr(other, field)) for first, other in pairs
+    ]
+    return [(video, x, y) for video, x, y in ratings if x is not None and y is not None]
 
 
-def _both(
-    pairs: _Pairs, value: Callable[[Grading], float | None]
+def _binary_agreement(ratings: _Ratings, seed: int) -> BinaryAgreement:
+    return BinaryAgreement(
+        agreed=estimate_statistic(share_agreed, ratings, seed),
+        kappa=estimate_statistic(kappa, ratings, seed),
+    )
+
+
+def _score_agreement(ratings: _Ratings, seed: int) -> ScoreAgreement:
+    return ScoreAgreement(
+        spearman=estimate_statistic(spearman, ratings, seed),
+        mean_error=estimate_statistic(mean_error, ratings, seed),
+        mean_absolute_error=estimate_statistic(mean_absolute_error, ratings, seed),
+    )
+
+
+def _length_bias(pairs: _GradingPairs, seed: int) -> LengthBias:
+    """Correlate length with the scores if there are any, and otherwise with right or wrong."""
+    answers = _rate_answers(pairs, _score) or _rate_answers(pairs, lambda grading: grading.right)
+    with_judge = [(answer.video, answer.words, judge) for answer, judge, _ in answers]
+    with_people = [(answer.video, answer.words, person) for answer, _, person in answers]
+    with_gap = [(answer.video, answer.words, judge - person) for answer, judge, person in answers]
+    return LengthBias(
+        judge=estimate_statistic(spearman, with_judge, seed),
+        people=estimate_statistic(spearman, with_people, seed),
+        gap=estimate_statistic(spearman, with_gap, seed),
+    )
+
+
+def _rate_answers(
+    pairs: _GradingPairs, rating_of: Callable[[Grading], float | None]
 ) -> list[tuple[Grading, float, float]]:
-    valued = ((judge, value(judge), value(person)) for judge, person in pairs)
-    return [(each, a, b) for each, a, b in valued if a is not None and b is not None]
+    """List each grading with the judge's rating and the person's, where both exist."""
+    answers = [(judged, rating_of(judged), rating_of(marked)) for judged, marked in pairs]
+    return [(grading, x, y) for grading, x, y in answers if x is not None and y is not None]
 
 
 def _score(grading: Grading) -> float | None:
@@ -137,6 +175,6 @@ def _notes(people: JudgeAgreement, repeats: JudgeAgreement) -> list[str]:
         notes.append("No answer was judged twice: `cfgtui judge --repeats 3`.")
     elif repeats.right.agreed.value == 1 and not repeats.correctness.mean_absolute_error.value:
         notes.append("Its repeats never differ, as is usual for a greedy local judge.")
-    if any(0 < each.videos < FEW_CLUSTERS for each in (people, repeats)):
+    if any(0 < agreement.videos < FEW_CLUSTERS for agreement in (people, repeats)):
         notes.append(f"Intervals are unreliable with under {FEW_CLUSTERS} videos.")
     return notes

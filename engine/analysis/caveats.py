@@ -3,80 +3,115 @@
 import polars as pl
 
 from cfgtui.engine.analysis.audit_records import Audit
+from cfgtui.engine.analysis.pairs import SIDES
 from cfgtui.engine.analysis.resampling import FEW_CLUSTERS
 from cfgtui.store.evaluation.answers import Outcome
 
-_NOTABLE_SHARE = 0.05
+_MAX_CUT_OFF_GAP = 0.05
 
 
-def warnings(pairs: pl.DataFrame) -> list[str]:
-    """The ways in which the two sides were not treated alike."""
-    found = []
-    a, b = (_judges(pairs, side, closed=False) for side in "ab")
-    if a and b and (a != b or ", " in a):
-        found.append(f"The runs had different judges: {a} for A, and {b} for B.")
-    bare = [pairs[f"{side}.without_options"].any() for side in "ab"]
-    a, b = (_judges(pairs, side, closed=True) for side in "ab")
-    if bare[0] != bare[1]:
-        side, judge = ("A", a) if bare[0] else ("B", b)
-        found.append(
-            f"This is a format analysis: {side} had no options to choose from, so it could not be "
-            f"right by luck, and its replies were judged{f' by {judge}' * bool(judge)}."
-        )
-    elif a != b:
-        a, b = (judge or "cfgtui's reading of the reply" for judge in (a, b))
-        found.append(f"Closed answers were judged differently: {a} for A, and {b} for B.")
-    cut = [
-        int((pairs[f"{side}.outcome"] == Outcome.CUT_OFF.value).sum()) / max(1, pairs.height)
-        for side in "ab"
+def fairness_warnings(pairs: pl.DataFrame) -> list[str]:
+    """Describe the ways in which the two sides were not treated alike."""
+    warnings = [
+        _open_judging_warning(pairs),
+        _closed_judging_warning(pairs),
+        _cut_off_warning(pairs),
+        _override_warning(pairs),
     ]
-    if abs(cut[0] - cut[1]) > _NOTABLE_SHARE:
-        found.append(
-            f"The token limit cut off {cut[0]:.0%} of A's answers and {cut[1]:.0%} of B's, "
-            "and those count as wrong."
-        )
-    marks = [pairs[f"{side}.marked_by"].count() for side in "ab"]
-    if marks[0] != marks[1]:
-        found.append(
-            "People overrode more judgments on one side, which can tilt the result. "
-            "See the figure for the judge alone."
-        )
-    return found
+    return [warning for warning in warnings if warning]
 
 
-def notes(report: Audit, cluster: str | None) -> list[str]:
-    if not report.n:
+def reading_notes(audit: Audit, cluster: str | None) -> list[str]:
+    """Describe the limits of the audit's figures. `cluster` is the column that was resampled."""
+    if not audit.n:
         return []
-    found = []
-    if report.provisional:
-        found.append("The engine is still working: intervals and p-values are provisional.")
-    if not (cluster or report.videos):
-        found.append("The results name no videos, so each question is resampled on its own.")
-    if report.clusters < FEW_CLUSTERS:
-        unit = f"values of {cluster}" if cluster else "videos" if report.videos else "questions"
-        found.append(
-            f"Intervals are unreliable with under {FEW_CLUSTERS} {unit}; "
-            f"this has {report.clusters}."
-        )
-    if "tokens" in report.costs:
-        found.append("Tokens of different models are not the same unit.")
-    if report.preferences.n:
-        found.append("Reviewers chose the pairs that they stated preferences on.")
-    single = [side.upper() for side, noise in report.repeats.items() if len(noise.runs) < 2]
-    if len(single) == 2:
-        found.append(
-            "With one run a side, how far a system differs from itself was not measured. "
-            "Greedy local runs show almost none."
-        )
+    notes = []
+    if audit.provisional:
+        notes.append("The engine is still working: intervals and p-values are provisional.")
+    if cluster:
+        unit = f"values of {cluster}"
+    elif audit.videos:
+        unit = "videos"
     else:
-        found.append(
-            "The intervals and the clustered test include the noise between repeats, and the "
-            "unclustered ones do not. Counts are shares of the pairings of runs."
+        unit = "questions"
+        notes.append("The results name no videos, so each question is resampled on its own.")
+    if audit.clusters < FEW_CLUSTERS:
+        notes.append(
+            f"Intervals are unreliable with under {FEW_CLUSTERS} {unit}; this has {audit.clusters}."
         )
-        found += [f"{side} has one run, so its own noise was not measured." for side in single]
-    return found
+    if "tokens" in audit.costs:
+        notes.append("Models split text into tokens differently, so their counts may not compare.")
+    if audit.preferences.n:
+        notes.append(
+            "Reviewers chose which pairs to state a preference on, so those are no random sample."
+        )
+    return notes + _repeat_notes(audit)
 
 
-def _judges(pairs: pl.DataFrame, side: str, *, closed: bool) -> str:
+def _repeat_notes(audit: Audit) -> list[str]:
+    single_run_sides = [side for side, repeats in audit.repeats.items() if len(repeats.runs) < 2]
+    if len(single_run_sides) == len(SIDES):
+        return [
+            "Each side has one run, so the variation from run to run was not measured. "
+            "Local runs with greedy decoding have almost none."
+        ]
+    notes = [
+        "The intervals and the clustered p-value include the variation from run to run; the "
+        "unclustered interval and McNemar's test do not. Each count is an average over all the "
+        "ways to pair a run of A with a run of B."
+    ]
+    for side in single_run_sides:
+        notes.append(f"{side.upper()} has one run, so its variation was not measured.")
+    return notes
+
+
+def _open_judging_warning(pairs: pl.DataFrame) -> str | None:
+    a, b = (_judges(pairs, side, closed=False) for side in SIDES)
+    if a and b and (a != b or len(a) > 1):
+        return f"The runs had different judges: {', '.join(a)} for A, and {', '.join(b)} for B."
+    return None
+
+
+def _closed_judging_warning(pairs: pl.DataFrame) -> str | None:
+    judges = {side: ", ".join(_judges(pairs, side, closed=True)) for side in SIDES}
+    without_options = [side for side in SIDES if pairs[f"{side}.without_options"].any()]
+    if len(without_options) == 1:
+        (side,) = without_options
+        by_judge = f" by {judges[side]}" if judges[side] else ""
+        return (
+            f"This is a format analysis: {side.upper()} had no options to choose from, so it could "
+            f"not be right by luck, and its replies were judged{by_judge}."
+        )
+    if judges["a"] != judges["b"]:
+        a, b = (judges[side] or "cfgtui's reading of the reply" for side in SIDES)
+        return f"Closed answers were judged differently: {a} for A, and {b} for B."
+    return None
+
+
+def _cut_off_warning(pairs: pl.DataFrame) -> str | None:
+    def share_cut_off(side: str) -> float:
+        is_cut_off = pairs[f"{side}.outcome"] == Outcome.CUT_OFF.value
+        return int(is_cut_off.sum()) / max(1, pairs.height)
+
+    a, b = share_cut_off("a"), share_cut_off("b")
+    if abs(a - b) <= _MAX_CUT_OFF_GAP:
+        return None
+    return (
+        f"The token limit cut off {a:.0%} of A's answers and {b:.0%} of B's, "
+        "and those count as wrong."
+    )
+
+
+def _override_warning(pairs: pl.DataFrame) -> str | None:
+    if pairs["a.marked_by"].count() == pairs["b.marked_by"].count():
+        return None
+    return (
+        "People overrode more judgments on one side, which can tilt the result. "
+        'The accuracy "by the judge alone" leaves their marks out.'
+    )
+
+
+def _judges(pairs: pl.DataFrame, side: str, *, closed: bool) -> list[str]:
+    """List the judges of one side's closed answers, or of its open ones."""
     judges = pairs[f"{side}.judged_by"].filter(pairs["a.closed"] == closed)
-    return ", ".join(judges.drop_nulls().unique().sort())
+    return sorted(judges.drop_nulls().unique())

@@ -1,12 +1,13 @@
-"""Estimate many paired differences from one set of draws of whole videos.
+"""Estimate many measures, with their intervals, from one cluster bootstrap.
 
-Every measure is a ratio of sums, or a mean of such ratios. So the rows are added up by video once,
-and a draw is only a row of weights that multiplies those sums.
+A cluster is a set of questions that are resampled together, usually those on one video. Every
+measure is a ratio of sums, or a mean of such ratios. So the rows are summed by cluster once, and a
+resample is only a vector of weights that multiplies those sums.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from math import exp
+from math import exp, prod
 from statistics import fmean
 from typing import TypeVar
 
@@ -15,31 +16,61 @@ import numpy.typing as npt
 import polars as pl
 
 from cfgtui.engine.analysis import resampling
-from cfgtui.engine.analysis.repeats import Spread
 from cfgtui.engine.analysis.resampling import Floats, Interval
+from cfgtui.engine.analysis.variance_components import VarianceComponents
 
-K = TypeVar("K")
-Rows = npt.NDArray[np.intp]
+Key = TypeVar("Key")
+RowIndices = npt.NDArray[np.intp]
+
+_MAX_LOG_HALF_WIDTH = 50  # This keeps exp() from overflowing.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ratio:
-    rows: int
-    a: float
-    b: float
-    relative: bool
-    above: Floats
-    below: Floats
-    """B − A and what it is divided by, each summed by A's run, B's run and cluster."""
+    """A ratio estimator: the sum of B − A, over the number of rows or over the sum of A."""
+
+    row_count: int
+    mean_a: float
+    mean_b: float
+    is_relative: bool
+    """Whether the denominator is the sum of A."""
+    numerator: Floats
+    denominator: Floats
+    """Both are partial sums, indexed by A's run, B's run and the cluster."""
 
     @property
     def value(self) -> float:
-        return float(self.above.sum() / self.below.sum())
+        """The point estimate."""
+        return float(self.numerator.sum() / self.denominator.sum())
+
+    @property
+    def has_repeats(self) -> bool:
+        """Whether either side has more than one run."""
+        run_count_a, run_count_b, _ = self.numerator.shape
+        return bool(run_count_a > 1 or run_count_b > 1)
+
+    @property
+    def influence(self) -> Floats:
+        """What each partial sum adds to the estimate's error, by the delta method."""
+        influence: Floats = (
+            self.numerator - self.value * self.denominator
+        ) / self.denominator.sum()
+        return influence
+
+
+Measure = list[Ratio]
+"""A quantity to estimate, which is the mean of these ratios.
+
+Most measures have one ratio. A mean over tasks has one for each task, and a measure with no data
+has none.
+"""
 
 
 @dataclass(frozen=True)
 class Estimate:
-    rows: int = 0
+    """A measure's value on each side, its change from A to B, and that change's uncertainty."""
+
+    row_count: int = 0
     a: float | None = None
     b: float | None = None
     change: float | None = None
@@ -47,92 +78,164 @@ class Estimate:
     p: float | None = None
 
 
-class Sample:
-    """The pairs, each in its cluster and its pairing of runs."""
+@dataclass(frozen=True)
+class _Uncertainty:
+    ci: Interval | None = None
+    p: float | None = None
 
-    def __init__(self, clusters: pl.Series, runs_a: pl.Series, runs_b: pl.Series) -> None:
-        places = [each.rank("dense").cast(pl.Int64) - 1 for each in (runs_a, runs_b, clusters)]
-        self._shape = tuple(max(1, each.n_unique()) for each in places)
-        self._cells = np.ravel_multi_index([each.to_numpy() for each in places], self._shape)
+
+class ClusteredSample:
+    """Knows each row's cluster and runs, and so turns columns of values into measures."""
+
+    def __init__(
+        self, clusters: pl.Series, runs: tuple[pl.Series, pl.Series] | None = None
+    ) -> None:
+        """`runs` has each row's run of A and run of B. Without it, all rows are from one run."""
+        if runs is None:
+            codes_a = codes_b = np.zeros(len(clusters), np.intp)
+        else:
+            codes_a, codes_b = (_label_codes(labels) for labels in runs)
+        codes = (codes_a, codes_b, _label_codes(clusters))
+        self._shape = tuple(int(axis.max(initial=0)) + 1 for axis in codes)
+        self._cell_of_row = np.ravel_multi_index(codes, self._shape)
         self.cluster_count = self._shape[-1]
-        self.every = np.arange(len(clusters))
+        self.all_rows: RowIndices = np.arange(len(clusters))
 
-    def ratio(self, a: Floats, b: Floats, rows: Rows, *, relative: bool = False) -> list[Ratio]:
-        """Over the rows where both are known, if any: the mean of B − A, or its share of A."""
+    def mean(self, values: Floats, rows: RowIndices) -> Measure:
+        """Measure the mean of the values that are not NaN, as their difference from zero."""
+        return self.difference(np.zeros(len(values)), values, rows)
+
+    def difference(
+        self, a: Floats, b: Floats, rows: RowIndices, *, relative: bool = False
+    ) -> Measure:
+        """Measure the mean of B − A over the rows where neither is NaN.
+
+        With `relative`, the difference is a share of A's mean.
+        """
         rows = rows[~np.isnan(a[rows] + b[rows])]
         if not len(rows):
             return []
-        a, b, cells, size = a[rows], b[rows], self._cells[rows], int(np.prod(self._shape))
-        above, below = (
-            np.bincount(cells, values, size).astype(float).reshape(self._shape)
-            for values in (b - a, a if relative else None)
+        a, b = a[rows], b[rows]
+        ratio = Ratio(
+            row_count=len(rows),
+            mean_a=float(a.mean()),
+            mean_b=float(b.mean()),
+            is_relative=relative,
+            numerator=self._sum_by_cell(rows, b - a),
+            denominator=self._sum_by_cell(rows, a if relative else np.ones(len(rows))),
         )
-        return [Ratio(len(rows), float(a.mean()), float(b.mean()), relative, above, below)]
+        return [ratio]
+
+    def _sum_by_cell(self, rows: RowIndices, values: Floats) -> Floats:
+        sums = np.bincount(self._cell_of_row[rows], weights=values, minlength=prod(self._shape))
+        return sums.astype(float, copy=False).reshape(self._shape)
 
 
 def estimate(
-    measures: Mapping[K, Sequence[Ratio]], seed: int | None, tested: Collection[K] = ()
-) -> dict[K, Estimate]:
-    """Each measure is the mean of its ratios. Without a seed there are no intervals or tests."""
-    defined = {k: m for k, m in measures.items() if m and all(r.below.sum() for r in m)}
-    # A measure that lives in one cluster comes out the same in every draw, which proves nothing.
-    spread = {k: m for k, m in defined.items() if seed is not None and _clusters_of(m) > 1}
-    repeated = any(r.above.size > r.above.shape[-1] for m in spread.values() for r in m)
-    if repeated:
-        found = {k: _from_variances(m, test=k in tested) for k, m in spread.items()}
-    else:
-        found = _from_draws(spread, seed or 0, tested) if spread else {}
-    return {
-        key: Estimate(
-            sum(ratio.rows for ratio in ratios),
-            fmean(ratio.a for ratio in ratios),
-            fmean(ratio.b for ratio in ratios),
-            fmean(ratio.value for ratio in ratios) if key in defined else None,
-            *found.get(key, ()),
+    measures: Mapping[Key, Measure], seed: int | None, tested: Collection[Key] = ()
+) -> dict[Key, Estimate]:
+    """Estimate each measure with its 95% interval, and give those in `tested` a p-value.
+
+    The measures must have the same number of clusters. Without a seed, nothing is resampled, and
+    there are only point estimates.
+    """
+    uncertainties = {} if seed is None else _uncertainties(measures, seed, tested)
+    estimates = {}
+    for key, ratios in measures.items():
+        if not ratios:
+            estimates[key] = Estimate()
+            continue
+        uncertainty = uncertainties.get(key, _Uncertainty())
+        estimates[key] = Estimate(
+            row_count=sum(ratio.row_count for ratio in ratios),
+            a=fmean(ratio.mean_a for ratio in ratios),
+            b=fmean(ratio.mean_b for ratio in ratios),
+            change=fmean(ratio.value for ratio in ratios) if _is_defined(ratios) else None,
+            ci=uncertainty.ci,
+            p=uncertainty.p,
         )
-        if ratios
-        else Estimate()
-        for key, ratios in measures.items()
+    return estimates
+
+
+def _label_codes(labels: pl.Series) -> RowIndices:
+    """Number the distinct labels from 0, in alphabetical order."""
+    in_order = pl.Enum(labels.unique().cast(pl.String).sort())
+    return labels.cast(in_order).to_physical().to_numpy().astype(np.intp)
+
+
+def _is_defined(measure: Measure) -> bool:
+    return bool(measure) and all(ratio.denominator.sum() != 0 for ratio in measure)
+
+
+def _count_clusters(measure: Measure) -> int:
+    by_cluster = np.sum([ratio.denominator for ratio in measure], axis=(0, 1, 2))
+    return int(np.count_nonzero(by_cluster))
+
+
+def _uncertainties(
+    measures: Mapping[Key, Measure], seed: int, tested: Collection[Key]
+) -> dict[Key, _Uncertainty]:
+    # A measure within one cluster is the same in every resample, which would look like certainty.
+    usable = {
+        key: measure
+        for key, measure in measures.items()
+        if _is_defined(measure) and _count_clusters(measure) > 1
     }
+    if not usable:
+        return {}
+    if any(measure[0].has_repeats for measure in usable.values()):
+        return {
+            key: _from_variance_components(measure, with_test=key in tested)
+            for key, measure in usable.items()
+        }
+    intervals = _bootstrap_intervals(usable, seed)
+    p_values = _sign_flip_p_values({key: usable[key] for key in usable if key in tested}, seed)
+    return {key: _Uncertainty(intervals[key], p_values.get(key)) for key in usable}
 
 
-def _clusters_of(ratios: Sequence[Ratio]) -> int:
-    return int(np.count_nonzero(np.sum([ratio.below for ratio in ratios], axis=(0, 1, 2))))
+def _bootstrap_intervals(measures: Mapping[Key, Measure], seed: int) -> dict[Key, Interval]:
+    ratios = [ratio for measure in measures.values() for ratio in measure]
+    draws = resampling.resampled_ratios(
+        [ratio.numerator.ravel() for ratio in ratios],
+        [ratio.denominator.ravel() for ratio in ratios],
+        seed,
+    )
+    draws_by_ratio = dict(zip(ratios, draws, strict=True))
+    intervals = {}
+    for key, measure in measures.items():
+        means = _mean_of_defined(np.array([draws_by_ratio[ratio] for ratio in measure]))
+        intervals[key] = resampling.percentile_interval(means)
+    return intervals
 
 
-def _from_draws(
-    measures: Mapping[K, Sequence[Ratio]], seed: int, tested: Collection[K]
-) -> dict[K, tuple[Interval, float | None]]:
-    ratios = list({id(r): r for m in measures.values() for r in m}.values())
-    above, below = [r.above.ravel() for r in ratios], [r.below.ravel() for r in ratios]
-    draws = dict(zip(map(id, ratios), resampling.resampled_ratios(above, below, seed), strict=True))
-    p_values = {}
-    if keys := [key for key in measures if key in tested]:
-        differences = np.array([measures[key][0].above.ravel() for key in keys]).T
-        p_values = dict(zip(keys, resampling.sign_flip_p(differences, seed).tolist(), strict=True))
-    return {
-        key: (
-            resampling.percentile_interval(_mean_of_known([draws[id(r)] for r in its])),
-            p_values.get(key),
-        )
-        for key, its in measures.items()
-    }
-
-
-def _mean_of_known(draws: Sequence[Floats]) -> Floats:
-    """A draw may hold no question of some task."""
-    known = np.isfinite(draws).sum(axis=0)
-    means: Floats = np.nansum(draws, axis=0)[known > 0] / known[known > 0]
+def _mean_of_defined(draws: Floats) -> Floats:
+    """Average the ratios in each resample, skipping a task of which it drew no question."""
+    counts = np.isfinite(draws).sum(axis=0)
+    means: Floats = np.nansum(draws, axis=0)[counts > 0] / counts[counts > 0]
     return means
 
 
-def _from_variances(ratios: Sequence[Ratio], *, test: bool) -> tuple[Interval, float | None]:
-    influence = np.mean([(r.above - r.value * r.below) / r.below.sum() for r in ratios], axis=0)
-    shares = np.mean([r.below.sum(axis=(0, 1)) / r.below.sum() for r in ratios], axis=0)
-    spread, value = Spread.of(influence, shares), fmean(ratio.value for ratio in ratios)
-    half = spread.half_width()
-    interval = (value - half, value + half)
-    if ratios[0].relative and value > -1:  # a ratio of costs is symmetric in its logarithm
-        factor = exp(min(half / (1 + value), 50))
-        interval = ((1 + value) / factor - 1, (1 + value) * factor - 1)
-    return interval, spread.p_value(value) if test else None
+def _sign_flip_p_values(measures: Mapping[Key, Measure], seed: int) -> dict[Key, float]:
+    """Test measures that each consist of one ratio."""
+    if not measures:
+        return {}
+    differences = np.column_stack([ratio.numerator.ravel() for (ratio,) in measures.values()])
+    return dict(zip(measures, resampling.sign_flip_p(differences, seed).tolist(), strict=True))
+
+
+def _from_variance_components(measure: Measure, *, with_test: bool) -> _Uncertainty:
+    value = fmean(ratio.value for ratio in measure)
+    influence = np.mean([ratio.influence for ratio in measure], axis=0)
+    cluster_shares = np.mean(
+        [ratio.denominator.sum(axis=(0, 1)) / ratio.denominator.sum() for ratio in measure], axis=0
+    )
+    components = VarianceComponents.from_influence(influence, cluster_shares)
+    half_width = components.half_width()
+    if measure[0].is_relative and value > -1:
+        # The interval of a ratio of costs is symmetric on a log scale.
+        cost_ratio = 1 + value
+        factor = exp(min(half_width / cost_ratio, _MAX_LOG_HALF_WIDTH))
+        interval = (cost_ratio / factor - 1, cost_ratio * factor - 1)
+    else:
+        interval = (value - half_width, value + half_width)
+    return _Uncertainty(interval, components.p_value(value) if with_test else None)

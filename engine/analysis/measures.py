@@ -1,7 +1,8 @@
-"""An audit's measures in every subset of the pairs, estimated together."""
+"""An audit's measures over all the pairs, each group and each slice, estimated together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,7 +17,13 @@ from cfgtui.engine.analysis.audit_records import (
     Outcomes,
     Slice,
 )
-from cfgtui.engine.analysis.estimates import Estimate, Ratio, Rows, Sample, estimate
+from cfgtui.engine.analysis.estimates import (
+    ClusteredSample,
+    Estimate,
+    Measure,
+    RowIndices,
+    estimate,
+)
 from cfgtui.engine.analysis.pairs import (
     SCORE_COLUMNS,
     CostChange,
@@ -24,172 +31,254 @@ from cfgtui.engine.analysis.pairs import (
     PairOutcome,
     known_costs,
 )
-from cfgtui.engine.analysis.resampling import Floats
+from cfgtui.engine.analysis.resampling import Floats, Interval
 from cfgtui.engine.analysis.scores import lacks_score_scale
 
-ALL = "all"
-OVER_TASKS = "over tasks"
-OF_OPEN_ANSWERS = (*SCORE_COLUMNS, "gate_passed", "reply_words")
+ALL_PAIRS = "all"
+MEAN_OVER_TASKS = "over tasks"
+OPEN_ANSWER_COLUMNS = (*SCORE_COLUMNS, "gate_passed", "reply_words")
 
-Measures = dict[tuple[object, str], list[Ratio]]
-"""By subset and column."""
+
+class _GroupKey(NamedTuple):
+    both_right: bool
+    cost: CostChange
+
+
+class _SliceKey(NamedTuple):
+    column: str
+    value: str
+
+
+Subset = str | _GroupKey | _SliceKey
+"""Which pairs a measure covers: `ALL_PAIRS`, `MEAN_OVER_TASKS`, a group or a slice."""
+
+_Measures = dict[tuple[Subset, str], Measure]
+"""Measures by their subset and their column."""
 
 
 class AuditMeasures:
-    """Without a seed there are no intervals. `brief` keeps to accuracy and the groups' cost."""
+    """Estimates all of an audit's measures at once, and returns them as the audit's records."""
 
     def __init__(
         self,
         pairing: Pairing,
         seed: int | None,
         cluster: str | None = None,
-        by: Sequence[str] = (),
+        slice_by: Sequence[str] = (),
         *,
-        brief: bool = False,
+        overview_only: bool = False,
     ) -> None:
-        pairs, axis = pairing.pairs, pairing.cost_axis
-        self._pairing, self._seed = pairing, seed
-        self._sample = sample_of(pairing, pairs, cluster)
-        self._correct = self._sides("correct")
-        costs = [axis] if brief else [*known_costs(pairs), axis]
-        self._costs = list(dict.fromkeys(filter(None, costs)))
-        self._groups = _groups(pairs, axis)
-        columns = () if brief else dict.fromkeys([*slices.DEFAULT_SLICE_COLUMNS, *by])
-        self._slices = {column: slices.rows_by_slice(pairing, column) for column in columns}
-        sliced = {
-            (c, value): rows for c, its in self._slices.items() for value, rows in its.items()
+        """Without a seed there are no intervals.
+
+        `overview_only` measures just the accuracy and the cost that the pairs are grouped by.
+        """
+        self._pairing = pairing
+        self._seed = seed
+        self._sample = clustered_sample(pairing, pairing.pairs, cluster)
+        self._correct = self._values_by_side("correct")
+        self._cost_columns = [] if overview_only else known_costs(pairing.pairs)
+        if pairing.cost_axis and pairing.cost_axis not in self._cost_columns:
+            self._cost_columns.append(pairing.cost_axis)
+
+        self._slice_columns: list[str] = []
+        if not overview_only:
+            self._slice_columns = list(dict.fromkeys([*slices.DEFAULT_SLICE_COLUMNS, *slice_by]))
+        self._group_rows = _rows_by_group(pairing)
+        self._slice_rows = {
+            _SliceKey(column, value): rows
+            for column in self._slice_columns
+            for value, rows in slices.rows_by_slice(pairing, column).items()
         }
-        self._rows: dict[object, Rows] = {ALL: self._sample.every}
-        self._rows |= {
-            subset: rows for each in (self._groups, sliced) for subset, rows in each.items()
+
+        accuracies = self._measure("correct", [ALL_PAIRS, *self._slice_rows])
+        measures = accuracies | self._measure_costs()
+        if not overview_only:
+            for column in ("judged_correct", *OPEN_ANSWER_COLUMNS):
+                measures |= self._measure(column, [ALL_PAIRS])
+            measures |= self._measure_means_over_tasks()
+        self._estimates = estimate(measures, seed, tested=accuracies.keys())
+        self.accuracy_measure = accuracies[ALL_PAIRS, "correct"]
+
+    def difference(self, subset: Subset, column: str) -> Difference:
+        """Return a column's mean on each side, and the paired difference."""
+        return as_difference(self._pairing, self._estimates[subset, column])
+
+    def differences(self, subset: Subset, columns: Sequence[str]) -> dict[str, Difference]:
+        """Return the paired difference of each of these columns that has any data."""
+        return {
+            column: self.difference(subset, column)
+            for column in columns
+            if self._estimates[subset, column].row_count
         }
 
-        self.measures = self._measured("correct", [ALL, *sliced])
-        tested = set(self.measures)
-        for cost in self._costs:
-            self.measures |= self._measured(
-                cost, [ALL, *self._groups, *(sliced if cost == axis else ())]
-            )
-        if not brief:
-            for column in ("judged_correct", *OF_OPEN_ANSWERS):
-                self.measures |= self._measured(column, [ALL])
-            self.measures |= self._over_tasks()
-        self._found = estimate(self.measures, seed, tested)
+    def accuracy(self, subset: Subset) -> Accuracy:
+        """Return both accuracies and their difference, with and without clustering."""
+        result = self._estimates[subset, "correct"]
+        return Accuracy(
+            a=result.a,
+            b=result.b,
+            delta=result.change,
+            ci=result.ci,
+            ci_unclustered=self._unclustered_interval(subset),
+        )
 
-    def difference(self, subset: object, column: str) -> Difference:
-        return difference_of(self._pairing, self._found[subset, column])
+    def outcomes(self, subset: Subset) -> Outcomes:
+        """Count the 2×2 contingency table of which side was right."""
+        rows = self._rows_of(subset)
+        a, b = (correct[rows] == 1 for correct in self._correct)
+        count = self._pairing.count
+        return Outcomes(
+            both_right=count(int((a & b).sum())),
+            fixed=count(int((~a & b).sum())),
+            broken=count(int((a & ~b).sum())),
+            both_wrong=count(int((~a & ~b).sum())),
+        )
 
-    def differences(self, subset: object, columns: Sequence[str]) -> dict[str, Difference]:
-        return {c: self.difference(subset, c) for c in columns if self._found[subset, c].rows}
+    def mcnemar(self, subset: Subset) -> McNemar:
+        """Test the difference in accuracy, over single questions and over clusters."""
+        outcomes = self.outcomes(subset)
+        return McNemar(
+            p=resampling.mcnemar_p(round(outcomes.fixed), round(outcomes.broken)),
+            p_clustered=self._estimates[subset, "correct"].p,
+        )
 
-    def accuracy(self, subset: object) -> Accuracy:
-        found, rows, unclustered = self._found[subset, "correct"], self._rows[subset], None
-        if self._seed is not None:
-            (a, b), questions = self._correct, self._questions[rows]
-            moved, pairings = (
-                np.bincount(questions, v).astype(float) for v in (b[rows] - a[rows], None)
-            )
-            asked = pairings > 0
-            unclustered = resampling.question_interval(moved[asked], pairings[asked], self._seed)
-        return Accuracy(found.a, found.b, found.change, found.ci, unclustered)
-
-    def outcomes(self, subset: object) -> Outcomes:
-        a, b = (side[self._rows[subset]] for side in self._correct)
-        both_wrong, fixed, broken, both_right = np.bincount((2 * a + b).astype(int), minlength=4)
-        counts = (both_right, fixed, broken, both_wrong)
-        return Outcomes(*(self._pairing.count(int(count)) for count in counts))
-
-    def mcnemar(self, subset: object) -> McNemar:
-        counts = self.outcomes(subset)
-        p = resampling.mcnemar_p(round(counts.fixed), round(counts.broken))
-        return McNemar(p, self._found[subset, "correct"].p)
-
-    def costs(self, subset: object) -> dict[str, Cost]:
-        return {cost: self._cost(subset, cost) for cost in self._costs}
+    def costs(self, subset: Subset) -> dict[str, Cost]:
+        """Return the change in every cost that the runs have."""
+        return {column: self._cost(subset, column) for column in self._cost_columns}
 
     def groups(self) -> list[Group]:
-        found = []
-        for group, rows in self._groups.items():
-            n, split = self._pairing.count(len(rows)), self.outcomes(group)
-            found.append(
-                Group(*group, n, split.fixed, split.broken, split.both_wrong, self.costs(group))
+        """Return each group's size, outcomes and costs."""
+        groups = []
+        for key, rows in self._group_rows.items():
+            outcomes = self.outcomes(key)
+            groups.append(
+                Group(
+                    both_right=key.both_right,
+                    cost=key.cost,
+                    n=self._pairing.count(len(rows)),
+                    fixed=outcomes.fixed,
+                    broken=outcomes.broken,
+                    both_wrong=outcomes.both_wrong,
+                    costs=self.costs(key),
+                )
             )
-        return found
+        return groups
 
     def slices(self) -> dict[str, dict[str, Slice]]:
-        found: dict[str, dict[str, Slice]] = {column: {} for column in self._slices}
-        for column, its in self._slices.items():
-            tests = {value: self.mcnemar((column, value)) for value in its}
-            known = {
-                v: test.p_clustered for v, test in tests.items() if test.p_clustered is not None
-            }
-            corrected = dict(zip(known, resampling.holm(list(known.values())), strict=True))
-            for value, rows in its.items():
-                subset, axis = (column, value), self._pairing.cost_axis
-                found[column][value] = Slice(
-                    self._pairing.count(len(rows)),
-                    self.accuracy(subset),
-                    tests[value],
-                    corrected.get(value),
-                    self._cost(subset, axis) if axis else None,
-                )
-        return found
+        """Return each slice's figures, by column and then by value."""
+        return {column: self._slices_of(column) for column in self._slice_columns}
 
-    def _cost(self, subset: object, cost: str) -> Cost:
-        found = self._found[subset, cost]
-        return Cost(self._pairing.count(found.rows), found.a, found.b, found.change, found.ci)
+    def _slices_of(self, column: str) -> dict[str, Slice]:
+        tests = {key: self.mcnemar(key) for key in self._slice_rows if key.column == column}
+        p_values = {
+            key: test.p_clustered for key, test in tests.items() if test.p_clustered is not None
+        }
+        adjusted = dict(zip(p_values, resampling.holm(list(p_values.values())), strict=True))
+        axis = self._pairing.cost_axis
+        return {
+            key.value: Slice(
+                n=self._pairing.count(len(self._slice_rows[key])),
+                accuracy=self.accuracy(key),
+                mcnemar=test,
+                p_holm=adjusted.get(key),
+                cost=self._cost(key, axis) if axis else None,
+            )
+            for key, test in tests.items()
+        }
+
+    def _cost(self, subset: Subset, column: str) -> Cost:
+        result = self._estimates[subset, column]
+        n = self._pairing.count(result.row_count)
+        return Cost(n, result.a, result.b, result.change, result.ci)
+
+    def _unclustered_interval(self, subset: Subset) -> Interval | None:
+        if self._seed is None:
+            return None
+        rows = self._rows_of(subset)
+        a, b = self._correct
+        questions = self._question_of_row[rows]
+        differences = np.bincount(questions, weights=b[rows] - a[rows]).astype(float)
+        pair_counts = np.bincount(questions).astype(float)
+        present = pair_counts > 0
+        return resampling.question_interval(differences[present], pair_counts[present], self._seed)
 
     @cached_property
-    def _questions(self) -> Rows:
+    def _question_of_row(self) -> RowIndices:
+        """Number the questions. The pairs are sorted, so a question's rows are consecutive."""
         return self._pairing.pairs["question_key"].rle_id().to_numpy()
 
-    def _measured(self, column: str, subsets: Sequence[object]) -> Measures:
-        sides, relative = self._sides(column), column in self._costs
+    def _rows_of(self, subset: Subset) -> RowIndices:
+        if isinstance(subset, _GroupKey):
+            return self._group_rows[subset]
+        if isinstance(subset, _SliceKey):
+            return self._slice_rows[subset]
+        return self._sample.all_rows
+
+    def _measure(self, column: str, subsets: Iterable[Subset]) -> _Measures:
+        a, b = self._values_by_side(column)
+        is_cost = column in self._cost_columns
         return {
-            (subset, column): self._sample.ratio(*sides, self._rows[subset], relative=relative)
+            (subset, column): self._sample.difference(a, b, self._rows_of(subset), relative=is_cost)
             for subset in subsets
         }
 
-    def _over_tasks(self) -> Measures:
-        closed, tasks = (
-            self._pairing.pairs["a.closed"].to_numpy(),
-            self._slices["task_type"].values(),
-        )
-        ratio, scores = self._sample.ratio, self._sides("score")
-        return {
-            (OVER_TASKS, "closed"): [r for t in tasks for r in ratio(*self._correct, t[closed[t]])],
-            (OVER_TASKS, "open"): [r for t in tasks for r in ratio(*scores, t)],
-        }
+    def _measure_costs(self) -> _Measures:
+        measures: _Measures = {}
+        for column in self._cost_columns:
+            subsets: list[Subset] = [ALL_PAIRS, *self._group_rows]
+            if column == self._pairing.cost_axis:
+                subsets += self._slice_rows
+            measures |= self._measure(column, subsets)
+        return measures
 
-    def _sides(self, column: str) -> tuple[Floats, Floats]:
-        """What is unknown is NaN."""
-        values = {side: pl.col(f"{side}.{column}").cast(pl.Float64) for side in "ab"}
-        if column in SCORE_COLUMNS:
-            values = {
-                s: pl.when(~lacks_score_scale(f"{s}.").over(f"{s}.task_type")).then(value)
-                for s, value in values.items()
-            }
-        a, b = self._pairing.pairs.select(**values)
-        return a.to_numpy(), b.to_numpy()
+    def _measure_means_over_tasks(self) -> _Measures:
+        is_closed = self._pairing.pairs["a.closed"].to_numpy()
+        correct_a, correct_b = self._correct
+        score_a, score_b = self._values_by_side("score")
+        closed_mean: Measure = []
+        open_mean: Measure = []
+        for key, rows in self._slice_rows.items():
+            if key.column == "task_type":
+                closed_mean += self._sample.difference(correct_a, correct_b, rows[is_closed[rows]])
+                open_mean += self._sample.difference(score_a, score_b, rows)
+        return {(MEAN_OVER_TASKS, "closed"): closed_mean, (MEAN_OVER_TASKS, "open"): open_mean}
+
+    def _values_by_side(self, column: str) -> tuple[Floats, Floats]:
+        """Return a column's values for A and for B, with NaN where one is unknown."""
+
+        def values_of(side: str) -> Floats:
+            values = pl.col(f"{side}.{column}").cast(pl.Float64)
+            if column in SCORE_COLUMNS:
+                unscaled = lacks_score_scale(f"{side}.").over(f"{side}.task_type")
+                values = pl.when(~unscaled).then(values)
+            return self._pairing.pairs.select(values).to_series().to_numpy()
+
+        return values_of("a"), values_of("b")
 
 
-def sample_of(pairing: Pairing, rows: pl.DataFrame, cluster: str | None) -> Sample:
-    return Sample(*rows.select(pairing.cluster(cluster), "a.run", "b.run"))
+def clustered_sample(pairing: Pairing, rows: pl.DataFrame, cluster: str | None) -> ClusteredSample:
+    """Assign some of a pairing's rows to their clusters and runs."""
+    clusters = rows.select(pairing.cluster(cluster)).to_series()
+    return ClusteredSample(clusters, runs=(rows["a.run"], rows["b.run"]))
 
 
-def _groups(pairs: pl.DataFrame, axis: str | None) -> dict[tuple[bool, CostChange], Rows]:
-    """The six groups, and two more if some pairs' cost is unknown."""
-    changes = [CostChange.FEWER, CostChange.SAME, CostChange.MORE] if axis else []
-    if not axis or CostChange.UNKNOWN.value in pairs["cost_change"]:
+def as_difference(pairing: Pairing, result: Estimate) -> Difference:
+    """Turn an estimate into the audit's record, which counts questions and not pairs."""
+    return Difference(pairing.count(result.row_count), result.a, result.b, result.change, result.ci)
+
+
+def _rows_by_group(pairing: Pairing) -> dict[_GroupKey, RowIndices]:
+    """Find the rows of the six groups, and of two more if some pairs have no known cost."""
+    cost_changes = pairing.pairs["cost_change"]
+    changes = []
+    if pairing.cost_axis:
+        changes += [CostChange.FEWER, CostChange.SAME, CostChange.MORE]
+    if not pairing.cost_axis or CostChange.UNKNOWN.value in cost_changes:
         changes.append(CostChange.UNKNOWN)
-    right = (pairs["pair_outcome"] == PairOutcome.BOTH_RIGHT.value).to_numpy()
-    costing = {change: (pairs["cost_change"] == change.value).to_numpy() for change in changes}
-    return {
-        (both_right, change): np.flatnonzero((right == both_right) & costing[change])
-        for both_right in (True, False)
-        for change in changes
-    }
-
-
-def difference_of(pairing: Pairing, found: Estimate) -> Difference:
-    return Difference(pairing.count(found.rows), found.a, found.b, found.change, found.ci)
+    is_both_right = (pairing.pairs["pair_outcome"] == PairOutcome.BOTH_RIGHT.value).to_numpy()
+    groups = {}
+    for both_right in (True, False):
+        for change in changes:
+            in_group = (is_both_right == both_right) & (cost_changes == change.value).to_numpy()
+            groups[_GroupKey(both_right, change)] = np.flatnonzero(in_group)
+    return groups

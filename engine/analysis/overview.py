@@ -1,4 +1,4 @@
-"""An audit's overview: its counts at once, and its intervals later."""
+"""The live overview of an audit: its counts at once, and its intervals later."""
 
 from dataclasses import replace
 
@@ -6,35 +6,35 @@ from cfgtui.engine.analysis import human_marks
 from cfgtui.engine.analysis.audit_context import AuditContext
 from cfgtui.engine.analysis.audit_records import Overview
 from cfgtui.engine.analysis.estimates import estimate
-from cfgtui.engine.analysis.measures import ALL, AuditMeasures
+from cfgtui.engine.analysis.measures import ALL_PAIRS, AuditMeasures
 from cfgtui.engine.analysis.pairs import Pairing
 
 
 class LiveCounts:
-    """It keeps only sums by video for the intervals, so that the pairs can be let go."""
+    """Computes an `overview` with no resampling, and keeps the sums that its intervals need."""
 
-    def __init__(self, pairing: Pairing, background: AuditContext) -> None:
-        figures = AuditMeasures(pairing, None, brief=True)
-        self._correct = figures.measures[ALL, "correct"]
-        self._stated = human_marks.stated_on(pairing, background.preferences)
+    def __init__(self, pairing: Pairing, context: AuditContext) -> None:
+        measures = AuditMeasures(pairing, seed=None, overview_only=True)
+        self._accuracy_measure = measures.accuracy_measure
+        self._preferences = human_marks.find_preferences(pairing, context.preferences)
         self.overview = Overview(
             n=pairing.count(pairing.pairs.height),
             left_out=pairing.left_out,
-            accuracy=figures.accuracy(ALL),
-            mcnemar=figures.mcnemar(ALL),
-            preferences=human_marks.preferred(self._stated, None),
+            accuracy=measures.accuracy(ALL_PAIRS),
+            mcnemar=measures.mcnemar(ALL_PAIRS),
+            preferences=human_marks.summarize_preferences(self._preferences, seed=None),
             cost_axis=pairing.cost_axis,
             tolerance=pairing.tolerance,
-            groups=figures.groups(),
-            costs=figures.costs(ALL),
-            provisional=background.provisional,
+            groups=measures.groups(),
+            costs=measures.costs(ALL_PAIRS),
+            provisional=context.provisional,
         )
 
     def with_intervals(self, seed: int = 0) -> Overview:
-        """Those of the accuracy and of the preferences, as the whole audit gives them."""
-        ci = estimate({ALL: self._correct}, seed)[ALL].ci
+        """Return the overview with the full audit's intervals for accuracy and preferences."""
+        accuracy = estimate({ALL_PAIRS: self._accuracy_measure}, seed)[ALL_PAIRS]
         return replace(
             self.overview,
-            accuracy=replace(self.overview.accuracy, ci=ci),
-            preferences=human_marks.preferred(self._stated, seed),
+            accuracy=replace(self.overview.accuracy, ci=accuracy.ci),
+            preferences=human_marks.summarize_preferences(self._preferences, seed),
         )

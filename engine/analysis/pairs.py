@@ -1,31 +1,41 @@
-"""Pair two sides' results by question, and put each pair in its group.
+"""Pair two sides' results by question, and classify each pair by outcome and by cost.
 
-A side is one run or several. Every run of A meets every run of B, and each such pairing counts for
-its share of the question.
+A side is one run or several. Every run of A is paired with every run of B, and each of those pairs
+counts as an equal fraction of its question.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import StrEnum
-from itertools import product
 from typing import TypeVar
 
 import polars as pl
+import polars.selectors as cs
 
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation.answers import COST_FIELDS
 from cfgtui.store.evaluation.results import ResultStatus
 
-K = TypeVar("K", bound=str)
+Label = TypeVar("Label", bound=str)
 
+SIDES = ("a", "b")
 DEFAULT_COST_AXES = ("tool_calls", "tokens", "cost_usd", "seconds")
-"""The groups' cost is the first of these that the runs have."""
+"""Pairs are grouped by the first of these costs that the runs have."""
 SCORE_COLUMNS = ("score", "correctness", "detailedness")
 CONTINUOUS_TOLERANCE = 0.05
-_CONTINUOUS = ("tokens", "input_tokens", "output_tokens", "cost_usd", "seconds", "peak_memory_mb")
+_CONTINUOUS_COSTS = (
+    "tokens",
+    "input_tokens",
+    "output_tokens",
+    "cost_usd",
+    "seconds",
+    "peak_memory_mb",
+)
 
 
 class PairOutcome(StrEnum):
+    """Which sides answered a question correctly. B *fixed* it if only B did."""
+
     BOTH_RIGHT = "both_right"
     FIXED = "fixed"
     BROKEN = "broken"
@@ -33,6 +43,8 @@ class PairOutcome(StrEnum):
 
 
 class CostChange(StrEnum):
+    """How B's cost on a question compares with A's."""
+
     FEWER = "fewer"
     SAME = "same"
     MORE = "more"
@@ -41,6 +53,8 @@ class CostChange(StrEnum):
 
 @dataclass(frozen=True)
 class LeftOut:
+    """How many questions could not be compared, for each reason."""
+
     only_a: float
     only_b: float
     failed: float
@@ -52,188 +66,179 @@ class LeftOut:
 
 @dataclass(frozen=True)
 class Pairing:
+    """Two sides' results in one table, whose columns are named `a.NAME` and `b.NAME`."""
+
     pairs: pl.DataFrame
-    """Sorted by question_key, with pair_outcome, cost_change, and each side's columns as
-    `a.NAME` and `b.NAME`."""
+    """The pairs that are scored on both sides, sorted by `question_key`, with their `pair_outcome`
+    and `cost_change`."""
     rest: pl.DataFrame
-    """Those that are left out, and `why`."""
+    """The pairs that are left out, with the reason in the column `why`."""
     runs: tuple[Sequence[str], Sequence[str]]
     cost_axis: str | None
+    """The cost that `cost_change` compares."""
     tolerance: float
 
     def count(self, rows: int) -> float:
-        """In questions, which is a whole number where each side is one run."""
-        pairings = len(self.runs[0]) * len(self.runs[1])
-        return rows / pairings if pairings > 1 else rows
+        """Convert a number of pairs to questions. It stays an integer if each side is one run."""
+        pairs_per_question = len(self.runs[0]) * len(self.runs[1])
+        return rows / pairs_per_question if pairs_per_question > 1 else rows
 
     @property
     def left_out(self) -> LeftOut:
+        """The number of questions that are left out for each reason."""
         counts = dict(self.rest["why"].value_counts().iter_rows())
-        return LeftOut(*(self.count(counts.get(why, 0)) for why in LeftOut.__annotations__))
+        reasons = [field.name for field in fields(LeftOut)]
+        return LeftOut(**{reason: self.count(counts.get(reason, 0)) for reason in reasons})
 
     def shared(self, column: str, option: str = "") -> pl.Expr:
-        """A column that describes the question, from whichever side has it."""
+        """Select a column that describes the question, as text, from whichever side has it.
+
+        `option` is the command-line option that an error names.
+        """
         if f"a.{column}" not in self.pairs.columns:
             raise UserError(f"{option} {column}: neither side has that column.")
-        return pl.coalesce(self._as_text(f"{side}.{column}") for side in "ab")
+        return pl.coalesce(self._as_text(f"{side}.{column}") for side in SIDES)
 
     def cluster(self, column: str | None = None) -> pl.Expr:
-        return cluster_of(self.shared(column or "video_name", "--cluster"))
+        """Label each pair with the cluster that it is resampled in: its video, or `column`."""
+        return cluster_label(self.shared(column or "video_name", "--cluster"))
 
     def _as_text(self, column: str) -> pl.Expr:
         text = pl.col(column).cast(pl.String)
-        is_number = self.pairs.schema[column].is_numeric()
-        return text.str.replace(r"^(-?\d+)\.0$", "$1") if is_number else text
+        if self.pairs.schema[column].is_numeric():
+            return text.str.replace(r"^(-?\d+)\.0$", "$1")  # "3.0" becomes "3".
+        return text
 
 
-def cluster_of(video: pl.Expr) -> pl.Expr:
-    """A question that names no video stands alone."""
-    alone = pl.when(video.is_null()).then("question_key").cast(pl.String)
-    return pl.coalesce(pl.lit("in ") + video.cast(pl.String), pl.lit("is ") + alone)
+def cluster_label(video: pl.Expr) -> pl.Expr:
+    """Label each row with its video, or with its own key if it names no video.
+
+    The prefixes keep the two kinds of label apart. They also fix the order of the clusters, on
+    which the resamples of a seed depend.
+    """
+    own_key = pl.when(video.is_null()).then("question_key").cast(pl.String)
+    return pl.coalesce(pl.lit("in ") + video.cast(pl.String), pl.lit("is ") + own_key)
 
 
 def pair_results(
     a: pl.DataFrame, b: pl.DataFrame, cost: str | None = None, tolerance: float | None = None
 ) -> Pairing:
-    """`tolerance` is the share of the larger cost within which two count as the same."""
-    runs = (_runs_of(a), _runs_of(b))
-    grid, columns = _grid(a, b, runs), {"a": a.to_dict(), "b": b.to_dict()}
-    del a, b  # so that, unless the caller keeps them, each column is freed once it is copied
-    pairs, rest = _side_by_side(grid, columns)
+    """Join two sides' results by question, and set aside the pairs that are not scored on both.
 
-    axis = _checked_axis(pairs, cost) if cost else _default_axis(pairs)
+    `cost` is the column to group the pairs by. Two costs count as the same if they differ by at
+    most `tolerance` times the larger one.
+    """
+    rows = _join_sides(a, b).with_columns(why=_reason_to_leave_out())
+    pairs = rows.filter(pl.col("why").is_null())
+    left_out = rows.filter(pl.col("why").is_not_null())
+
+    if cost:
+        _require_numeric(pairs, cost)
+    axis = cost or _default_axis(pairs)
     if tolerance is None:
         tolerance = CONTINUOUS_TOLERANCE if axis and _is_continuous(pairs, axis) else 0.0
-    right_a, right_b = pl.col("a.correct"), pl.col("b.correct")
-    outcome = _first_of(
-        {
-            PairOutcome.BOTH_RIGHT: right_a & right_b,
-            PairOutcome.FIXED: right_b,
-            PairOutcome.BROKEN: right_a,
-            PairOutcome.BOTH_WRONG: pl.lit(True),
-        }
-    )
-    return Pairing(
-        pairs.with_columns(pair_outcome=outcome, cost_change=_cost_change(axis, tolerance)),
-        rest,
-        runs,
-        axis,
-        tolerance,
-    )
+    pairs = pairs.with_columns(pair_outcome=_outcome(), cost_change=_cost_change(axis, tolerance))
+    return Pairing(pairs, left_out, (_run_names(a), _run_names(b)), axis, tolerance)
 
 
 def known_costs(pairs: pl.DataFrame) -> list[str]:
-    """The standard costs that some pair has on both sides."""
+    """List the standard costs that at least one pair has on both sides."""
     return [
         cost
         for cost in COST_FIELDS
-        if f"a.{cost}" in pairs and pairs.select(both_know(cost).any()).item()
+        if f"a.{cost}" in pairs and pairs.select(_is_known_on_both_sides(cost).any()).item()
     ]
 
 
 def numeric_tags(pairs: pl.DataFrame) -> list[str]:
-    """Each can be a cost too."""
-    others = {name[2:] for name in pairs.columns} - {*COST_FIELDS, *SCORE_COLUMNS}
+    """List the tags whose values are numbers. Any of them can serve as a cost."""
+    names = {column.removeprefix("a.") for column in pairs.columns if column.startswith("a.")}
+    others = names - {*COST_FIELDS, *SCORE_COLUMNS}
     return sorted(name for name in others if _is_numeric(pairs, name))
 
 
-def both_know(column: str) -> pl.Expr:
-    return pl.col(f"a.{column}").is_not_null() & pl.col(f"b.{column}").is_not_null()
+def _run_names(results: pl.DataFrame) -> list[str]:
+    """A side with no results counts as one nameless run, so that the other side's rows remain."""
+    return sorted(results["run"].unique()) or [""]
 
 
-def _runs_of(side: pl.DataFrame) -> list[str]:
-    return sorted(side["run"].unique()) or [""]
+def _join_sides(a: pl.DataFrame, b: pl.DataFrame) -> pl.DataFrame:
+    """Make a row for each question, run of A and run of B, where either run has a result."""
+    # An Enum neither sorts alphabetically nor joins with a different Enum.
+    a, b = (results.cast({cs.enum(): pl.Categorical}) for results in (a, b))
+    rows = pl.concat([a["question_key"], b["question_key"]]).unique().sort().to_frame()
+    for side, results, other in (("a", a, b), ("b", b, a)):
+        run_column = f"{side}.run"
+        runs = pl.Series(run_column, _run_names(results), results.schema["run"])
+        rows = rows.join(runs.to_frame(), how="cross", maintain_order="left_right")
+        rows = rows.join(
+            _prefix_columns(_add_missing_columns(results, other), side),
+            on=["question_key", run_column],
+            how="left",
+            maintain_order="left",
+        )
+    return rows.filter(pl.col("a.status").is_not_null() | pl.col("b.status").is_not_null())
 
 
-def _grid(a: pl.DataFrame, b: pl.DataFrame, runs: Sequence[list[str]]) -> pl.DataFrame:
-    """Each question in each pairing of runs: its row on either side, and why it is left out."""
-    sides = {"a": a, "b": b}
-    grid = pl.concat([a["question_key"], b["question_key"]]).unique().sort().to_frame()
-    for (prefix, side), names in zip(sides.items(), runs, strict=True):
-        column = pl.Series(f"{prefix}.run", names, side.schema["run"])
-        grid = grid.join(column.to_frame(), how="cross", maintain_order="left_right")
-    for prefix, side in sides.items():
-        rows = side.select("question_key", "run").with_row_index(prefix)
-        on = ["question_key", f"{prefix}.run"]
-        grid = grid.join(rows.rename({"run": on[1]}), on, "left", maintain_order="left")
-    grid = grid.filter(pl.any_horizontal(pl.col("a", "b").is_not_null()))
-    statuses = {f"{p}.status": side["status"].gather(grid[p]) for p, side in sides.items()}
-    return grid.with_columns(pl.DataFrame(statuses).select(why=_reason_to_leave_out()))
+def _add_missing_columns(results: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
+    return results.with_columns(
+        pl.lit(None, dtype).alias(name)
+        for name, dtype in other.schema.items()
+        if name not in results
+    )
 
 
-def _side_by_side(
-    grid: pl.DataFrame, sides: Mapping[str, dict[str, pl.Series]]
-) -> list[pl.DataFrame]:
-    """The pairs and the rest. It empties `sides`. A column that one side lacks is empty there."""
-    kinds = {name: column.dtype for side in sides.values() for name, column in side.items()}
-    del kinds["question_key"], kinds["run"]
-    parts = [grid.filter(pl.col("why").is_null() == paired) for paired in (True, False)]
-    for (prefix, side), (name, kind) in product(sides.items(), kinds.items()):
-        column = side.pop(name, pl.Series(dtype=kind)).alias(f"{prefix}.{name}")
-        for part in parts:
-            part.hstack([_gathered(column, part[prefix])], in_place=True)
-    return [part.drop("a", "b") for part in parts]
+def _prefix_columns(results: pl.DataFrame, side: str) -> pl.DataFrame:
+    return results.rename(
+        {name: f"{side}.{name}" for name in results.columns if name != "question_key"}
+    )
 
 
-def _gathered(column: pl.Series, rows: pl.Series) -> pl.Series:
-    """A column with no values is made anew, because then it takes no memory."""
-    return column.gather(rows) if column.count() else column.clear(len(rows))
-
-
-def _first_of(cases: Mapping[K, pl.Expr]) -> pl.Expr:
-    """The name of the first case that applies, in a byte a row."""
-    kind = pl.Enum([str(name) for name in cases])
+def _first_match(conditions: Mapping[Label, pl.Expr]) -> pl.Expr:
+    """Label each row with the first condition that holds, or with null if none does."""
+    labels = pl.Enum([str(label) for label in conditions])
     return pl.coalesce(
-        pl.when(applies).then(pl.lit(str(name), kind)) for name, applies in cases.items()
+        pl.when(condition).then(pl.lit(str(label), labels))
+        for label, condition in conditions.items()
     )
 
 
 def _reason_to_leave_out() -> pl.Expr:
-    def either(status: ResultStatus) -> pl.Expr:
+    def either_is(status: ResultStatus) -> pl.Expr:
         return (pl.col("a.status") == status.value) | (pl.col("b.status") == status.value)
 
-    reasons = {
-        "excluded": either(ResultStatus.EXCLUDED),
-        "held_out": either(ResultStatus.HELD_OUT),
-        "only_a": pl.col("b.status").is_null(),
-        "only_b": pl.col("a.status").is_null(),
-        "failed": either(ResultStatus.FAILED),
-        "stale": either(ResultStatus.STALE),
-        "unscored": either(ResultStatus.UNSCORED),
-    }
-    return _first_of(reasons)
+    return _first_match(
+        {
+            "excluded": either_is(ResultStatus.EXCLUDED),
+            "held_out": either_is(ResultStatus.HELD_OUT),
+            "only_a": pl.col("b.status").is_null(),
+            "only_b": pl.col("a.status").is_null(),
+            "failed": either_is(ResultStatus.FAILED),
+            "stale": either_is(ResultStatus.STALE),
+            "unscored": either_is(ResultStatus.UNSCORED),
+        }
+    )
 
 
-def _default_axis(pairs: pl.DataFrame) -> str | None:
-    known = known_costs(pairs)
-    if "tool_calls" in known and not (pairs["a.tool_calls"] + pairs["b.tool_calls"]).sum():
-        known.remove("tool_calls")
-    return next((cost for cost in DEFAULT_COST_AXES if cost in known), None)
-
-
-def _checked_axis(pairs: pl.DataFrame, cost: str) -> str:
-    if not _is_numeric(pairs, cost):
-        raise UserError(
-            f"--cost {cost}: that is not a numeric column of these results. "
-            f"Their standard costs are: {', '.join(known_costs(pairs)) or 'none'}."
-        )
-    return cost
-
-
-def _is_numeric(pairs: pl.DataFrame, name: str) -> bool:
-    return all(pairs.schema.get(f"{side}.{name}") == pl.Float64 for side in "ab")
-
-
-def _is_continuous(pairs: pl.DataFrame, axis: str) -> bool:
-    values = pl.concat([pairs[f"a.{axis}"], pairs[f"b.{axis}"]])
-    return axis in _CONTINUOUS or bool((values != values.round()).any())
+def _outcome() -> pl.Expr:
+    return _first_match(
+        {
+            PairOutcome.BOTH_RIGHT: pl.col("a.correct") & pl.col("b.correct"),
+            PairOutcome.FIXED: pl.col("b.correct"),
+            PairOutcome.BROKEN: pl.col("a.correct"),
+            PairOutcome.BOTH_WRONG: pl.lit(True),
+        }
+    )
 
 
 def _cost_change(axis: str | None, tolerance: float) -> pl.Expr:
-    a, b = (pl.col(f"{side}.{axis}") if axis else pl.lit(None, pl.Float64) for side in "ab")
-    # Of the larger cost, so that swapping A and B mirrors the groups.
+    if axis:
+        a, b = pl.col(f"a.{axis}"), pl.col(f"b.{axis}")
+    else:
+        a = b = pl.lit(None, pl.Float64)
+    # The margin is a share of the larger cost, so that swapping A and B mirrors the groups.
     margin = pl.max_horizontal(a.abs(), b.abs()) * tolerance
-    return _first_of(
+    return _first_match(
         {
             CostChange.UNKNOWN: a.is_null() | b.is_null(),
             CostChange.SAME: (b - a).abs() <= margin,
@@ -241,3 +246,34 @@ def _cost_change(axis: str | None, tolerance: float) -> pl.Expr:
             CostChange.MORE: pl.lit(True),
         }
     )
+
+
+def _default_axis(pairs: pl.DataFrame) -> str | None:
+    costs = known_costs(pairs)
+    if "tool_calls" in costs and (pairs["a.tool_calls"] + pairs["b.tool_calls"]).sum() == 0:
+        costs.remove("tool_calls")
+    return next((cost for cost in DEFAULT_COST_AXES if cost in costs), None)
+
+
+def _require_numeric(pairs: pl.DataFrame, cost: str) -> None:
+    if not _is_numeric(pairs, cost):
+        raise UserError(
+            f"--cost {cost}: that is not a numeric column of these results. "
+            f"Their standard costs are: {', '.join(known_costs(pairs)) or 'none'}."
+        )
+
+
+def _is_known_on_both_sides(column: str) -> pl.Expr:
+    return pl.col(f"a.{column}").is_not_null() & pl.col(f"b.{column}").is_not_null()
+
+
+def _is_numeric(pairs: pl.DataFrame, column: str) -> bool:
+    return all(pairs.schema.get(f"{side}.{column}") == pl.Float64 for side in SIDES)
+
+
+def _is_continuous(pairs: pl.DataFrame, cost: str) -> bool:
+    """Tell a measured cost, such as seconds, from a small count, such as tool calls."""
+    if cost in _CONTINUOUS_COSTS:
+        return True
+    values = pl.concat([pairs[f"a.{cost}"], pairs[f"b.{cost}"]])
+    return bool((values != values.round()).any())

@@ -1,4 +1,9 @@
-"""How two ratings of the same things go together, with intervals over whole videos."""
+"""Statistics of two raters' ratings of the same items, with bootstrap intervals over videos.
+
+Every statistic takes a contingency table. Cell k of the table stands for the pair of ratings
+(`x[k]`, `y[k]`), and `counts[i, k]` is how often that pair occurs in sample i. The result has a
+value for each sample, so that one call covers all the bootstrap's resamples.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,68 +14,86 @@ from cfgtui.engine.analysis import resampling
 from cfgtui.engine.analysis.resampling import Floats, Interval
 
 Statistic = Callable[[Floats, Floats, Floats], Floats]
-"""Of how often each pair of values occurs, a row for each sample, and of those pairs' values."""
+"""A function of `counts`, `x` and `y`."""
 
 
 @dataclass(frozen=True)
 class StatisticEstimate:
+    """A statistic's value over `n` items, with its 95% interval."""
+
     n: int
     value: float | None
-    """None where it is undefined, as when one side always says the same."""
+    """None where the statistic is undefined, as when one rater always gives the same rating."""
     ci: Interval | None
 
 
 def estimate_statistic(
-    statistic: Statistic, rated: Sequence[tuple[str, float, float]], seed: int
+    statistic: Statistic, ratings: Sequence[tuple[str, float, float]], seed: int
 ) -> StatisticEstimate:
-    """Each item is its video and its two ratings."""
-    if not rated:
+    """Compute a statistic and its interval. Each item is a video's name and two ratings."""
+    if not ratings:
         return StatisticEstimate(0, None, None)
-    videos, video_of = np.unique([each[0] for each in rated], return_inverse=True)
-    ratings = np.array([each[1:] for each in rated], dtype=float)
-    cells, cell_of = np.unique(ratings, axis=0, return_inverse=True)
-    counts = np.zeros((len(videos), len(cells)))
-    np.add.at(counts, (video_of, cell_of.ravel()), 1)
+    videos, video_of_item = np.unique([video for video, _, _ in ratings], return_inverse=True)
+    rating_pairs = np.array([(x, y) for _, x, y in ratings], dtype=float)
+    cells, cell_of_item = np.unique(rating_pairs, axis=0, return_inverse=True)
+    x, y = cells.T
+    counts_by_video = np.zeros((len(videos), len(cells)))
+    np.add.at(counts_by_video, (video_of_item, cell_of_item.ravel()), 1)
+
+    interval = None
     with np.errstate(divide="ignore", invalid="ignore"):
-        (value,) = statistic(counts.sum(axis=0, keepdims=True), *cells.T)
+        (value,) = statistic(counts_by_video.sum(axis=0, keepdims=True), x, y)
         if not np.isfinite(value):
-            return StatisticEstimate(len(rated), None, None)
-        draws = statistic(resampling.resampled_sums(counts, seed), *cells.T)
-    return StatisticEstimate(
-        len(rated), float(value), resampling.percentile_interval(draws) if len(videos) > 1 else None
-    )
+            return StatisticEstimate(len(ratings), None, None)
+        if len(videos) > 1:
+            draws = statistic(resampling.resampled_sums(counts_by_video, seed), x, y)
+            interval = resampling.percentile_interval(draws)
+    return StatisticEstimate(len(ratings), float(value), interval)
 
 
 def share_agreed(counts: Floats, x: Floats, y: Floats) -> Floats:
-    return _mean(counts, 1.0 * (x == y))
+    """Return the share of the items on which the two ratings are equal."""
+    return _weighted_mean(counts, (x == y).astype(float))
 
 
 def kappa(counts: Floats, x: Floats, y: Floats) -> Floats:
-    """Cohen's, for ratings of 0 and 1."""
-    yes_x, yes_y = _mean(counts, x), _mean(counts, y)
-    by_chance = yes_x * (1 - yes_y) + yes_y * (1 - yes_x)
-    return 1 - (1 - share_agreed(counts, x, y)) / by_chance
+    """Return Cohen's kappa, for ratings of 0 and 1."""
+    yes_x = _weighted_mean(counts, x)
+    yes_y = _weighted_mean(counts, y)
+    expected_disagreement = yes_x * (1 - yes_y) + yes_y * (1 - yes_x)
+    observed_disagreement = 1 - share_agreed(counts, x, y)
+    return 1 - observed_disagreement / expected_disagreement
 
 
 def mean_error(counts: Floats, x: Floats, y: Floats) -> Floats:
-    return _mean(counts, x - y)
+    """Return the mean of x − y, which is the first rater's bias."""
+    return _weighted_mean(counts, x - y)
 
 
 def mean_absolute_error(counts: Floats, x: Floats, y: Floats) -> Floats:
-    return _mean(counts, np.abs(x - y))
+    """Return the mean of |x − y|."""
+    return _weighted_mean(counts, np.abs(x - y))
 
 
 def spearman(counts: Floats, x: Floats, y: Floats) -> Floats:
-    a, b = _centred_ranks(counts, x), _centred_ranks(counts, y)
-    rho: Floats = _mean(counts, a * b) / np.sqrt(_mean(counts, a * a) * _mean(counts, b * b))
-    return rho
+    """Return Spearman's rank correlation, which is Pearson's correlation of the ranks."""
+    ranks_x = _centred_ranks(counts, x)
+    ranks_y = _centred_ranks(counts, y)
+    covariance = _weighted_mean(counts, ranks_x * ranks_y)
+    variance_x = _weighted_mean(counts, ranks_x**2)
+    variance_y = _weighted_mean(counts, ranks_y**2)
+    correlation: Floats = covariance / np.sqrt(variance_x * variance_y)
+    return correlation
 
 
 def _centred_ranks(counts: Floats, values: Floats) -> Floats:
-    """Ties share their middle rank, which is then half of (those below − those above)."""
+    """Return each value's rank minus the mean rank, where ties share their average rank.
+
+    That equals half of the number of smaller values minus the number of larger ones.
+    """
     return counts @ np.sign(values[None, :] - values[:, None]) / 2
 
 
-def _mean(counts: Floats, values: Floats) -> Floats:
+def _weighted_mean(counts: Floats, values: Floats) -> Floats:
     means: Floats = (counts * values).sum(axis=1) / counts.sum(axis=1)
     return means

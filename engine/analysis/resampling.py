@@ -26,10 +26,11 @@ _TIE_TOLERANCE = 1e-9
 
 def mcnemar_p(fixed: int, broken: int) -> float:
     """Return the two-sided p-value of McNemar's exact test, from the discordant pairs."""
-    from scipy.special import bdtr  # The binomial CDF. Importing scipy.stats takes far longer.
-
     if abs(fixed - broken) <= 1:  # No split is more even than this one.
         return 1.0
+
+    from scipy.special import bdtr  # The binomial CDF. Importing scipy.stats takes far longer.
+
     return 2 * float(bdtr(min(fixed, broken), fixed + broken, 0.5))
 
 

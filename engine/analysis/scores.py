@@ -9,12 +9,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-import numpy as np
 import polars as pl
 
-from cfgtui.engine.analysis.estimates import Ratio, Sample, estimate
-from cfgtui.engine.analysis.pairs import SCORE_COLUMNS, cluster_of
-from cfgtui.engine.analysis.resampling import Floats, Interval
+from cfgtui.engine.analysis.estimates import ClusteredSample, Measure, estimate
+from cfgtui.engine.analysis.pairs import SCORE_COLUMNS, cluster_label
+from cfgtui.engine.analysis.resampling import Interval
 from cfgtui.store.evaluation.answers import COST_FIELDS
 from cfgtui.store.evaluation.results import ResultStatus
 
@@ -123,15 +122,16 @@ def score_runs(
     same number share one set. Drawing the weights is most of the work.
     """
     scores = {}
-    measures_by_cluster_count: dict[int, dict[tuple[str, str], list[Ratio]]] = defaultdict(dict)
+    measures_by_cluster_count: dict[int, dict[tuple[str, str], Measure]] = defaultdict(dict)
     for run, unsorted in results_by_run.items():
-        # The last digits of a sum of floats depend on the order of its terms.
-        results = unsorted.sort(pl.col("question_key").cast(pl.String))
+        # The last digits of a sum of floats depend on the order of its terms. Any fixed order
+        # will do, and hashes sort faster than text.
+        results = unsorted.sort(pl.col("question_key").cast(pl.String).hash())
         scored = results.filter(_IS_SCORED)
         scores[run] = _score_without_intervals(results, scored, task_order)
-        sample = _sample_of_one_run(scored)
-        for name, ratios in _measures(scored, sample, scores[run].tasks).items():
-            measures_by_cluster_count[sample.cluster_count][run, name] = ratios
+        sample = ClusteredSample(scored.select(cluster_label(pl.col("video_name"))).to_series())
+        for name, measure in _measures(scored, sample, scores[run].tasks).items():
+            measures_by_cluster_count[sample.cluster_count][run, name] = measure
 
     intervals: dict[str, dict[str, Interval | None]] = defaultdict(dict)
     for measures in measures_by_cluster_count.values():
@@ -185,7 +185,7 @@ def _count_statuses(results: pl.DataFrame) -> dict[ResultStatus, int]:
 
 
 def _keys_with(status: ResultStatus, results: pl.DataFrame) -> list[str]:
-    return results["question_key"].filter(results["status"] == status.value).to_list()
+    return sorted(results["question_key"].filter(results["status"] == status.value))
 
 
 def _with_missing_as_zero(results: pl.DataFrame) -> pl.LazyFrame:
@@ -216,30 +216,20 @@ def _mean_of_known(values: Iterable[float | None]) -> float | None:
     return fmean(known) if known else None
 
 
-def _sample_of_one_run(scored: pl.DataFrame) -> Sample:
-    clusters = scored.select(cluster_of(pl.col("video_name"))).to_series()
-    run = pl.repeat(0, scored.height, eager=True)
-    return Sample(clusters, run, run)
-
-
 def _measures(
-    scored: pl.DataFrame, sample: Sample, tasks: Mapping[str, TaskScore]
-) -> dict[str, list[Ratio]]:
+    scored: pl.DataFrame, sample: ClusteredSample, tasks: Mapping[str, TaskScore]
+) -> dict[str, Measure]:
     """Sum by video what the three intervals need."""
     correct = scored["correct"].cast(pl.Float64).to_numpy()
     score = scored["score"].cast(pl.Float64).to_numpy()
     is_closed = scored["closed"].fill_null(False).to_numpy()
-    zeros = np.zeros(scored.height)
-
-    def mean(values: Floats, rows: np.ndarray) -> list[Ratio]:
-        # The estimator is made for paired differences, and a mean is a difference from zero.
-        return sample.ratio(zeros, values, rows)
-
-    measures = {"closed": [], "open": [], "accuracy": mean(correct, sample.every)}
     by_task = scored.select("task_type").with_row_index().partition_by("task_type", as_dict=True)
+    closed_mean: Measure = []
+    open_mean: Measure = []
     for task in sorted(tasks):
         rows = by_task[task,]["index"].to_numpy()
-        measures["closed"] += mean(correct, rows[is_closed[rows]])
+        closed_mean += sample.mean(correct, rows[is_closed[rows]])
         if tasks[task].score is not None:
-            measures["open"] += mean(score, rows)
-    return measures
+            open_mean += sample.mean(score, rows)
+    accuracy = sample.mean(correct, sample.all_rows)
+    return {"closed": closed_mean, "open": open_mean, "accuracy": accuracy}

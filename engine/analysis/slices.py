@@ -1,56 +1,66 @@
-"""Cut the pairs into slices by the values of a column."""
+"""Split the pairs into slices by the values of a column."""
 
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from cfgtui.engine.analysis.estimates import Rows
-from cfgtui.engine.analysis.pairs import Pairing
+from cfgtui.engine.analysis.estimates import RowIndices
+from cfgtui.engine.analysis.pairs import SIDES, Pairing
 from cfgtui.store.errors import UserError
 
 MAX_SLICES = 200
 DEFAULT_SLICE_COLUMNS = ("task_type", "tier")
 
-_MOST_NUMBERS = 12
+_MAX_DISTINCT_NUMBERS = 12
 
 
-def rows_by_slice(pairing: Pairing, column: str) -> dict[str, Rows]:
-    label, found = _labelling(pairing, column)
-    if len(found) > MAX_SLICES:
+def rows_by_slice(pairing: Pairing, column: str) -> dict[str, RowIndices]:
+    """Find the rows of each slice that has any.
+
+    Too many slices is an error only in a column that the user asked for.
+    """
+    label, names = _slice_labels(pairing, column)
+    if len(names) > MAX_SLICES:
         if column in DEFAULT_SLICE_COLUMNS:
             return {}
         raise UserError(
-            f"--by {column}: {len(found)} different values are more than {MAX_SLICES} slices."
+            f"--by {column}: {len(names)} different values are more than {MAX_SLICES} slices."
         )
     labels = pairing.pairs.select(label).to_series()
-    rows = {name: (labels == name).arg_true().to_numpy().astype(np.intp) for name in found}
-    return {name: its for name, its in rows.items() if len(its)}
+    slices = {name: (labels == name).arg_true().to_numpy().astype(np.intp) for name in names}
+    return {name: rows for name, rows in slices.items() if len(rows)}
 
 
 def slice_names(pairing: Pairing, column: str) -> list[str]:
-    found = _labelling(pairing, column)[1]
-    return found if len(found) <= MAX_SLICES else []
+    """List a column's slices in order, or none if there are too many."""
+    _, names = _slice_labels(pairing, column)
+    return names if len(names) <= MAX_SLICES else []
 
 
 def restrict_to_slice(pairing: Pairing, column: str, name: str) -> Pairing:
-    inside = _labelling(pairing, column)[0] == name
+    """Keep only one slice, of both the compared pairs and those that are left out."""
+    label, _ = _slice_labels(pairing, column)
+    inside = label == name
     return replace(pairing, pairs=pairing.pairs.filter(inside), rest=pairing.rest.filter(inside))
 
 
-def _labelling(pairing: Pairing, column: str) -> tuple[pl.Expr, list[str]]:
-    """A pair's slice, and the slices in order. Many different numbers are cut into quarters."""
+def _slice_labels(pairing: Pairing, column: str) -> tuple[pl.Expr, list[str]]:
+    """Return an expression for a pair's slice, and the names of the slices in order.
+
+    A column with many different numbers is split at its quartiles.
+    """
     label = pairing.shared(column, "--by")
     values = pairing.pairs.select(label).to_series().drop_nulls()
-    distinct = values.unique().to_list()
-    if any(pairing.pairs.schema[f"{side}.{column}"] != pl.Float64 for side in "ab"):
-        return label, sorted(distinct)
-    if len(distinct) <= _MOST_NUMBERS:
-        return label, sorted(distinct, key=float)
-    cuts = np.unique(np.quantile(values.cast(pl.Float64), [0.25, 0.5, 0.75], method="lower"))
+    names = values.unique().to_list()
+    if any(pairing.pairs.schema[f"{side}.{column}"] != pl.Float64 for side in SIDES):
+        return label, sorted(names)
+    if len(names) <= _MAX_DISTINCT_NUMBERS:
+        return label, sorted(names, key=float)
+
+    quartiles = np.unique(np.quantile(values.cast(pl.Float64), [0.25, 0.5, 0.75], method="lower"))
     number = label.cast(pl.Float64)
-    quarters = {f"up to {cut:.10g}": number <= cut for cut in cuts}
-    quarters[f"over {cuts[-1]:.10g}"] = number > cuts[-1]
-    return pl.coalesce(pl.when(fits).then(pl.lit(name)) for name, fits in quarters.items()), [
-        *quarters
-    ]
+    bins = {f"up to {quartile:.10g}": number <= quartile for quartile in quartiles}
+    bins[f"over {quartiles[-1]:.10g}"] = number > quartiles[-1]
+    first_bin = pl.coalesce(pl.when(inside).then(pl.lit(name)) for name, inside in bins.items())
+    return first_bin, list(bins)

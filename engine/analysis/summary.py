@@ -1,12 +1,16 @@
 """An audit's finding in plain sentences: who is better, at what cost, and where B regressed."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from cfgtui.engine.analysis.audit_records import Audit, Cost
 from cfgtui.engine.analysis.resampling import FEW_CLUSTERS, Interval
+from cfgtui.engine.analysis.slices import DEFAULT_SLICE_COLUMNS
 
-_LEVEL = 0.05
-_COSTS = {
+_SIGNIFICANCE_LEVEL = 0.05
+_MAX_SLICES_NAMED = 4
+# Each cost's noun, and the word for a smaller amount of it.
+_COST_WORDS = {
     "tool_calls": ("tool calls", "fewer"),
     "primitive_ops": ("primitive operations", "fewer"),
     "tokens": ("tokens", "fewer"),
@@ -15,93 +19,127 @@ _COSTS = {
 }
 
 
-def sentences(audit: Audit) -> list[str]:
+class _Drop(NamedTuple):
+    """A slice on which B is less accurate than A."""
+
+    delta: float
+    description: str
+    is_significant: bool
+
+
+def summarize_audit(audit: Audit) -> list[str]:
+    """Describe the change in accuracy, the change in cost, and the regressions."""
     if not audit.n:
         return ["No question is scored on both sides."]
-    return [_verdict(audit), _price(audit), _regressions(audit)]
+    return [_describe_accuracy(audit), _describe_costs(audit), _describe_regressions(audit)]
 
 
-def _verdict(audit: Audit) -> str:
-    found, p = audit.accuracy, audit.mcnemar.p_clustered
-    assert found.a is not None and found.b is not None and found.delta is not None
-    scores = f"{found.b:.1%} right against {found.a:.1%}"
+def _describe_accuracy(audit: Audit) -> str:
+    accuracy = audit.accuracy
+    p = audit.mcnemar.p_clustered
+    assert accuracy.a is not None and accuracy.b is not None and accuracy.delta is not None
     if not (audit.outcomes.fixed or audit.outcomes.broken):
-        return f"A and B are right on exactly the same questions, {found.a:.1%} of them."
-    if found.ci is None or p is None:
+        return f"A and B are right on exactly the same questions, {accuracy.a:.1%} of them."
+    scores = f"{accuracy.b:.1%} right against {accuracy.a:.1%}"
+    if accuracy.ci is None or p is None:
         return f"B has {scores}, and this sample cannot say how sure that is."
-    low, high = (100 * bound for bound in found.ci)
-    rough = ", unreliable on so small a sample" * (audit.clusters < FEW_CLUSTERS)
-    gap = f"{100 * found.delta:+.1f} points (95% interval {low:+.1f} to {high:+.1f}{rough})"
-    if p < _LEVEL and _is_clear(found.ci):
-        better = "better" if found.delta > 0 else "worse"
-        return f"B is {better} than A, by more than chance explains: {scores}, or {gap}."
-    reach = ""
+
+    low, high = accuracy.ci
+    interval = f"95% interval {100 * low:+.1f} to {100 * high:+.1f}"
+    if audit.clusters < FEW_CLUSTERS:
+        interval += ", unreliable on so small a sample"
+    figures = f"{scores}, or {100 * accuracy.delta:+.1f} points ({interval})"
+    if p < _SIGNIFICANCE_LEVEL and _excludes_zero(accuracy.ci):
+        direction = "better" if accuracy.delta > 0 else "worse"
+        return f"B is {direction} than A, by more than chance explains: {figures}."
+    description = f"This sample does not show that B is better or worse: {figures}."
     if audit.detectable:
-        reach = f"; it could reliably show {100 * audit.detectable:.1f} points or more"
-    return f"This sample does not show that B is better or worse: {scores}, or {gap}{reach}."
+        description += (
+            f" It would reliably detect a true difference of {100 * audit.detectable:.1f} points "
+            "or more."
+        )
+    return description
 
 
-def _price(audit: Audit) -> str:
-    names = dict(_COSTS)
+def _describe_costs(audit: Audit) -> str:
+    words = dict(_COST_WORDS)
     if audit.cost_axis:
-        names.setdefault(audit.cost_axis, (audit.cost_axis.replace("_", " "), "less"))
-    lower, higher, alike = [], [], []
-    for name, (noun, less) in names.items():
+        words.setdefault(audit.cost_axis, (audit.cost_axis.replace("_", " "), "less"))
+    lower, higher, unchanged = [], [], []
+    for name, (noun, less) in words.items():
         cost = audit.costs.get(name)
         if cost is None or not (cost.a or cost.b):
             continue
         if cost.change is None:
             higher.append(f"{noun} where A uses none")
-        elif not _has_moved(cost):
-            alike.append(noun)
+        elif not _has_clearly_changed(cost):
+            unchanged.append(noun)
         elif cost.change < 0:
-            lower.append(f"{_share(-cost.change)} {less} {noun}")
+            lower.append(f"{_format_share(-cost.change)} {less} {noun}")
         else:
-            higher.append(f"{_share(cost.change)} more {noun}")
-    moved = ", but ".join(filter(None, map(_listed, (lower, higher))))
-    unchanged = f"no clear change in {_listed(alike, 'or')}"
-    if moved:
-        return f"B uses {moved}, with {unchanged}." if alike else f"B uses {moved}."
-    return f"There is {unchanged}." if alike else "No cost is known."
+            higher.append(f"{_format_share(cost.change)} more {noun}")
+
+    changes = ", but ".join(_join_phrases(phrases) for phrases in (lower, higher) if phrases)
+    if not unchanged:
+        return f"B uses {changes}." if changes else "No cost is known."
+    no_change = f"no clear change in {_join_phrases(unchanged, 'or')}"
+    return f"B uses {changes}, with {no_change}." if changes else f"There is {no_change}."
 
 
-def _regressions(audit: Audit) -> str:
-    fixed, broken = (
-        f"{n:,.1f}".removesuffix(".0") for n in (audit.outcomes.fixed, audit.outcomes.broken)
-    )
+def _describe_regressions(audit: Audit) -> str:
+    fixed = _format_count(audit.outcomes.fixed)
+    broken = _format_count(audit.outcomes.broken)
     counts = f"Of the questions, B fixes {fixed} and breaks {broken}"
-    drops = sorted(
-        (
-            delta,
-            f"{value} ({100 * delta:+.1f} points)"
-            if column in ("task_type", "tier")
-            else f"{column} {value} ({100 * delta:+.1f} points)",
-            (each.p_holm or 1) < _LEVEL,
-        )
-        for column, slices in audit.slices.items()
-        for value, each in slices.items()
-        if len(slices) > 1 and (delta := each.accuracy.delta or 0) < 0
-    )
-    if clear := [where for _, where, sure in drops if sure]:
-        rest = [f"{len(clear) - 3} more slices"] * (len(clear) > 4)
-        return f"{counts}, and it is clearly worse on {_listed(clear[: 3 if rest else 4] + rest)}."
+    drops = _find_drops(audit)
+    significant = [drop.description for drop in drops if drop.is_significant]
+    if len(significant) > _MAX_SLICES_NAMED:
+        named = significant[: _MAX_SLICES_NAMED - 1]
+        significant = [*named, f"{len(significant) - len(named)} more slices"]
+    if significant:
+        return f"{counts}, and it is clearly worse on {_join_phrases(significant)}."
     if drops:
-        return f"{counts}; its largest drop, on {drops[0][1]}, could be chance."
-    sliced = any(len(slices) > 1 for slices in audit.slices.values())
-    return f"{counts}{', and it drops on no slice' * sliced}."
+        return f"{counts}; its largest drop, on {drops[0].description}, could be chance."
+    if any(len(slices) > 1 for slices in audit.slices.values()):
+        return f"{counts}, and it drops on no slice."
+    return f"{counts}."
 
 
-def _has_moved(cost: Cost) -> bool:
-    return bool(cost.change) and (cost.ci is None or _is_clear(cost.ci))
+def _find_drops(audit: Audit) -> list[_Drop]:
+    """List the slices on which B is less accurate than A, with the largest drop first."""
+    drops = []
+    for column, slices in audit.slices.items():
+        if len(slices) < 2:
+            continue
+        for value, figures in slices.items():
+            delta = figures.accuracy.delta
+            if delta is None or delta >= 0:
+                continue
+            name = value if column in DEFAULT_SLICE_COLUMNS else f"{column} {value}"
+            is_significant = figures.p_holm is not None and figures.p_holm < _SIGNIFICANCE_LEVEL
+            drops.append(_Drop(delta, f"{name} ({100 * delta:+.1f} points)", is_significant))
+    return sorted(drops)
 
 
-def _is_clear(interval: Interval) -> bool:
-    return interval[0] > 0 or interval[1] < 0
+def _has_clearly_changed(cost: Cost) -> bool:
+    return bool(cost.change) and (cost.ci is None or _excludes_zero(cost.ci))
 
 
-def _share(share: float) -> str:
+def _excludes_zero(interval: Interval) -> bool:
+    low, high = interval
+    return low > 0 or high < 0
+
+
+def _format_count(count: float) -> str:
+    return f"{count:,.1f}".removesuffix(".0")
+
+
+def _format_share(share: float) -> str:
+    """Write a whole percentage, or two significant digits of a very small one."""
     return f"{share:,.0%}" if share >= 0.02 else f"{100 * share:.2g}%"
 
 
-def _listed(words: Sequence[str], last: str = "and") -> str:
-    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+def _join_phrases(phrases: Sequence[str], conjunction: str = "and") -> str:
+    """Join one or more phrases, as in "a, b and c"."""
+    if len(phrases) == 1:
+        return phrases[0]
+    return f"{', '.join(phrases[:-1])} {conjunction} {phrases[-1]}"
