@@ -86,13 +86,15 @@ def markdown_table(
 
     With `figures`, the columns after the first are aligned right.
     """
-    from tabulate import tabulate
+    from tabulate import SEPARATING_LINE, tabulate
 
-    # The rows are tuples because tabulate takes a list that holds "\x01" for a horizontal rule.
-    escaped_rows = [tuple(escape_markdown(str(cell)) for cell in row) for row in rows]
+    def escape_cell(cell: object) -> str:
+        # tabulate drops a row with this control character as a cell, taking it for a rule.
+        return escape_markdown(str(cell)).replace(SEPARATING_LINE, "\ufffd")
+
     return tabulate(
-        escaped_rows,
-        headers=[escape_markdown(heading) for heading in headings],
+        [[escape_cell(cell) for cell in row] for row in rows],
+        headers=[escape_cell(heading) for heading in headings],
         tablefmt="pipe",
         disable_numparse=True,
         colglobalalign="right" if figures else "left",

@@ -22,7 +22,7 @@ def parse_table(markdown):
 
 @pytest.mark.parametrize(
     "text",
-    ["007", "1.50", "1e5", "1,000", "True", "nan", "", "a | b", "*a* <b> \\", "漢😀", "\x01"],
+    ["007", "1.50", "1e5", "1,000", "True", "nan", "", "a | b", "*a* <b> \\", "漢😀"],
 )
 def test_a_markdown_cell_shows_its_text_unchanged(text):
     cells = parse_table(markdown_table([text, "n"], [[text, 3]]))
@@ -32,6 +32,11 @@ def test_a_markdown_cell_shows_its_text_unchanged(text):
 def test_figures_are_aligned_right_and_a_cell_stays_on_one_line():
     cells = parse_table(markdown_table(["task", "n"], [["a\nb", "1.0"]], figures=True))
     assert cells == [("left", "task"), ("right", "n"), ("left", "a b"), ("right", "1.0")]
+
+
+def test_a_control_character_does_not_cost_a_table_its_row():
+    cells = parse_table(markdown_table(["task", "n"], [["\x01", 3]]))
+    assert [text for _, text in cells] == ["task", "n", "\ufffd", "3"]
 
 
 def test_a_markdown_table_without_rows_keeps_its_headings():
