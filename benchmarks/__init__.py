@@ -1,1 +1,1 @@
-"""Speed, measured as ratios to a baseline in the same run."""
+"""Benchmarks of speed and accuracy. Speeds are ratios to a baseline measured in the same run."""

@@ -1,6 +1,7 @@
-"""The audit against scipy.stats.bootstrap, at ten times the size, and live in the app.
+"""Time the audit against scipy.stats.bootstrap, at ten times the size, and live in the app.
 
-The goals: 50 times scipy's speed in 500 MB, at most 12 times the time, and counts within a second.
+The goals are 50 times scipy's speed within 500 MB, at most 12 times the time at ten times the size,
+and live counts that show a new result within a second.
 """
 
 import resource
@@ -27,77 +28,131 @@ from cfgtui.store.dataset import items
 from cfgtui.store.evaluation import judgments, results, runs
 from cfgtui.store.evaluation.answers import COST_FIELDS
 from cfgtui.store.evaluation.judgments import Judgment
+from cfgtui.store.folder.project import Project
+
+_RUN_A = "run-0"
+_RUN_B = "run-1"
+_JUDGE = Author(Source.MODEL, "judge")
+_LATE_RESULTS = 20
+"""The number of run B's answers that are judged only while the review screen is open."""
+_IDLE_KEY_PRESSES = 20
 
 
-def ours(scale: int) -> float:
+def time_audit(scale: int) -> float:
+    """Return the median seconds to audit simulated agents, at `scale` times CFG-Bench's size."""
     sides = agents(scale * projects.VIDEOS, scale * projects.QUESTIONS)
     return median(repeat(lambda: audit_pairs(pair_results(*sides)), number=1, repeat=5))
 
 
-def subsets(pairs: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, list[str]]]:
+def audited_subsets(pairs: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, list[str]]]:
+    """Yield each subset of pairs that an audit reports on, with the columns that get intervals."""
     yield pairs, ["correct", "score", *COST_FIELDS]
-    for _, rows in pairs.group_by(pl.col("pair_outcome") == "both_right", "cost_change"):
-        yield rows, list(COST_FIELDS)
-    for column in ("a.task_type", "a.tier"):
-        yield from ((rows, ["correct", "tool_calls"]) for _, rows in pairs.group_by(column))
+    for _, group in pairs.group_by(pl.col("pair_outcome") == "both_right", "cost_change"):
+        yield group, list(COST_FIELDS)
+    for slice_column in ("a.task_type", "a.tier"):
+        for _, group in pairs.group_by(slice_column):
+            yield group, ["correct", "tool_calls"]
 
 
-def with_scipy(pairs: pl.DataFrame) -> None:
-    """Vectorised, with one call for each measure. It makes no test, which is in its favour."""
+def bootstrap_with_scipy(pairs: pl.DataFrame) -> None:
+    """Compute the audit's intervals with scipy, in one vectorised call for each measure.
+
+    This baseline runs no significance test, which is in its favour.
+    """
     from scipy.stats import bootstrap
 
-    def change(a: np.ndarray, b: np.ndarray, axis: int) -> np.ndarray:
+    def ratio_of_means(a: np.ndarray, b: np.ndarray, axis: int) -> np.ndarray:
         return b.mean(axis) / a.mean(axis)
 
-    for rows, columns in subsets(pairs):
+    for subset, columns in audited_subsets(pairs):
         for column in columns:
-            both = rows.select(f"a.{column}", f"b.{column}").drop_nulls().cast(pl.Float64)
-            data = [each.to_numpy() for each in both]
+            values = subset.select(f"a.{column}", f"b.{column}").drop_nulls().cast(pl.Float64)
             bootstrap(
-                data, change, paired=True, n_resamples=RESAMPLES, batch=100, method="percentile"
+                [series.to_numpy() for series in values],
+                ratio_of_means,
+                paired=True,
+                n_resamples=RESAMPLES,
+                batch=100,
+                method="percentile",
             )
 
 
-def live(folder: Path) -> None:
-    projects.make(folder, projects.VIDEOS, projects.QUESTIONS)
-    judge, good = Author(Source.MODEL, "judge"), Judgment(True, True)
-    with open_project(folder) as project:
-        db, keys = project.db, [item.key for item in items.questions(project.db)]
-
-        def grade(run: str, key: str) -> None:
-            found = results.of_question(db, runs.get(db, run).id, key)
-            judgments.add(db, found.answer_id, good, judge, found.judging_basis)
-
-        with db.write():
-            for at, key in enumerate(keys):
-                grade("run-0", key)
-                grade("run-1", key) if at >= 20 else None
-        taken = timeit(lambda: audit(project, "run-0", "run-1"), number=1)
-        print(f"From the database to the report: {taken:.2f} s")
-        review = ("-m", "cfgtui.tui", "review", "run-0", "run-1", "--project", str(folder))
-        with closing(TimedApp(*review, first_text="pair 1/")) as app:
-            quiet = [app.key_to_paint("j", f"pair {n}/") for n in range(2, 22)]
-            counts, busy = [], []
-            for at, key in enumerate(keys[:20]):
-                grade("run-1", key)
-                counts.append(app.key_to_paint("", f"n {len(keys) - 19 + at:,} "))
-                busy.append(app.key_to_paint("j", f"pair {22 + at}/"))
-                time.sleep(at / 50)
-    print(f"A new result to the counts: median {median(counts):.2f} s, at most {max(counts):.2f} s")
+def report_statistics() -> None:
+    """Print the time of the statistics alone, against scipy and at ten times the size."""
+    seconds = time_audit(1)
+    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    tenfold_seconds = time_audit(10)
+    pairs = pair_results(*agents(projects.VIDEOS, projects.QUESTIONS)).pairs
+    scipy_seconds = timeit(lambda: bootstrap_with_scipy(pairs), number=1)
     print(
-        f"A key: {1000 * median(quiet):.0f} ms, and {1000 * median(busy):.0f} ms while resampling"
+        f"{seconds:.2f} s in {peak_mb:.0f} MB against scipy's {scipy_seconds:.1f} s: "
+        f"{scipy_seconds / seconds:.0f}×"
+    )
+    print(
+        f"Ten times the size: {tenfold_seconds:.2f} s against {seconds:.2f} s, "
+        f"{tenfold_seconds / seconds:.1f}×"
     )
 
 
+def judge_as_correct(project: Project, run: str, key: str) -> None:
+    """Store a judgment of one answer, as the engine would."""
+    result = results.of_question(project.db, runs.get(project.db, run).id, key)
+    judgment = Judgment(gate_passed=True, correct=True)
+    judgments.add(project.db, result.answer_id, judgment, _JUDGE, result.judging_basis)
+
+
+def report_review_screen(project: Project, keys: list[str]) -> None:
+    """Print how soon the review screen counts a new result, and how much that slows its keys."""
+    command = ("-m", "cfgtui.tui", "review", _RUN_A, _RUN_B, "--project", str(project.folder))
+    with closing(TimedApp(*command, first_text="pair 1/")) as app:
+        app.rest(2)
+        next_pair = 2
+        idle_keys = []
+        for _ in range(_IDLE_KEY_PRESSES):
+            idle_keys.append(app.key_to_paint("j", f"pair {next_pair}/"))
+            next_pair += 1
+
+        scored_pairs = len(keys) - _LATE_RESULTS
+        count_delays = []
+        busy_keys = []
+        for number, key in enumerate(keys[:_LATE_RESULTS]):
+            judge_as_correct(project, _RUN_B, key)
+            scored_pairs += 1
+            count_delays.append(app.key_to_paint("", f"n {scored_pairs:,} "))
+            busy_keys.append(app.key_to_paint("j", f"pair {next_pair}/"))
+            next_pair += 1
+            # A growing pause makes the results arrive at different points of the app's polling.
+            time.sleep(number / 50)
+    print(
+        f"A new result to the counts: median {median(count_delays):.2f} s, "
+        f"at most {max(count_delays):.2f} s"
+    )
+    print(
+        f"A key: {1000 * median(idle_keys):.0f} ms, "
+        f"and {1000 * median(busy_keys):.0f} ms while resampling"
+    )
+
+
+def report_project(folder: Path) -> None:
+    """Make a project with two judged runs, and time its audit from Python and in the app."""
+    projects.make(folder, projects.VIDEOS, projects.QUESTIONS)
+    with open_project(folder) as project:
+        keys = [item.key for item in items.questions(project.db)]
+        with project.db.write():
+            for number, key in enumerate(keys):
+                judge_as_correct(project, _RUN_A, key)
+                if number >= _LATE_RESULTS:
+                    judge_as_correct(project, _RUN_B, key)
+        seconds = timeit(lambda: audit(project, _RUN_A, _RUN_B), number=1)
+        print(f"From the database to the report: {seconds:.2f} s")
+        report_review_screen(project, keys)
+
+
 def main() -> None:
-    usual, peak = ours(1), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    large = ours(10)
-    pairs = pair_results(*agents(projects.VIDEOS, projects.QUESTIONS)).pairs
-    theirs = timeit(lambda: with_scipy(pairs), number=1)
-    print(f"{usual:.2f} s in {peak:.0f} MB against scipy's {theirs:.1f} s: {theirs / usual:.0f}×")
-    print(f"Ten times the size: {large:.2f} s against {usual:.2f} s, {large / usual:.1f}×")
+    """Measure on simulated tables, and then on a project."""
+    report_statistics()
     with TemporaryDirectory() as scratch:
-        live(Path(scratch))
+        report_project(Path(scratch))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Long clips in which every part of the picture moves, as when a camera pans."""
+"""Write long H.264 clips in which all of the picture moves, as when a camera pans."""
 
 from pathlib import Path
 
@@ -6,42 +6,61 @@ import av
 import numpy as np
 from PIL import Image
 
-RATE = 30
-KEY_FRAME_EVERY = 250
+FPS = 30
+_KEY_FRAME_INTERVAL = 250
+_PAN_PIXELS_PER_FRAME = 2
 
 
 def write(path: Path, size: tuple[int, int], frames: int) -> Path:
-    """One group of pictures is encoded, and then repeated."""
-    once = path.with_stem("once")
+    """Write a clip and return its path. Its length is rounded down to a key frame interval.
+
+    Only one interval is encoded, and its packets are then repeated, so an hour is quick to write.
+    """
+    segment = path.with_stem("segment")
+    _encode_segment(segment, size)
+    _repeat_segment(segment, path, frames // _KEY_FRAME_INTERVAL)
+    segment.unlink()
+    return path
+
+
+def _make_scene(width: int, height: int) -> Image.Image:
+    """Return a picture of coarse and fine coloured noise."""
     random = np.random.default_rng(0)
+    layers = []
+    for rows in (6, 60):
+        noise = Image.fromarray(random.integers(0, 256, (rows, 3 * rows, 3), np.uint8))
+        layers.append(noise.resize((width, height), Image.Resampling.BICUBIC))
+    coarse, fine = layers
+    return Image.blend(coarse, fine, 0.3)
+
+
+def _encode_segment(path: Path, size: tuple[int, int]) -> None:
+    """Encode one key frame interval of a pan across the scene."""
     width, height = size
-    layers = [
-        Image.fromarray(random.integers(0, 256, (rows, 3 * rows, 3), np.uint8)).resize(
-            (width + 2 * KEY_FRAME_EVERY, height), Image.Resampling.BICUBIC
-        )
-        for rows in (6, 60)
-    ]
-    scene = Image.blend(*layers, 0.3)
-    options = {"preset": "veryfast", "x264-params": f"keyint={KEY_FRAME_EVERY}:scenecut=0"}
-    with av.open(once, "w") as container:
-        stream = container.add_stream("libx264", rate=RATE, options=options)
+    scene = _make_scene(width + _PAN_PIXELS_PER_FRAME * _KEY_FRAME_INTERVAL, height)
+    options = {"preset": "veryfast", "x264-params": f"keyint={_KEY_FRAME_INTERVAL}:scenecut=0"}
+    with av.open(path, "w") as container:
+        stream = container.add_stream("libx264", rate=FPS, options=options)
         stream.width, stream.height = size
-        for number in range(KEY_FRAME_EVERY):
-            frame = av.VideoFrame.from_image(
-                scene.crop((2 * number, 0, 2 * number + width, height))
-            )
+        for number in range(_KEY_FRAME_INTERVAL):
+            left = _PAN_PIXELS_PER_FRAME * number
+            frame = av.VideoFrame.from_image(scene.crop((left, 0, left + width, height)))
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
+
+
+def _repeat_segment(segment: Path, path: Path, repeats: int) -> None:
     with av.open(path, "w") as container:
-        for repeat in range(frames // KEY_FRAME_EVERY):
-            with av.open(once) as source:
+        for repeat in range(repeats):
+            start_seconds = repeat * _KEY_FRAME_INTERVAL / FPS
+            with av.open(segment) as source:
                 if repeat == 0:
                     stream = container.add_stream_from_template(source.streams.video[0])
                 for packet in source.demux():
-                    if packet.size:
-                        shift = round(repeat * KEY_FRAME_EVERY / RATE / packet.time_base)
-                        packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
-                        packet.stream = stream
-                        container.mux(packet)
-    once.unlink()
-    return path
+                    if not packet.size:  # The demuxer ends with an empty packet.
+                        continue
+                    shift = round(start_seconds / packet.time_base)
+                    packet.pts += shift
+                    packet.dts += shift
+                    packet.stream = stream
+                    container.mux(packet)

@@ -1,4 +1,4 @@
-"""A real judge against the people who labelled NQ301 (ehsk/OpenQA-eval), beside GPT-4.
+"""Compare a real judge, and GPT-4, with the people who labelled NQ301 (ehsk/OpenQA-eval).
 
 python -m benchmarks.judge FOLDER_OF_NQ301 MODEL [CASES]
 """
@@ -11,17 +11,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from cfgtui.engine import models, open_project, read_results
-from cfgtui.engine.analysis import rater_statistics
-from cfgtui.engine.formats.imports.runs import import_run
-from cfgtui.engine.jobs.planning.runs import plan_judging
-from cfgtui.engine.jobs.runtime.process import run_engine
-from cfgtui.engine.jobs.settings import JudgeSettings
-from cfgtui.store.folder import project as folders
+from cfgtui.engine import ImportRunRequest, create_project, import_run, read_results
+from cfgtui.engine.analysis.rater_statistics import estimate_statistic, kappa, share_agreed
+from cfgtui.engine.services import engine_control
+from cfgtui.engine.services.requests import JudgeRequest
+from cfgtui.engine.services.submission import submit
+
+_DEFAULT_CASES = 200
 
 
 @dataclass(frozen=True)
 class Case:
+    """A model's answer to a question, and whether people and GPT-4 accepted it."""
+
     question: str
     answer: str
     people: bool
@@ -29,52 +31,85 @@ class Case:
 
 
 def nq301(folder: Path) -> list[Case]:
-    def read(name: str) -> dict[tuple[str, str], dict[str, str]]:
-        with (folder / f"NQ301_{name}.tsv").open(encoding="utf-8") as file:
-            rows = list(csv.DictReader(file, delimiter="\t"))
-        return {(row["id"], row["Model answer"]): row for row in rows if row["Acceptable?"]}
-
-    people, gpt_4 = read("human"), read("gpt-4")
+    """Read the answers in NQ301 that both people and GPT-4 labelled."""
+    human_rows = _read_labelled_rows(folder / "NQ301_human.tsv")
+    gpt_4_rows = _read_labelled_rows(folder / "NQ301_gpt-4.tsv")
     return [
-        Case(row["Question"], key[1], *(r["Acceptable?"] == "Yes" for r in (row, gpt_4[key])))
-        for key, row in people.items()
-        if key in gpt_4
+        Case(
+            question=row["Question"],
+            answer=row["Model answer"],
+            people=row["Acceptable?"] == "Yes",
+            gpt_4=gpt_4_rows[key]["Acceptable?"] == "Yes",
+        )
+        for key, row in human_rows.items()
+        if key in gpt_4_rows
     ]
+
+
+def _read_labelled_rows(path: Path) -> dict[tuple[str, str], dict[str, str]]:
+    """Return the rows that have a label, keyed by the question's id and the answer."""
+    with path.open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    return {(row["id"], row["Model answer"]): row for row in rows if row["Acceptable?"]}
 
 
 def reference_for(case: Case, cases: list[Case]) -> str | None:
-    """The files hold no references, so the shortest other answer that people accepted is one."""
-    accepted = (c.answer for c in cases if c.question == case.question and c.people and c != case)
+    """Return the shortest other answer to the same question that people accepted, if there is one.
+
+    It stands in for the reference answer, which NQ301's files do not have.
+    """
+    accepted = [
+        other.answer
+        for other in cases
+        if other.question == case.question and other.people and other != case
+    ]
     return min(accepted, key=len, default=None)
 
 
-def main() -> None:
-    cases, count = nq301(Path(sys.argv[1])), int(sys.argv[3]) if sys.argv[3:] else 200
-    sample = random.Random(0).sample([c for c in cases if reference_for(c, cases)], count)
+def judge_sample(model: str, sample: list[Case], cases: list[Case]) -> list[tuple[Case, bool]]:
+    """Judge the sample in a temporary project, and return each scored case with its verdict."""
     rows = [
-        {"question_key": str(number), "question": case.question, "reply": case.answer}
-        | {"reference": reference_for(case, cases)}
+        {
+            "question_key": str(number),
+            "question": case.question,
+            "reply": case.answer,
+            "reference": reference_for(case, cases),
+        }
         for number, case in enumerate(sample)
     ]
-    with TemporaryDirectory() as scratch:
-        folders.create(folder := Path(scratch))
-        (folder / "rows.json").write_text(json.dumps(rows))
-        with open_project(folder) as project:
-            import_run(project, folder / "rows.json", "run")
-            plan_judging(
-                project, "run", JudgeSettings(model=models.resolve_model(project, sys.argv[2]))
-            )
-            run_engine(folder, None)
-            judged = read_results(project, "run").filter(status="scored")
-    ours = [(sample[int(key)], right) for key, right in judged["question_key", "correct"].rows()]
-    print(f"Judged {len(ours)} of {count}. People accepted {sum(c.people for c, _ in ours)}.")
-    for name, said in {sys.argv[2]: ours, "GPT-4": [(c, c.gpt_4) for c, _ in ours]}.items():
-        rated = [(case.question, right, case.people) for case, right in said]
-        print(f"{name} accepted {sum(right for _, right in said)}")
-        for statistic in (rater_statistics.share_agreed, rater_statistics.kappa):
-            print(
-                f"  {statistic.__name__}", rater_statistics.estimate_statistic(statistic, rated, 0)
-            )
+    with TemporaryDirectory() as scratch, create_project(scratch) as project:
+        path = project.folder / "rows.json"
+        path.write_text(json.dumps(rows))
+        import_run(project, ImportRunRequest(path=path, name="run"))
+        submit(project, JudgeRequest(runs="run", model=model), start_engine=False)
+        engine_control.work_in_foreground(project)
+        scored = read_results(project, "run").filter(status="scored")
+    return [
+        (sample[int(key)], correct) for key, correct in scored["question_key", "correct"].rows()
+    ]
+
+
+def report_agreement(judge_name: str, verdicts: list[tuple[Case, bool]]) -> None:
+    """Print how well a judge's verdicts agree with people's, with intervals over questions."""
+    print(f"{judge_name} accepted {sum(accepted for _, accepted in verdicts)}")
+    ratings = [(case.question, accepted, case.people) for case, accepted in verdicts]
+    for statistic in (share_agreed, kappa):
+        print(f"  {statistic.__name__}", estimate_statistic(statistic, ratings, seed=0))
+
+
+def main() -> None:
+    """Judge a random sample of the cases that have a reference, and print the agreement."""
+    cases = nq301(Path(sys.argv[1]))
+    model = sys.argv[2]
+    count = int(sys.argv[3]) if len(sys.argv) > 3 else _DEFAULT_CASES
+    with_reference = [case for case in cases if reference_for(case, cases)]
+    sample = random.Random(0).sample(with_reference, count)
+
+    verdicts = judge_sample(model, sample, cases)
+    accepted_by_people = sum(case.people for case, _ in verdicts)
+    print(f"Judged {len(verdicts)} of {count}. People accepted {accepted_by_people}.")
+    report_agreement(model, verdicts)
+    report_agreement("GPT-4", [(case, case.gpt_4) for case, _ in verdicts])
 
 
 if __name__ == "__main__":

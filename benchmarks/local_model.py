@@ -1,200 +1,330 @@
-"""The engine's local path against one `generate` a question. The goals are ratios of 10 and 1.15.
+"""Time the engine's shared prefix against one `generate` call for each question.
 
-It runs on CUDA if there is one, and by default on the model that `make model` fetches.
+The goals are a speed-up of 10, and a job that takes at most 1.15 times the model's own time. It
+runs on CUDA if there is a GPU, and by default on the model that `make model` fetches.
 """
 
 import argparse
 import json
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 import torch
 import transformers
 
 from cfgtui import sample_data
-from cfgtui.engine import models, open_project, prompts, read_results
-from cfgtui.engine.formats.imports.questions import import_questions
-from cfgtui.engine.jobs.planning.runs import plan_run
-from cfgtui.engine.jobs.runtime import control
+from cfgtui.engine import (
+    ImportQuestionsRequest,
+    ImportVideosRequest,
+    create_project,
+    import_questions,
+    import_videos,
+    models,
+    prompts,
+    read_results,
+)
 from cfgtui.engine.jobs.runtime.process import run_engine
-from cfgtui.engine.models.interface import Prompt
+from cfgtui.engine.models.interface import Model, Prompt, Reply
 from cfgtui.engine.models.local import loading
 from cfgtui.engine.models.local.prefix import SharedPrefix
 from cfgtui.engine.models.settings import DEFAULT_MAX_PIXELS
 from cfgtui.engine.prompts.questions import render_question
 from cfgtui.engine.services.demo import LIVE_MODEL
-from cfgtui.engine.video import sampling
-from cfgtui.engine.video.library import import_videos, open_file
+from cfgtui.engine.services.requests import RunRequest
+from cfgtui.engine.services.submission import poll, submit
+from cfgtui.engine.video.library import open_file
+from cfgtui.engine.video.sampling import Frames, sample_frames
 from cfgtui.store.dataset import items, videos
-from cfgtui.store.folder import project as folders
 from cfgtui.store.folder.project import Project
 from cfgtui.store.folder.settings import ModelSpec
 
 T = TypeVar("T")
 
-_FRAMES = 8
-_CLOSED = _OPEN = 7  # the benchmark's mix is 47% closed
-_LEAST_OPEN_TOKENS = 32
-_MAX_TOKENS = 48
-_CLOSED_TOKENS = 4
 _ON_GPU = torch.cuda.is_available()
 _VIDEOS = 3
-_COMPARED_VIDEOS = _VIDEOS if _ON_GPU else 1
-# With the usual prompt, so small a model ends most open answers within a few tokens.
-_AT_LENGTH = "Describe the whole video in detail, step by step, and then answer."
+_BASELINE_VIDEOS = _VIDEOS if _ON_GPU else 1  # On a CPU the baseline takes minutes for a video.
+_FRAMES = 8
+_MAX_TOKENS = 48
+_LONG_ANSWER_TOKENS = 32
+_CLOSED_ANSWER_TOKENS = 4
+
+# CFG-Bench's questions are 47% closed. Each video's closed questions come first.
+_CLOSED_QUESTIONS = 7
+_OPEN_QUESTIONS = 7
+_QUESTION_GROUPS = {"closed": slice(_CLOSED_QUESTIONS), "open": slice(_CLOSED_QUESTIONS, None)}
+
+# With the default instruction, so small a model ends most open answers within a few tokens.
+_DEFAULT_INSTRUCTION = "Answer from what the video shows, in one to three sentences."
+_LONG_INSTRUCTION = "Describe the whole video in detail, step by step, and then answer."
 
 
-def timed(work: Callable[[], T]) -> tuple[T, float]:
-    started = time.perf_counter()
-    result = work()
+@dataclass(frozen=True)
+class Timed(Generic[T]):
+    """A function's return value, and the time that the call took."""
+
+    value: T
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The prompts about one video, and its decoded frames."""
+
+    prompts: list[Prompt]
+    frames: Frames
+
+
+@dataclass(frozen=True)
+class JobTime:
+    """The time of a run in the engine."""
+
+    seconds: float
+    """From start to end, with loading the model, decoding the frames and storing the answers."""
+    stored_seconds: float
+    """The sum of the times that the engine stored with the answers."""
+
+
+def timed(function: Callable[..., T], *arguments: object) -> Timed[T]:
+    """Call a function and time it, including the GPU work that it leaves queued."""
+    started_at = time.perf_counter()
+    value = function(*arguments)
     if _ON_GPU:
         torch.cuda.synchronize()
-    return result, time.perf_counter() - started
+    return Timed(value, time.perf_counter() - started_at)
 
 
-def with_random_weights(name: str, folder: Path) -> str:
-    """A model of the same shape, which costs the same time and needs no download of weights."""
+def save_with_random_weights(name: str, folder: Path) -> None:
+    """Save a model of the same shape, which takes the same time and needs no weights downloaded."""
     config = transformers.AutoConfig.from_pretrained(name)
     with torch.device("cuda" if _ON_GPU else "cpu"):
         model = transformers.AutoModelForImageTextToText.from_config(config, dtype=torch.bfloat16)
     model.save_pretrained(folder)
     transformers.AutoProcessor.from_pretrained(name).save_pretrained(folder)
-    return str(folder)
 
 
-def make(folder: Path) -> Project:
-    """Each of the sample's clips gets the same 14 of its questions."""
-    sample = json.loads((sample_data.FOLDER / "qa_pairs.json").read_text())
-    closed = [row for row in sample if row.get("options")][:_CLOSED]
-    chosen = closed + [row for row in sample if not row.get("options")][:_OPEN]
-    folders.create(folder)
-    project = open_project(folder)
-    usual = prompts.load_template(project, "answer").source
+def make_project(folder: Path) -> Project:
+    """Create a project in which a few of the sample's clips all have the same questions."""
+    project = create_project(folder)
+    template = prompts.load_template(project, "answer").source
     (folder / "prompts").mkdir()
-    briefly = "Answer from what the video shows, in one to three sentences."
-    (folder / "prompts" / "answer.jinja").write_text(usual.replace(briefly, _AT_LENGTH))
-    import_videos(project, sorted((sample_data.FOLDER / "clips").glob("*.mp4"))[:_VIDEOS])
+    (folder / "prompts" / "answer.jinja").write_text(
+        template.replace(_DEFAULT_INSTRUCTION, _LONG_INSTRUCTION)
+    )
+    clips = sorted((sample_data.FOLDER / "clips").glob("*.mp4"))[:_VIDEOS]
+    import_videos(project, ImportVideosRequest(paths=clips))
+
+    sample = json.loads((sample_data.FOLDER / "qa_pairs.json").read_text())
+    closed_rows = [row for row in sample if row.get("options")][:_CLOSED_QUESTIONS]
+    open_rows = [row for row in sample if not row.get("options")][:_OPEN_QUESTIONS]
     rows = [
         row | {"question_key": f"{video.name} {number}", "video_name": video.name}
         for video in videos.list_all(project.db)
-        for number, row in enumerate(chosen)
+        for number, row in enumerate(closed_rows + open_rows)
     ]
     (folder / "qa.json").write_text(json.dumps(rows))
-    import_questions(project, [folder / "qa.json"])
+    import_questions(project, ImportQuestionsRequest(paths=folder / "qa.json"))
     return project
 
 
-class OneByOne:
-    """The baseline. Its frames are decoded already, which is in its favour."""
-
-    def __init__(self, spec: ModelSpec) -> None:
-        self._model, self._chat = loading.load(spec)
-
-    def answer(self, prompt: Prompt, frames: sampling.Frames) -> str:
-        inputs = self._chat.encode(prompt.text, frames).to(self._model.device)
-        output = self._model.generate(**inputs, max_new_tokens=prompt.max_tokens, do_sample=False)
-        written = output[0, inputs["input_ids"].shape[1] :]
-        return self._chat.tokenizer.decode(written, skip_special_tokens=True)
-
-
-def profiled() -> dict[str, float]:
-    """From now on, add up the time of the shared path's forward passes."""
-    spent = dict.fromkeys(["frames and prefix", "questions", "writing"], 0.0)
-    begin, extend = SharedPrefix.__init__, SharedPrefix.extend
-
-    def timed_begin(*arguments):
-        spent["frames and prefix"] += timed(partial(begin, *arguments))[1]
-
-    def timed_extend(prefix, tokens):
-        logits, seconds = timed(partial(extend, prefix, tokens))
-        spent["questions" if max(map(len, tokens.values())) > 1 else "writing"] += seconds
-        return logits
-
-    SharedPrefix.__init__, SharedPrefix.extend = timed_begin, timed_extend
-    return spent
-
-
-def main(name: str, *, random_weights: bool) -> None:
-    with TemporaryDirectory() as scratch, make(Path(scratch)) as project:
-        if random_weights:
-            name = with_random_weights(name, Path(scratch, "model"))
-        spec = models.resolve_model(project, f"hf:{name}")
-        template, work = prompts.load_template(project, "answer"), []
-        for video_id in videos.all_ids(project.db):
-            asked = items.questions_of(project.db, video_id)
-            frames = sampling.sample_frames(
-                open_file(project, video_id), None, _FRAMES, DEFAULT_MAX_PIXELS
-            )
-            work.append(
-                ([Prompt(render_question(template, q.content), _MAX_TOKENS) for q in asked], frames)
-            )
-        model = models.load_model(spec)
-
-        def ask(some: Sequence[Prompt], frames: sampling.Frames) -> list:
-            return [reply for _, reply in sorted(model.ask(some, frames), key=lambda r: r[0])]
-
-        warming = work if _ON_GPU else [(work[0][0][:1], work[0][1])]
-        for each in warming:
-            ask(*each)
-        spent = profiled()
-        bare = [timed(partial(ask, *each)) for each in work]
-        profile = dict(spent)
-
-        plan_run(project, "run", spec, {"frames": _FRAMES, "max_tokens": _MAX_TOKENS})
-        _, whole = timed(partial(run_engine, project.folder, None))
-        assert control.my_progress(project)[0].done == len(work) * (_CLOSED + _OPEN)
-        stored = read_results(project, "run")["seconds"].sum()
-
-        parts = {"closed": slice(_CLOSED), "open": slice(_CLOSED, None)}
-        compared, shared = work[:_COMPARED_VIDEOS], bare[:_COMPARED_VIDEOS]
-        if random_weights:  # these never end an answer by themselves
-            for asked, _ in compared:
-                asked[:_CLOSED] = [replace(p, max_tokens=_CLOSED_TOKENS) for p in asked[:_CLOSED]]
-            shared = [timed(partial(ask, *each)) for each in compared]
-        ours = {"all 14": sum(seconds for _, seconds in shared)}
-        for label, part in parts.items():
-            apart = (partial(ask, asked[part], frames) for asked, frames in compared)
-            ours[label] = sum(timed(each)[1] for each in apart)
-        baseline = OneByOne(spec)
-        if _ON_GPU:
-            for prompt in compared[0][0]:
-                baseline.answer(prompt, compared[0][1])
-        theirs = [
-            [timed(partial(baseline.answer, prompt, frames)) for prompt in asked]
-            for asked, frames in compared
+def load_batches(project: Project) -> list[Batch]:
+    """Render each video's prompts and decode its frames, as the engine would."""
+    template = prompts.load_template(project, "answer")
+    batches = []
+    for video_id in videos.all_ids(project.db):
+        video_prompts = [
+            Prompt(render_question(template, question.content), _MAX_TOKENS)
+            for question in items.questions_of(project.db, video_id)
         ]
+        frames = sample_frames(open_file(project, video_id), None, _FRAMES, DEFAULT_MAX_PIXELS)
+        batches.append(Batch(video_prompts, frames))
+    return batches
 
-    device = torch.cuda.get_device_name() if _ON_GPU else f"{torch.get_num_threads()} threads"
-    print(f"{device}. Seconds a video: one by one, shared, ratio")
-    for label, part in {"all 14": slice(None), **parts}.items():
-        slow = sum(seconds for video in theirs for _, seconds in video[part])
-        figures = (slow / len(theirs), ours[label] / len(theirs), slow / ours[label])
-        print("{:8} {:7.2f} {:7.2f} {:6.1f}".format(label, *figures))
-    pairs = [
-        (text, reply)
-        for video, (replies, _) in zip(theirs, shared, strict=True)
-        for (text, _), reply in zip(video, replies, strict=True)
+
+def limit_closed_answers(batch: Batch) -> Batch:
+    """Limit the closed answers to a few tokens, for a model that never ends one by itself."""
+    closed_prompts = [
+        replace(prompt, max_tokens=_CLOSED_ANSWER_TOKENS)
+        for prompt in batch.prompts[:_CLOSED_QUESTIONS]
     ]
-    print(f"Identical text: {sum(text == reply.text for text, reply in pairs)} of {len(pairs)}")
-    lengths = [r.usage.output_tokens for replies, _ in bare for r in replies[parts["open"]]]
-    long = sum(length >= _LEAST_OPEN_TOKENS for length in lengths)
-    print(f"Open answers of {_LEAST_OPEN_TOKENS} tokens or more: {long} of {len(lengths)}")
-    model_time = sum(seconds for _, seconds in bare)
-    print("Shared path:", ", ".join(f"{k} {v / model_time:.0%}" for k, v in profile.items()))
-    print(
-        f"The whole job on {len(work)} videos, loading included: {whole:.1f} s against "
-        f"{model_time:.1f} s bare, a ratio of {whole / model_time:.2f}. "
-        f"Its answers' seconds add up to {stored:.1f}."
+    return Batch(closed_prompts + batch.prompts[_CLOSED_QUESTIONS:], batch.frames)
+
+
+def ask_together(model: Model, batch: Batch) -> list[Reply]:
+    """Answer a batch on a shared prefix, and return the replies in the order of the prompts."""
+    replies = dict(model.ask(batch.prompts, batch.frames))
+    return [replies[number] for number in sorted(replies)]
+
+
+def warm_up(model: Model, batches: list[Batch]) -> None:
+    """Pay the costs of a first call: with all the batches on a GPU, or one prompt on a CPU."""
+    if _ON_GPU:
+        for batch in batches:
+            ask_together(model, batch)
+    else:
+        ask_together(model, Batch(batches[0].prompts[:1], batches[0].frames))
+
+
+def start_profiling() -> dict[str, float]:
+    """Patch SharedPrefix to time its forward passes, and return the running totals by stage."""
+    seconds_by_stage = {"frames and prefix": 0.0, "questions": 0.0, "writing": 0.0}
+    original_init = SharedPrefix.__init__
+    original_extend = SharedPrefix.extend
+
+    def timed_init(*arguments: object) -> None:
+        seconds_by_stage["frames and prefix"] += timed(original_init, *arguments).seconds
+
+    def timed_extend(prefix: SharedPrefix, tokens: dict[int, list[int]]) -> torch.Tensor:
+        logits = timed(original_extend, prefix, tokens)
+        # A question is read in one pass, but an answer is written one token at a time.
+        stage = "questions" if max(map(len, tokens.values())) > 1 else "writing"
+        seconds_by_stage[stage] += logits.seconds
+        return logits.value
+
+    SharedPrefix.__init__ = timed_init
+    SharedPrefix.extend = timed_extend
+    return seconds_by_stage
+
+
+def time_job(project: Project, model_name: str) -> JobTime:
+    """Have the engine answer all the questions in this process, and time it."""
+    request = RunRequest(name="run", model=model_name, frames=_FRAMES, max_tokens=_MAX_TOKENS)
+    submission = submit(project, request, start_engine=False)
+    seconds = timed(run_engine, project.folder, None).seconds
+    assert poll(project, submission).done == _VIDEOS * (_CLOSED_QUESTIONS + _OPEN_QUESTIONS)
+    return JobTime(seconds, stored_seconds=read_results(project, "run")["seconds"].sum())
+
+
+def time_group(model: Model, batches: list[Batch], group: slice) -> float:
+    """Return the seconds to answer only this group of each video's questions together."""
+    return sum(
+        timed(ask_together, model, Batch(batch.prompts[group], batch.frames)).seconds
+        for batch in batches
     )
 
 
-if __name__ == "__main__":
+def time_baseline(spec: ModelSpec, batches: list[Batch]) -> list[list[Timed[str]]]:
+    """Answer each prompt with its own `generate` call, and return the texts for each video.
+
+    The frames are decoded already, which is in the baseline's favour.
+    """
+    model, chat = loading.load(spec)
+
+    def generate(prompt: Prompt, frames: Frames) -> str:
+        inputs = chat.encode(prompt.text, frames).to(model.device)
+        output = model.generate(**inputs, max_new_tokens=prompt.max_tokens, do_sample=False)
+        new_tokens = output[0, inputs["input_ids"].shape[1] :]
+        return chat.tokenizer.decode(new_tokens, skip_special_tokens=True)
+
+    if _ON_GPU:  # Warm up, as the shared prefix did.
+        for prompt in batches[0].prompts:
+            generate(prompt, batches[0].frames)
+    return [
+        [timed(generate, prompt, batch.frames) for prompt in batch.prompts] for batch in batches
+    ]
+
+
+def report_speedups(
+    baseline: list[list[Timed[str]]], all_seconds: float, seconds_by_group: dict[str, float]
+) -> None:
+    """Print the seconds for a video with and without a shared prefix, by group of questions."""
+    device = torch.cuda.get_device_name() if _ON_GPU else f"{torch.get_num_threads()} threads"
+    print(f"{device}. Seconds a video: one by one, shared, ratio")
+
+    def print_row(label: str, group: slice, shared_seconds: float) -> None:
+        baseline_seconds = sum(text.seconds for texts in baseline for text in texts[group])
+        print(
+            f"{label:8} {baseline_seconds / len(baseline):7.2f} "
+            f"{shared_seconds / len(baseline):7.2f} {baseline_seconds / shared_seconds:6.1f}"
+        )
+
+    print_row(f"all {_CLOSED_QUESTIONS + _OPEN_QUESTIONS}", slice(None), all_seconds)
+    for label, group in _QUESTION_GROUPS.items():
+        print_row(label, group, seconds_by_group[label])
+
+
+def report_identical_texts(
+    baseline: list[list[Timed[str]]], shared: list[Timed[list[Reply]]]
+) -> None:
+    """Print how many answers are the same with and without a shared prefix."""
+    matches = [
+        text.value == reply.text
+        for texts, replies in zip(baseline, shared, strict=True)
+        for text, reply in zip(texts, replies.value, strict=True)
+    ]
+    print(f"Identical text: {sum(matches)} of {len(matches)}")
+
+
+def report_answer_lengths(shared: list[Timed[list[Reply]]]) -> None:
+    """Print how many open answers were long, because short ones would flatter the speed-up."""
+    lengths = [
+        reply.usage.output_tokens
+        for replies in shared
+        for reply in replies.value[_QUESTION_GROUPS["open"]]
+    ]
+    long_answers = sum(length >= _LONG_ANSWER_TOKENS for length in lengths)
+    print(f"Open answers of {_LONG_ANSWER_TOKENS} tokens or more: {long_answers} of {len(lengths)}")
+
+
+def report_time_spent(
+    model_seconds: float, seconds_by_stage: dict[str, float], job: JobTime
+) -> None:
+    """Print where the model's time goes, and how much the engine's job adds to it."""
+    shares = (
+        f"{stage} {seconds / model_seconds:.0%}" for stage, seconds in seconds_by_stage.items()
+    )
+    print("Shared path:", ", ".join(shares))
+    print(
+        f"The whole job on {_VIDEOS} videos, loading included: {job.seconds:.1f} s against "
+        f"{model_seconds:.1f} s bare, a ratio of {job.seconds / model_seconds:.2f}. "
+        f"Its answers' seconds add up to {job.stored_seconds:.1f}."
+    )
+
+
+def measure(project: Project, model_name: str, *, random_weights: bool) -> None:
+    """Time the model alone, then in the engine's job, then against the baseline, and report."""
+    spec = models.resolve_model(project, model_name)
+    batches = load_batches(project)
+    model = models.load_model(spec)
+    warm_up(model, batches)
+
+    running_totals = start_profiling()
+    model_alone = [timed(ask_together, model, batch) for batch in batches]
+    seconds_by_stage = dict(running_totals)
+    job = time_job(project, model_name)
+
+    compared = batches[:_BASELINE_VIDEOS]
+    shared = model_alone[:_BASELINE_VIDEOS]
+    if random_weights:
+        compared = [limit_closed_answers(batch) for batch in compared]
+        shared = [timed(ask_together, model, batch) for batch in compared]
+    seconds_by_group = {
+        label: time_group(model, compared, group) for label, group in _QUESTION_GROUPS.items()
+    }
+    baseline = time_baseline(spec, compared)
+
+    report_speedups(baseline, sum(replies.seconds for replies in shared), seconds_by_group)
+    report_identical_texts(baseline, shared)
+    report_answer_lengths(model_alone)
+    report_time_spent(sum(replies.seconds for replies in model_alone), seconds_by_stage, job)
+
+
+def main() -> None:
+    """Measure the model that the command line names, in a temporary project."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name", nargs="?", default=LIVE_MODEL.removeprefix("hf:"), metavar="MODEL")
     parser.add_argument("--random-weights", action="store_true")
-    main(**vars(parser.parse_args()))
+    arguments = parser.parse_args()
+    with TemporaryDirectory() as scratch, make_project(Path(scratch)) as project:
+        weights = arguments.name
+        if arguments.random_weights:
+            weights = Path(scratch, "model")
+            save_with_random_weights(arguments.name, weights)
+        measure(project, f"hf:{weights}", random_weights=arguments.random_weights)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,4 +1,4 @@
-"""The inline player against mpv, on one core, on a slow link, and on an hour of 1080p."""
+"""Time the inline video player against mpv, on one core, on a slow link and on an hour of 1080p."""
 
 import os
 import random
@@ -11,121 +11,192 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks import clips
-from benchmarks.remote import Remote
-from cfgtui.engine import open_project
-from cfgtui.engine.video.library import import_videos, open_file
+from benchmarks.remote import LOCAL_LINK, Link, RemoteApp
+from cfgtui.engine import ImportVideosRequest, create_project, import_videos
+from cfgtui.engine.video.library import open_file
 from cfgtui.engine.video.reader import VideoFile
-from cfgtui.store.folder import project as folders
+from cfgtui.store.folder.project import CACHE_FOLDER
 from cfgtui.tui.terminal.capabilities import RENDERERS
 from cfgtui.tui.viewers.mpv import Mpv
 from cfgtui.tui.viewers.position import Position
 
-_STEPS = 40
+_JUMPS = 32
+_STEPS_BACK = 40
 _PLAY_SECONDS = 8
-_SLOW_LINK = (2e6 / 8, 0.1)  # bytes a second, and seconds each way
+_IDLE_SECONDS = 20
+_SLOW_LINK = Link(bytes_per_second=2e6 / 8, delay_seconds=0.1)
 _TIMELINE_ROW = 19
+_TIMELINE_COLUMNS = range(4, 36)
+
+# One mpv draws blocks at the size of the app's picture, and the other draws nothing.
+_MPV_OPTIONS = {
+    "drawing": ["--vo=tct", "--vo-tct-width=58", "--vo-tct-height=16", "--profile=sw-fast"],
+    "not drawing": ["--vo=null"],
+}
+
+Timings = dict[str, list[float]]
+"""The seconds that one action took each time, under "app" and under the name of each mpv."""
 
 
 def make_project(folder: Path, size: tuple[int, int], frames: int) -> VideoFile:
-    folders.create(folder)
-    with open_project(folder) as project:
-        import_videos(project, [clips.write(folder / "clip.mp4", size, frames)])
+    """Create a project with one synthetic clip, and return that clip."""
+    with create_project(folder) as project:
+        clip = clips.write(folder / "clip.mp4", size, frames)
+        import_videos(project, ImportVideosRequest(paths=clip))
         return open_file(project, 1)
 
 
-def cold(folder: Path, renderer: str, *link: float) -> closing[Remote]:
-    shutil.rmtree(folder / folders.CACHE_FOLDER, ignore_errors=True)
-    return closing(Remote(folder, renderer, *link))
+def start_cold(folder: Path, renderer: str, link: Link = LOCAL_LINK) -> closing[RemoteApp]:
+    """Start the app with the project's cache emptied."""
+    shutil.rmtree(folder / CACHE_FOLDER, ignore_errors=True)
+    return closing(RemoteApp(folder, renderer, link))
 
 
-def click(column: int) -> str:
-    return "".join(f"\x1b[<0;{column};{_TIMELINE_ROW}{end}" for end in "Mm")
+def timeline_click(column: int) -> str:
+    """Return the escape sequences for a mouse press and release on the timeline."""
+    event = f"\x1b[<0;{column};{_TIMELINE_ROW}"
+    return f"{event}M{event}m"
 
 
-def against_mpv(folder: Path, video: VideoFile) -> None:
-    """One mpv draws blocks of the same size, and one draws nothing. Neither seeks with a lead."""
-    outputs = {
-        "drawing": ["--vo=tct", "--vo-tct-width=58", "--vo-tct-height=16", "--profile=sw-fast"],
-        "not drawing": ["--vo=null"],
-    }
-    times: dict[tuple[str, str], list[float]] = defaultdict(list)
-    with ExitStack() as stack:
-        app = stack.enter_context(cold(folder, "blocks"))
-        players = {
-            name: stack.enter_context(closing(Mpv(["--no-config", "--really-quiet", *options])))
-            for name, options in outputs.items()
-        }
-        for mpv in players.values():
-            mpv.go_to(Position(video, 0, False, 1, range(0)))
-            mpv.command("set_property", "hr-seek-demuxer-offset", 0)
-
-        def time_mpv(action: str, *command: object) -> None:
-            for name, mpv in players.items():
-                began = time.perf_counter()
-                mpv.command_and_wait(*command)
-                times[action, name].append(time.perf_counter() - began)
-                app.rest(0.1)
-
-        for column in random.Random(0).sample(range(4, 36), 32):
-            times["jump", "app"].append(app.key_to_picture(click(column)))
-            app.rest(1.5)
-            time_mpv("jump", "seek", video.index.time_of(app.frame), "absolute+exact")
-        for _ in range(_STEPS):
-            times["step back", "app"].append(app.key_to_picture(","))
-            app.rest(0.15)
-        for _ in range(_STEPS):
-            time_mpv("step back", "frame-back-step")
-        assert {mpv.frame() for mpv in players.values()} == {app.frame}
-        before = sum(app.process.cpu_times()[:2])
-        app.rest(20)
-        idle = (sum(app.process.cpu_times()[:2]) - before) / 20
-    for action, name in (key for key in times if key[1] != "app"):
-        ours, theirs = (1000 * median(times[action, who]) for who in ("app", name))
-        print(f"{action}: {ours:.1f} ms, mpv {name} {theirs:.1f} ms, ratio {theirs / ours:.2f}")
-    print(f"idle: {idle:.2%} of a core")
+def start_mpv_players(video: VideoFile, stack: ExitStack) -> dict[str, Mpv]:
+    """Start each mpv, paused on the video's first frame. The stack closes them."""
+    players = {}
+    for name, options in _MPV_OPTIONS.items():
+        mpv = stack.enter_context(closing(Mpv(["--no-config", "--really-quiet", *options])))
+        mpv.go_to(Position(video, frame=0, playing=False, speed=1, frames=range(0)))
+        # Starting a seek before its target would make mpv decode more frames than it needs.
+        mpv.command("set_property", "hr-seek-demuxer-offset", 0)
+        players[name] = mpv
+    return players
 
 
-def play(app: Remote) -> str:
-    """Play, pause, and say how that went at the far end."""
+def time_mpv_command(
+    app: RemoteApp, players: dict[str, Mpv], timings: Timings, *command: object
+) -> None:
+    """Run a command in each mpv, and add its time to `timings`."""
+    for name, mpv in players.items():
+        started_at = time.perf_counter()
+        mpv.command_and_wait(*command)
+        timings[name].append(time.perf_counter() - started_at)
+        app.rest(0.1)
+
+
+def time_jumps(app: RemoteApp, players: dict[str, Mpv], video: VideoFile) -> Timings:
+    """Click on random places of the timeline, and have each mpv seek to the same frames."""
+    timings: Timings = defaultdict(list)
+    for column in random.Random(0).sample(_TIMELINE_COLUMNS, _JUMPS):
+        timings["app"].append(app.key_to_picture(timeline_click(column)))
+        app.rest(1.5)
+        target_seconds = video.index.time_of(app.frame)
+        time_mpv_command(app, players, timings, "seek", target_seconds, "absolute+exact")
+    return timings
+
+
+def time_steps_back(app: RemoteApp, players: dict[str, Mpv]) -> Timings:
+    """Step back one frame at a time, in the app and then in each mpv."""
+    timings: Timings = defaultdict(list)
+    for _ in range(_STEPS_BACK):
+        timings["app"].append(app.key_to_picture(","))
+        app.rest(0.15)
+    for _ in range(_STEPS_BACK):
+        time_mpv_command(app, players, timings, "frame-back-step")
+    assert {mpv.frame() for mpv in players.values()} == {app.frame}
+    return timings
+
+
+def idle_cpu_share(app: RemoteApp) -> float:
+    """Return the share of one core that the app uses while it is paused."""
+    before = app.cpu_seconds()
+    app.rest(_IDLE_SECONDS)
+    return (app.cpu_seconds() - before) / _IDLE_SECONDS
+
+
+def report_against_mpv(folder: Path, video: VideoFile) -> None:
+    """Print the median times of a jump and of a step back beside mpv's, and the idle load."""
+    with start_cold(folder, "blocks") as app, ExitStack() as stack:
+        players = start_mpv_players(video, stack)
+        jumps = time_jumps(app, players, video)
+        steps_back = time_steps_back(app, players)
+        idle_share = idle_cpu_share(app)
+    for action, timings in (("jump", jumps), ("step back", steps_back)):
+        app_ms = 1000 * median(timings["app"])
+        for name in players:
+            mpv_ms = 1000 * median(timings[name])
+            print(
+                f"{action}: {app_ms:.1f} ms, mpv {name} {mpv_ms:.1f} ms, "
+                f"ratio {mpv_ms / app_ms:.2f}"
+            )
+    print(f"idle: {idle_share:.2%} of a core")
+
+
+def measure_playback(app: RemoteApp) -> str:
+    """Play for a while and pause, and describe what arrived at the user's end of the link."""
     app.send(" ")
-    app.until(lambda: app.playing)
+    app.wait_until(lambda: app.playing)
     app.rest(1)
-    began, first, count = time.perf_counter(), app.frame, len(app.pictures)
+
+    started_at = time.perf_counter()
+    first_frame = app.frame
+    earlier_pictures = len(app.pictures)
     app.rest(_PLAY_SECONDS)
-    paused, pictures = time.perf_counter(), app.pictures[count:]
-    pace = (app.frame - first) / clips.RATE / (paused - began)
+    paused_at = time.perf_counter()
+    pictures = app.pictures[earlier_pictures:]
+    frames_advanced = app.frame - first_frame
+
     app.send(" ")
-    app.until(lambda: not app.playing)
+    app.wait_until(lambda: not app.playing)
+    seconds_to_pause = time.perf_counter() - paused_at
+
+    frames_due = (paused_at - started_at) * clips.FPS
+    kb_per_frame = median(picture.size_bytes for picture in pictures) / 1000
     return (
-        f"{len(pictures) / (paused - began) / clips.RATE:4.0%} of the frames, "
-        f"{pace:.2f} of real time, {median(p.size for p in pictures) / 1000:4.0f} KB a frame, "
-        f"pause in {time.perf_counter() - paused:.2f} s"
+        f"{len(pictures) / frames_due:4.0%} of the frames, "
+        f"{frames_advanced / frames_due:.2f} of real time, {kb_per_frame:4.0f} KB a frame, "
+        f"pause in {seconds_to_pause:.2f} s"
     )
 
 
+def report_renderer(folder: Path, renderer: str) -> None:
+    """Print how a renderer plays with the app pinned to one core, and over the slow link."""
+    with start_cold(folder, renderer) as app:
+        first_core = min(os.sched_getaffinity(0))
+        for thread in app.process.threads():
+            os.sched_setaffinity(thread.id, {first_core})
+        print(f"{renderer:6} on one core  {measure_playback(app)}")
+    with start_cold(folder, renderer, _SLOW_LINK) as app:
+        print(f"{renderer:6} at 2 Mbit/s  {measure_playback(app)}")
+
+
+def report_memory(label: str, folder: Path) -> None:
+    """Print the time to open a clip, and the app's memory as it plays at eight places in it."""
+    with start_cold(folder, "blocks") as app:
+        playback = measure_playback(app)
+        memory_mb = []
+        for column in _TIMELINE_COLUMNS[::4]:
+            app.send(timeline_click(column))
+            app.rest(0.2)
+            app.send(" ")
+            app.rest(4)
+            memory_mb.append(app.process.memory_info().rss / 1e6)
+        print(
+            f"{label}: opens in {app.seconds_to_open:.2f} s, {memory_mb[3]:.0f} MB halfway "
+            f"and {memory_mb[-1]:.0f} MB at the end; {playback}"
+        )
+
+
 def main() -> None:
+    """Measure everything on a short clip, and the memory on a long one too."""
     with TemporaryDirectory() as scratch:
-        short, long = Path(scratch, "short"), Path(scratch, "long")
-        against_mpv(short, make_project(short, (1280, 720), 10_250))
+        short_project = Path(scratch, "short")
+        short_video = make_project(short_project, (1280, 720), 10_250)
+        report_against_mpv(short_project, short_video)
         for renderer in RENDERERS:
-            with cold(short, renderer) as app:
-                for thread in app.process.threads():
-                    os.sched_setaffinity(thread.id, {min(os.sched_getaffinity(0))})
-                print(f"{renderer:6} on one core  {play(app)}")
-            with cold(short, renderer, *_SLOW_LINK) as app:
-                print(f"{renderer:6} at 2 Mbit/s  {play(app)}")
-        make_project(long, (1920, 1080), 3600 * clips.RATE)
-        for name, folder in (("6 min of 720p", short), ("1 h of 1080p", long)):
-            with cold(folder, "blocks") as app:
-                played, memory = play(app), []
-                for column in range(4, 36, 4):
-                    app.send(click(column))
-                    app.rest(0.2)
-                    app.send(" ")
-                    app.rest(4)
-                    memory.append(app.process.memory_info().rss / 1e6)
-                spread = f"{memory[3]:.0f} MB halfway and {memory[-1]:.0f} MB at the end"
-                print(f"{name}: opens in {app.opened:.2f} s, {spread}; {played}")
+            report_renderer(short_project, renderer)
+
+        long_project = Path(scratch, "long")
+        make_project(long_project, (1920, 1080), 3600 * clips.FPS)
+        report_memory("6 min of 720p", short_project)
+        report_memory("1 h of 1080p", long_project)
 
 
 if __name__ == "__main__":

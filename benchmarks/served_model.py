@@ -1,6 +1,6 @@
-"""The engine against a server with a fixed delay: its rate, and its memory over 1,000 videos.
+"""Measure the engine's request rate and memory, against a server that replies after a fixed delay.
 
-The goals are 90% of the ideal rate at a concurrency of 64, and memory that stays flat.
+The goals are 90% of the ideal rate at a concurrency of 64, and flat memory over 1,000 videos.
 """
 
 import asyncio
@@ -15,67 +15,120 @@ import psutil
 
 from benchmarks import projects
 from cfgtui.engine import open_project
-from cfgtui.engine.jobs.planning.runs import plan_run
-from cfgtui.engine.jobs.runtime import control
-from cfgtui.store.folder.settings import ModelSpec
+from cfgtui.engine.services import engine_control
+from cfgtui.engine.services.requests import RunRequest
+from cfgtui.engine.services.submission import poll, submit
+from cfgtui.store.folder.project import Project
 
 _CONCURRENCY = 64
 _FRAMES = 8
-_REPLY = json.dumps({"choices": [{"message": {"content": "A"}, "finish_reason": "stop"}]}).encode()
-_HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
+_BODY = json.dumps({"choices": [{"message": {"content": "A"}, "finish_reason": "stop"}]}).encode()
+_HEADERS = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
+_RESPONSE = _HEADERS % len(_BODY) + _BODY
 
 
 @dataclass
-class Server:
-    """It parses no request, so that it leaves the cores to the engine."""
+class FixedDelayServer:
+    """A chat completions server that always gives the same reply, after the same delay.
 
-    delay: float
-    replied: list[float] = field(default_factory=list)
+    It does not parse the body of a request, so that it leaves the cores to the engine.
+    """
+
+    delay_seconds: float
+    reply_times: list[float] = field(default_factory=list)
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        """Answer the requests on one connection, until the client closes it."""
         try:
-            while head := (await reader.readuntil(b"\r\n\r\n")).lower():
-                await reader.readexactly(int(head.split(b"content-length:")[1].split()[0]))
-                await asyncio.sleep(self.delay)
-                writer.write(_HEAD % len(_REPLY) + _REPLY)
-                self.replied.append(time.monotonic())
+            while True:
+                headers = (await reader.readuntil(b"\r\n\r\n")).lower()
+                content_length = int(headers.split(b"content-length:")[1].split()[0])
+                await reader.readexactly(content_length)
+                await asyncio.sleep(self.delay_seconds)
+                writer.write(_RESPONSE)
+                self.reply_times.append(time.monotonic())
         except (asyncio.IncompleteReadError, ConnectionError):
             writer.close()
 
 
-async def run(videos: int, questions: int, delay: float) -> tuple[float, list[tuple[int, float]]]:
-    """The share of the ideal rate, and the engine's megabytes by the number of replies."""
-    server, memory = Server(delay), []
-    listening = await asyncio.start_server(server.serve, "127.0.0.1", 0, limit=2**22)
-    url = f"http://127.0.0.1:{listening.sockets[0].getsockname()[1]}/v1"
-    spec = ModelSpec(backend="openai", id="fixed", base_url=url, concurrency=_CONCURRENCY)
+@dataclass(frozen=True)
+class Measurement:
+    """The speed and the memory of one run."""
+
+    share_of_ideal_rate: float
+    """The ideal is for `_CONCURRENCY` requests to be at the server at all times."""
+    memory_samples: list[tuple[int, float]]
+    """The number of replies so far and the engine's megabytes, twice a second."""
+
+    def median_mb(self, first_reply: int, end_reply: int) -> float:
+        """Return the engine's median memory while the number of replies was in this range."""
+        return median(
+            mb for replies, mb in self.memory_samples if first_reply <= replies < end_reply
+        )
+
+
+async def watch_memory(
+    project: Project, server: FixedDelayServer, questions: int
+) -> list[tuple[int, float]]:
+    """Sample the engine's memory until the server has answered all questions."""
+    engine = psutil.Process(engine_control.my_engines(project)[0].pid)
+    samples = []
+    while len(server.reply_times) < questions and engine_control.my_engines(project):
+        samples.append((len(server.reply_times), engine.memory_info().rss / 2**20))
+        await asyncio.sleep(0.5)
+    return samples
+
+
+async def measure(videos: int, questions: int, delay_seconds: float) -> Measurement:
+    """Have the background engine answer a synthetic project's questions through the server."""
+    server = FixedDelayServer(delay_seconds)
+    listener = await asyncio.start_server(server.serve, "127.0.0.1", 0, limit=2**22)
+    port = listener.sockets[0].getsockname()[1]
+    request = RunRequest(
+        name="run",
+        model="openai:fixed",
+        base_url=f"http://127.0.0.1:{port}/v1",
+        concurrency=_CONCURRENCY,
+        frames=_FRAMES,
+    )
     with TemporaryDirectory() as scratch:
         projects.make(Path(scratch), videos, questions)
         with open_project(scratch) as project:
-            plan_run(project, "run", spec, {"frames": _FRAMES})
-            control.start(project)
-            engine = psutil.Process(control.my_engines(project)[0].pid)
-            while len(server.replied) < questions and control.my_engines(project):
-                memory.append((len(server.replied), engine.memory_info().rss / 2**20))
-                await asyncio.sleep(0.5)
-            control.stop(project)
-            assert control.my_progress(project)[0].done == questions
-    listening.close()
-    return questions * delay / _CONCURRENCY / (
-        server.replied[-1] - server.replied[0] + delay
-    ), memory
+            submission = submit(project, request)
+            memory_samples = await watch_memory(project, server, questions)
+            engine_control.stop(project)
+            assert poll(project, submission).done == questions
+    listener.close()
+
+    ideal_seconds = questions * delay_seconds / _CONCURRENCY
+    first_request_at = server.reply_times[0] - delay_seconds
+    actual_seconds = server.reply_times[-1] - first_request_at
+    return Measurement(ideal_seconds / actual_seconds, memory_samples)
+
+
+def report_rate(videos: int, delay_seconds: float) -> None:
+    """Print the share of the ideal rate, with CFG-Bench's 14 questions for each video."""
+    measurement = asyncio.run(measure(videos, 14 * videos, delay_seconds))
+    print(
+        f"Replies of {delay_seconds:g} s: {measurement.share_of_ideal_rate:.1%} "
+        f"of the ideal {_CONCURRENCY / delay_seconds:g} a second"
+    )
+
+
+def report_memory() -> None:
+    """Print the engine's memory early and late in a run over 1,000 videos."""
+    per_video = 4
+    measurement = asyncio.run(measure(1000, 1000 * per_video, delay_seconds=0))
+    early = measurement.median_mb(100 * per_video, 200 * per_video)
+    late = measurement.median_mb(900 * per_video, 1000 * per_video)
+    print(f"Videos 100 to 200: {early:.0f} MB. 900 to 1,000: {late:.0f} MB, {late / early:.2f}×")
 
 
 def main() -> None:
-    for videos, delay in ((300, 2.0), (400, 1.0)):
-        share, _ = asyncio.run(run(videos, 14 * videos, delay))
-        print(f"Replies of {delay:g} s: {share:.1%} of the ideal {_CONCURRENCY / delay:g} a second")
-    _, memory = asyncio.run(run(1000, 4000, 0))
-    early, late = (
-        median(mb for replies, mb in memory if start <= replies / 4 < start + 100)
-        for start in (100, 900)
-    )
-    print(f"Videos 100 to 200: {early:.0f} MB. 900 to 1,000: {late:.0f} MB, {late / early:.2f}×")
+    """Measure the rate at two delays, and then the memory."""
+    report_rate(videos=300, delay_seconds=2.0)
+    report_rate(videos=400, delay_seconds=1.0)
+    report_memory()
 
 
 if __name__ == "__main__":
