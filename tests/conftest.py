@@ -1,6 +1,9 @@
+"""Fixtures for all tests, and an environment that is the same on any machine."""
+
 import json
 import os
 import shutil
+from contextlib import closing
 from dataclasses import dataclass
 
 import pytest
@@ -21,53 +24,69 @@ settings.load_profile("seeded")
 
 # No test, and no process that one starts, reaches beyond loopback.
 os.environ |= {"HF_HUB_OFFLINE": "1", "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
-if "PYTEST_XDIST_WORKER" in os.environ:  # or torch's threads would spin against the other worker's
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # With more threads, torch in one worker would compete with the other workers for the cores.
     os.environ["OMP_NUM_THREADS"] = "1"
-AMBIENT = ("NO_COLOR", "VISUAL", "COLUMNS", "LINES", "TMUX", "DISPLAY", "WAYLAND_DISPLAY")
-for variable in [name for name in os.environ if name.startswith("CFGTUI_") or name in AMBIENT]:
-    del os.environ[variable]
+
+# The developer's own terminal and cfgtui settings must not change what a test sees.
+_TERMINAL_VARIABLES = (
+    "NO_COLOR",
+    "VISUAL",
+    "COLUMNS",
+    "LINES",
+    "TMUX",
+    "DISPLAY",
+    "WAYLAND_DISPLAY",
+)
+for variable in list(os.environ):
+    if variable.startswith("CFGTUI_") or variable in _TERMINAL_VARIABLES:
+        del os.environ[variable]
 
 
 def pytest_addoption(parser):
-    parser.addoption("--kills", type=int, default=20, help="how often test_crashes.py kills")
+    parser.addoption("--kills", type=int, default=20, help="the number of kills in test_crashes.py")
 
 
 @pytest.fixture(autouse=True)
-def _in_a_folder_of_its_own(tmp_path, monkeypatch):
+def _isolate_test(tmp_path, monkeypatch):
+    """Run each test in its own folder with no personal settings, and stop its engines after it."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     yield
-    for log in tmp_path.glob("*/logs"):
-        with open_project(log.parent) as project:
+    for logs_folder in tmp_path.glob("*/logs"):
+        with open_project(logs_folder.parent) as project:
             control.stop(project)
 
 
 @pytest.fixture(scope="session")
-def _template(tmp_path_factory):
-    make_project(folder := tmp_path_factory.mktemp("template"))
+def _project_template(tmp_path_factory):
+    """The folder that `project` copies, which is quicker than making the project for each test."""
+    folder = tmp_path_factory.mktemp("template")
+    make_project(folder)
     return folder
 
 
 @pytest.fixture
-def project(_template, tmp_path, monkeypatch):
-    """Two videos with captions and four questions; commands find it by themselves."""
-    shutil.copytree(_template, tmp_path / "project")
+def project(_project_template, tmp_path, monkeypatch):
+    """A project with two captioned videos and four questions. Commands use it by default."""
+    shutil.copytree(_project_template, tmp_path / "project")
     monkeypatch.setenv("CFGTUI_PROJECT", str(tmp_path / "project"))
-    with open_project() as opened:
-        yield opened
+    with open_project() as project:
+        yield project
 
 
 @pytest.fixture
 def empty(tmp_path, monkeypatch):
+    """A project with nothing in it. Commands use it by default."""
     folders.create(tmp_path / "empty")
     monkeypatch.setenv("CFGTUI_PROJECT", str(tmp_path / "empty"))
-    with open_project() as opened:
-        yield opened
+    with open_project() as project:
+        yield project
 
 
 @pytest.fixture(scope="session")
 def kinds(tmp_path_factory):
-    """A folder with a clip of every kind."""
+    """A folder with one clip for each entry of `KINDS`."""
     folder = tmp_path_factory.mktemp("kinds")
     for name, options in KINDS.items():
         write_clip(folder / name, FRAMES, **options)
@@ -76,18 +95,21 @@ def kinds(tmp_path_factory):
 
 @pytest.fixture(params=KINDS)
 def video(request, kinds):
-    return VideoFile(kinds / request.param, build_index(kinds / request.param), "fingerprint")
+    """Each kind of clip in turn, indexed and ready to decode."""
+    path = kinds / request.param
+    return VideoFile(path, build_index(path), "fingerprint")
 
 
 @pytest.fixture
 def server():
-    scripted = ScriptedServer()
-    yield scripted
-    scripted.close()
+    """An OpenAI-compatible server on loopback, whose replies the test can script."""
+    with closing(ScriptedServer()) as scripted_server:
+        yield scripted_server
 
 
 @pytest.fixture(scope="session")
 def small_model():
+    """The name of a small real model. The test is skipped unless the model is downloaded."""
     hub = pytest.importorskip("huggingface_hub", reason="cfgtui[local] is not installed")
     if not isinstance(hub.try_to_load_from_cache(SMALL_MODEL, "model.safetensors"), str):
         pytest.skip(f"{SMALL_MODEL} is not downloaded; `make model` fetches it")
@@ -95,7 +117,9 @@ def small_model():
 
 
 @dataclass
-class Finished:
+class CommandOutput:
+    """What a command printed to stdout and to stderr."""
+
     out: str
     err: str
 
@@ -106,14 +130,15 @@ class Finished:
 
 @pytest.fixture
 def cli(capsys):
-    """Run a command in this process, and check its exit status."""
+    """A function that runs a command in this process, checks its status and returns its output."""
 
     def run(*arguments, status=0):
         capsys.readouterr()
-        with pytest.raises(SystemExit) as exited:
+        with pytest.raises(SystemExit) as exit_info:
             main([str(argument) for argument in arguments])
-        finished = Finished(*capsys.readouterr())
-        assert (exited.value.code or 0) == status, finished
-        return finished
+        captured = capsys.readouterr()
+        output = CommandOutput(captured.out, captured.err)
+        assert (exit_info.value.code or 0) == status, output
+        return output
 
     return run

@@ -13,19 +13,22 @@ from cfgtui.store.dataset import items
 from tests.support.projects import change_settings, edit, item
 
 
-def test_a_new_step_runs_after_a_backup_and_keeps_the_items(project, tmp_path):
-    (step := tmp_path / "next.sql").write_text("ALTER TABLE videos ADD COLUMN note TEXT;\n")
-    before = items.questions(project.db)
+def test_a_migration_runs_after_a_backup_and_keeps_the_items(project, tmp_path):
+    step = tmp_path / "next.sql"
+    step.write_text("ALTER TABLE videos ADD COLUMN note TEXT;\n")
+    questions_before = items.questions(project.db)
     migrate(project.db, [*STEPS, step])
     assert project.db.value("SELECT count(note) FROM videos") == 0
-    assert items.questions(project.db) == before
+    assert items.questions(project.db) == questions_before
     (backup,) = (project.folder / "backups").iterdir()
-    with closing(Database(backup)) as copy:
-        assert (copy.value("PRAGMA user_version"), items.questions(copy)) == (len(STEPS), before)
+    with closing(Database(backup)) as backup_db:
+        assert backup_db.value("PRAGMA user_version") == len(STEPS)
+        assert items.questions(backup_db) == questions_before
 
 
-def test_a_step_that_fails_changes_nothing(project, tmp_path):
-    (step := tmp_path / "next.sql").write_text("DROP TABLE engines;\nNOT SQL;\n")
+def test_a_migration_that_fails_changes_nothing(project, tmp_path):
+    step = tmp_path / "next.sql"
+    step.write_text("DROP TABLE engines;\nNOT SQL;\n")
     with pytest.raises(sqlite3.OperationalError):
         migrate(project.db, [*STEPS, step])
     assert project.db.value("PRAGMA user_version") == len(STEPS)
@@ -39,7 +42,7 @@ def test_a_newer_format_is_refused(project):
         open_project()
 
 
-def test_a_damaged_database_is_named(project):
+def test_the_error_for_a_damaged_database_names_the_file_and_suggests_a_backup(project):
     project.db.close()
     project.db.path.write_bytes(b"not a database" * 100)
     with pytest.raises(UserError, match=r"cfgtui\.db.*backup"):
@@ -47,15 +50,15 @@ def test_a_damaged_database_is_named(project):
 
 
 @pytest.mark.parametrize(
-    ("new", "complaint"),
+    ("bad_line", "message"),
     [("aprovals = 2", "aprovals"), ("approvals = 0", "approvals"), ("approvals 2", "line 4")],
 )
-def test_a_mistake_in_the_settings_is_named(project, new, complaint):
-    with pytest.raises(UserError, match=complaint):
-        change_settings(project, "approvals = 2", new)
+def test_the_error_for_bad_settings_points_to_the_mistake(project, bad_line, message):
+    with pytest.raises(UserError, match=message):
+        change_settings(project, "approvals = 2", bad_line)
 
 
-def test_a_project_is_found_upward_from_the_working_folder(project, monkeypatch):
+def test_a_project_is_found_from_one_of_its_subfolders(project, monkeypatch):
     monkeypatch.delenv("CFGTUI_PROJECT")
     monkeypatch.chdir(project.folder / "videos")
     with open_project() as opened:
@@ -69,14 +72,14 @@ def test_a_project_moves_with_its_videos(project, tmp_path):
         assert open_file(moved, 1).path == tmp_path / "moved" / "videos" / "pour.mp4"
 
 
-def test_writers_wait_for_each_other_and_none_is_lost(project):
-    def append():
+def test_writers_wait_for_each_other_and_no_edit_is_lost(project):
+    def append_to_question():
         for _ in range(20):
             with project.db.write():
                 edit(project, "open", text=item(project, "open").content.text + "!")
         project.db.close()
 
-    writers = [threading.Thread(target=append) for _ in range(4)]
+    writers = [threading.Thread(target=append_to_question) for _ in range(4)]
     for writer in writers:
         writer.start()
     for writer in writers:

@@ -9,6 +9,7 @@ from tests.support.projects import FIRST, SECOND, THIRD, change_settings, decide
 
 
 def state(project):
+    """Return the state of the one question that these tests work on."""
     return item(project, "open").state
 
 
@@ -26,21 +27,21 @@ def test_one_person_approving_twice_counts_once(project):
     assert state(project) is ItemState.AWAITING
 
 
-def test_an_edit_leaves_approvals_behind(project):
+def test_an_edit_makes_a_verified_item_a_draft_again(project):
     decide(project, "open", FIRST)
     decide(project, "open", SECOND)
     edit(project, "open", answer="To fill the cup.")
     assert state(project) is ItemState.DRAFT
 
 
-def test_a_rejection_beside_an_approval_is_a_dispute(project):
+def test_a_rejection_and_an_approval_make_a_dispute(project):
     decide(project, "open", FIRST, Decision.REJECT)
     assert state(project) is ItemState.REJECTED
     decide(project, "open", SECOND)
     assert state(project) is ItemState.DISPUTED
 
 
-def test_an_objection_outlives_edits_and_other_peoples_approvals(project):
+def test_a_dispute_lasts_through_edits_and_approvals_until_its_author_approves(project):
     decide(project, "open", FIRST, Decision.DISPUTE)
     edit(project, "open", SECOND, answer="To fill the cup.")
     decide(project, "open", SECOND)
@@ -50,7 +51,7 @@ def test_an_objection_outlives_edits_and_other_peoples_approvals(project):
     assert state(project) is ItemState.VERIFIED
 
 
-def test_withdrawing_a_verdict_brings_back_the_one_before(project):
+def test_withdrawing_a_verdict_restores_the_previous_one(project):
     decide(project, "open", FIRST)
     decide(project, "open", FIRST, Decision.REJECT).revert()
     assert state(project) is ItemState.AWAITING

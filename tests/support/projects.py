@@ -1,4 +1,4 @@
-"""The small project that most tests work on, and short ways to act on it."""
+"""The small project that most tests work on, and shortcuts for changing and reading it."""
 
 import json
 from dataclasses import replace
@@ -6,11 +6,17 @@ from pathlib import Path
 
 import pytest
 
-from cfgtui.engine import open_project
+from cfgtui.engine import (
+    ImportCaptionsRequest,
+    ImportQuestionsRequest,
+    ImportVideosRequest,
+    create_project,
+    import_captions,
+    import_questions,
+    import_videos,
+    open_project,
+)
 from cfgtui.engine.annotation import verification
-from cfgtui.engine.formats.imports.captions import import_captions
-from cfgtui.engine.formats.imports.questions import import_questions
-from cfgtui.engine.video.library import import_videos
 from cfgtui.store.authors import Author, Source, make_person
 from cfgtui.store.dataset import items, videos
 from cfgtui.store.dataset.content import Caption, Question
@@ -18,7 +24,6 @@ from cfgtui.store.evaluation import answers, judgments, results, runs
 from cfgtui.store.evaluation.answers import Answer, Outcome, Usage
 from cfgtui.store.evaluation.judgments import Judgment
 from cfgtui.store.evaluation.runs import RunOrigin
-from cfgtui.store.folder import project as folders
 from cfgtui.store.review.verdicts import Decision, NewVerdict
 from tests.support.clips import write_clip
 
@@ -27,7 +32,10 @@ needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the public test d
 
 SMALL_MODEL = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
 
-FIRST, SECOND, THIRD = make_person("first"), make_person("second"), make_person("third")
+# Three members of a team.
+FIRST = make_person("first")
+SECOND = make_person("second")
+THIRD = make_person("third")
 
 QUESTIONS = [
     {
@@ -69,74 +77,97 @@ CAPTIONS = [
 
 
 def write_json(path, value):
+    """Write a value to a JSON file, and return the path."""
     path.write_text(json.dumps(value), encoding="utf-8")
     return path
 
 
 def make_project(folder):
-    folders.create(folder)
-    with open_project(folder) as project:
-        import_questions(project, [write_json(folder / "qa.json", QUESTIONS)])
-        import_captions(project, write_json(folder / "captions.json", CAPTIONS))
+    """Create a project with `QUESTIONS`, `CAPTIONS` and their two videos."""
+    with create_project(folder) as project:
+        questions_file = write_json(folder / "qa.json", QUESTIONS)
+        import_questions(project, ImportQuestionsRequest(paths=questions_file))
+        captions_file = write_json(folder / "captions.json", CAPTIONS)
+        import_captions(project, ImportCaptionsRequest(path=captions_file))
         write_clip(folder / "videos" / "pour.mp4")
         write_clip(folder / "videos" / "stack.mp4", first=100)
-        import_videos(project, [folder / "videos"])
+        import_videos(project, ImportVideosRequest(paths=folder / "videos"))
 
 
 def add_videos(project, count):
-    """Copies of the first video, with a caption and four questions each."""
-    db, by = project.db, Author(Source.IMPORT, "test")
-    source, index = videos.get(db, 1), videos.frame_index(db, 1)
+    """Add videos that reuse the first video's file, each with a caption and four open questions."""
+    db = project.db
+    author = Author(Source.IMPORT, "test")
+    first_video = videos.get(db, 1)
+    index = replace(videos.frame_index(db, 1), plain=False)
     with db.write():
-        for number in range(count):
-            video = videos.add(db, f"{number}.mp4")
-            videos.link_file(
-                db, replace(source, id=video.id, name=video.name), replace(index, plain=False)
-            )
-            items.add_caption(db, video.id, Caption("I pour."), by)
-            for n in range(4):
-                key = f"{number}-{n}"
-                items.add_question(db, video.id, key, Question("FI", f"Why {key}?", "So."), by)
+        for video_number in range(count):
+            video = videos.add(db, f"{video_number}.mp4")
+            videos.link_file(db, replace(first_video, id=video.id, name=video.name), index)
+            items.add_caption(db, video.id, Caption("I pour."), author)
+            for question_number in range(4):
+                key = f"{video_number}-{question_number}"
+                items.add_question(db, video.id, key, Question("FI", f"Why {key}?", "So."), author)
 
 
 def change_settings(project, old, new):
+    """Replace a text in cfgtui.toml, and open the project once so that the database follows.
+
+    The `project` that is passed in keeps the settings that it was opened with.
+    """
     path = project.folder / "cfgtui.toml"
     path.write_text(path.read_text().replace(old, new, 1))
     open_project(project.folder).close()
 
 
 def item(project, key):
-    return next(each for each in items.questions(project.db) if each.key == key)
+    """Return the question with this key, as it is now."""
+    return next(question for question in items.questions(project.db) if question.key == key)
 
 
-def edit(project, key, by=FIRST, **changes):
-    found = item(project, key)
-    items.revise(project.db, found.id, replace(found.content, **changes), by)
+def edit(project, key, author=FIRST, **changes):
+    """Save a revision of a question with these fields changed."""
+    question = item(project, key)
+    items.revise(project.db, question.id, replace(question.content, **changes), author)
 
 
-def decide(project, key, by, decision=Decision.APPROVE):
-    verdict = NewVerdict(by.name, decision, "" if decision is Decision.APPROVE else "wrong hand")
-    return verification.decide(project.db, by, item(project, key), verdict)
+def decide(project, key, reviewer, decision=Decision.APPROVE):
+    """Record a person's verdict on a question, and return the step that can undo it."""
+    reason = "" if decision is Decision.APPROVE else "wrong hand"
+    verdict = NewVerdict(reviewer.name, decision, reason)
+    return verification.decide(project.db, reviewer, item(project, key), verdict)
 
 
 def result(project, run, key):
+    """Return a run's result for one question."""
     return results.of_question(project.db, runs.get(project.db, run).id, key)
 
 
-def answer(project, run, key, reply="Something.", *, choice=None, tokens=100, **judged):
-    """Store an answer as the engine would, and its judgment if scores are given."""
-    db, asked = project.db, item(project, key)
-    found = runs.find(db, run) or runs.add(db, run, None, RunOrigin.ENGINE, {})
-    basis = answers.answer_basis(asked.content, videos.get(db, asked.video_id).fingerprint)
-    usage = Usage(tokens=tokens)
-    answers.save(
-        db, found.id, Answer(key, Outcome.ANSWERED, basis, reply, reply, choice, None, usage)
+def answer(project, run, key, reply="Something.", *, choice=None, tokens=100, **grades):
+    """Store an answer as the engine would, and create its run if that is new.
+
+    Any `grades` are stored as its judgment.
+    """
+    db = project.db
+    question = item(project, key)
+    stored_run = runs.find(db, run) or runs.add(db, run, None, RunOrigin.ENGINE, {})
+    fingerprint = videos.get(db, question.video_id).fingerprint
+    new_answer = Answer(
+        question_key=key,
+        outcome=Outcome.ANSWERED,
+        basis=answers.answer_basis(question.content, fingerprint),
+        raw_reply=reply,
+        reply=reply,
+        choice=choice,
+        usage=Usage(tokens=tokens),
     )
-    if judged:
-        judge(project, run, key, **judged)
+    answers.save(db, stored_run.id, new_answer)
+    if grades:
+        judge(project, run, key, **grades)
 
 
-def judge(project, run, key, name="judge", **judged):
-    found = result(project, run, key)
-    by = Author(Source.MODEL, name)
-    judgments.add(project.db, found.answer_id, Judgment(**judged), by, found.judging_basis)
+def judge(project, run, key, name="judge", **grades):
+    """Store a judgment of an answer by the model `name`. The grades are fields of `Judgment`."""
+    current = result(project, run, key)
+    author = Author(Source.MODEL, name)
+    judgments.add(project.db, current.answer_id, Judgment(**grades), author, current.judging_basis)
