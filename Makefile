@@ -2,10 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint model bench reference
+.PHONY: demo quick test lint model bench reference
 
 demo: $(INSTALLED)
 	$(BIN)/cfgtui demo
+
+# The tests that need no model, browser or terminal.
+QUICK_TESTS := tests/store tests/test_upgrades.py tests/test_faults.py \
+	$(addprefix tests/engine/,analysis annotation formats results review services) \
+	$(addprefix tests/engine/,jobs/test_running.py jobs/test_rubric.py models/test_replies.py) \
+	$(addprefix tests/tui/,commands screens/test_review.py)
+
+quick: $(INSTALLED)
+	$(BIN)/pytest -n 2 --dist worksteal $(QUICK_TESTS)
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist worksteal
@@ -23,6 +32,7 @@ bench: model
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.transfer
 	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.against_release
 	$(BIN)/python -m benchmarks.served_model
 	$(BIN)/python -m benchmarks.local_model
 
