@@ -22,6 +22,20 @@ _MODULE_BY_NAME = {
     "import_captions": "cfgtui.engine.services.imports",
     "ImportRunRequest": "cfgtui.engine.services.imports",
     "import_run": "cfgtui.engine.services.imports",
+    # Give the engine work.
+    "DraftCaptionsRequest": "cfgtui.engine.services.requests",
+    "DraftQuestionsRequest": "cfgtui.engine.services.requests",
+    "FilterRequest": "cfgtui.engine.services.requests",
+    "RunRequest": "cfgtui.engine.services.requests",
+    "JudgeRequest": "cfgtui.engine.services.requests",
+    "SynthesisRequest": "cfgtui.engine.services.requests",
+    "FinetuneRequest": "cfgtui.engine.services.requests",
+    "estimate": "cfgtui.engine.services.submission",
+    "submit": "cfgtui.engine.services.submission",
+    "poll": "cfgtui.engine.services.submission",
+    "wait": "cfgtui.engine.services.submission",
+    "IncompleteWorkError": "cfgtui.engine.services.submission",
+    "finetune_findings": "cfgtui.engine.services.tuned_models",
     # Score and audit.
     "list_runs": "cfgtui.engine.services.run_list",
     "read_results": "cfgtui.engine.services.scores",
@@ -53,11 +67,24 @@ if TYPE_CHECKING:
     from cfgtui.engine.services.projects import create_project as create_project
     from cfgtui.engine.services.projects import open_project as open_project
     from cfgtui.engine.services.releases import open_release as open_release
+    from cfgtui.engine.services.requests import DraftCaptionsRequest as DraftCaptionsRequest
+    from cfgtui.engine.services.requests import DraftQuestionsRequest as DraftQuestionsRequest
+    from cfgtui.engine.services.requests import FilterRequest as FilterRequest
+    from cfgtui.engine.services.requests import FinetuneRequest as FinetuneRequest
+    from cfgtui.engine.services.requests import JudgeRequest as JudgeRequest
+    from cfgtui.engine.services.requests import RunRequest as RunRequest
+    from cfgtui.engine.services.requests import SynthesisRequest as SynthesisRequest
     from cfgtui.engine.services.run_list import list_runs as list_runs
     from cfgtui.engine.services.scores import ScoreRequest as ScoreRequest
     from cfgtui.engine.services.scores import read_results as read_results
     from cfgtui.engine.services.scores import score as score
     from cfgtui.engine.services.scores import score_runs as score_runs
+    from cfgtui.engine.services.submission import IncompleteWorkError as IncompleteWorkError
+    from cfgtui.engine.services.submission import estimate as estimate
+    from cfgtui.engine.services.submission import poll as poll
+    from cfgtui.engine.services.submission import submit as submit
+    from cfgtui.engine.services.submission import wait as wait
+    from cfgtui.engine.services.tuned_models import finetune_findings as finetune_findings
     from cfgtui.engine.services.video_imports import ImportVideosRequest as ImportVideosRequest
     from cfgtui.engine.services.video_imports import import_videos as import_videos
     from cfgtui.store.dataset.item_filters import ItemFilter as ItemFilter
