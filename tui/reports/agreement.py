@@ -5,43 +5,45 @@ from collections.abc import Iterator, Mapping
 from rich.console import Group, RenderableType
 
 from cfgtui.engine.analysis.agreement import Agreement, AgreementMeasures, Alpha
-from cfgtui.tui.formatting import UNKNOWN, format_number, format_percent, plain_text
+from cfgtui.tui.formatting import UNKNOWN, format_bounds, format_number, format_percent, plain_text
 from cfgtui.tui.reports.tables import make_table
 
 
 def agreement_report(report: Agreement) -> RenderableType:
+    """Lay out the tables of Krippendorff's alpha and of pace, followed by the notes."""
     return Group(*_sections(report))
 
 
 def _sections(report: Agreement) -> Iterator[RenderableType]:
-    rows: dict[str, AgreementMeasures] = {"all": report}
-    rows |= {f"  {task}": each for task, each in report.tasks.items()}
-    rows |= {f"  with {name}": each for name, each in report.people.items()}
-    yield from _alphas("closed choices", {name: each.choices for name, each in rows.items()})
-    yield from _alphas("verdicts", {name: each.verdicts for name, each in rows.items()})
+    subsets: dict[str, AgreementMeasures] = {"all": report}
+    subsets |= {f"  {task}": measures for task, measures in report.tasks.items()}
+    subsets |= {f"  with {name}": measures for name, measures in report.people.items()}
+    choices = {label: measures.choices for label, measures in subsets.items()}
+    verdicts = {label: measures.verdicts for label, measures in subsets.items()}
+    yield from _alpha_table("closed choices", choices)
+    yield from _alpha_table("verdicts", verdicts)
     if report.people:
-        pace = (
-            [name, f"{each.verdicts_given:,}", format_number(each.median_seconds)]
-            for name, each in report.people.items()
-        )
-        yield make_table(["pace", "verdicts", "median seconds"], pace)
+        rows = [
+            [name, f"{person.verdicts_given:,}", format_number(person.median_seconds)]
+            for name, person in report.people.items()
+        ]
+        yield make_table(["pace", "verdicts", "median seconds"], rows)
         yield ""
-    yield from (plain_text(note) for note in report.notes)
+    for note in report.notes:
+        yield plain_text(note)
 
 
-def _alphas(title: str, rows: Mapping[str, Alpha]) -> Iterator[RenderableType]:
-    if measured := {name: each for name, each in rows.items() if each.items}:
-        yield make_table(
-            [title, "items", "agreed %", "alpha", "95%"],
-            (
-                [
-                    name,
-                    f"{each.items:,}",
-                    format_percent(each.agreed),
-                    UNKNOWN if each.alpha is None else f"{each.alpha:.3f}",
-                    "[{:.3f}, {:.3f}]".format(*each.ci) if each.ci else "",
-                ]
-                for name, each in measured.items()
-            ),
-        )
+def _alpha_table(title: str, results: Mapping[str, Alpha]) -> Iterator[RenderableType]:
+    rows = [[label, *_alpha_cells(result)] for label, result in results.items() if result.items]
+    if rows:
+        yield make_table([title, "items", "agreed %", "alpha", "95%"], rows)
         yield ""
+
+
+def _alpha_cells(result: Alpha) -> list[str]:
+    return [
+        f"{result.items:,}",
+        format_percent(result.agreed),
+        UNKNOWN if result.alpha is None else f"{result.alpha:.3f}",
+        format_bounds(result.ci, ".3f"),
+    ]

@@ -6,6 +6,7 @@ from cfgtui.engine.analysis.audit_records import Accuracy, Difference, Overview
 from cfgtui.engine.analysis.pairs import CostChange, PairOutcome
 from cfgtui.engine.review.comparison import ComparisonRequest
 from cfgtui.tui.formatting import (
+    format_bounds,
     format_count,
     format_counts,
     format_interval,
@@ -23,20 +24,35 @@ GROUP_ROWS: dict[str, tuple[PairOutcome, ...]] = {
     "  broken": (PairOutcome.BROKEN,),
     "  both wrong": (PairOutcome.BOTH_WRONG,),
 }
+"""Each row of the table of groups, and the outcomes that it counts."""
+
+_LEFT_OUT_LABELS = {
+    "only_a": "only in A",
+    "only_b": "only in B",
+    "excluded": "rejected or filtered",
+}
 
 
-def comparison_title(choice: ComparisonRequest) -> str:
-    within = " · {}: {}".format(*choice.within) if choice.within else ""
-    return " → ".join(choice.runs) + within
+def comparison_title(request: ComparisonRequest) -> str:
+    """Name a comparison's two sides, and its slice if it has one."""
+    title = " → ".join(request.runs)
+    if request.within:
+        column, value = request.within
+        title += f" · {column}: {value}"
+    return title
 
 
 def group_columns(audit: Overview) -> list[CostChange]:
+    """List the changes in cost that have a column in the table of groups."""
     return list(dict.fromkeys(group.cost for group in audit.groups))
 
 
 def group_count(audit: Overview, outcomes: tuple[PairOutcome, ...], cost: CostChange) -> float:
+    """Count the questions that have this change in cost and any of these outcomes."""
     counts = {}
-    for group in (group for group in audit.groups if group.cost is cost):
+    for group in audit.groups:
+        if group.cost is not cost:
+            continue
         if group.both_right:
             counts[PairOutcome.BOTH_RIGHT] = group.n
         else:
@@ -47,66 +63,77 @@ def group_count(audit: Overview, outcomes: tuple[PairOutcome, ...], cost: CostCh
 
 
 def axis_name(audit: Overview) -> str:
+    """Name the cost that the pairs are grouped by, as in "tool calls"."""
     return (audit.cost_axis or "cost").replace("_", " ")
 
 
 def groups_grid(audit: Overview) -> Grid:
+    """Make the table of groups, with outcomes as rows and changes in cost as columns."""
     columns = group_columns(audit)
-    rows = [
-        [label, *(format_count(group_count(audit, outcomes, cost)) for cost in columns)]
-        for label, outcomes in GROUP_ROWS.items()
-    ]
-    margin = f" (the same: within {audit.tolerance * 100:g}%)" if audit.tolerance else ""
-    return Grid(f"Groups, by B's {axis_name(audit)}{margin}", [axis_name(audit), *columns], rows)
+    rows = []
+    for label, outcomes in GROUP_ROWS.items():
+        counts = [format_count(group_count(audit, outcomes, cost)) for cost in columns]
+        rows.append([label, *counts])
+    title = f"Groups, by B's {axis_name(audit)}"
+    if audit.tolerance:
+        title += f" (within {audit.tolerance * 100:g}% counts as the same)"
+    return Grid(title, [axis_name(audit), *columns], rows)
 
 
 def groups_table(audit: Overview) -> RenderableType:
+    """Draw the table of groups without its title."""
     grid = groups_grid(audit)
     return make_table(grid.headings, grid.rows)
 
 
 def headline_text(audit: Overview) -> str:
+    """Put the size, the accuracies, the test, the cost and the preferences on one line."""
     if not audit.n:
         return "n 0   no question is scored on both sides"
+    a, b, delta, interval = shares(audit.accuracy)
     parts = [
         f"n {format_count(audit.n)}",
-        _change(audit.accuracy),
+        f"{a} → {b}",
+        f"{delta} {interval}".rstrip(),
         f"McNemar p {format_p_value(audit.mcnemar.p)}",
     ]
-    if cost := audit.costs.get(audit.cost_axis or ""):
-        parts.append(f"{axis_name(audit)} {format_signed(cost.change, '%')}")
-    if audit.preferences.n:
-        found = audit.preferences
-        bounds = " [{:.0%}, {:.0%}]".format(*found.ci) if found.ci else ""
-        parts.append(f"B preferred {found.share_b:.0%}{bounds} of {found.n:,}")
-    return "   ".join(parts + ["provisional"] * audit.provisional)
+    if audit.cost_axis:
+        change = audit.costs[audit.cost_axis].change
+        parts.append(f"{axis_name(audit)} {format_signed(change, '%')}")
+    preferences = audit.preferences
+    if preferences.n:
+        share = f"{preferences.share_b:.0%} {format_bounds(preferences.ci, '.0%')}".rstrip()
+        parts.append(f"B preferred {share} of {preferences.n:,}")
+    if audit.provisional:
+        parts.append("provisional")
+    return "   ".join(parts)
 
 
 def left_out_text(audit: Overview) -> str:
-    names = {"only_a": "only in A", "only_b": "only in B", "excluded": "rejected or filtered"}
-    counts = {names.get(reason, reason): n for reason, n in vars(audit.left_out).items()}
+    """Say how many questions were left out, and why."""
+    counts = {
+        _LEFT_OUT_LABELS.get(reason, reason): count
+        for reason, count in vars(audit.left_out).items()
+    }
     return f"Left out: {format_counts(counts) or 'none'}"
 
 
-def _change(accuracy: Accuracy) -> str:
-    return "{} → {}   {} {}".format(*shares(accuracy)).rstrip()
-
-
-def shares(found: Accuracy | Difference) -> list[str]:
+def shares(difference: Accuracy | Difference) -> list[str]:
+    """Format a difference of fractions as four cells, in percent: A, B, B − A and its interval."""
     return [
-        format_percent(found.a),
-        format_percent(found.b),
-        format_signed(found.delta),
-        format_interval(found.ci),
+        format_percent(difference.a),
+        format_percent(difference.b),
+        format_signed(difference.delta),
+        format_interval(difference.ci),
     ]
 
 
-def points(found: Difference) -> list[str]:
-    bounds = "[{:+.2f}, {:+.2f}]".format(*found.ci) if found.ci else ""
+def points(difference: Difference) -> list[str]:
+    """Format a difference of scores as five cells: n, A, B, B − A and its interval."""
     return [
-        format_count(found.n),
-        f"{found.a:.2f}",
-        f"{found.b:.2f}",
-        f"{found.delta:+.2f}",
-        bounds,
+        format_count(difference.n),
+        f"{difference.a:.2f}",
+        f"{difference.b:.2f}",
+        f"{difference.delta:+.2f}",
+        format_bounds(difference.ci, "+.2f"),
     ]

@@ -1,81 +1,77 @@
-"""A report as plain blocks, which the terminal, HTML, Markdown and LaTeX each draw their way."""
+"""A report as a list of blocks, which each renderer draws in its own format."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import ceil, floor, log10
+from typing import Literal, Self
 
 
 @dataclass(frozen=True)
 class Paragraph:
+    """A piece of text. Its tone decides how it is styled."""
+
     text: str
-    tone: str = ""
-    """`title`, `warning` or `aside`."""
+    tone: Literal["", "title", "warning", "aside"] = ""
 
 
 @dataclass(frozen=True)
 class Grid:
+    """A table whose cells are already formatted."""
+
     title: str
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
-    """The first cell is a label, and the others are figures."""
+    """The first cell of a row is a label, and the others are figures."""
 
 
 @dataclass(frozen=True)
 class BarChart:
+    """Horizontal stacked bars that count questions."""
+
     title: str
-    rows: Mapping[str, Mapping[str, float]]
-    """Each bar's parts. All have the same, in the same order."""
+    bars: Mapping[str, Mapping[str, float]]
+    """Each bar's segments, by name. Every bar has the same segments, in the same order."""
+
+    @property
+    def segment_names(self) -> list[str]:
+        """The names for the legend."""
+        return list(next(iter(self.bars.values())))
 
 
 @dataclass(frozen=True)
 class PlotPoint:
+    """A labelled estimate in percent. Only a scatter plot uses its `cost`."""
+
     label: str
     value: float
-    bounds: tuple[float, float] | None = None
+    interval: tuple[float, float]
+    """Both bounds are the value itself if the estimate has no interval."""
     cost: float = 0
 
-    @property
-    def reach(self) -> tuple[float, float]:
-        return self.bounds or (self.value, self.value)
+    @classmethod
+    def from_fraction(
+        cls, label: str, fraction: float, interval: tuple[float, float] | None, cost: float = 0
+    ) -> Self:
+        """Make a point from a fraction and its interval, by converting both to percent."""
+        low, high = interval or (fraction, fraction)
+        return cls(label, 100 * fraction, (100 * low, 100 * high), cost)
 
 
 @dataclass(frozen=True)
 class IntervalPlot:
-    title: str
-    marks: Sequence[PlotPoint]
+    """A forest plot: a row for each difference B − A with its interval, and a line at zero."""
 
-    @property
-    def axis(self) -> "Axis":
-        return Axis.over([0, *(end for mark in self.marks for end in mark.reach)])
+    title: str
+    points: Sequence[PlotPoint]
 
 
 @dataclass(frozen=True)
 class ScatterPlot:
+    """Accuracy against cost, with a point for each run."""
+
     title: str
-    marks: Sequence[PlotPoint]
-
-    @property
-    def axes(self) -> tuple["Axis", "Axis"]:
-        values = [end for mark in self.marks for end in mark.reach]
-        return Axis.over([0, *(mark.cost for mark in self.marks)]), Axis.over(values)
+    points: Sequence[PlotPoint]
+    cost_label: str
 
 
-Block = Paragraph | Grid | BarChart | IntervalPlot | ScatterPlot
-
-
-@dataclass(frozen=True)
-class Axis:
-    ticks: Sequence[float]
-
-    @classmethod
-    def over(cls, values: Sequence[float]) -> "Axis":
-        """From one round number to another, with all the values between."""
-        low, high = min(values), max(values)
-        span = high - low or 1
-        unit = 10 ** floor(log10(span / 4))
-        step = next(unit * times for times in (1, 2, 5, 10, 20) if unit * times >= span / 4)
-        first = floor(low / step)
-        return cls([n * step for n in range(first, max(first + 1, ceil(high / step)) + 1)])
-
-    def share(self, value: float) -> float:
-        return (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+Plot = BarChart | IntervalPlot | ScatterPlot
+Block = Paragraph | Grid | Plot

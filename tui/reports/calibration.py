@@ -1,60 +1,65 @@
 """Each judge against people, against itself and against the answers' length."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from rich.console import Group, RenderableType
 
 from cfgtui.engine.analysis.calibration import Calibration, JudgeAgreement, JudgeCalibration
 from cfgtui.engine.analysis.rater_statistics import StatisticEstimate
-from cfgtui.tui.formatting import UNKNOWN, plain_text
+from cfgtui.tui.formatting import UNKNOWN, format_bounds, plain_text
 from cfgtui.tui.reports.tables import make_table
 
 _LEGEND = (
-    "Kappa and rank correlations are 1 at best and 0 by chance. Mean error is the judge less the "
-    "other side. A gap above 0 means that the judge likes long answers more than people do."
+    "Kappa and rank correlations are 1 at best and 0 by chance. Mean error is the judge's score "
+    "minus the score that it is compared with. If length correlates with the gap, the judge likes "
+    "long answers more than people do (above 0) or less (below 0)."
 )
 
 
 def calibration_report(report: Calibration) -> RenderableType:
-    parts = [part for name, judge in report.judges.items() for part in _sections(name, judge)]
-    measured = any(judge.people.n or judge.repeats.n for judge in report.judges.values())
-    return Group(*parts, *[plain_text(_LEGEND, "dim")] * measured)
+    """Lay out each judge's tables, with a legend if there is any figure to explain."""
+    parts: list[RenderableType] = []
+    for name, judge in report.judges.items():
+        parts += _judge_section(name, judge)
+    if any(judge.people.n or judge.repeats.n for judge in report.judges.values()):
+        parts.append(plain_text(_LEGEND, "dim"))
+    return Group(*parts)
 
 
-def _sections(name: str, judge: JudgeCalibration) -> Iterator[RenderableType]:
+def _judge_section(name: str, judge: JudgeCalibration) -> Iterator[RenderableType]:
+    length_bias = {
+        "with the judge's score": judge.length.judge,
+        "with people's score": judge.length.people,
+        "with the gap between them": judge.length.gap,
+    }
     yield plain_text(name, "bold")
-    length = judge.length
-    for title, figures in {
-        "against people": _figures(judge.people),
-        "against itself": _figures(judge.repeats),
-        "rank correlation of length": {
-            "with the judge's score": length.judge,
-            "with people's score": length.people,
-            "with the gap between them": length.gap,
-        },
-    }.items():
-        if rows := [[f"  {label}", *_cells(each)] for label, each in figures.items() if each.n]:
-            yield make_table([title, "n", "", "95%"], rows)
-    yield from map(plain_text, judge.notes)
+    yield from _table("against people", _label_statistics(judge.people))
+    yield from _table("against itself", _label_statistics(judge.repeats))
+    yield from _table("rank correlation of length", length_bias)
+    for note in judge.notes:
+        yield plain_text(note)
     yield ""
 
 
-def _figures(concord: JudgeAgreement) -> dict[str, StatisticEstimate]:
-    figures: dict[str, StatisticEstimate] = {}
-    for name, flag in (("gate", concord.gate), ("right or wrong", concord.right)):
-        figures |= {f"{name}: share agreed": flag.agreed, f"{name}: kappa": flag.kappa}
-    for name, scale in (
-        ("correctness", concord.correctness),
-        ("detailedness", concord.detailedness),
-    ):
-        figures |= {
-            f"{name}: rank correlation": scale.spearman,
-            f"{name}: mean error": scale.mean_error,
-            f"{name}: mean absolute error": scale.mean_absolute_error,
-        }
-    return figures
+def _label_statistics(agreement: JudgeAgreement) -> dict[str, StatisticEstimate]:
+    statistics = {}
+    for name, binary in (("gate", agreement.gate), ("right or wrong", agreement.right)):
+        statistics[f"{name}: share agreed"] = binary.agreed
+        statistics[f"{name}: kappa"] = binary.kappa
+    scores = {"correctness": agreement.correctness, "detailedness": agreement.detailedness}
+    for name, score in scores.items():
+        statistics[f"{name}: rank correlation"] = score.spearman
+        statistics[f"{name}: mean error"] = score.mean_error
+        statistics[f"{name}: mean absolute error"] = score.mean_absolute_error
+    return statistics
 
 
-def _cells(figure: StatisticEstimate) -> list[str]:
-    value = UNKNOWN if figure.value is None else f"{figure.value:.2f}"
-    return [f"{figure.n:,}", value, "[{:.2f}, {:.2f}]".format(*figure.ci) if figure.ci else ""]
+def _table(title: str, statistics: Mapping[str, StatisticEstimate]) -> Iterator[RenderableType]:
+    """Yield a table of the statistics that have data, unless none has."""
+    rows = []
+    for label, result in statistics.items():
+        if result.n:
+            value = UNKNOWN if result.value is None else f"{result.value:.2f}"
+            rows.append([f"  {label}", f"{result.n:,}", value, format_bounds(result.ci, ".2f")])
+    if rows:
+        yield make_table([title, "n", "", "95%"], rows)

@@ -1,9 +1,11 @@
-"""The whole audit as a document."""
+"""The full audit as a document."""
 
 from collections.abc import Iterator, Mapping
 
 from cfgtui.engine.analysis.audit_records import Audit, Cost, Group, Overview, Slice
+from cfgtui.store.evaluation.answers import Usage
 from cfgtui.tui.formatting import (
+    format_bounds,
     format_count,
     format_duration,
     format_interval,
@@ -32,180 +34,243 @@ from cfgtui.tui.reports.blocks import (
     ScatterPlot,
 )
 
-_PAIRED = ("n", "A", "B", "B − A", "95%")
-_COSTED = ("n", "A", "B", "change", "95%")
+_DIFFERENCE_HEADINGS = ("n", "A", "B", "B − A", "95%")
+_COST_HEADINGS = ("n", "A", "B", "change", "95%")
 
 
 def audit_document(audit: Audit, a: str, b: str) -> list[Block]:
-    videos = f" on {pluralize(audit.videos, 'video')}" if audit.videos else ""
-    unverified = (
-        f", {format_count(audit.unverified)} of them unverified" if audit.unverified else ""
-    )
-    return [
-        _title(a, b),
-        *map(Paragraph, audit.summary),
-        *(Paragraph(warning, "warning") for warning in audit.warnings),
-        Paragraph(
-            f"{pluralize(audit.n, 'pair')}{videos}{unverified}. {left_out_text(audit)}.", "aside"
-        ),
-        *(_findings(audit) if audit.n else ()),
-        *(Paragraph(note, "aside") for note in audit.notes if note not in audit.warnings),
-    ]
+    """Lay out the audit of the sides named `a` and `b`: its finding, its figures and its notes."""
+    blocks: list[Block] = [_title(a, b)]
+    blocks += [Paragraph(sentence) for sentence in audit.summary]
+    blocks += [Paragraph(warning, "warning") for warning in audit.warnings]
+    blocks.append(_sample_size(audit))
+    if audit.n:
+        blocks += _sections(audit)
+    blocks += [Paragraph(note, "aside") for note in audit.notes if note not in audit.warnings]
+    return blocks
 
 
 def audit_preview(counts: Overview | None, a: str, b: str) -> list[Block]:
-    """What the live counts already tell, to read while the rest is worked out."""
-    known: list[Block] = []
+    """Lay out what the live counts already show, to read while the full audit is computed."""
+    blocks: list[Block] = [_title(a, b)]
     if counts:
-        known = [Paragraph(headline_text(counts)), Paragraph(f"{left_out_text(counts)}.", "aside")]
-        known += [groups_grid(counts)] if counts.n else []
-    return [_title(a, b), *known, Paragraph("Resampling for the whole audit…", "aside")]
+        blocks.append(Paragraph(headline_text(counts)))
+        blocks.append(Paragraph(f"{left_out_text(counts)}.", "aside"))
+        if counts.n:
+            blocks.append(groups_grid(counts))
+    blocks.append(Paragraph("Resampling for the whole audit…", "aside"))
+    return blocks
 
 
 def _title(a: str, b: str) -> Paragraph:
     return Paragraph(f"A {a} → B {b}", "title")
 
 
-def _findings(audit: Audit) -> Iterator[Block]:
-    yield from _accuracy(audit)
+def _sample_size(audit: Audit) -> Paragraph:
+    text = pluralize(audit.n, "pair")
+    if audit.videos:
+        text += f" on {pluralize(audit.videos, 'video')}"
+    if audit.unverified:
+        text += f", {format_count(audit.unverified)} of them unverified"
+    return Paragraph(f"{text}. {left_out_text(audit)}.", "aside")
+
+
+def _sections(audit: Audit) -> Iterator[Block]:
+    yield _accuracy_table(audit)
+    yield from _significance(audit)
+    yield from _open_answers(audit)
     yield groups_grid(audit)
-    yield BarChart("The groups", {_name(group): _parts(group) for group in audit.groups})
-    yield from _costs(audit)
+    yield BarChart("The groups", {_group_name(group): _segments(group) for group in audit.groups})
+    yield from _cost_table(audit)
+    for side, usage in audit.one_off.items():
+        yield _one_off_cost(side, usage)
+    yield from _accuracy_against_cost(audit)
     for column, slices in audit.slices.items():
         if len(slices) > 1:
-            yield from _slices(audit, column, slices)
+            yield _slice_table(audit, column, slices)
+            yield _slice_plot(audit, column, slices)
     yield from _repeats(audit)
-    yield from _people(audit)
+    yield from _overrides(audit)
+    yield from _preferences(audit)
 
 
-def _accuracy(audit: Audit) -> Iterator[Block]:
+def _accuracy_table(audit: Audit) -> Grid:
     rows = [["over questions", format_count(audit.n), *shares(audit.accuracy)]]
-    if audit.accuracy.ci_unclustered:
-        rows.append(
-            ["  unclustered", "", "", "", "", format_interval(audit.accuracy.ci_unclustered)]
-        )
-    marked = any(each.blind or each.not_blind for each in audit.overrides.values())
-    others = {
+    unclustered = audit.accuracy.ci_unclustered
+    if unclustered:
+        rows.append(["  unclustered", "", "", "", "", format_interval(unclustered)])
+    has_overrides = any(counts.blind or counts.not_blind for counts in audit.overrides.values())
+    optional_rows = {
         "  errors counted as wrong": audit.errors_as_wrong if audit.left_out.failed else None,
-        "  by the judge alone": audit.judge_only if marked else None,
+        "  by the judge alone": audit.judge_only if has_overrides else None,
         "closed, mean over tasks": audit.over_tasks.get("closed"),
         "gates passed": audit.scores.get("gate_passed"),
     }
-    rows += [[name, format_count(each.n), *shares(each)] for name, each in others.items() if each]
-    unit = "videos" if audit.videos == audit.clusters else "clusters"
-    over = f", with intervals over whole {unit}" if audit.clusters < audit.n else ""
-    yield Grid(f"Accuracy in percent{over}", ["", *_PAIRED], rows)
-    tests = audit.mcnemar
+    for label, difference in optional_rows.items():
+        if difference:
+            rows.append([label, format_count(difference.n), *shares(difference)])
+
+    title = "Accuracy in percent"
+    if audit.clusters < audit.n:
+        unit = "videos" if audit.videos == audit.clusters else "clusters"
+        title += f", with intervals over whole {unit}"
+    return Grid(title, ["", *_DIFFERENCE_HEADINGS], rows)
+
+
+def _significance(audit: Audit) -> Iterator[Paragraph]:
+    fixed = format_count(audit.outcomes.fixed)
+    broken = format_count(audit.outcomes.broken)
     yield Paragraph(
-        f"McNemar p = {format_p_value(tests.p)} for {format_count(audit.outcomes.fixed)} fixed and "
-        f"{format_count(audit.outcomes.broken)} broken; clustered p = {format_p_value(tests.p_clustered)}."
+        f"McNemar p = {format_p_value(audit.mcnemar.p)} for {fixed} fixed and {broken} broken; "
+        f"clustered p = {format_p_value(audit.mcnemar.p_clustered)}."
     )
     if audit.detectable:
-        least = format_percent(audit.detectable)
         yield Paragraph(
-            f"Such a sample detects a true difference of {least} points four times in five."
+            f"If the true difference were {format_percent(audit.detectable)} points, a sample like "
+            "this one would detect it 80% of the time."
         )
     elif audit.accuracy.ci_unclustered:
         yield Paragraph("This sample is too small to detect any difference reliably.")
-    scores = {"open, mean over tasks": audit.over_tasks.get("open")} | {
-        f"{name.replace('_', ' ')}, over questions": each
-        for name, each in audit.scores.items()
-        if name != "gate_passed"
-    }
-    if rows := [[name, *points(each)] for name, each in scores.items() if each]:
-        yield Grid("The open answers: scores from 0 to 10, and length", ["", *_PAIRED], rows)
 
 
-def _costs(audit: Audit) -> Iterator[Block]:
+def _open_answers(audit: Audit) -> Iterator[Grid]:
     rows = []
-    for name, cost in audit.costs.items():
-        rows.append([name, *_cost_cells(cost)])
-        if cost.a or cost.b:
-            rows += [
-                [f"  {_name(group)}", *_cost_cells(group.costs[name])]
-                for group in audit.groups
-                if group.costs[name].n
-            ]
+    if "open" in audit.over_tasks:
+        rows.append(["open, mean over tasks", *points(audit.over_tasks["open"])])
+    for name, difference in audit.scores.items():
+        if name != "gate_passed":
+            rows.append([f"{name.replace('_', ' ')}, over questions", *points(difference)])
     if rows:
-        yield Grid("Mean costs, in all and within each group", ["", *_COSTED], rows)
-    for side, usage in audit.one_off.items():
-        known = [
-            usage.tokens and f"{format_number(usage.tokens)} tokens",
-            usage.cost_usd and format_money(usage.cost_usd),
-            usage.seconds and format_duration(usage.seconds),
-        ]
-        spent = ", ".join(each for each in known if each) or "an unknown amount"
-        yield Paragraph(
-            f"Once, and in no mean: the synthesis of {side.upper()}'s tools took {spent}."
-        )
-    marks = [
-        PlotPoint(f"{side.upper()} {run}", 100 * each.accuracy, cost=each.cost)
-        for side, noise in audit.repeats.items()
-        for run, each in noise.runs.items()
-        if each.accuracy is not None and each.cost is not None
-    ]
-    if marks:
-        yield ScatterPlot(f"Accuracy in percent against mean {axis_name(audit)}", marks)
+        title = "The open answers: scores from 0 to 10, and length"
+        yield Grid(title, ["", *_DIFFERENCE_HEADINGS], rows)
 
 
-def _slices(audit: Audit, column: str, slices: Mapping[str, Slice]) -> Iterator[Block]:
-    rows = [
-        [value, format_count(each.n), *shares(each.accuracy), format_p_value(each.p_holm)]
-        + ([format_signed(each.cost.change, "%")] if each.cost else [])
-        for value, each in slices.items()
-    ]
-    headings = [column, *_PAIRED, "Holm p", *[axis_name(audit)] * bool(audit.cost_axis)]
-    yield Grid(f"Accuracy by {column}", headings, rows)
-    marks = [
-        PlotPoint(
-            value, 100 * (found.delta or 0), found.ci and (100 * found.ci[0], 100 * found.ci[1])
-        )
-        for value, found in [*((v, s.accuracy) for v, s in slices.items()), ("all", audit.accuracy)]
-    ]
-    yield IntervalPlot(f"B − A in points by {column}, with 95% intervals", marks)
+def _group_name(group: Group) -> str:
+    outcome = "both right" if group.both_right else "not both"
+    return f"{outcome}, {group.cost}"
 
 
-def _repeats(audit: Audit) -> Iterator[Block]:
-    repeated = {side.upper(): each for side, each in audit.repeats.items() if len(each.runs) > 1}
-    rows = [
-        [f"{side} {run}", format_percent(each.accuracy), format_number(each.cost)]
-        for side, noise in repeated.items()
-        for run, each in noise.runs.items()
-    ]
-    if rows:
-        yield Grid("Each system against itself", ["run", "accuracy", axis_name(audit)], rows)
-    for side, noise in repeated.items():
-        yield Paragraph(
-            f"Two runs of {side} disagree on {format_percent(noise.flipped)}% of the questions."
-        )
-
-
-def _people(audit: Audit) -> Iterator[Block]:
-    counts = {side.upper(): (each.blind, each.not_blind) for side, each in audit.overrides.items()}
-    if any(map(any, counts.values())):
-        rows = [[side, *map(format_count, its)] for side, its in counts.items()]
-        yield Grid("Judgments that people overrode", ["side", "blind", "not blind"], rows)
-    if (found := audit.preferences).n:
-        cells = map(format_count, (found.n, found.blind, found.a, found.ties, found.b))
-        bounds = "[{}, {}]".format(*map(format_percent, found.ci)) if found.ci else ""
-        headings = ["stated", "blind", "for A", "ties", "for B", "B's share", "95%"]
-        title = "Reviewers' preferences, with a tie as a half"
-        yield Grid(title, headings, [[*cells, format_percent(found.share_b), bounds]])
-
-
-def _name(group: Group) -> str:
-    return f"{'both right' if group.both_right else 'not both'}, {group.cost}"
-
-
-def _parts(group: Group) -> dict[str, float]:
+def _segments(group: Group) -> dict[str, float]:
     return {
-        "both right": group.n * group.both_right,
+        "both right": group.n if group.both_right else 0,
         "fixed": group.fixed,
         "broken": group.broken,
         "both wrong": group.both_wrong,
     }
 
 
+def _cost_table(audit: Audit) -> Iterator[Grid]:
+    rows = []
+    for name, cost in audit.costs.items():
+        rows.append([name, *_cost_cells(cost)])
+        if not (cost.a or cost.b):
+            continue
+        for group in audit.groups:
+            if group.costs[name].n:
+                rows.append([f"  {_group_name(group)}", *_cost_cells(group.costs[name])])
+    if rows:
+        yield Grid("Mean costs, overall and within each group", ["", *_COST_HEADINGS], rows)
+
+
 def _cost_cells(cost: Cost) -> list[str]:
-    change = (format_signed(cost.change, "%"), format_interval(cost.ci, "%"))
-    return [format_count(cost.n), format_number(cost.a), format_number(cost.b), *change]
+    return [
+        format_count(cost.n),
+        format_number(cost.a),
+        format_number(cost.b),
+        format_signed(cost.change, "%"),
+        format_interval(cost.ci, "%"),
+    ]
+
+
+def _one_off_cost(side: str, usage: Usage) -> Paragraph:
+    amounts = []
+    if usage.tokens:
+        amounts.append(f"{format_number(usage.tokens)} tokens")
+    if usage.cost_usd:
+        amounts.append(format_money(usage.cost_usd))
+    if usage.seconds:
+        amounts.append(format_duration(usage.seconds))
+    spent = ", ".join(amounts) or "an unknown amount"
+    return Paragraph(
+        f"The synthesis of {side.upper()}'s tools took {spent}. "
+        "That was spent once, and the mean costs do not include it."
+    )
+
+
+def _accuracy_against_cost(audit: Audit) -> Iterator[ScatterPlot]:
+    run_points = []
+    for side, repeats in audit.repeats.items():
+        for run, means in repeats.runs.items():
+            if means.accuracy is not None and means.cost is not None:
+                label = f"{side.upper()} {run}"
+                run_points.append(PlotPoint.from_fraction(label, means.accuracy, None, means.cost))
+    if run_points:
+        cost_label = f"mean {axis_name(audit)}"
+        yield ScatterPlot(f"Accuracy in percent against {cost_label}", run_points, cost_label)
+
+
+def _slice_table(audit: Audit, column: str, slices: Mapping[str, Slice]) -> Grid:
+    headings = [column, *_DIFFERENCE_HEADINGS, "Holm p"]
+    if audit.cost_axis:
+        headings.append(axis_name(audit))
+    rows = []
+    for value, figures in slices.items():
+        row = [value, format_count(figures.n), *shares(figures.accuracy)]
+        row.append(format_p_value(figures.p_holm))
+        if figures.cost:
+            row.append(format_signed(figures.cost.change, "%"))
+        rows.append(row)
+    return Grid(f"Accuracy by {column}", headings, rows)
+
+
+def _slice_plot(audit: Audit, column: str, slices: Mapping[str, Slice]) -> IntervalPlot:
+    accuracies = [(value, figures.accuracy) for value, figures in slices.items()]
+    accuracies.append(("all", audit.accuracy))
+    differences = [
+        PlotPoint.from_fraction(label, accuracy.delta or 0, accuracy.ci)
+        for label, accuracy in accuracies
+    ]
+    return IntervalPlot(f"B − A in points by {column}, with 95% intervals", differences)
+
+
+def _repeats(audit: Audit) -> Iterator[Block]:
+    rows = []
+    disagreements = []
+    for side, repeats in audit.repeats.items():
+        if len(repeats.runs) < 2:
+            continue
+        for run, means in repeats.runs.items():
+            label = f"{side.upper()} {run}"
+            rows.append([label, format_percent(means.accuracy), format_number(means.cost)])
+        share = format_percent(repeats.flipped)
+        disagreements.append(f"Two runs of {side.upper()} disagree on {share}% of the questions.")
+    if rows:
+        yield Grid("Each system against itself", ["run", "accuracy", axis_name(audit)], rows)
+    for sentence in disagreements:
+        yield Paragraph(sentence)
+
+
+def _overrides(audit: Audit) -> Iterator[Grid]:
+    if any(counts.blind or counts.not_blind for counts in audit.overrides.values()):
+        rows = [
+            [side.upper(), format_count(counts.blind), format_count(counts.not_blind)]
+            for side, counts in audit.overrides.items()
+        ]
+        yield Grid("Judgments that people overrode", ["side", "blind", "not blind"], rows)
+
+
+def _preferences(audit: Audit) -> Iterator[Grid]:
+    preferences = audit.preferences
+    if not preferences.n:
+        return
+    cells = {
+        "stated": format_count(preferences.n),
+        "blind": format_count(preferences.blind),
+        "for A": format_count(preferences.a),
+        "ties": format_count(preferences.ties),
+        "for B": format_count(preferences.b),
+        "B's share": format_percent(preferences.share_b),
+        "95%": format_bounds(preferences.ci, ".1f", scale=100),
+    }
+    title = "Reviewers' preferences, where a tie counts as half for each side"
+    yield Grid(title, list(cells), [list(cells.values())])

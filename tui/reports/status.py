@@ -1,4 +1,4 @@
-"""A project's items by state and by task, and who has which."""
+"""A project's items by state and by task, and who is working on what."""
 
 from collections.abc import Mapping, Sequence
 
@@ -15,75 +15,85 @@ from cfgtui.store.review.claims import Claim
 from cfgtui.tui.formatting import format_percent, plain_text, pluralize
 from cfgtui.tui.reports.tables import make_table
 
-_MOST_CLAIMS_SHOWN = 5
-_OFF_TARGET = 0.25  # of the target
+_MAX_CLAIMS_SHOWN = 5
+_TARGET_TOLERANCE = 0.25
+"""A task's share is highlighted if it misses its target by more than this fraction of it."""
+_QUEUE_LABELS = {
+    Queue.ANNOTATE: "to annotate",
+    Queue.VERIFY: "to verify",
+    Queue.DISPUTES: "disputed",
+}
 
 
 def queues_text(sizes: Mapping[Queue, int]) -> Text:
-    words = {Queue.ANNOTATE: "to annotate", Queue.VERIFY: "to verify", Queue.DISPUTES: "disputed"}
-    return Text(" · ".join(f"{sizes[queue]:,} {word}" for queue, word in words.items()))
+    """Put the size of each queue on one line."""
+    return Text(" · ".join(f"{sizes[queue]:,} {label}" for queue, label in _QUEUE_LABELS.items()))
 
 
-def team_text(held: Sequence[Claim], assigned: Sequence[Workload]) -> list[Text]:
-    lines = [describe_claim(claim) for claim in held[:_MOST_CLAIMS_SHOWN]]
-    if more := held[_MOST_CLAIMS_SHOWN:]:
-        lines.append(f"and {pluralize(len(more), 'more claim')}")
-    lines += [
-        f"{each.person}, {each.queue}: {pluralize(each.videos, 'video')} assigned, "
-        f"{pluralize(each.items_left, 'item')} left"
-        for each in assigned
-    ]
+def team_text(claims: Sequence[Claim], workloads: Sequence[Workload]) -> list[Text]:
+    """Write a line for each of the first few claims, and for each person's assignments."""
+    lines = [describe_claim(claim) for claim in claims[:_MAX_CLAIMS_SHOWN]]
+    if len(claims) > _MAX_CLAIMS_SHOWN:
+        lines.append(f"and {pluralize(len(claims) - _MAX_CLAIMS_SHOWN, 'more claim')}")
+    for workload in workloads:
+        videos = pluralize(workload.videos, "video")
+        items = pluralize(workload.items_left, "item")
+        lines.append(f"{workload.person}, {workload.queue}: {videos} assigned, {items} left")
     return [plain_text(line, "dim") for line in lines]
 
 
 def mix_text(status: ProjectStatus) -> RenderableType:
-    """Each task's share against its target, and where the right options stand."""
-    parts: list[RenderableType] = [
-        Columns([_share(task, share) for task, share in status.mix.items()], padding=(0, 2))
-    ]
-    for options, counts in sorted(status.positions.items()):
-        shares = (
-            f"{n}: {format_percent(count / sum(counts), 0)}" for n, count in enumerate(counts, 1)
-        )
-        some = f"{pluralize(sum(counts), 'question')} with {options} options"
-        parts += [Text(f"Where the right option is, % of {some}", "dim"), Text("  ".join(shares))]
+    """Show each task's share against its target, and how often each option is the right one."""
+    task_shares = [_share_text(task, share) for task, share in status.mix.items()]
+    parts: list[RenderableType] = [Columns(task_shares, padding=(0, 2))]
+    for option_count, counts in sorted(status.positions.items()):
+        total = sum(counts)
+        questions = f"{pluralize(total, 'question')} with {option_count} options"
+        shares = [
+            f"{position}: {format_percent(count / total, 0)}"
+            for position, count in enumerate(counts, 1)
+        ]
+        parts.append(Text(f"Where the right option is, % of {questions}", "dim"))
+        parts.append(Text("  ".join(shares)))
     if status.flagged:
         parts.append(Text(f"! Flagged, as their caption changed: {status.flagged:,}", "yellow"))
     return Group(*parts)
 
 
 def items_table(status: ProjectStatus) -> RenderableType:
-    states = [s.value for s in ItemState if s is not ItemState.FILTERED or status.questions[s]] + [
-        "total"
-    ]
+    """Count the captions, the questions and each task's questions, by state."""
+    columns = [state.value for state in ItemState]
+    if not status.questions[ItemState.FILTERED]:
+        columns.remove(ItemState.FILTERED.value)
+    columns.append("total")
 
     def row(label: str, counts: StateCounts) -> list[str]:
-        return [label, *(f"{counts[state]:,}" if counts[state] else "·" for state in states)]
+        return [label, *(f"{counts[column]:,}" if counts[column] else "·" for column in columns)]
 
     rows = [row("captions", status.captions), row("questions", status.questions)]
     rows += [row(f"  {task}", counts) for task, counts in status.tasks.items()]
-    drawn = make_table(["", *states], rows)
-    drawn.collapse_padding = True
-    return drawn
+    table = make_table(["", *columns], rows)
+    table.collapse_padding = True
+    return table
 
 
 def next_step(status: ProjectStatus) -> str | None:
-    """What a project that is still empty needs first."""
+    """Suggest what to do in a project that has no videos or no questions yet."""
     if status.videos == status.missing_videos:
         return "No video files yet. Add them with `cfgtui import videos FOLDER`."
-    if not status.questions["total"]:
-        if not status.captions["total"]:
-            return "Next: `cfgtui draft captions`, `cfgtui import qa FILE` or `cfgtui annotate`."
-        return (
-            "No questions yet. Correct the captions in `cfgtui annotate`, then `cfgtui draft qa`."
-        )
-    return None
+    if status.questions["total"]:
+        return None
+    if not status.captions["total"]:
+        return "Next: `cfgtui draft captions`, `cfgtui import qa FILE` or `cfgtui annotate`."
+    return "No questions yet. Correct the captions in `cfgtui annotate`, then `cfgtui draft qa`."
 
 
-def _share(task: str, share: TaskShare) -> Text:
-    sign = ""
-    if share.share is not None and share.target is not None:
-        gap = share.share - share.target
-        sign = "" if abs(gap) <= _OFF_TARGET * share.target else "↑" if gap > 0 else "↓"
-    text = f"{task} {format_percent(share.share, 0)}/{format_percent(share.target, 0)}{sign}"
-    return plain_text(text, "yellow" if sign else "")
+def _share_text(task: str, share: TaskShare) -> Text:
+    text = f"{task} {format_percent(share.share, 0)}/{format_percent(share.target, 0)}"
+    if share.share is None or share.target is None:
+        return plain_text(text)
+    gap = share.share - share.target
+    if abs(gap) <= _TARGET_TOLERANCE * share.target:
+        return plain_text(text)
+    arrow = "↑" if gap > 0 else "↓"
+    return plain_text(text + arrow, "yellow")

@@ -1,4 +1,4 @@
-"""The one look that every table has."""
+"""Terminal tables, in the one style that they all share."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,36 +14,42 @@ from cfgtui.tui.formatting import plain_text
 def make_table(
     headings: Sequence[str], rows: Iterable[Sequence[object]], *, labels: int = 1
 ) -> Table:
-    """The first `labels` columns are aligned left, and the figures after them right."""
-    drawn = Table(box=None, pad_edge=False, header_style="bold")
+    """Make a borderless table. The first `labels` columns align left, and the others right."""
+    table = Table(box=None, pad_edge=False, header_style="bold")
     for position, heading in enumerate(headings):
-        drawn.add_column(
+        table.add_column(
             plain_text(heading), justify="left" if position < labels else "right", overflow="fold"
         )
     for row in rows:
-        drawn.add_row(*(plain_text(cell) for cell in row))
-    return drawn
+        table.add_row(*(plain_text(cell) for cell in row))
+    return table
 
 
 def labelled_rows(rows: Sequence[tuple[Text | str, Text]]) -> RenderableType:
-    """Texts that wrap beside their labels."""
-    return _Labelled([(plain_text(a, "dim") if isinstance(a, str) else a, b) for a, b in rows])
+    """Lay out texts that wrap beside their labels. A label that is a plain string is dimmed."""
+    styled_rows = [
+        (plain_text(label, "dim") if isinstance(label, str) else label, text)
+        for label, text in rows
+    ]
+    return _LabelledRows(styled_rows)
 
 
 @dataclass(frozen=True)
-class _Labelled:
-    """Looks like a grid, and draws several times faster, which shows at every key."""
+class _LabelledRows:
+    """Looks like a Rich grid but draws several times faster, which matters at every key press."""
 
     rows: Sequence[tuple[Text, Text]]
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         indent = 1 + max((label.cell_len for label, _ in self.rows), default=0)
-        if indent > options.max_width / 4:  # a column of labels would take too much of the room
-            yield from (Text.assemble(label, " ", text) for label, text in self.rows)
+        if indent > options.max_width / 4:  # A column of labels would take too much of the width.
+            for label, text in self.rows:
+                yield Text.assemble(label, " ", text)
             return
+        text_width = max(1, options.max_width - indent)
         for label, text in self.rows:
-            for number, line in enumerate(text.wrap(console, max(1, options.max_width - indent))):
-                before = Text() if number else label
-                whole = Text.assemble(before, " " * (indent - before.cell_len), line)
-                yield from whole.render(console)
+            for number, line in enumerate(text.wrap(console, text_width)):
+                prefix = label if number == 0 else Text()
+                padding = " " * (indent - prefix.cell_len)
+                yield from Text.assemble(prefix, padding, line).render(console)
                 yield Segment.line()

@@ -9,20 +9,24 @@ from tests.support.projects import FIRST, SECOND, THIRD, change_settings, decide
 from tests.support.sessions import open_session
 
 PEOPLE = ["p", "q", "r", "s"]
+TASKS = ["A", "B"]
 
 
 def ratings(seed, items=240, noise=0.25):
-    """People by items, with gaps, and so with items that have from none to four passes."""
+    """A row for each person and a column for each item, with NaN where they made no pass."""
     random = np.random.default_rng(seed)
-    truth, shape = random.integers(0, 5, items), (len(PEOPLE), items)
-    said = np.where(random.random(shape) < noise, random.integers(0, 5, shape), truth)
-    return np.where(random.random(shape) < 0.4, np.nan, said)
+    truth = random.integers(0, 5, items)
+    shape = (len(PEOPLE), items)
+    choices = np.where(random.random(shape) < noise, random.integers(0, 5, shape), truth)
+    return np.where(random.random(shape) < 0.4, np.nan, choices)
 
 
 def measure(table, video_size=4):
     passes = [
-        BlindPass(n, n // video_size, "AB"[n % 2], PEOPLE[who], value > 0, int(value), True)
-        for (who, n), value in np.ndenumerate(table)
+        BlindPass(
+            item, item // video_size, TASKS[item % 2], PEOPLE[row], value > 0, int(value), True
+        )
+        for (row, item), value in np.ndenumerate(table)
         if not np.isnan(value)
     ]
     return measure_agreement(passes, {name: [1, None, 2, 9] for name in PEOPLE})
@@ -44,7 +48,8 @@ def test_alpha_equals_the_krippendorff_package_overall_by_task_and_by_person(see
 
 
 def test_the_interval_is_that_of_a_plain_bootstrap_over_videos():
-    table, random = np.repeat(ratings(0, items=40), 4, axis=1), np.random.default_rng(1)
+    table = np.repeat(ratings(0, items=40), 4, axis=1)
+    random = np.random.default_rng(1)
     videos = [part for part in np.hsplit(table, 40) if (~np.isnan(part[:, 0])).sum() > 1]
     draws = [
         krippendorff.alpha(np.hstack([videos[n] for n in picks]), level_of_measurement="nominal")
@@ -52,8 +57,8 @@ def test_the_interval_is_that_of_a_plain_bootstrap_over_videos():
     ]
     low, high = measure(table).choices.ci
     assert [low, high] == pytest.approx(np.percentile(draws, [2.5, 97.5]), abs=0.02)
-    set_filter = measure(table, video_size=1).choices.ci
-    assert high - low > 1.7 * (set_filter[1] - set_filter[0])
+    unclustered = measure(table, video_size=1).choices.ci
+    assert high - low > 1.7 * np.ptp(unclustered)
 
 
 def test_alpha_is_undefined_and_not_one_when_every_pass_says_the_same():
@@ -67,26 +72,26 @@ def test_only_first_blind_passes_on_one_revision_count(project, cli):
     decide(project, "closed", FIRST)
     assert "No item has two blind passes" in cli("agreement").out
 
-    def verify(by, key, decision):
-        session = open_session(project, by, Queue.VERIFY, at=key)
+    def verify(person, key, decision):
+        session = open_session(project, person, Queue.VERIFY, at=key)
         session.pick(1 if decision is Decision.APPROVE else 2)
         session.object_to(session.cursor.current.question, decision, "why")
         session.video_claim.release()
         return session
 
     verify(SECOND, "closed", Decision.REJECT)
-    conforming = verify(THIRD, "closed", Decision.APPROVE)
-    conforming.undo()
-    conforming.object_to(conforming.cursor.current.question, Decision.REJECT, "")
-    conforming.video_claim.release()
+    # The third person takes back their verdict and sides with the second, which must not count.
+    third_session = verify(THIRD, "closed", Decision.APPROVE)
+    third_session.undo()
+    third_session.object_to(third_session.cursor.current.question, Decision.REJECT, "")
+    third_session.video_claim.release()
     verify(SECOND, "open", Decision.APPROVE)
     edit(project, "open", answer="To fill.")
     verify(THIRD, "open", Decision.APPROVE)
 
     report = cli("agreement", "--json").json
-    assert [(report[n]["items"], report[n]["agreed"]) for n in ("choices", "verdicts")] == [
-        (1, 0)
-    ] * 2
+    for name in ("choices", "verdicts"):
+        assert (report[name]["items"], report[name]["agreed"]) == (1, 0)
     assert list(report["tasks"]) == ["FAU"]
     assert report["people"]["first"]["verdicts"]["items"] == 0
     assert "with third" in cli("agreement").out

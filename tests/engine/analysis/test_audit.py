@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -35,17 +34,18 @@ def audit(cli, tmp_path):
     return run
 
 
-def sides(both, fixed, broken, neither):
-    pairs = [(1, 1)] * both + [(0, 1)] * fixed + [(1, 0)] * broken + [(0, 0)] * neither
-    return [[{"correct": pair[side]} for pair in pairs] for side in (0, 1)]
+def rows_with_outcomes(both_right, fixed, broken, both_wrong):
+    """A's rows and B's rows, with so many pairs of each outcome."""
+    pairs = [(1, 1)] * both_right + [(0, 1)] * fixed + [(1, 0)] * broken + [(0, 0)] * both_wrong
+    return [{"correct": a} for a, _ in pairs], [{"correct": b} for _, b in pairs]
 
 
-def groups(report):
+def group_sizes(report):
     return {(group["both_right"], group["cost"]): group["n"] for group in report["groups"]}
 
 
 def test_the_published_counts_give_the_published_figures(audit, cli):
-    report = audit(*sides(698, 188, 90, 328))
+    report = audit(*rows_with_outcomes(698, 188, 90, 328))
     assert f"{report['mcnemar']['p']:.2e}" == "4.16e-09"
     assert report["outcomes"] == {"both_right": 698, "fixed": 188, "broken": 90, "both_wrong": 328}
     accuracy = report["accuracy"]
@@ -58,8 +58,8 @@ def test_the_published_counts_give_the_published_figures(audit, cli):
 @example(30_000, 30_700)
 @example(0, 5_000)
 def test_mcnemar_agrees_with_statsmodels(fixed, broken):
-    theirs = mcnemar([[0, fixed], [broken, 0]], exact=True).pvalue
-    assert resampling.mcnemar_p(fixed, broken) == pytest.approx(theirs, rel=1e-9, abs=1e-300)
+    expected = mcnemar([[0, fixed], [broken, 0]], exact=True).pvalue
+    assert resampling.mcnemar_p(fixed, broken) == pytest.approx(expected, rel=1e-9, abs=1e-300)
 
 
 def test_the_interval_resamples_whole_videos_as_scipy_does(audit):
@@ -73,7 +73,7 @@ def test_the_interval_resamples_whole_videos_as_scipy_does(audit):
         for sign in (-1, 1)
     )
     report = audit(a, b)
-    theirs = bootstrap(
+    expected = bootstrap(
         (gains * sizes, sizes),
         lambda gain, size, axis: gain.sum(axis) / size.sum(axis),
         paired=True,
@@ -81,7 +81,7 @@ def test_the_interval_resamples_whole_videos_as_scipy_does(audit):
         rng=0,
     ).confidence_interval
     accuracy = report["accuracy"]
-    assert accuracy["ci"] == pytest.approx(list(theirs), abs=0.015)
+    assert accuracy["ci"] == pytest.approx(list(expected), abs=0.015)
     assert np.ptp(accuracy["ci"]) > 2.5 * np.ptp(accuracy["ci_unclustered"])
     assert report["mcnemar"]["p_clustered"] > 100 * report["mcnemar"]["p"]
     assert audit(a, b) == report
@@ -91,29 +91,30 @@ def test_the_interval_resamples_whole_videos_as_scipy_does(audit):
 def test_measures_that_are_resampled_in_batches_share_their_draws(audit, monkeypatch):
     a, b = (
         [row | {"video_name": f"v{n % 7}", "task_type": f"t{n % 3}"} for n, row in enumerate(rows)]
-        for rows in sides(9, 14, 8, 11)
+        for rows in rows_with_outcomes(9, 14, 8, 11)
     )
-    whole = audit(a, b)
+    in_one_batch = audit(a, b)
     monkeypatch.setattr(resampling, "_WEIGHTS_PER_BATCH", 70)
-    assert audit(a, b) == whole
+    assert audit(a, b) == in_one_batch
 
 
 def test_the_six_groups_split_by_outcome_and_tool_calls(audit):
-    a, b = sides(3, 2, 1, 1)
+    a, b = rows_with_outcomes(3, 2, 1, 1)
     for row, calls in zip(b, [1, 2, 3, 1, 1, 1, 3], strict=True):
         row |= {"tool_calls": calls}
     report = audit([row | {"tool_calls": 2} for row in a], b)
-    assert list(groups(report).values()) == [1, 1, 1, 3, 0, 1]
+    assert list(group_sizes(report).values()) == [1, 1, 1, 3, 0, 1]
     assert (report["groups"][3]["fixed"], report["groups"][3]["broken"]) == (2, 1)
     assert report["costs"]["tool_calls"]["change"] == pytest.approx(12 / 14 - 1)
 
 
 def test_without_tool_calls_the_axis_is_tokens_within_a_tolerance(audit):
-    a, b = ([{"correct": 1, "tokens": n} for n in each] for each in ([100] * 3, [104, 120, None]))
+    a = [{"correct": 1, "tokens": 100}] * 3
+    b = [{"correct": 1, "tokens": tokens} for tokens in (104, 120, None)]
     report = audit(a, b)
     assert report["cost_axis"] == "tokens"
-    assert [groups(report)[True, cost] for cost in ("same", "more", "unknown")] == [1, 1, 1]
-    assert groups(audit(a, b, "--tolerance", 0))[True, "more"] == 2
+    assert [group_sizes(report)[True, cost] for cost in ("same", "more", "unknown")] == [1, 1, 1]
+    assert group_sizes(audit(a, b, "--tolerance", 0))[True, "more"] == 2
 
 
 def test_errors_unscored_and_unpaired_rows_are_counted_and_stay_out_of_the_costs(audit):
@@ -131,32 +132,32 @@ def test_files_with_nothing_in_common_say_so(audit):
 
 @pytest.mark.parametrize("option", ["--cost", "--cluster", "--by"])
 def test_an_unknown_column_is_named(audit, option):
-    assert f"{option} nope" in audit(*sides(1, 1, 1, 1), option, "nope", status=2)
+    assert f"{option} nope" in audit(*rows_with_outcomes(1, 1, 1, 1), option, "nope", status=2)
 
 
 def test_the_summary_makes_plain_that_fewer_calls_cost_more(audit):
-    a, b = sides(698, 188, 90, 328)
+    a, b = rows_with_outcomes(698, 188, 90, 328)
     for before, after in zip(a, b, strict=True):
         task = "CRS" if before["correct"] > after["correct"] else "FAU"
         before |= {"tool_calls": 25, "tokens": 9100, "task": task}
         after |= {"tool_calls": 18, "tokens": 12194, "task": task}
-    verdict, price, regression = audit(a, b)["summary"]
-    assert verdict.startswith("B is better than A")
-    assert price == "B uses 28% fewer tool calls, but 34% more tokens."
-    assert "fixes 188 and breaks 90, and it is clearly worse on CRS" in regression
+    accuracy, costs, regressions = audit(a, b)["summary"]
+    assert accuracy.startswith("B is better than A")
+    assert costs == "B uses 28% fewer tool calls, but 34% more tokens."
+    assert "fixes 188 and breaks 90, and it is clearly worse on CRS" in regressions
 
 
 def test_slices_are_corrected_as_statsmodels_does_and_task_means_weigh_tasks_alike():
     a, b = agents(60, 900)
     report = audit_pairs(pair_results(a, b))
     tasks = report.slices["task_type"]
-    raw = [each.mcnemar.p_clustered for each in tasks.values()]
-    assert [each.p_holm for each in tasks.values()] == pytest.approx(
+    raw = [task.mcnemar.p_clustered for task in tasks.values()]
+    assert [task.p_holm for task in tasks.values()] == pytest.approx(
         multipletests(raw, method="holm")[1]
     )
     closed = report.over_tasks["closed"]
     assert closed.delta == pytest.approx(
-        np.mean([tasks[t].accuracy.delta for t in ("FAU", "TR", "CR")])
+        np.mean([tasks[code].accuracy.delta for code in ("FAU", "TR", "CR")])
     )
     assert closed.ci[0] < closed.delta < closed.ci[1]
     assert report.scores["score"].delta == pytest.approx(b["score"].mean() - a["score"].mean())
@@ -166,23 +167,24 @@ def test_slices_are_corrected_as_statsmodels_does_and_task_means_weigh_tasks_ali
 def test_a_cost_interval_agrees_with_scipy():
     a, b = agents(80, 900)
     sums = [
-        s.group_by("video_name").agg(pl.sum("tokens")).sort("video_name")["tokens"] for s in (a, b)
+        results.group_by("video_name").agg(pl.sum("tokens")).sort("video_name")["tokens"]
+        for results in (a, b)
     ]
-    theirs = bootstrap(
+    expected = bootstrap(
         sums,
         lambda x, y, axis: y.sum(axis) / x.sum(axis) - 1,
         paired=True,
         method="percentile",
         rng=0,
     )
-    ours = audit_pairs(pair_results(a, b)).costs["tokens"].ci
-    assert ours == pytest.approx(tuple(theirs.confidence_interval), abs=0.003)
+    interval = audit_pairs(pair_results(a, b)).costs["tokens"].ci
+    assert interval == pytest.approx(tuple(expected.confidence_interval), abs=0.003)
 
 
 def test_many_different_numbers_are_sliced_in_quarters(audit):
     rows = [{"correct": 1, "duration": n} for n in range(1, 41)]
-    found = audit(rows, rows, "--by", "duration")["slices"]["duration"]
-    assert {name: each["n"] for name, each in found.items()} == dict.fromkeys(
+    slices = audit(rows, rows, "--by", "duration")["slices"]["duration"]
+    assert {name: figures["n"] for name, figures in slices.items()} == dict.fromkeys(
         ["up to 10", "up to 20", "up to 30", "over 30"], 10
     )
 
@@ -190,22 +192,35 @@ def test_many_different_numbers_are_sliced_in_quarters(audit):
 @pytest.mark.parametrize("repeats", [1, 3])
 def test_swapping_the_sides_mirrors_it_and_the_order_of_rows_changes_nothing(repeats):
     a, b = equal_systems(np.random.default_rng(0), 40, repeats, 0.2)
-    forth, back = audit_pairs(pair_results(a, b)), audit_pairs(pair_results(b, a))
+    forward = audit_pairs(pair_results(a, b))
+    backward = audit_pairs(pair_results(b, a))
     for name in ("ci", "ci_unclustered"):
-        low, high = getattr(forth.accuracy, name)
-        assert getattr(back.accuracy, name) == pytest.approx((-high, -low))
-    assert vars(back.mcnemar) == pytest.approx(vars(forth.mcnemar))
-    assert (back.outcomes.fixed, back.outcomes.broken) == (
-        forth.outcomes.broken,
-        forth.outcomes.fixed,
+        low, high = getattr(forward.accuracy, name)
+        assert getattr(backward.accuracy, name) == pytest.approx((-high, -low))
+    assert vars(backward.mcnemar) == pytest.approx(vars(forward.mcnemar))
+    assert (backward.outcomes.fixed, backward.outcomes.broken) == (
+        forward.outcomes.broken,
+        forward.outcomes.fixed,
     )
-    assert (
-        audit_pairs(pair_results(a.reverse(), b.sample(fraction=1, shuffle=True, seed=1))) == forth
-    )
+    reordered = pair_results(a.reverse(), b.sample(fraction=1, shuffle=True, seed=1))
+    assert audit_pairs(reordered) == forward
+
+
+@pytest.mark.parametrize("text_type", ["categorical", "enum"])
+def test_the_audit_does_not_depend_on_the_type_of_text(text_type):
+    def convert(results):
+        for column in ("question_key", "run", "video_name", "task_type"):
+            enum = pl.Enum(results[column].unique().sort(descending=True))
+            results = results.cast({column: enum if text_type == "enum" else pl.Categorical})
+        return results
+
+    a, b = agents(20, 200)
+    b = b.slice(10)
+    assert audit_pairs(pair_results(convert(a), convert(b))) == audit_pairs(pair_results(a, b))
 
 
 def test_as_many_fixed_as_broken_gives_a_symmetric_interval(audit):
-    low, high = audit(*sides(50, 9, 9, 33))["accuracy"]["ci_unclustered"]
+    low, high = audit(*rows_with_outcomes(50, 9, 9, 33))["accuracy"]["ci_unclustered"]
     assert low == pytest.approx(-high)
 
 
@@ -223,47 +238,57 @@ def test_repeats_follow_the_analysis_of_variance():
     cells = right.mean(axis=3)
     by_run, by_video = cells.mean(axis=2, keepdims=True), cells.mean(axis=1, keepdims=True)
     residuals = cells - by_run - by_video + cells.mean(axis=(1, 2), keepdims=True)
-    s_v = (by_video[1] - by_video[0]).var(ddof=1) / videos
-    s_r = by_run.var(axis=1, ddof=1).sum() / repeats
-    s_e = (residuals**2).sum() / (repeats - 1) / (videos - 1) / (repeats * videos)
-    half = np.sqrt(t.ppf(0.975, videos - 1) ** 2 * s_v + t.ppf(0.975, 4) ** 2 * (s_r - s_e))
+    video_variance = (by_video[1] - by_video[0]).var(ddof=1) / videos
+    run_variance = by_run.var(axis=1, ddof=1).sum() / repeats
+    residual_variance = (residuals**2).sum() / (repeats - 1) / (videos - 1) / (repeats * videos)
+
+    def half_width(alpha):
+        video_part = t.isf(alpha / 2, videos - 1) ** 2 * video_variance
+        run_part = t.isf(alpha / 2, 2 * repeats - 2) ** 2 * (run_variance - residual_variance)
+        return np.sqrt(video_part + run_part)
+
     report = audit_pairs(pair_results(*frames))
-    assert np.ptp(report.accuracy.ci) / 2 == pytest.approx(half)
+    assert np.ptp(report.accuracy.ci) / 2 == pytest.approx(half_width(0.05))
+    assert half_width(report.mcnemar.p_clustered) == pytest.approx(abs(report.accuracy.delta))
     assert report.n == pytest.approx(sum(vars(report.outcomes).values())) == videos * size
     disagree = np.mean([right[0, i] != right[0, j] for i, j in ((0, 1), (0, 2), (1, 2))])
     assert report.repeats["a"].flipped == pytest.approx(disagree)
 
 
 @pytest.mark.parametrize("repeats", [1, 3])
-def test_only_the_clustered_interval_keeps_its_promise(repeats):
-    """`python -m benchmarks.coverage` is the long form."""
-    found = coverage.simulate(50, repeats)
-    assert found["clustered interval covers"] >= 0.88 > found["unclustered covers"]
+def test_only_the_clustered_interval_has_its_nominal_coverage(repeats):
+    """`python -m benchmarks.coverage` runs the same simulation at full size."""
+    rates = coverage.simulate(50, repeats)
+    assert rates["clustered interval covers"] >= 0.88 > rates["unclustered covers"]
 
 
 ONE_VIDEO = [{"correct": n % 2, "video_name": "v", "tokens": 5} for n in range(6)]
-FREE = [{"correct": n % 2, "video_name": f"v{n}", "tool_calls": 0} for n in range(9)]
+NO_TOOL_CALLS = [{"correct": n % 2, "video_name": f"v{n}", "tool_calls": 0} for n in range(9)]
 
 
 @pytest.mark.parametrize(
-    ("a", "b", "says"),
+    ("a", "b", "phrase"),
     [
         ([{"correct": 1}], [{"question_key": "x", "correct": 1}], "No question is scored"),
         ([{"error": "down"}], [{"correct": 1}], "No question is scored"),
-        (FREE, FREE, "exactly the same questions"),
+        (NO_TOOL_CALLS, NO_TOOL_CALLS, "exactly the same questions"),
         (ONE_VIDEO, ONE_VIDEO[::-1], "cannot say how sure"),
-        (FREE, [row | {"tool_calls": 2} for row in FREE], "tool calls where A uses none"),
+        (
+            NO_TOOL_CALLS,
+            [row | {"tool_calls": 2} for row in NO_TOOL_CALLS],
+            "tool calls where A uses none",
+        ),
         (ONE_VIDEO, [{"correct": 1}] * 6, "No cost is known"),
         ([{"correct": 0}], [{"correct": 1}], "cannot say how sure"),
     ],
 )
-def test_a_degenerate_pair_gives_a_sensible_report_in_every_form(audit, cli, tmp_path, a, b, says):
-    assert says in " ".join(audit(a, b)["summary"])
+def test_a_degenerate_pair_gives_a_sensible_report_in_every_form(
+    audit, cli, tmp_path, a, b, phrase
+):
+    assert phrase in " ".join(audit(a, b)["summary"])
     files = ["--html", "r.html", "--markdown", "r.md", "--latex", "r.tex", "--pairs", "r.csv"]
-    texts = [
-        cli("audit", "a.json", "b.json", *files).out,
-        *map(Path.read_text, tmp_path.glob("r.*")),
-    ]
+    texts = [cli("audit", "a.json", "b.json", *files).out]
+    texts += [path.read_text() for path in tmp_path.glob("r.*")]
     assert len(texts) == 5
     assert not re.search(r"(?i)\b(nan|inf)\b", "".join(texts))
 
@@ -274,8 +299,8 @@ def test_errors_can_be_counted_as_wrong(audit):
 
 
 def test_a_side_that_the_token_limit_cuts_off_is_warned_of(audit):
-    whole = [{"reply": "A", "reference": "A"}] * 4
-    (warning,) = audit(whole, [*whole[:3], whole[0] | {"cut_off": True}])["warnings"]
+    complete = [{"reply": "A", "reference": "A"}] * 4
+    (warning,) = audit(complete, [*complete[:3], complete[0] | {"cut_off": True}])["warnings"]
     assert "0% of A's answers and 25% of B's" in warning
 
 
@@ -305,7 +330,7 @@ def test_a_systems_name_means_all_its_runs(project, cli):
 
 def test_closed_questions_without_their_options_are_judged_and_paired(project, server, cli):
     cli("run", "with", *server.options)
-    server.script = lambda r: '{"matches": false}' if r.is_judging else "A foot."
+    server.script = lambda request: '{"matches": false}' if request.is_judging else "A foot."
     assert cli("run", "bare", *server.options, "--without-options", "--json").json["done"] == 1
     assert "left hand" not in server.requests[-1].text
     cli("judge", "bare", *server.options)
@@ -335,15 +360,15 @@ def test_tempcompass_gives_its_known_figures(cli, a, b, outcomes, p):
 
 @needs_shared
 @pytest.mark.parametrize(
-    ("old", "counts", "p"),
+    ("baseline", "counts", "p"),
     [
         ("20250315_125000", [0, 315, 0, 0, 15 + 7 + 163, 0], 0.1338005),
         ("20250315_125024", [0, 303, 10, 0, 13 + 7 + 150, 4 + 1 + 12], 0.1077521),
         ("20250314_215739", [126, 1, 14, 18 + 12 + 57, 0, 1 + 3 + 11], 0.6075914),
     ],
 )
-def test_akeys_runs_give_their_known_groups(cli, old, counts, p):
-    files = (SHARED / "paired" / "akeys" / f"{name}.json" for name in (old, "20250315_162843"))
+def test_akeys_runs_give_their_known_groups(cli, baseline, counts, p):
+    files = (SHARED / "paired" / "akeys" / f"{name}.json" for name in (baseline, "20250315_162843"))
     report = cli("audit", *files, "--cost", "count_frame", "--map", "correct=corr", "--json").json
-    assert list(groups(report).values()) == counts
+    assert list(group_sizes(report).values()) == counts
     assert report["mcnemar"]["p"] == pytest.approx(p)

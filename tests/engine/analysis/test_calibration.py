@@ -15,34 +15,38 @@ from tests.support.server import grades
 
 
 def measure(statistic, xs, ys):
-    rated = [(str(n), x, y) for n, (x, y) in enumerate(zip(xs, ys, strict=True))]
-    return rater_statistics.estimate_statistic(statistic, rated, 0)
+    ratings = [(str(n), x, y) for n, (x, y) in enumerate(zip(xs, ys, strict=True))]
+    return rater_statistics.estimate_statistic(statistic, ratings, 0)
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=2, max_size=12))
 def test_rank_correlation_agrees_with_scipy_or_is_undefined(pairs):
     xs, ys = zip(*pairs, strict=True)
-    varied = len(set(xs)) > 1 < len(set(ys))
+    varied = len(set(xs)) > 1 and len(set(ys)) > 1
     expected = pytest.approx(spearmanr(xs, ys).statistic) if varied else None
     assert measure(rater_statistics.spearman, xs, ys).value == expected
 
 
 def test_kappa_and_its_interval_agree_with_statsmodels_and_scipy():
-    def theirs(xs, ys):
+    def reference_kappa(xs, ys):
         return cohens_kappa(to_table(list(zip(xs, ys, strict=True)))[0]).kappa
 
-    xs, ys = [1] * 70 + [0] * 50, [1] * 55 + [0] * 55 + [1] * 10
-    ours = measure(rater_statistics.kappa, xs, ys)
-    drawn = bootstrap((xs, ys), theirs, paired=True, method="percentile", n_resamples=1000, rng=0)
-    assert ours.value == pytest.approx(theirs(xs, ys))
-    assert ours.ci == pytest.approx(tuple(drawn.confidence_interval), abs=0.03)
+    xs = [1] * 70 + [0] * 50
+    ys = [1] * 55 + [0] * 55 + [1] * 10
+    kappa = measure(rater_statistics.kappa, xs, ys)
+    expected = bootstrap(
+        (xs, ys), reference_kappa, paired=True, method="percentile", n_resamples=1000, rng=0
+    )
+    assert kappa.value == pytest.approx(reference_kappa(xs, ys))
+    assert kappa.ci == pytest.approx(tuple(expected.confidence_interval), abs=0.03)
 
 
 @needs_shared
 def test_the_public_judgments_give_their_known_figures():
     cases = nq301(SHARED / "judge" / "nq301")
-    found = measure(rater_statistics.kappa, [c.gpt_4 for c in cases], [c.people for c in cases])
-    assert (found.n, round(found.value, 4)) == (1486, 0.6949)
+    gpt_4 = [case.gpt_4 for case in cases]
+    kappa = measure(rater_statistics.kappa, gpt_4, [case.people for case in cases])
+    assert (kappa.n, round(kappa.value, 4)) == (1486, 0.6949)
 
     with next((SHARED / "judge" / "hanna").glob("*.csv")).open() as file:
         rows = list(csv.DictReader(file))
@@ -70,7 +74,7 @@ def test_blind_marks_measure_the_judge_and_change_no_score(project, cli):
         mark = {"a": "5", "b": "4", "c": "3"}[sample.drawn.result.run]
         sample.mark({"correctness": mark, "detailedness": mark})
     judge = cli("calibration", "--json").json["judges"]["judge"]
-    figures = {name: each["value"] for name, each in judge["people"]["correctness"].items()}
+    figures = {name: figure["value"] for name, figure in judge["people"]["correctness"].items()}
     assert figures == pytest.approx({"spearman": -1, "mean_error": 2, "mean_absolute_error": 4})
     assert [judge["length"][side]["value"] for side in ("judge", "people", "gap")] == [1, -1, 1]
     assert result(project, "c", "open").score == 10

@@ -18,35 +18,35 @@ PUBLISHED = {
 def closed_rows(percent):
     """The fewest answers whose accuracy rounds to that figure."""
     n = next(n for n in range(1, 9999) if round(100 * round(percent * n / 100) / n, 2) == percent)
-    return [{"correct": each < round(percent * n / 100)} for each in range(n)]
+    return [{"correct": index < round(percent * n / 100)} for index in range(n)]
 
 
 def open_rows(mean, n):
-    whole, extra = divmod(round(2 * mean * n), 2 * n)
-    points = [whole + (each < extra) for each in range(2 * n)]
-    return [{"correctness": points[each], "detailedness": points[-each - 1]} for each in range(n)]
+    """`n` answers with integer marks, whose scores have that mean."""
+    base, extra = divmod(round(2 * mean * n), 2 * n)
+    marks = [base + 1] * extra + [base] * (2 * n - extra)
+    return [{"correctness": marks[index], "detailedness": marks[-index - 1]} for index in range(n)]
 
 
 @pytest.mark.parametrize("name", PUBLISHED)
 def test_the_published_table_is_reproduced_from_items(empty, tmp_path, cli, name):
-    figures, closed, opened = PUBLISHED[name]
-    rows = [
-        row | {"task_type": task, "question_key": f"{task}-{number}"}
-        # Tasks differ in size, so that a mean over items would come out otherwise.
-        for position, (task, figure) in enumerate(zip(TASKS, figures, strict=True))
-        for number, row in enumerate(
-            closed_rows(figure) if position < 3 else open_rows(figure, 50 * (position - 2))
-        )
-    ]
+    figures, closed_mean, open_mean = PUBLISHED[name]
+    rows = []
+    for position, (task, figure) in enumerate(zip(TASKS, figures, strict=True)):
+        # Tasks differ in size, so that a mean over questions would give another figure.
+        answers = closed_rows(figure) if position < 3 else open_rows(figure, 50 * (position - 2))
+        for number, answer in enumerate(answers):
+            rows.append(answer | {"task_type": task, "question_key": f"{task}-{number}"})
     cli("import", "run", write_json(tmp_path / "rows.json", rows), "--name", name)
-    table = dict(
-        line.split() for line in cli("score", name).out.partition("By task")[2].splitlines()[2:15]
+    lines = cli("score", name).out.partition("By task")[2].splitlines()[2:15]
+    table = dict(line.split() for line in lines)
+    expected = dict(
+        zip([*TASKS, "closed", "open"], [*figures, closed_mean, open_mean], strict=True)
     )
-    wanted = dict(zip([*TASKS, "closed", "open"], [*figures, closed, opened], strict=True))
-    assert table == {task: f"{figure:.2f}" for task, figure in wanted.items()}
+    assert table == {task: f"{figure:.2f}" for task, figure in expected.items()}
     score = cli("score", name, "--json").json["runs"][name]
-    assert score["closed"] == pytest.approx(closed / 100, abs=5e-5)
-    assert score["open"] == pytest.approx(opened, abs=5e-3)
+    assert score["closed"] == pytest.approx(closed_mean / 100, abs=5e-5)
+    assert score["open"] == pytest.approx(open_mean, abs=5e-3)
 
 
 def test_failed_and_unscored_answers_are_listed_and_left_out(empty, tmp_path, cli):

@@ -5,16 +5,20 @@ from pathlib import Path
 
 import jinja2
 
-from cfgtui.tui.formatting import escape_control_characters, format_count, format_number
-from cfgtui.tui.reports.blocks import Block, Paragraph
+from cfgtui.tui.formatting import escape_control_characters
+from cfgtui.tui.reports.blocks import Block, Grid, Paragraph
 
 
 def to_html(blocks: Sequence[Block]) -> str:
+    """Render a document as a page with inline SVG plots. Its first paragraph is the title."""
+    from cfgtui.tui.reports.renderers import svg_plots  # Importing matplotlib is slow.
+
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"amount": format_count, "figure": format_number}
+    environment.tests["paragraph"] = lambda block: isinstance(block, Paragraph)
+    environment.tests["grid"] = lambda block: isinstance(block, Grid)
     template = environment.from_string(Path(__file__).with_name("page.html").read_text("utf-8"))
     title = next((block.text for block in blocks if isinstance(block, Paragraph)), "")
-    named = [(type(block).__name__, block) for block in blocks]
-    return escape_control_characters(template.render(title=title, blocks=named))
+    page = template.render(title=title, blocks=blocks, to_svg=svg_plots.to_svg)
+    return escape_control_characters(page)

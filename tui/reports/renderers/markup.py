@@ -1,66 +1,81 @@
-"""Write a document's tables and words as Markdown or LaTeX. Users' text stays text."""
+"""Write a document's text and tables as Markdown or LaTeX. Users' text never becomes markup."""
 
 import re
 from collections.abc import Sequence
+
+from tabulate import LATEX_ESCAPE_RULES, tabulate
 
 from cfgtui.engine.formats.writing import escape_markdown, markdown_table
 from cfgtui.tui.formatting import escape_control_characters, one_line
 from cfgtui.tui.reports.blocks import Block, Grid, Paragraph
 
-_LATEX = {
-    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    **{sign: f"${sign}$" for sign in "<>|"},
-    # After the end of a row, these would be read as its options.
-    **{sign: f"{{{sign}}}" for sign in "[]*"},
-    "−": "$-$",
-    "→": r"$\rightarrow$",
-}
+_TABULATE_ESCAPES = str.maketrans(LATEX_ESCAPE_RULES)
+_EXTRA_ESCAPES = str.maketrans(
+    {
+        # After the `\\` that ends a row, LaTeX would read these three as its options.
+        "[": "{[}",
+        "]": "{]}",
+        "*": "{*}",
+        "|": "$|$",
+        "−": "$-$",
+        "→": r"$\rightarrow$",
+    }
+)
+_MINUS_SIGN = re.compile(r"(?<![\w$])-(?=\d)")
 
 
 def to_markdown(blocks: Sequence[Block]) -> str:
+    """Render the paragraphs and tables as Markdown, and leave out the plots."""
     parts = []
     for block in blocks:
         if isinstance(block, Paragraph):
-            parts.append("## " * (block.tone == "title") + _for_markdown(block.text))
+            text = _markdown_text(block.text)
+            parts.append(f"## {text}" if block.tone == "title" else text)
         elif isinstance(block, Grid):
-            headings, *rows = (
-                [*map(escape_control_characters, row)] for row in (block.headings, *block.rows)
-            )
-            parts.append(f"**{_for_markdown(block.title)}**")
+            headings = [escape_control_characters(heading) for heading in block.headings]
+            rows = [[escape_control_characters(cell) for cell in row] for row in block.rows]
+            parts.append(f"**{_markdown_text(block.title)}**")
             parts.append(markdown_table(headings, rows, figures=True))
     return "\n\n".join(parts) + "\n"
 
 
 def to_latex(blocks: Sequence[Block]) -> str:
-    def row(cells: Sequence[str]) -> str:
-        return " & ".join(map(_for_latex, cells)) + r" \\"
-
+    """Render the tables as LaTeX and the paragraphs as comments, and leave out the plots."""
     lines = [r"% Needs \usepackage{booktabs}."]
     for block in blocks:
         if isinstance(block, Paragraph):
-            lines.append(f"% {one_line(escape_control_characters(block.text))}")
+            lines.append(f"% {_printable_line(block.text)}")
         elif isinstance(block, Grid):
-            lines += [
-                "",
-                r"\begin{table}\centering\small",
-                rf"\caption{{{_for_latex(block.title)}}}",
-                rf"\begin{{tabular}}{{l{'r' * (len(block.headings) - 1)}}}",
-                *(r"\toprule", row(block.headings), r"\midrule"),
-                *map(row, block.rows),
-                *(r"\bottomrule", r"\end{tabular}", r"\end{table}"),
-            ]
+            lines += ["", *_latex_table(block)]
     return "\n".join(lines) + "\n"
 
 
-def _for_markdown(text: str) -> str:
+def _markdown_text(text: str) -> str:
     return escape_markdown(escape_control_characters(text))
 
 
-def _for_latex(text: str) -> str:
-    escaped = "".join(
-        _LATEX.get(letter, letter) for letter in one_line(escape_control_characters(text))
+def _latex_table(grid: Grid) -> list[str]:
+    caption = _printable_line(grid.title).translate(_TABULATE_ESCAPES)
+    tabular = tabulate(
+        [[_printable_line(cell) for cell in row] for row in grid.rows],
+        [_printable_line(heading) for heading in grid.headings],
+        tablefmt="latex_booktabs",
+        disable_numparse=True,
+        colglobalalign="right",
+        colalign=["left"],
     )
-    return re.sub(r"(?<![\w$])-(?=\d)", "$-$", escaped)
+    return [
+        r"\begin{table}\centering\small",
+        rf"\caption{{{_finish_escaping(caption)}}}",
+        _finish_escaping(tabular),
+        r"\end{table}",
+    ]
+
+
+def _finish_escaping(latex: str) -> str:
+    """Escape what tabulate leaves alone. Its own commands contain none of these characters."""
+    return _MINUS_SIGN.sub("$-$", latex.translate(_EXTRA_ESCAPES))
+
+
+def _printable_line(text: str) -> str:
+    return one_line(escape_control_characters(text))

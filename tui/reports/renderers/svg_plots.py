@@ -1,0 +1,137 @@
+"""Draw a document's plots with matplotlib, as SVG to embed in a page."""
+
+import io
+import warnings
+from itertools import cycle
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from cfgtui.tui.formatting import format_count, format_number, one_line, plain_text
+from cfgtui.tui.reports.blocks import BarChart, IntervalPlot, Plot, ScatterPlot
+
+# These are from Okabe and Ito's palette for colour-blind readers. All show on white and on black.
+_BLUE = "#0072b2"
+_GREEN = "#009e73"
+_RED = "#d55e00"
+_GREY = "#888888"
+_SEGMENT_COLOURS = (_BLUE, _GREEN, _RED, _GREY)
+_POINT_COLOURS = (_BLUE, _RED, _GREEN, "#cc79a7", "#e69f00", "#56b4e9")
+_POINT_MARKERS = "os^DvPX"  # With seven shapes and six colours, 42 runs all look different.
+
+_WIDTH_INCHES = 8
+_ROW_INCHES = 0.25
+_MIN_SCATTER_ROWS = 10
+_MAX_LABEL_WIDTH = 28
+
+_STYLE = {
+    # Text stays text, which the browser draws with its own fonts, in any script.
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "font.size": 9,
+    "axes.edgecolor": _GREY,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": _GREY,
+    "grid.alpha": 0.25,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+    "legend.frameon": False,
+}
+_NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+
+
+def to_svg(plot: Plot, number: int) -> str:
+    """Draw a plot as an `<svg>` element, with the same bytes every time.
+
+    `number` must differ between the plots of a page, because it keeps their ids apart.
+    """
+    # Starting from the default style shuts out the user's own matplotlib settings.
+    style = _STYLE | {"svg.hashsalt": str(number)}
+    with matplotlib.style.context(["default", style]), warnings.catch_warnings():
+        # Matplotlib's font only measures the text, so a glyph that it lacks does no harm.
+        warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from font")
+        warnings.filterwarnings("ignore", "Matplotlib currently does not support .* natively")
+        file = io.StringIO()
+        _draw(plot).savefig(file, format="svg", transparent=True, metadata=_NO_METADATA)
+    document = file.getvalue()
+    element = document[document.index("<svg") :]
+    # Every plot names its groups alike, and ids must be unique within a page.
+    return element.replace('<g id="', '<g class="')
+
+
+def _draw(plot: Plot) -> Figure:
+    match plot:
+        case BarChart():
+            return _draw_bars(plot)
+        case IntervalPlot():
+            return _draw_intervals(plot)
+        case ScatterPlot():
+            return _draw_scatter(plot)
+
+
+def _draw_bars(chart: BarChart) -> Figure:
+    figure, axes = _new_figure(rows=len(chart.bars) + 1)
+    rows = range(len(chart.bars))
+    totals = [0.0 for _ in rows]
+    for name, colour in zip(chart.segment_names, _SEGMENT_COLOURS, strict=True):
+        counts = [segments[name] for segments in chart.bars.values()]
+        bars = axes.barh(rows, counts, left=totals, color=colour, label=name, gid="segment")
+        totals = [total + count for total, count in zip(totals, counts, strict=True)]
+    axes.bar_label(bars, [format_count(total) for total in totals], padding=4)
+    axes.set_xlim(0, 1.1 * max(*totals, 1))  # This leaves room for the longest bar's total.
+    axes.set_xlabel("questions")
+    axes.locator_params(axis="x", integer=True)
+    _label_rows(axes, list(chart.bars))
+    figure.legend(loc="outside upper center", ncols=len(chart.segment_names))
+    return figure
+
+
+def _draw_intervals(plot: IntervalPlot) -> Figure:
+    figure, axes = _new_figure(rows=len(plot.points))
+    axes.axvline(0, color=_GREY, linewidth=1)
+    for row, point in enumerate(plot.points):
+        axes.plot(point.interval, (row, row), color=_BLUE, linewidth=2, gid="interval")
+        axes.plot(point.value, row, color=_BLUE, marker="o", gid="point")
+    axes.set_xlabel("B − A (percentage points)")
+    _label_rows(axes, [point.label for point in plot.points])
+    return figure
+
+
+def _draw_scatter(plot: ScatterPlot) -> Figure:
+    figure, axes = _new_figure(rows=max(_MIN_SCATTER_ROWS, len(plot.points)))
+    handles, labels = [], []
+    for point, colour, marker in zip(plot.points, cycle(_POINT_COLOURS), cycle(_POINT_MARKERS)):
+        axes.plot((point.cost, point.cost), point.interval, color=colour, gid="interval")
+        (handle,) = axes.plot(point.cost, point.value, marker, color=colour, gid="point")
+        handles.append(handle)
+        labels.append(f"{_shorten(point.label)}: {point.value:.1f}% at {format_number(point.cost)}")
+    axes.update_datalim([(0, plot.points[0].value)])  # The cost axis includes zero.
+    axes.set_xlabel(_shorten(plot.cost_label))
+    axes.set_ylabel("accuracy (%)")
+    axes.grid()
+    # Labels beside the points would overlap, because repeats of a system lie close together.
+    figure.legend(handles, labels, loc="outside right upper")
+    return figure
+
+
+def _new_figure(rows: int) -> tuple[Figure, Axes]:
+    """Make a figure that is tall enough for so many lines of text, and for its x axis."""
+    figure = Figure(figsize=(_WIDTH_INCHES, _ROW_INCHES * (rows + 2)), layout="constrained")
+    return figure, figure.add_subplot()
+
+
+def _label_rows(axes: Axes, labels: list[str]) -> None:
+    """Name the rows from top to bottom, and add vertical grid lines."""
+    axes.set_yticks(range(len(labels)), [_shorten(label) for label in labels])
+    axes.set_ylim(len(labels) - 0.5, -0.5)
+    axes.grid(axis="x")
+
+
+def _shorten(label: str) -> str:
+    text = plain_text(one_line(label))
+    text.truncate(_MAX_LABEL_WIDTH, overflow="ellipsis")
+    return text.plain
