@@ -1,1 +1,1 @@
-"""Fine-tuning, and the control that shows whether the data helped."""
+"""LoRA fine-tuning, with a control arm that shows whether the project's data is what helped."""

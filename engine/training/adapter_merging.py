@@ -1,4 +1,4 @@
-"""Write a tuned model as whole weights, which vLLM and any other server load."""
+"""Merges an adapter into its base model, so that vLLM or any other server can load it."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,18 +10,22 @@ from cfgtui.store.folder.settings import ModelSpec
 
 
 def merge_adapter(spec: ModelSpec, out: Path) -> None:
-    found = lineage.read(spec.id)
-    if found is None or found.merged:
+    """Save the tuned model's full weights, processor and lineage in the new folder `out`."""
+    adapter_lineage = lineage.read(spec.id)
+    if adapter_lineage is None or adapter_lineage.merged:
         raise UserError(f"{spec.label} is not an adapter that `cfgtui finetune` made.")
     if out.exists():
         raise UserError(f"{out} already exists. Give a new folder.")
     with explain_load_errors(spec):
+        # Loading an adapter merges it into the base model's weights.
         model, chat = loading.load(spec.model_copy(update={"device": "cpu"}), dtype="auto")
+    merged_lineage = adapter_lineage.model_copy(update={"merged": True})
+
+    # The folder is renamed into place, so that an interrupted merge leaves no partial model there.
     out.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=out.parent, prefix=".partial-") as scratch:
-        model.save_pretrained(whole := Path(scratch, "model"))
-        chat.processor.save_pretrained(whole)
-        (whole / lineage.LINEAGE_FILE).write_text(
-            found.model_copy(update={"merged": True}).model_dump_json()
-        )
-        whole.replace(out)
+        staging = Path(scratch, "model")
+        model.save_pretrained(staging)
+        chat.processor.save_pretrained(staging)
+        (staging / lineage.LINEAGE_FILE).write_text(merged_lineage.model_dump_json())
+        staging.replace(out)

@@ -1,4 +1,4 @@
-"""What a fine-tuning experiment has found: its losses and its audits."""
+"""Collects the results of a fine-tuning experiment for its report."""
 
 import json
 from dataclasses import dataclass
@@ -7,38 +7,65 @@ from cfgtui.engine import prompts
 from cfgtui.engine.analysis.audit_records import Audit
 from cfgtui.engine.models import lineage
 from cfgtui.engine.results.auditing import audit
-from cfgtui.engine.training import control_arm, design
+from cfgtui.engine.training import control_arm
 from cfgtui.engine.training.control_arm import DataProfile
+from cfgtui.engine.training.design import ExperimentDesign, find_design
 from cfgtui.store.evaluation import experiments
 from cfgtui.store.folder.project import Project
 
 
 @dataclass(frozen=True)
 class Findings:
+    """An experiment's data, its training losses, and how the tuned model compares."""
+
     train_videos: int
     test_videos: int
     makeup: dict[str, DataProfile]
-    """By arm."""
+    """A summary of the training examples, by arm."""
     losses: dict[str, list[float]]
-    """By adapter, at each step."""
+    """The loss at each step, by the name of the adapter."""
     audits: dict[str, Audit]
-    """By the baseline that the tuned model is set against."""
+    """The tuned model's comparison with each baseline, under "base" and "control"."""
 
 
 def experiment_findings(project: Project, name: str) -> Findings:
-    found = design.find_design(project.db, name)
-    assert found
-    makeup = {"tuned": control_arm.profile_examples(found.examples)}
-    described = experiments.descriptions(project.db, name)
-    if found.control and described.keys() >= set(found.train_videos):
-        like = control_arm.control_examples(
-            found.examples, described, prompts.load_template(project, "answer")
-        )
-        makeup["control"] = control_arm.profile_examples(like)
-    files = (
-        lineage.adapter_folder(project, name, *arm) / lineage.LOSSES_FILE for arm in found.arms()
+    """Return the results so far of the experiment with this name, which must exist."""
+    design = find_design(project.db, name)
+    assert design
+    baselines = []
+    if design.judge:
+        baselines.append("base")
+    if design.control:
+        baselines.append("control")
+    return Findings(
+        train_videos=len(design.train_videos),
+        test_videos=len(design.test_videos),
+        makeup=_data_profiles(project, name, design),
+        losses=_losses(project, name, design),
+        audits={
+            baseline: audit(project, f"{name}-{baseline}", f"{name}-tuned")
+            for baseline in baselines
+        },
     )
-    losses = {file.parent.name: json.loads(file.read_bytes()) for file in files if file.exists()}
-    baselines = ["base"] * bool(found.judge) + ["control"] * found.control
-    audits = {each: audit(project, f"{name}-{each}", f"{name}-tuned") for each in baselines}
-    return Findings(len(found.train_videos), len(found.test_videos), makeup, losses, audits)
+
+
+def _data_profiles(project: Project, name: str, design: ExperimentDesign) -> dict[str, DataProfile]:
+    """Summarise each arm's examples. The control has none until all its videos are described."""
+    profiles = {"tuned": control_arm.profile_examples(design.examples)}
+    descriptions = experiments.descriptions(project.db, name)
+    if design.control and descriptions.keys() >= set(design.train_videos):
+        answer_template = prompts.load_template(project, "answer")
+        examples = control_arm.control_examples(design.examples, descriptions, answer_template)
+        profiles["control"] = control_arm.profile_examples(examples)
+    return profiles
+
+
+def _losses(project: Project, name: str, design: ExperimentDesign) -> dict[str, list[float]]:
+    """Read the losses of the adapters that have finished training."""
+    losses = {}
+    for arm, seed in design.arms():
+        folder = lineage.adapter_folder(project, name, arm, seed)
+        losses_file = folder / lineage.LOSSES_FILE
+        if losses_file.exists():
+            losses[folder.name] = json.loads(losses_file.read_bytes())
+    return losses

@@ -1,6 +1,7 @@
 """The process that trains one adapter, alone or as one of several under accelerate.
 
-It tells the engine of each step on stdout, and ends when the engine does.
+Its arguments are the path of the pickled `TrainInputs` and the engine's process id. It reports
+each step to the engine on stdout, and exits if the engine does.
 """
 
 import json
@@ -26,58 +27,114 @@ from cfgtui.engine.training.checkpoints import REPORT_PREFIX, TrainInputs, last_
 from cfgtui.engine.training.design import Example
 from cfgtui.store.errors import UserError
 
-_IGNORED = -100
-_CHECKPOINTS = 10
-_CHECKPOINT_SECONDS = 600
+_IGNORE_INDEX = -100
+"""The label of a token that does not count towards the loss."""
+_CHECKPOINTS_PER_RUN = 10
+_MAX_STEPS_BETWEEN_CHECKPOINTS = 200
+_MAX_SECONDS_BETWEEN_CHECKPOINTS = 600
 
 
 class Collator:
-    """An example's inputs are those that `run` would give the model, followed by the reply."""
+    """Encodes one example exactly as `cfgtui run` would encode its prompt, and appends the reply.
 
-    def __init__(self, inputs: TrainInputs, chat: Any, ends: Sequence[int]) -> None:
-        self._video_input, self._chat, self._ends = inputs.video_input, chat, ends
+    Only the reply's tokens count towards the loss.
+    """
+
+    def __init__(self, inputs: TrainInputs, chat: Any, eos_token_ids: Sequence[int]) -> None:
+        self._video_inputs = inputs.video_input
+        self._chat = chat
+        self._eos_token_ids = eos_token_ids
 
     def __call__(self, examples: list[Example]) -> dict[str, Any]:
-        (example,) = examples
-        frames = self._video_input[example.video_id].frames(example.clip)
-        given = dict(self._chat.encode(example.prompt, frames))
-        reply = torch.tensor([self._chat.reply_ids(example.reply, self._ends)])
-        given["labels"] = torch.full_like(given["input_ids"], _IGNORED)
-        tails = {"input_ids": reply, "labels": reply, "attention_mask": torch.ones_like(reply)}
-        tails |= dict.fromkeys(("token_type_ids", "mm_token_type_ids"), torch.zeros_like(reply))
-        return {k: torch.cat([v, tails[k]], dim=1) if k in tails else v for k, v in given.items()}
+        """Return the model's inputs for a batch, which always has exactly one example."""
+        [example] = examples
+        frames = self._video_inputs[example.video_id].frames(example.clip)
+        batch = dict(self._chat.encode(example.prompt, frames))
+        batch["labels"] = torch.full_like(batch["input_ids"], _IGNORE_INDEX)
+        reply_ids = torch.tensor([self._chat.reply_ids(example.reply, self._eos_token_ids)])
+        suffixes = {
+            "input_ids": reply_ids,
+            "labels": reply_ids,
+            "attention_mask": torch.ones_like(reply_ids),
+            # Only some models have these two. Zero marks a token as text.
+            "token_type_ids": torch.zeros_like(reply_ids),
+            "mm_token_type_ids": torch.zeros_like(reply_ids),
+        }
+        for key, suffix in suffixes.items():
+            if key in batch:
+                batch[key] = torch.cat([batch[key], suffix], dim=1)
+        return batch
 
 
-class _Reporter(transformers.TrainerCallback):
+class _ProgressCallback(transformers.TrainerCallback):
+    """Reports each step's loss, and saves extra checkpoints when the steps are slow."""
+
     def __init__(self) -> None:
-        self._saved = time.monotonic()
+        self._last_timed_save = time.monotonic()
 
-    def on_log(self, args: Any, state: Any, control: Any, **given: Any) -> None:
-        if state.is_world_process_zero and "loss" in given["logs"]:
-            _report(step=state.global_step, loss=float(given["logs"]["loss"]))
+    def on_log(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        """Report the step's loss to the engine, from the main process only."""
+        if state.is_world_process_zero and "loss" in kwargs["logs"]:
+            _report(step=state.global_step, loss=float(kwargs["logs"]["loss"]))
 
-    def on_step_end(self, args: Any, state: Any, control: Any, **given: Any) -> None:
-        # Several processes must all save at once, and their clocks would disagree.
-        if args.world_size == 1 and time.monotonic() - self._saved > _CHECKPOINT_SECONDS:
-            control.should_save, self._saved = True, time.monotonic()
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        """Ask for a checkpoint if one is due by the clock."""
+        # Several processes must all save at the same step, and their clocks would disagree.
+        if args.world_size != 1:
+            return
+        if time.monotonic() - self._last_timed_save > _MAX_SECONDS_BETWEEN_CHECKPOINTS:
+            control.should_save = True
+            self._last_timed_save = time.monotonic()
 
 
 def train(inputs: TrainInputs) -> None:
-    recipe, seed = inputs.recipe, inputs.recipe.seed + inputs.seed
+    """Train an adapter, resuming from its last checkpoint, and save it with its losses."""
+    recipe = inputs.recipe
+    seed = recipe.seed + inputs.seed
     on_gpu = torch.cuda.is_available() and recipe.model.device != "cpu"
+    arguments = _training_arguments(inputs, seed, on_gpu=on_gpu)
+    spec = recipe.model.model_copy(update={"device": str(arguments.device)})
+    with explain_load_errors(recipe.model):
+        model, chat = loading.load(spec)
+    if not chat.multimodal:
+        raise UserError(f"{recipe.model.label} reads only text, and this job shows it frames.")
+    collator = Collator(inputs, chat, loading.eos_token_ids(model, chat))
+    if on_gpu:
+        model.get_decoder().gradient_checkpointing_enable({"use_reentrant": False})
+    model = _add_lora(model, recipe.rank, seed)
+
+    dataset: Any = inputs.examples  # A list works, though the Trainer's annotation excludes it.
+    trainer = transformers.Trainer(
+        model, arguments, collator, dataset, callbacks=[_ProgressCallback()]
+    )
+    trainer.remove_callback(transformers.PrinterCallback)
+    step, checkpoint = last_checkpoint(inputs.folder)
+    trainer.train(resume_from_checkpoint=str(checkpoint) if step else None)
+    trainer.save_model()
+    # The losses are written last, because their file marks the adapter as finished.
+    if trainer.is_world_process_zero():
+        losses = [float(entry["loss"]) for entry in trainer.state.log_history if "loss" in entry]
+        write_atomically({inputs.folder / lineage.LOSSES_FILE: to_json_file(losses)})
+
+
+def _training_arguments(
+    inputs: TrainInputs, seed: int, *, on_gpu: bool
+) -> transformers.TrainingArguments:
     processes = int(os.environ.get("WORLD_SIZE", 1))
-    arguments = transformers.TrainingArguments(
+    save_steps = max(1, inputs.steps // _CHECKPOINTS_PER_RUN)
+    return transformers.TrainingArguments(
         str(inputs.folder),
-        per_device_train_batch_size=1,  # videos differ in length, and nothing is padded
-        gradient_accumulation_steps=max(1, recipe.batch_size // processes),
+        # Videos differ in length and nothing is padded, so a batch is made by accumulation.
+        per_device_train_batch_size=1,
+        gradient_accumulation_steps=max(1, inputs.recipe.batch_size // processes),
         max_steps=inputs.steps,
-        learning_rate=recipe.learning_rate,
+        learning_rate=inputs.recipe.learning_rate,
         warmup_steps=inputs.steps // 20,
         seed=seed,
         use_cpu=not on_gpu,
         bf16=on_gpu and torch.cuda.is_bf16_supported(),
         logging_steps=1,
-        save_steps=min(200, max(1, inputs.steps // _CHECKPOINTS)),
+        save_steps=min(_MAX_STEPS_BETWEEN_CHECKPOINTS, save_steps),
         save_total_limit=2,
         remove_unused_columns=False,
         dataloader_pin_memory=False,
@@ -85,37 +142,26 @@ def train(inputs: TrainInputs) -> None:
         disable_tqdm=True,
         report_to=[],
     )
-    with explain_load_errors(recipe.model):
-        model, chat = loading.load(
-            recipe.model.model_copy(update={"device": str(arguments.device)})
-        )
-    if not chat.multimodal:
-        raise UserError(f"{recipe.model.label} reads only text, and this job shows it frames.")
-    collator, text = Collator(inputs, chat, loading.eos_token_ids(model, chat)), model.get_decoder()
-    if on_gpu:
-        text.gradient_checkpointing_enable({"use_reentrant": False})
-    linear = {module for module in text.modules() if isinstance(module, torch.nn.Linear)}
-    targets = [name for name, module in model.named_modules() if module in linear]
-    transformers.set_seed(seed)
-    model = peft.get_peft_model(
-        model, peft.LoraConfig(r=recipe.rank, lora_alpha=2 * recipe.rank, target_modules=targets)
-    )
-    examples: Any = inputs.examples
-    trainer = transformers.Trainer(model, arguments, collator, examples, callbacks=[_Reporter()])
-    trainer.remove_callback(transformers.PrinterCallback)
-    step, checkpoint = last_checkpoint(inputs.folder)
-    trainer.train(resume_from_checkpoint=str(checkpoint) if step else None)
-    trainer.save_model()
-    if trainer.is_world_process_zero():
-        losses = [float(each["loss"]) for each in trainer.state.log_history if "loss" in each]
-        write_atomically({inputs.folder / lineage.LOSSES_FILE: to_json_file(losses)})
 
 
-def _report(**news: object) -> None:
-    print(f"\n{REPORT_PREFIX}{json.dumps(news)}", flush=True)
+def _add_lora(model: Any, rank: int, seed: int) -> Any:
+    """Add LoRA to every linear layer of the text decoder. The vision encoder stays frozen."""
+    linear_layers = {
+        module for module in model.get_decoder().modules() if isinstance(module, torch.nn.Linear)
+    }
+    targets = [name for name, module in model.named_modules() if module in linear_layers]
+    transformers.set_seed(seed)  # The adapter's initial weights are random.
+    config = peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=targets)
+    return peft.get_peft_model(model, config)
 
 
-def _end_with(engine: psutil.Process) -> None:
+def _report(**fields: object) -> None:
+    # The newline ends any line that a library has left unfinished.
+    print(f"\n{REPORT_PREFIX}{json.dumps(fields)}", flush=True)
+
+
+def _exit_with_engine(engine: psutil.Process) -> None:
+    """Wait for the engine to end and then exit, so that no orphan goes on using the GPU."""
     try:
         while engine.is_running() and engine.status() != psutil.STATUS_ZOMBIE:
             time.sleep(0.2)
@@ -123,19 +169,23 @@ def _end_with(engine: psutil.Process) -> None:
         os._exit(1)
 
 
-if __name__ == "__main__":
-    threading.Thread(
-        target=_end_with, args=(psutil.Process(int(sys.argv[2])),), daemon=True
-    ).start()
+def _main() -> None:
+    inputs_file = Path(sys.argv[1])
+    engine = psutil.Process(int(sys.argv[2]))
+    threading.Thread(target=_exit_with_engine, args=(engine,), daemon=True).start()
     transformers.logging.disable_progress_bar()
     try:
-        train(pickle.loads(Path(sys.argv[1]).read_bytes()))  # from the engine's private folder
+        # The pickle can be trusted, because the engine wrote it in a private folder.
+        train(pickle.loads(inputs_file.read_bytes()))
     except (UserError, RuntimeError, MemoryError) as error:
-        if not (isinstance(error, UserError) or is_out_of_memory(error)):
+        if is_out_of_memory(error):
+            _report(error="Out of memory. Use fewer --frames or --max-pixels.")
+        elif isinstance(error, UserError):
+            _report(error=str(error))
+        else:
             raise
-        _report(
-            error="Out of memory. Use fewer --frames or --max-pixels."
-            if is_out_of_memory(error)
-            else str(error)
-        )
         sys.exit(1)
+
+
+if __name__ == "__main__":
+    _main()
