@@ -1,1 +1,1 @@
-"""Simulates and films the sample clips."""
+"""Simulates the sample clips in MuJoCo, and renders them to video files."""

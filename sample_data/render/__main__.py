@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from .clips import CLIPS
-from .film import film
+from .simulation import render_frames
 from .video import write_video
 
 FPS = 20
@@ -12,6 +12,7 @@ FOLDER = Path(__file__).resolve().parent.parent / "clips"
 
 
 def main() -> None:
+    """Render the clips named on the command line, and print the path of each."""
     parser = argparse.ArgumentParser(
         prog=f"python -m {__package__}",
         description="Render the sample clips. Set MUJOCO_GL=osmesa where there is no display.",
@@ -24,7 +25,7 @@ def main() -> None:
     FOLDER.mkdir(exist_ok=True)
     for name in names:
         path = FOLDER / f"{name}.mp4"
-        write_video(path, film(CLIPS[name], FPS), FPS)
+        write_video(path, render_frames(CLIPS[name], FPS), FPS)
         print(path)
 
 

@@ -1,17 +1,18 @@
-"""What happens in each clip: its props, the gripper's moves and the camera's view."""
+"""What happens in each clip: its props, the gripper's moves and the camera's position."""
 
 from dataclasses import dataclass
 
 from .motion import Move, Pose
 from .props import Colour, ball, block, container, lid, mark, shelf
 
-OPEN = 0.09
-CUBE = (0.05, 0.05, 0.05)
-ON_CUBE = 0.04
+# Lengths are in metres. The two gaps are between the gripper's fingers.
+CUBE_SIZE = (0.05, 0.05, 0.05)
+OPEN_GAP = 0.09
+GRIP_GAP = 0.04
 
 
 @dataclass(frozen=True)
-class View:
+class Camera:
     """A camera in front of the table that looks down by `tilt` degrees at a point `height` up."""
 
     distance: float = 0.68
@@ -21,36 +22,38 @@ class View:
 
 @dataclass(frozen=True)
 class Clip:
+    """The script of one clip: the objects on the table, and what the gripper does to them."""
+
     props: tuple[str, ...]
     start: Pose
     moves: tuple[Move, ...]
-    view: View = View()
+    camera: Camera = Camera()
 
 
 STACK_BLOCKS = Clip(
     props=(
-        block(Colour.RED, CUBE, x=-0.13),
-        block(Colour.BLUE, CUBE, x=0),
-        block(Colour.GREEN, CUBE, x=0.13),
+        block(Colour.RED, CUBE_SIZE, x=-0.13),
+        block(Colour.BLUE, CUBE_SIZE, x=0),
+        block(Colour.GREEN, CUBE_SIZE, x=0.13),
     ),
-    start=Pose(x=-0.04, y=0, z=0.12, yaw=0, gap=OPEN),
+    start=Pose(x=-0.04, y=0, z=0.12, yaw=0, gap=OPEN_GAP),
     moves=(
         Move(0.7, x=-0.13),
         Move(0.6, z=0.015),
-        Move(0.4, gap=ON_CUBE),
+        Move(0.4, gap=GRIP_GAP),
         Move(0.5, z=0.09),
         Move(0.7, x=0),
         Move(0.6, z=0.065),
-        Move(0.3, gap=OPEN),
+        Move(0.3, gap=OPEN_GAP),
         Move(0.4, z=0.13),
         Move(0.6, x=0.13),
         Move(0.6, z=0.015),
-        Move(0.4, gap=ON_CUBE),
+        Move(0.4, gap=GRIP_GAP),
         Move(0.7, z=0.135),
         # The green block lands off centre, so that there is something to correct.
         Move(0.7, x=0.019),
         Move(0.5, z=0.115),
-        Move(0.3, gap=OPEN),
+        Move(0.3, gap=OPEN_GAP),
         Move(0.5, z=0.17),
         Move(0.5, x=0.09, gap=0),
         Move(0.4, z=0.108),
@@ -58,16 +61,16 @@ STACK_BLOCKS = Clip(
         Move(0.6, x=0.13, z=0.14),
         Move(0.4),
     ),
-    view=View(distance=0.72, tilt=18, height=0.11),
+    camera=Camera(distance=0.72, tilt=18, height=0.11),
 )
 
 PUSH_TO_MARK = Clip(
     props=(
         mark(Colour.GREEN, 0.1, x=0.12, y=-0.06),
         block(Colour.BLUE, (0.06, 0.06, 0.04), x=-0.11, y=0.06),
-        block(Colour.RED, CUBE, x=-0.01, y=-0.07),
+        block(Colour.RED, CUBE_SIZE, x=-0.01, y=-0.07),
     ),
-    start=Pose(x=-0.08, y=0.06, z=0.08, yaw=0, gap=OPEN),
+    start=Pose(x=-0.08, y=0.06, z=0.08, yaw=0, gap=OPEN_GAP),
     moves=(
         Move(0.4),
         Move(0.6, gap=0),
@@ -85,7 +88,7 @@ PUSH_TO_MARK = Clip(
         Move(0.6, z=0.09),
         Move(0.5),
     ),
-    view=View(distance=0.72, tilt=36, height=0.055),
+    camera=Camera(distance=0.72, tilt=36, height=0.055),
 )
 
 TIP_SLABS = Clip(
@@ -95,7 +98,7 @@ TIP_SLABS = Clip(
         ball(Colour.GREEN, 0.05, x=0.08),
         mark(Colour.YELLOW, 0.09, x=0.188),
     ),
-    start=Pose(x=-0.125, y=0, z=0.15, yaw=0, gap=OPEN),
+    start=Pose(x=-0.125, y=0, z=0.15, yaw=0, gap=OPEN_GAP),
     moves=(
         Move(0.3),
         Move(0.8, x=-0.19, gap=0),
@@ -109,15 +112,15 @@ TIP_SLABS = Clip(
         Move(0.7, z=0.15),
         Move(1.2),
     ),
-    view=View(distance=0.72, tilt=18, height=0.095),
+    camera=Camera(distance=0.72, tilt=18, height=0.095),
 )
 
 DROP_AND_RETRY = Clip(
     props=(
-        block(Colour.RED, CUBE, x=-0.15),
+        block(Colour.RED, CUBE_SIZE, x=-0.15),
         container(Colour.BLUE, 0.13, 0.025, x=0.13),
     ),
-    start=Pose(x=-0.07, y=0, z=0.12, yaw=0, gap=OPEN),
+    start=Pose(x=-0.07, y=0, z=0.12, yaw=0, gap=OPEN_GAP),
     moves=(
         Move(0.6, x=-0.15),
         Move(0.6, z=0.041),
@@ -126,9 +129,9 @@ DROP_AND_RETRY = Clip(
         # The grip slackens on the way, and the block slides out of it.
         Move(0.7, x=-0.04, gap=0.0505),
         Move(0.9),
-        Move(0.6, gap=OPEN),
+        Move(0.6, gap=OPEN_GAP),
         Move(0.9, z=0.006),
-        Move(0.5, gap=ON_CUBE),
+        Move(0.5, gap=GRIP_GAP),
         Move(0.8, z=0.06),
         Move(1.8, x=0.13),
         Move(0.7, z=0.009),
@@ -166,7 +169,7 @@ POKE_WITH_STICK = Clip(
         Move(0.5, z=0.14),
         Move(0.4),
     ),
-    view=View(distance=0.74, tilt=15, height=0.085),
+    camera=Camera(distance=0.74, tilt=15, height=0.085),
 )
 
 BALL_IN_BOX = Clip(
@@ -183,15 +186,15 @@ BALL_IN_BOX = Clip(
         Move(0.4, z=0.11),
         Move(0.7, x=-0.14),
         Move(0.5, z=0.019),
-        Move(0.3, gap=OPEN),
+        Move(0.3, gap=OPEN_GAP),
         Move(0.4, z=0.1),
         Move(0.9, x=0.14),
         Move(0.5, z=0.012),
-        Move(0.3, gap=ON_CUBE),
+        Move(0.3, gap=GRIP_GAP),
         Move(0.5, z=0.11),
         Move(0.6, x=0),
         Move(0.2),
-        Move(0.3, gap=OPEN),
+        Move(0.3, gap=OPEN_GAP),
         Move(0.3),
         Move(0.6, x=-0.14, gap=0.07),
         Move(0.5, z=0.019),
@@ -203,7 +206,7 @@ BALL_IN_BOX = Clip(
         Move(0.4, z=0.14),
         Move(0.3),
     ),
-    view=View(tilt=26, height=0.08),
+    camera=Camera(tilt=26, height=0.08),
 )
 
 CLIPS = {

@@ -21,7 +21,7 @@ class Pose(NamedTuple):
 
 @dataclass(frozen=True)
 class Move:
-    """A smooth change of pose. What is left out stays as it is, so `Move(1)` is a pause."""
+    """A smooth change of pose. A field that is None does not change, so `Move(1)` is a pause."""
 
     seconds: float
     x: float | None = None
@@ -31,17 +31,18 @@ class Move:
     gap: float | None = None
 
     def advance(self, pose: Pose, elapsed: float) -> Pose:
-        """The pose `elapsed` seconds after this move began from `pose`."""
-        part = min(max(elapsed / self.seconds, 0.0), 1.0)
-        eased = part * part * (3 - 2 * part)
+        """Return the pose `elapsed` seconds after this move began from `pose`."""
+        progress = min(max(elapsed / self.seconds, 0.0), 1.0)
+        eased = progress * progress * (3 - 2 * progress)  # This is the smoothstep curve.
         goals = (self.x, self.y, self.z, self.yaw, self.gap)
         return Pose._make(
-            now if goal is None else now + (goal - now) * eased
-            for now, goal in zip(pose, goals, strict=True)
+            start if goal is None else start + (goal - start) * eased
+            for start, goal in zip(pose, goals, strict=True)
         )
 
 
 def pose_at(start: Pose, moves: Sequence[Move], time: float) -> Pose:
+    """Return the pose `time` seconds into a sequence of moves that run one after another."""
     pose = start
     for move in moves:
         pose = move.advance(pose, time)

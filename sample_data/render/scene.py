@@ -1,4 +1,4 @@
-"""The stage that every clip shares: table, lights and gripper, as an MJCF model."""
+"""The table, lights and gripper that every clip shares, as a model in MuJoCo's XML."""
 
 import math
 from collections.abc import Sequence
@@ -67,9 +67,10 @@ _MODEL = """
 
 
 def model_xml(props: Sequence[str]) -> str:
+    """Return the complete model, with these objects on the table."""
     return _MODEL.format(width=WIDTH, height=HEIGHT, props="\n".join(props))
 
 
 def joint_targets(pose: Pose) -> tuple[float, ...]:
-    """`pose` in the order of the actuators, which is also that of the model's first joints."""
+    """Return a pose as one value per actuator. The model's first joints have the same order."""
     return (pose.x, pose.y, pose.z, math.radians(pose.yaw), pose.gap / 2, pose.gap / 2)

@@ -1,4 +1,4 @@
-"""Runs a clip's physics and photographs it frame by frame."""
+"""Simulates a clip's physics, and renders it frame by frame."""
 
 from collections.abc import Iterator
 
@@ -13,18 +13,18 @@ from .scene import HEIGHT, WIDTH, joint_targets, model_xml
 Frame = NDArray[np.uint8]
 
 
-def film(clip: Clip, fps: int) -> Iterator[Frame]:
-    """The clip's RGB frames. Only the gripper is driven: props move by contact and gravity."""
+def render_frames(clip: Clip, fps: int) -> Iterator[Frame]:
+    """Yield the clip's RGB frames. Only the gripper is driven; props obey contact and gravity."""
     model = mujoco.MjModel.from_xml_string(model_xml(clip.props))
     data = mujoco.MjData(model)
     data.qpos[: model.nu] = joint_targets(clip.start)
     mujoco.mj_forward(model, data)
 
     camera = mujoco.MjvCamera()
-    camera.lookat[:] = (0, 0, clip.view.height)
-    camera.distance = clip.view.distance
+    camera.lookat[:] = (0, 0, clip.camera.height)
+    camera.distance = clip.camera.distance
     camera.azimuth = 90
-    camera.elevation = -clip.view.tilt
+    camera.elevation = -clip.camera.tilt
 
     seconds = sum(move.seconds for move in clip.moves)
     with mujoco.Renderer(model, HEIGHT, WIDTH) as renderer:
