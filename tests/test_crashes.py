@@ -1,6 +1,6 @@
-"""People annotate and the engine answers, and all of them are killed at random moments.
+"""Kills annotators and the engine at random moments, and checks that no finished work is lost.
 
-The long form is `pytest tests/test_crashes.py --kills 200 -s`.
+For a longer test, run `pytest tests/test_crashes.py --kills 200 -s`.
 """
 
 import json
@@ -13,6 +13,7 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 from itertools import pairwise
+from typing import NamedTuple
 
 from cfgtui.engine import open_project
 from cfgtui.engine.annotation.session import AnnotationSession
@@ -23,129 +24,179 @@ from cfgtui.store.review.assignments import Queue
 from tests.support.projects import add_videos
 from tests.support.waiting import until
 
-PEOPLE = 20
-VIDEOS_A_KILL = 20
+ANNOTATORS = 20
+VIDEOS_PER_KILL = 20
 
 
-def annotate(folder, name, journal):
-    """Write down each thing that the desk acknowledges, with one write that a kill cannot tear."""
-    file = os.open(journal, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+class Visit(NamedTuple):
+    """A period in which one annotator had a video claimed."""
 
-    def note(*what):
-        os.write(file, f"{json.dumps([name, *what])}\n".encode())
+    video_id: int
+    start: float
+    end: float
+    person: str
+
+
+def annotate_until_killed(folder, person, journal_path):
+    """Edit and approve items, and log each action to the journal once it has been acknowledged."""
+    journal = os.open(journal_path, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+
+    def log(event, *details):
+        # A line is a single write, so that a kill cannot leave half of it.
+        os.write(journal, f"{json.dumps([person, event, *details])}\n".encode())
 
     try:
-        session = AnnotationSession(open_project(folder), make_person(name), Queue.ANNOTATE)
+        session = AnnotationSession(open_project(folder), make_person(person), Queue.ANNOTATE)
         session.start()
         while True:
-            video, arrived = session.cursor.current.video_view.video.id, time.monotonic()
+            video_id = session.cursor.current.video_view.video.id
+            visit_start = time.monotonic()
+            text = secrets.token_hex(8)
             form = session.begin_edit()
-            form = form.with_fields({**form.fields, "text": secrets.token_hex(8)})
+            form = form.with_fields({**form.fields, "text": text})
             session.keep(form)
-            note("kept", form.fields["text"], video)
+            log("autosaved", text)
             time.sleep(random.random() / 5)
             session.save(form)
-            note("saved", form.fields["text"])
-            revision = session.cursor.current.item_view.item.revision_id
-            note("held", video, arrived, time.monotonic())
+            log("saved", text)
+            revision_id = session.cursor.current.item_view.item.revision_id
+            log("visited", video_id, visit_start, time.monotonic())
             session.approve()
-            note("approved", revision)
-    except Exception as error:  # noqa: BLE001
-        note("error", repr(error))
+            log("approved", revision_id)
+    except Exception as error:  # noqa: BLE001 - The test fails on any error in the journal.
+        log("error", repr(error))
 
 
-def test_no_acknowledged_work_is_lost_and_no_video_is_held_twice(
+def read_journal(path):
+    """Return the journal's entries by event, each as a tuple of the person and the details."""
+    entries = defaultdict(list)
+    for line in path.read_text().splitlines():
+        person, event, *details = json.loads(line)
+        entries[event].append((person, *details))
+    return entries
+
+
+def count_answers(db):
+    return db.value("SELECT count(*) FROM answers")
+
+
+def kill_and_restart_engine(project):
+    """Return how many engine processes were killed."""
+    killed = 0
+    for engine in control.running_engines(project):
+        with suppress(ProcessLookupError):
+            os.kill(engine.pid, signal.SIGKILL)
+            killed += 1
+    until(lambda: not control.running_engines(project))
+    control.start(project)
+    return killed
+
+
+def assert_no_work_was_lost(db, journal):
+    revisions = {tuple(row) for row in db.rows("SELECT author, text FROM revisions")}
+    assert set(journal["saved"]) <= revisions
+    verdicts = {tuple(row) for row in db.rows("SELECT person, revision_id FROM verdicts")}
+    assert set(journal["approved"]) <= verdicts
+    # A person's last autosaved text was saved, or is still unsaved, or was replaced by a later
+    # autosave that the kill kept out of the journal.
+    people_with_unsaved_edits = {row[0] for row in db.rows("SELECT person FROM unsaved_edits")}
+    last_autosave = dict(journal["autosaved"])
+    for person, text in last_autosave.items():
+        assert person in people_with_unsaved_edits or (person, text) in revisions
+
+
+def assert_no_video_was_claimed_twice(journal):
+    visits = sorted(
+        Visit(video_id, start, end, person) for person, video_id, start, end in journal["visited"]
+    )
+    for earlier, later in pairwise(visits):
+        if earlier.video_id == later.video_id:
+            assert earlier.end <= later.start
+            assert earlier.person == later.person
+
+
+def test_no_acknowledged_work_is_lost_and_no_video_is_claimed_twice(
     project, server, cli, request, tmp_path
 ):
-    kills, chance = request.config.getoption("--kills"), random.Random(0)
-    add_videos(project, 400 + VIDEOS_A_KILL * kills)
-    journal, db = tmp_path / "journal", project.db
-    journal.touch()
-    processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload([__name__])
+    kills = request.config.getoption("--kills")
+    rng = random.Random(0)
+    db = project.db
+    add_videos(project, 400 + VIDEOS_PER_KILL * kills)
+    journal_path = tmp_path / "journal"
+    journal_path.touch()
+    forkserver = multiprocessing.get_context("forkserver")
+    forkserver.set_forkserver_preload([__name__])
 
-    def start(number):
-        child = processes.Process(target=annotate, args=(project.folder, f"p{number}", journal))
-        child.start()
-        return child
-
-    def answers():
-        return db.value("SELECT count(*) FROM answers")
+    def start_annotator(number):
+        arguments = (project.folder, f"p{number}", journal_path)
+        process = forkserver.Process(target=annotate_until_killed, args=arguments)
+        process.start()
+        return process
 
     cli("run", "busy", *server.options, "--frames", 1, "--detach")
-    until(answers)
-    answers_before, engine_kills = answers(), 0
-    people = [start(number) for number in range(PEOPLE)]
+    until(lambda: count_answers(db) > 0)
+    answers_before = count_answers(db)
+    engine_kills = 0
+    annotators = [start_annotator(number) for number in range(ANNOTATORS)]
     try:
-        until(lambda: journal.read_text().count("approved") >= PEOPLE)
-        until(lambda: answers() > answers_before)
+        # The kills begin once the annotators and the engine are all writing.
+        until(lambda: journal_path.read_text().count("approved") >= ANNOTATORS)
+        until(lambda: count_answers(db) > answers_before)
         for kill in range(kills):
-            time.sleep(chance.random() / 2)
-            victim = chance.randrange(PEOPLE)
-            people[victim].kill()
-            people[victim].join()
-            people[victim] = start(victim)
+            time.sleep(rng.random() / 2)
+            victim = rng.randrange(ANNOTATORS)
+            annotators[victim].kill()
+            annotators[victim].join()
+            annotators[victim] = start_annotator(victim)
             if kill % 25 == 10:
-                for engine in control.running_engines(project):
-                    with suppress(ProcessLookupError):
-                        os.kill(engine.pid, signal.SIGKILL)
-                        engine_kills += 1
-                until(lambda: not control.running_engines(project))
-                control.start(project)
+                engine_kills += kill_and_restart_engine(project)
     finally:
-        for child in people:
-            child.kill()
-            child.join()
+        for process in annotators:
+            process.kill()
+            process.join()
     control.stop(project)
 
-    noted = defaultdict(list)
-    for name, what, *details in map(json.loads, journal.read_text().splitlines()):
-        noted[what].append((name, *details))
-    assert noted["error"] == []
+    journal = read_journal(journal_path)
+    assert journal["error"] == []
     assert "locked" not in control.log_path(project).read_text()
-
-    revisions = {tuple(row) for row in db.rows("SELECT author, text FROM revisions")}
-    assert set(noted["saved"]) <= revisions
-    verdicts = {tuple(row) for row in db.rows("SELECT person, revision_id FROM verdicts")}
-    assert set(noted["approved"]) <= verdicts
-    # A person's last kept text was saved, or waits, or gave way to a later one that they typed.
-    waiting = {row[0] for row in db.rows("SELECT person FROM unsaved_edits")}
-    last_kept = {name: text for name, text, _ in noted["kept"]}
-    assert all(name in waiting or (name, text) in revisions for name, text in last_kept.items())
-
-    spells = sorted((video, begun, ended, name) for name, video, begun, ended in noted["held"])
-    assert not [(a, b) for a, b in pairwise(spells) if a[0] == b[0] and b[1] < a[2]]
-    assert len({(video, name) for video, _, _, name in spells}) == len({s[0] for s in spells})
-    assert (db.integrity_problems(), items.count_inconsistent_states(db)) == ([], 0)
-    counts = {what: len(each) for what, each in noted.items()}
-    print(f"{kills} kills of people, {engine_kills} of the engine, {answers()} answers, {counts}")
+    assert_no_work_was_lost(db, journal)
+    assert_no_video_was_claimed_twice(journal)
+    assert db.integrity_problems() == []
+    assert items.count_inconsistent_states(db) == 0
+    counts = {event: len(entries) for event, entries in journal.items()}
+    answers = count_answers(db)
+    print(f"{kills} kills of people, {engine_kills} of the engine, {answers} answers, {counts}")
 
 
 def test_a_killed_engine_redoes_only_what_was_in_flight(project, server, cli, request):
-    kills, chance, db = request.config.getoption("--kills") // 4, random.Random(0), project.db
+    kills = request.config.getoption("--kills") // 4
+    rng = random.Random(0)
+    db = project.db
     add_videos(project, 4 * kills)
     cli("run", "a", *server.options, "--frames", 1, "--concurrency", 4, "--no-engine")
-    stored_at = {}
+    # For each question, how many requests had been made when its answer was first seen stored.
+    requests_when_stored = {}
     for _ in range(kills):
-        stored = db.value("SELECT count(*) FROM answers")
+        answers_before = count_answers(db)
+        # The server sends only a few replies, so that the engine is killed in the middle of a run.
         server.video_claim()
         control.start(project)
-        server.release(chance.randint(2, 12))
-        until(lambda least=stored: db.value("SELECT count(*) FROM answers") > least)
-        time.sleep(chance.random() / 50)
+        server.release(rng.randint(2, 12))
+        until(lambda before=answers_before: count_answers(db) > before)
+        time.sleep(rng.random() / 50)
         os.kill(control.running_engines(project)[0].pid, signal.SIGKILL)
         until(lambda: not control.running_engines(project))
         server.release()
-        asked = len(server.requests)
+        request_count = len(server.requests)
         for (question,) in db.rows("SELECT question FROM results"):
-            stored_at.setdefault(question, asked)
+            requests_when_stored.setdefault(question, request_count)
     cli("run", "a")
 
     total = len(items.questions(db))
-    assert (
-        tuple(db.row("SELECT count(*), count(DISTINCT question_key) FROM answers")) == (total,) * 2
-    )
-    for question, asked in stored_at.items():
-        assert not any(question in later.text for later in server.requests[asked:])
+    assert count_answers(db) == total
+    assert db.value("SELECT count(DISTINCT question_key) FROM answers") == total
+    for question, request_count in requests_when_stored.items():
+        later_requests = server.requests[request_count:]
+        assert not any(question in later.text for later in later_requests)
     assert db.integrity_problems() == []
     print(f"{kills} kills, {total} questions, {len(server.requests) - total} requests redone")

@@ -20,12 +20,14 @@ A, B = ACCOUNTS
 def sshd(tmp_path):
     if reason := why_unavailable():
         pytest.skip(reason)
-    started = Sshd(tmp_path)
-    yield started
-    started.close()
+    ssh_server = Sshd(tmp_path)
+    yield ssh_server
+    ssh_server.close()
 
 
-def test_two_accounts_annotate_and_verify_and_a_cut_line_loses_nothing(sshd, server, tmp_path):
+def test_two_accounts_annotate_and_verify_and_a_dropped_connection_loses_nothing(
+    sshd, server, tmp_path
+):
     sshd.run(A, "init", tmp_path / "project", "--group", GROUP)
     sshd.run(A, "import", "qa", write_json(tmp_path / "qa.json", QUESTIONS[2:]))
     clips = [write_clip(tmp_path / name) for name in ("pour.mp4", "stack.mp4")]
@@ -33,19 +35,22 @@ def test_two_accounts_annotate_and_verify_and_a_cut_line_loses_nothing(sshd, ser
 
     with sshd.terminal(A, "annotate") as first, open_project(tmp_path / "project") as project:
         first.sees("Why do you tilt")
+
+        # B's connection drops in the middle of an edit.
         with sshd.terminal(B, "annotate") as second:
             second.sees("What is your goal")
             second.type("e And wh")
             second.sees(r"(?s)text kept.*And wh")
             second.child.kill(signal.SIGKILL)
         until(lambda: [claim.person for claim in claims.list_all(project.db)] == [A])
-        assert (
-            unsaved_edits.of_person(project.db, B)[0].fields["text"] == "What is your goal? And wh"
-        )
+        unsaved_edit = unsaved_edits.of_person(project.db, B)[0]
+        assert unsaved_edit.fields["text"] == "What is your goal? And wh"
 
         first.type("a")
         first.sees("it is awaiting")
         sshd.run(B, "backup", project.folder / "backups" / "by-b")
+
+        # B reconnects, and finishes the edit.
         with sshd.terminal(B, "annotate") as second:
             second.sees("unsaved text is back")
             second.type(f"ey?{SAVE}a")
@@ -53,6 +58,7 @@ def test_two_accounts_annotate_and_verify_and_a_cut_line_loses_nothing(sshd, ser
             second.quit()
         first.quit()
 
+        # Each account verifies the other's question.
         for account in (A, B):
             with sshd.terminal(account, "verify") as verifier:
                 verifier.sees("· blind ·")
@@ -64,13 +70,15 @@ def test_two_accounts_annotate_and_verify_and_a_cut_line_loses_nothing(sshd, ser
         assert item(project, "other").author.name == B
         assert any((project.folder / "cache").rglob("*.jpg"))
 
+    # Each account can use the folders and files that the other has made.
     for account in (A, B):
         sshd.run(account, "run", account, *server.options, "--frames", 1)
         sshd.run(account, "backup", project.folder / "backups" / account)
         sshd.run(account, "export", "cfg-bench", project.folder / "export")
     sshd.run(A, "status", "--project", project.folder / "backups" / "by-b")
     checks = json.loads(sshd.run(B, "doctor", "--json"))["checks"]
-    assert next(check for check in checks if check["name"] == "sharing")["level"] == "ok"
+    sharing = next(check for check in checks if check["name"] == "sharing")
+    assert sharing["level"] == "ok"
     exported = json.loads((project.folder / "export" / "qa_pairs.json").read_text())
     assert [row["question"] for row in exported] == [
         "Why do you tilt the jug?",

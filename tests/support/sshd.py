@@ -18,111 +18,151 @@ from tests.support.terminal import CFGTUI, Terminal
 from tests.support.waiting import until
 
 ACCOUNTS = {"cfgtui-a": 61001, "cfgtui-b": 61002}
-GROUP, GROUP_ID = "cfgtui-team", 61000
+"""The user id of each account, by name."""
+GROUP = "cfgtui-team"
+GROUP_ID = 61000
 
 _SSHD = shutil.which("sshd", path=f"{os.defpath}:/usr/sbin")
 _CHECKOUT = Path(__file__).parents[2]
 
 
 def why_unavailable():
+    """Return why this machine cannot run the server, or None if it can."""
     if not (_SSHD and shutil.which("ssh")):
         return "openssh-server is not installed"
-    if os.geteuid() or subprocess.run(["unshare", "--mount", "true"], check=False).returncode:
+    if os.geteuid() != 0 or not _can_unshare_mounts():
         return "making Unix accounts needs root and a mount namespace"
     return None
 
 
 class Sshd:
+    """Starts the server, and runs cfgtui through it on the project in `folder / "project"`."""
+
     def __init__(self, folder):
         self.folder = folder
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
-        for key in ("host", "user"):
-            subprocess.run(
-                ["ssh-keygen", "-qN", "", "-t", "ed25519", "-f", folder / key], check=True
-            )
-        self._write_files()
+        self._write_keys()
+        self._write_accounts()
+        self._write_config()
+        self._make_project_folder()
+        needed_folders = [folder, _CHECKOUT, Path(sys.prefix), Path(sys.base_prefix)]
         script = [
-            f"mount --bind {_quoted(folder / 'passwd')} /etc/passwd",
-            f"mount --bind {_quoted(folder / 'group')} /etc/group",
+            f"mount --bind {_quote(folder / 'passwd')} /etc/passwd",
+            f"mount --bind {_quote(folder / 'group')} /etc/group",
             "mount -t tmpfs -o mode=755 tmpfs /run && mkdir /run/sshd /run/old",
-            *_ways_to([folder, _CHECKOUT, Path(sys.prefix), Path(sys.base_prefix)]),
-            f"exec {_SSHD} -De -f {_quoted(folder / 'sshd_config')}",
+            *_commands_to_expose(needed_folders),
+            f"exec {_SSHD} -De -f {_quote(folder / 'sshd_config')}",
         ]
-        with (folder / "sshd.log").open("w") as log:
+        log_path = folder / "sshd.log"
+        with log_path.open("w") as log:
             command = ["unshare", "--mount", "sh", "-ec", "\n".join(script)]
             self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=log)
-        until(self._listening, 20, (folder / "sshd.log").read_text)
+        until(self._is_listening, timeout=20, explain=log_path.read_text)
 
     def close(self):
+        """Stop the server."""
         self._process.terminate()
         self._process.wait()
 
     def run(self, account, *arguments):
-        command = [*self._ssh(account), self._remote(arguments)]
-        done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
+        """Run a cfgtui command as `account`, check that it succeeds, and return its output."""
+        command = [*self._ssh_command(account), self._remote_command(arguments)]
+        process = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+        assert process.returncode == 0, process.stdout + process.stderr
+        return process.stdout
 
     def terminal(self, account, *arguments):
-        return Terminal("-t", self._remote(arguments), size=(80, 24), program=self._ssh(account))
+        """Start an interactive cfgtui command as `account`, and return its terminal."""
+        ssh = self._ssh_command(account)
+        return Terminal("-t", self._remote_command(arguments), size=(80, 24), program=ssh)
 
-    def _remote(self, arguments):
-        """With the most private umask, which must not shut the other account out."""
+    def _remote_command(self, arguments):
         command = shlex.join([*CFGTUI, *map(str, arguments)])
-        where = _quoted(self.folder / "project")
-        return f"umask 077; LANG=C.UTF-8 CFGTUI_PROJECT={where} exec {command}"
+        project = _quote(self.folder / "project")
+        # Even the strictest umask must not shut the other account out of the project.
+        return f"umask 077; LANG=C.UTF-8 CFGTUI_PROJECT={project} exec {command}"
 
-    def _ssh(self, account):
-        options = ["StrictHostKeyChecking=no", "UserKnownHostsFile=/dev/null", "LogLevel=ERROR"]
-        return (
-            *("ssh", "-F", "none", "-i", str(self.folder / "user"), "-p", str(self.port)),
-            *(f"-o{option}" for option in [*options, "BatchMode=yes", "IdentitiesOnly=yes"]),
-            f"{account}@127.0.0.1",
-        )
+    def _ssh_command(self, account):
+        options = [
+            "-oStrictHostKeyChecking=no",
+            "-oUserKnownHostsFile=/dev/null",
+            "-oLogLevel=ERROR",
+            "-oBatchMode=yes",
+            "-oIdentitiesOnly=yes",
+        ]
+        key = str(self.folder / "user")
+        destination = f"{account}@127.0.0.1"
+        return ("ssh", "-F", "none", "-i", key, "-p", str(self.port), *options, destination)
 
-    def _write_files(self):
-        folder = self.folder
-        folder.chmod(0o755)
-        (folder / "user.pub").chmod(0o644)
-        (folder / "project").mkdir()
-        os.chown(folder / "project", *[next(iter(ACCOUNTS.values()))] * 2)
-        accounts = "".join(f"{name}:*:{n}:{n}::/:/bin/sh\n" for name, n in ACCOUNTS.items())
-        (folder / "passwd").write_text(Path("/etc/passwd").read_text() + accounts)
+    def _write_keys(self):
+        for name in ("host", "user"):
+            command = ["ssh-keygen", "-qN", "", "-t", "ed25519", "-f", self.folder / name]
+            subprocess.run(command, check=True)
+        # The server reads the authorised key with the permissions of the account that logs in.
+        self.folder.chmod(0o755)
+        (self.folder / "user.pub").chmod(0o644)
+
+    def _write_accounts(self):
+        """Write copies of the machine's account files, with the test accounts added."""
+        accounts = "".join(f"{name}:*:{uid}:{uid}::/:/bin/sh\n" for name, uid in ACCOUNTS.items())
+        (self.folder / "passwd").write_text(Path("/etc/passwd").read_text() + accounts)
         group = f"{GROUP}:x:{GROUP_ID}:{','.join(ACCOUNTS)}\n"
-        (folder / "group").write_text(Path("/etc/group").read_text() + group)
+        (self.folder / "group").write_text(Path("/etc/group").read_text() + group)
+
+    def _write_config(self):
         settings = {
             "ListenAddress": f"127.0.0.1:{self.port}",
-            "HostKey": folder / "host",
-            "AuthorizedKeysFile": folder / "user.pub",
+            "HostKey": self.folder / "host",
+            "AuthorizedKeysFile": self.folder / "user.pub",
             "AllowUsers": " ".join(ACCOUNTS),
             "AuthenticationMethods": "publickey",
             "StrictModes": "no",
             "PidFile": "none",
         }
-        (folder / "sshd_config").write_text("".join(f"{k} {v}\n" for k, v in settings.items()))
+        lines = [f"{name} {value}\n" for name, value in settings.items()]
+        (self.folder / "sshd_config").write_text("".join(lines))
 
-    def _listening(self):
+    def _make_project_folder(self):
+        """Make an empty folder that the first account owns."""
+        project = self.folder / "project"
+        project.mkdir()
+        owner = next(iter(ACCOUNTS.values()))
+        os.chown(project, uid=owner, gid=owner)
+
+    def _is_listening(self):
         with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
             return True
+        return False
 
 
-def _ways_to(paths):
-    """Commands that show these folders, and nothing else, below each private folder above them."""
-    paths = sorted({path.resolve() for path in paths})
-    below = {}
-    for path in paths:
-        private = [up for up in path.parents if not up.stat().st_mode & stat.S_IXOTH]
-        if private:
-            below.setdefault(private[-1], []).append(path)
-    for top, inner in below.items():
-        yield f"mount --rbind {_quoted(top)} /run/old"
-        yield f"mount --make-rprivate /run/old && mount -t tmpfs -o mode=755 tmpfs {_quoted(top)}"
-        for path in inner:
-            old = _quoted("/run/old" / path.relative_to(top))
-            yield f"mkdir -p {_quoted(path)} && mount --rbind {old} {_quoted(path)}"
+def _can_unshare_mounts():
+    return subprocess.run(["unshare", "--mount", "true"], check=False).returncode == 0
+
+
+def _commands_to_expose(paths):
+    """Yield the shell commands that let the test accounts reach these folders.
+
+    A folder may lie inside one that other users cannot enter, such as /root. In the namespace,
+    that parent is covered with an empty, public folder, and only the listed folders are mounted
+    back into it.
+    """
+    paths_by_private_parent = {}
+    for path in sorted({path.resolve() for path in paths}):
+        private_parents = [
+            parent for parent in path.parents if not parent.stat().st_mode & stat.S_IXOTH
+        ]
+        if private_parents:
+            outermost = private_parents[-1]
+            paths_by_private_parent.setdefault(outermost, []).append(path)
+    for parent, inner_paths in paths_by_private_parent.items():
+        yield f"mount --rbind {_quote(parent)} /run/old"
+        yield f"mount --make-rprivate /run/old && mount -t tmpfs -o mode=755 tmpfs {_quote(parent)}"
+        for path in inner_paths:
+            original = "/run/old" / path.relative_to(parent)
+            yield f"mkdir -p {_quote(path)} && mount --rbind {_quote(original)} {_quote(path)}"
         yield "umount --lazy /run/old"
 
 
-def _quoted(path):
+def _quote(path):
     return shlex.quote(str(path))
