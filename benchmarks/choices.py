@@ -40,7 +40,7 @@ class Case:
         return (self.choice == self.reference) == self.published
 
 
-def cases(folder: Path) -> Iterator[Case]:
+def read_cases(folder: Path) -> Iterator[Case]:
     """Yield all the replies in TempCompass's results, which have a subfolder for each model."""
     for path in sorted(folder.glob("*/multi-choice.json")):
         videos = json.loads(path.read_text(encoding="utf-8"))
@@ -66,7 +66,7 @@ def _parse_case(model: str, row: dict) -> Case:
 def main() -> None:
     """Print the agreement for each model, separately for the rule's verdicts and ChatGPT's."""
     counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    for case in cases(Path(sys.argv[1])):
+    for case in read_cases(Path(sys.argv[1])):
         labeller = "rule" if case.by_rule else "ChatGPT"
         counts[case.model, labeller].update(
             replies=1, agreed=case.agrees, no_choice=case.choice is None

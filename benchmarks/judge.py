@@ -26,11 +26,11 @@ class Case:
 
     question: str
     answer: str
-    people: bool
-    gpt_4: bool
+    accepted_by_people: bool
+    accepted_by_gpt_4: bool
 
 
-def nq301(folder: Path) -> list[Case]:
+def read_nq301(folder: Path) -> list[Case]:
     """Read the answers in NQ301 that both people and GPT-4 labelled."""
     human_rows = _read_labelled_rows(folder / "NQ301_human.tsv")
     gpt_4_rows = _read_labelled_rows(folder / "NQ301_gpt-4.tsv")
@@ -38,8 +38,8 @@ def nq301(folder: Path) -> list[Case]:
         Case(
             question=row["Question"],
             answer=row["Model answer"],
-            people=row["Acceptable?"] == "Yes",
-            gpt_4=gpt_4_rows[key]["Acceptable?"] == "Yes",
+            accepted_by_people=row["Acceptable?"] == "Yes",
+            accepted_by_gpt_4=gpt_4_rows[key]["Acceptable?"] == "Yes",
         )
         for key, row in human_rows.items()
         if key in gpt_4_rows
@@ -61,7 +61,7 @@ def reference_for(case: Case, cases: list[Case]) -> str | None:
     accepted = [
         other.answer
         for other in cases
-        if other.question == case.question and other.people and other != case
+        if other.question == case.question and other.accepted_by_people and other != case
     ]
     return min(accepted, key=len, default=None)
 
@@ -92,24 +92,24 @@ def judge_sample(model: str, sample: list[Case], cases: list[Case]) -> list[tupl
 def report_agreement(judge_name: str, verdicts: list[tuple[Case, bool]]) -> None:
     """Print how well a judge's verdicts agree with people's, with intervals over questions."""
     print(f"{judge_name} accepted {sum(accepted for _, accepted in verdicts)}")
-    ratings = [(case.question, accepted, case.people) for case, accepted in verdicts]
+    ratings = [(case.question, accepted, case.accepted_by_people) for case, accepted in verdicts]
     for statistic in (share_agreed, kappa):
         print(f"  {statistic.__name__}", estimate_statistic(statistic, ratings, seed=0))
 
 
 def main() -> None:
     """Judge a random sample of the cases that have a reference, and print the agreement."""
-    cases = nq301(Path(sys.argv[1]))
+    cases = read_nq301(Path(sys.argv[1]))
     model = sys.argv[2]
     count = int(sys.argv[3]) if len(sys.argv) > 3 else _DEFAULT_CASES
     with_reference = [case for case in cases if reference_for(case, cases)]
     sample = random.Random(0).sample(with_reference, count)
 
     verdicts = judge_sample(model, sample, cases)
-    accepted_by_people = sum(case.people for case, _ in verdicts)
+    accepted_by_people = sum(case.accepted_by_people for case, _ in verdicts)
     print(f"Judged {len(verdicts)} of {count}. People accepted {accepted_by_people}.")
     report_agreement(model, verdicts)
-    report_agreement("GPT-4", [(case, case.gpt_4) for case, _ in verdicts])
+    report_agreement("GPT-4", [(case, case.accepted_by_gpt_4) for case, _ in verdicts])
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import pexpect
 import psutil
 
-from cfgtui.tui.terminal.flow_control import REPLY, REQUEST
+from cfgtui.tui.terminal.flow_control import STATUS_REPLY, STATUS_REQUEST
 
 # This matches the status request that follows each picture, or the timeline's "▶ 12/300  0.4 s".
 _MARKER = re.compile(rb"\x1b\[5n|(?P<play_sign> |\xe2\x96\xb6) +(?P<frame>\d+)/\d+ +[\d.]+ s")
@@ -147,9 +147,9 @@ class RemoteApp:
         self._unparsed += data
         parsed_to = 0
         for marker in _MARKER.finditer(self._unparsed, search_from):
-            if marker[0] == REQUEST.encode():
+            if marker[0] == STATUS_REQUEST.encode():
                 self.pictures.append(Picture(time.perf_counter(), marker.end() - parsed_to))
-                self.send(REPLY)
+                self.send(STATUS_REPLY)
             else:
                 self.playing = marker["play_sign"] != b" "
                 self.frame = int(marker["frame"])

@@ -10,7 +10,7 @@ from cfgtui.store.folder.settings import Settings
 _DEFAULT_VALUES = {"closed": True, "task_type": "FAU"}
 
 
-def side(videos: np.ndarray, run: str, **columns: object) -> pl.DataFrame:
+def results_table(videos: np.ndarray, run: str, **columns: object) -> pl.DataFrame:
     """Return one run's table of scored results. `videos` has the video of each question.
 
     The columns that are left out are null, except for those in `_DEFAULT_VALUES`.
@@ -55,7 +55,7 @@ def equal_systems(
         for repeat in range(repeats):
             noise = random.normal(0, run_effect) + random.logistic(size=len(videos))
             correct = question_ease + video_effect + noise > 0
-            runs.append(side(videos, f"{system}{repeat}", correct=correct))
+            runs.append(results_table(videos, f"{system}{repeat}", correct=correct))
         sides.append(pl.concat(runs))
     return sides
 
@@ -79,7 +79,9 @@ def agents(video_count: int, question_count: int) -> list[pl.DataFrame]:
         scores = pl.Series(np.where(closed, np.nan, random.integers(0, 11, question_count)))
         costs = {cost: 1.0 + random.poisson(4, question_count) for cost in COST_FIELDS}
         correct = random.random(question_count) < accuracy
-        table = side(videos, system, **costs, correct=correct, closed=closed, task_type=task_types)
+        table = results_table(
+            videos, system, **costs, correct=correct, closed=closed, task_type=task_types
+        )
         sides.append(
             table.with_columns(
                 score=scores.fill_nan(None), tier=pl.col("task_type").replace(tier_by_task)

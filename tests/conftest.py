@@ -85,7 +85,7 @@ def empty(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def kinds(tmp_path_factory):
+def clip_folder(tmp_path_factory):
     """A folder with one clip for each entry of `KINDS`."""
     folder = tmp_path_factory.mktemp("kinds")
     for name, options in KINDS.items():
@@ -94,9 +94,9 @@ def kinds(tmp_path_factory):
 
 
 @pytest.fixture(params=KINDS)
-def video(request, kinds):
+def video(request, clip_folder):
     """Each kind of clip in turn, indexed and ready to decode."""
-    path = kinds / request.param
+    path = clip_folder / request.param
     return VideoFile(path, build_index(path), "fingerprint")
 
 

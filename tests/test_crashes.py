@@ -54,7 +54,7 @@ def annotate_until_killed(folder, person, journal_path):
             text = secrets.token_hex(8)
             form = session.begin_edit()
             form = form.with_fields({**form.fields, "text": text})
-            session.keep(form)
+            session.autosave(form)
             log("autosaved", text)
             time.sleep(random.random() / 5)
             session.save(form)
@@ -179,7 +179,7 @@ def test_a_killed_engine_redoes_only_what_was_in_flight(project, server, cli, re
     for _ in range(kills):
         answers_before = count_answers(db)
         # The server sends only a few replies, so that the engine is killed in the middle of a run.
-        server.video_claim()
+        server.hold()
         control.start(project)
         server.release(rng.randint(2, 12))
         until(lambda before=answers_before: count_answers(db) > before)

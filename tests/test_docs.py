@@ -40,9 +40,9 @@ def test_the_tutorials_commands_run(cli, monkeypatch):
             continue
         key, expected_text = interactions[words[0]]
         with Terminal(*words) as terminal:
-            terminal.sees(r" 0/\d+")
+            terminal.wait_for(r" 0/\d+")
             terminal.type(key)
-            terminal.sees(expected_text)
+            terminal.wait_for(expected_text)
             terminal.quit()
     assert "B's share" in Path("audit.html").read_text().replace("&#39;", "'")
     assert len(Path("questions.csv").read_text().splitlines()) == 2

@@ -3,7 +3,7 @@
 import json
 import re
 
-from tests.support.projects import SHARED, needs_shared, write_json
+from tests.support.projects import SHARED_DATA, needs_shared_data, write_json
 from tests.support.terminal import ENTER, RIGHT, SAVE, TAB, Terminal
 
 CORRECTION = " I only stack on it."
@@ -11,27 +11,27 @@ AUDIT_ROWS = ("both right", "not both")
 
 
 def step_through_the_clip(terminal):
-    terminal.sees(r" 0/\d+ +0\.00 s")
+    terminal.wait_for(r" 0/\d+ +0\.00 s")
     before = terminal.colours(range(2, 58), range(2, 17))
     terminal.type(RIGHT * 5 + ">" * 3)
-    terminal.sees(r" 35/\d+")
+    terminal.wait_for(r" 35/\d+")
     after = terminal.colours(range(2, 58), range(2, 17))
     assert len(set(after)) > 20
     assert after != before
 
 
 def correct_and_approve_the_gated_question(terminal):
-    terminal.sees("GATED")
+    terminal.wait_for("GATED")
     terminal.type(f"e{TAB * 3}{CORRECTION}{SAVE}a")
-    terminal.sees("it is awaiting")
+    terminal.wait_for("it is awaiting")
     terminal.quit()
 
 
 def verify_as_a_second_user():
     with Terminal("verify", "--user", "second") as terminal:
-        terminal.sees(r"(?s)blind · GATED.*Hidden until")
+        terminal.wait_for(r"(?s)blind · GATED.*Hidden until")
         terminal.type("a")
-        terminal.sees("it is verified")
+        terminal.wait_for("it is verified")
         terminal.quit()
 
 
@@ -50,7 +50,7 @@ def count_audited_pairs(terminal):
 
 def test_from_the_demo_to_a_verified_export(cli, server, tmp_path, monkeypatch):
     with Terminal("demo", "--no-engine") as terminal:
-        terminal.sees(r"(?s)only show the workflow.*n 60 ")
+        terminal.wait_for(r"(?s)only show the workflow.*n 60 ")
         terminal.type("a")
         step_through_the_clip(terminal)
         terminal.type("jj")
@@ -59,23 +59,23 @@ def test_from_the_demo_to_a_verified_export(cli, server, tmp_path, monkeypatch):
     verify_as_a_second_user()
 
     cli("run", "new", *server.options, "--frames", 1, "--limit", 10)
-    server.video_claim()
+    server.hold()
     cli("judge", "new", *server.options, "--concurrency", 1, "--detach")
     with Terminal() as terminal:
-        terminal.sees("judging new  0/5")
+        terminal.wait_for("judging new  0/5")
         terminal.type(f"rpn{ENTER}")
-        terminal.sees(r"(?s)smol-256m → new.*n 5 .*provisional.*stack_blocks-01")
+        terminal.wait_for(r"(?s)smol-256m → new.*n 5 .*provisional.*stack_blocks-01")
         assert count_audited_pairs(terminal) == 5
         server.release()
         # One of the ten answers is to the corrected question, which is stale in the recorded run.
-        terminal.sees(r"(?s)n 9 .*1 stale.*stack_blocks-01")
+        terminal.wait_for(r"(?s)n 9 .*1 stale.*stack_blocks-01")
         assert count_audited_pairs(terminal) == 9
         terminal.quit()
 
     assert export_and_list_corrections(cli, tmp_path) == [("stack_blocks-03", True)]
 
 
-@needs_shared
+@needs_shared_data
 def test_the_same_path_on_real_clips_with_a_real_model(empty, small_model, cli, tmp_path):
     video = "0012_0.mp4"
     questions = [
@@ -98,7 +98,7 @@ def test_the_same_path_on_real_clips_with_a_real_model(empty, small_model, cli, 
     captions = [{"video_name": video, "caption": "I stack the blue block on the red block."}]
     cli("import", "qa", write_json(tmp_path / "qa.json", questions))
     cli("import", "captions", write_json(tmp_path / "captions.json", captions))
-    cli("import", "videos", SHARED / "clips", SHARED / "cfg-bench" / "videos")
+    cli("import", "videos", SHARED_DATA / "clips", SHARED_DATA / "cfg-bench" / "videos")
 
     with Terminal("annotate") as terminal:
         step_through_the_clip(terminal)
@@ -109,9 +109,9 @@ def test_the_same_path_on_real_clips_with_a_real_model(empty, small_model, cli, 
     cli("run", "two", "--model", small_model, "--frames", 2, "--detach")
     cli("judge", "one", "--model", small_model)
     with Terminal("review", "one", "two") as terminal:
-        terminal.sees(r"(?s)n 1 .*1 unscored")
+        terminal.wait_for(r"(?s)n 1 .*1 unscored")
         cli("judge", "two", "--model", small_model, "--detach")
-        terminal.sees(r"(?s)n 2 .*Left out: none", patience=300)
+        terminal.wait_for(r"(?s)n 2 .*Left out: none", patience=300)
         assert count_audited_pairs(terminal) == 2
         terminal.quit()
 

@@ -34,36 +34,36 @@ def test_two_accounts_annotate_and_verify_and_a_dropped_connection_loses_nothing
     sshd.run(B, "import", "videos", *clips)
 
     with sshd.terminal(A, "annotate") as first, open_project(tmp_path / "project") as project:
-        first.sees("Why do you tilt")
+        first.wait_for("Why do you tilt")
 
         # B's connection drops in the middle of an edit.
         with sshd.terminal(B, "annotate") as second:
-            second.sees("What is your goal")
+            second.wait_for("What is your goal")
             second.type("e And wh")
-            second.sees(r"(?s)text kept.*And wh")
+            second.wait_for(r"(?s)text kept.*And wh")
             second.child.kill(signal.SIGKILL)
         until(lambda: [claim.person for claim in claims.list_all(project.db)] == [A])
         unsaved_edit = unsaved_edits.of_person(project.db, B)[0]
         assert unsaved_edit.fields["text"] == "What is your goal? And wh"
 
         first.type("a")
-        first.sees("it is awaiting")
+        first.wait_for("it is awaiting")
         sshd.run(B, "backup", project.folder / "backups" / "by-b")
 
         # B reconnects, and finishes the edit.
         with sshd.terminal(B, "annotate") as second:
-            second.sees("unsaved text is back")
+            second.wait_for("unsaved text is back")
             second.type(f"ey?{SAVE}a")
-            second.sees("it is awaiting")
+            second.wait_for("it is awaiting")
             second.quit()
         first.quit()
 
         # Each account verifies the other's question.
         for account in (A, B):
             with sshd.terminal(account, "verify") as verifier:
-                verifier.sees("· blind ·")
+                verifier.wait_for("· blind ·")
                 verifier.type("a")
-                verifier.sees("it is verified")
+                verifier.wait_for("it is verified")
                 verifier.quit()
         accounts = project.db.rows("SELECT DISTINCT person, account FROM verdicts ORDER BY 1")
         assert [tuple(row) for row in accounts] == [(A, A), (B, B)]

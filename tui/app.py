@@ -71,10 +71,10 @@ class CfgApp(CanvasApp):
         for key_id, active in active_keys(screen).items():
             if key_id == "app.palette" or key_id.startswith("pick."):
                 continue
-            description = keys.DEFAULT_KEYS[key_id].does
+            description = keys.DEFAULT_KEYS[key_id].description
             yield SystemCommand(
                 title=description[0].upper() + description[1:],
-                help=keys.key_label(key_id, every=True),
+                help=keys.key_label(key_id, all_keys=True),
                 callback=partial(self.run_action, active.binding.action, active.node),
             )
         yield SystemCommand("Theme", "Choose a light or a dark one", self.action_change_theme)

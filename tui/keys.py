@@ -20,7 +20,7 @@ class Key:
     """The default keys of an action, and the description that the help shows."""
 
     keys: tuple[str, ...]
-    does: str
+    description: str
 
 
 def _section(section: str, **actions: tuple[str, str]) -> dict[str, Key]:
@@ -204,10 +204,10 @@ def keys_of(key_id: str) -> tuple[str, ...]:
     return _user_keys.get(key_id) or DEFAULT_KEYS[key_id].keys
 
 
-def key_label(key_id: str, *, every: bool = False) -> str:
-    """Return an action's first key as the screens display it, or with `every`, all its keys."""
+def key_label(key_id: str, *, all_keys: bool = False) -> str:
+    """Return an action's first key as the screens display it, or with `all_keys`, all its keys."""
     keys = keys_of(key_id)
-    if not every:
+    if not all_keys:
         keys = keys[:1]
     return " ".join(_format_for_display(key) for key in keys)
 
@@ -218,7 +218,7 @@ def bind(key_id: str, action: str, footer: str = "", *, priority: bool = False) 
     return Binding(
         _format_for_textual(default.keys),
         action,
-        description=footer or default.does,
+        description=footer or default.description,
         show=bool(footer),
         priority=priority,
         id=key_id,

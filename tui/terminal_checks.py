@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from cfgtui.engine.services.doctor import Check, CheckLevel
 from cfgtui.store.errors import UserError
 from cfgtui.tui import keys
-from cfgtui.tui.terminal.capabilities import chosen_renderer
-from cfgtui.tui.terminal.flow_control import stated_rate
+from cfgtui.tui.terminal.capabilities import configured_renderer
+from cfgtui.tui.terminal.flow_control import configured_link_rate
 from cfgtui.tui.terminal.tmux import ask_tmux
 from cfgtui.tui.viewers import mpv
 
@@ -46,8 +46,8 @@ def _check_terminal() -> Iterator[Check]:
 def _check_video() -> Iterator[Check]:
     try:
         # Each of these raises if its environment variable has a bad value.
-        chosen_renderer()
-        stated_rate()
+        configured_renderer()
+        configured_link_rate()
     except UserError as error:
         yield Check("video", CheckLevel.FAILED, str(error))
     tmux = ask_tmux()
@@ -55,7 +55,7 @@ def _check_video() -> Iterator[Check]:
         advice = "For kitty or sixel pictures in tmux, `set -g allow-passthrough on`."
         yield Check("tmux", CheckLevel.WARNING, advice)
     try:
-        yield Check("mpv", CheckLevel.OK, mpv.program())
+        yield Check("mpv", CheckLevel.OK, mpv.find_executable())
     except UserError as error:
         yield Check("mpv", CheckLevel.WARNING, str(error))
 

@@ -26,7 +26,7 @@ from cfgtui.store.evaluation.traces import TraceStep
 class AgentConfig:
     """Everything that an agent needs besides its model. It can be sent to another process."""
 
-    workshop: PrimitivesConfig
+    primitives_config: PrimitivesConfig
     template: Template
     """The prompt of each turn."""
     composites: Mapping[str, str]
@@ -38,7 +38,7 @@ class AgentConfig:
 
     def signatures(self) -> dict[str, Signature]:
         """Return the tools that the agent is offered, by name, with the primitives first."""
-        signatures = available_primitives(web=self.workshop.settings.web)
+        signatures = available_primitives(web=self.primitives_config.settings.web)
         for code in self.composites.values():
             signatures.append(static_checks.signature_of(static_checks.parse_tool(code)))
         return {signature.name: signature for signature in signatures}
@@ -57,8 +57,8 @@ class EpisodeResult:
 class Episode:
     """The state of an agent on one question.
 
-    The caller sends `prompt()` to the model and passes the reply to `take()`, until that returns
-    a result. This lets the turns of several episodes share one batch.
+    The caller sends `next_prompt()` to the model and passes the reply to `process_reply()`, until
+    that returns a result. This lets the turns of several episodes share one batch.
     """
 
     def __init__(
@@ -83,7 +83,7 @@ class Episode:
         self._tool_calls = 0
         self._tool_seconds = 0.0
 
-    def prompt(self) -> Prompt:
+    def next_prompt(self) -> Prompt:
         """Return the next turn's prompt, which shows the question and every step so far."""
         turn = len(self._turn_usages)
         text = self._config.template.render(
@@ -99,7 +99,7 @@ class Episode:
         )
         return replace(self._question.reseeded(turn), text=text, schema=schema)
 
-    def take(self, reply: Reply) -> EpisodeResult | None:
+    def process_reply(self, reply: Reply) -> EpisodeResult | None:
         """Act on one turn's reply. Return the result if the episode is over, and None if not."""
         if reply.error:
             return EpisodeResult(reply, None, ())

@@ -37,9 +37,9 @@ class PrimitivesConfig:
 
     settings: AgentToolSettings
     cache: Path
-    look: Template
+    look_template: Template
     """The prompt of `reason_over_frames`."""
-    locate: Template
+    locate_template: Template
     """The prompt of `locate_event`."""
 
 
@@ -118,12 +118,12 @@ class Primitives:
         pictures = sampling.decode_frames(self._video, frame_numbers, self._max_pixels)
         times_in_clip = tuple(max(0, index.time_of(number) - offset) for number in frame_numbers)
         frames = Frames(pictures, times_in_clip, self._overview.seconds, offset)
-        text = self._config.look.render(query=query, mode=mode)
+        text = self._config.look_template.render(query=query, mode=mode)
         return without_reasoning(self._ask_model(text, frames).text)
 
     def _locate_event(self, event: str) -> dict[str, Any]:
         duration = self._overview.seconds
-        text = self._config.locate.render(event=event, seconds=duration)
+        text = self._config.locate_template.render(event=event, seconds=duration)
         try:
             reply = self._ask_model(text, self._overview, _LOCATION_SCHEMA)
             location = parse_json_object(reply.text)

@@ -43,7 +43,9 @@ def find_tool(db: Database, name: str) -> ToolWithUsage:
     matches = [tool for tool in list_tools(db) if name in (tool.name, str(tool.id))]
     if not matches:
         raise UserError(f"There is no tool {name!r}. `cfgtui tools list` has them.")
-    return max(matches, key=lambda tool: (tool.enabled, tool.fate is ToolStatus.ACCEPTED, tool.id))
+    return max(
+        matches, key=lambda tool: (tool.enabled, tool.status is ToolStatus.ACCEPTED, tool.id)
+    )
 
 
 def add_tool_file(db: Database, path: Path, author: Author) -> ToolCandidate:
@@ -65,7 +67,7 @@ def register(db: Database, candidate: ToolCandidate, author: Author) -> ToolCand
 
 def set_enabled(db: Database, tool: Tool, *, enabled: bool) -> None:
     """Enable or disable an accepted tool. A run that has begun keeps the tools it began with."""
-    if tool.fate is not ToolStatus.ACCEPTED:
+    if tool.status is not ToolStatus.ACCEPTED:
         raise UserError(f"{tool.name} was not accepted. {tool.reason}")
     with db.write():
         if enabled:

@@ -73,16 +73,16 @@ class SynthesisBatch:
 class Synthesizer:
     """The prompts and settings with which a model makes tools."""
 
-    proposing: Template
+    propose_template: Template
     """The prompt that asks which tools are needed."""
-    implementing: Template
+    implement_template: Template
     """The prompt that asks for one tool's code."""
-    like: Prompt
+    base_prompt: Prompt
     """Supplies the token limit, temperature and seed of every prompt."""
     web: bool
     """Whether the model is told about the web primitives."""
 
-    def work_on(
+    def synthesize(
         self, questions: Sequence[str], registered: Sequence[ToolCandidate], model: Model
     ) -> SynthesisBatch:
         """Make tools for these questions, and mark each as accepted, rejected or a duplicate."""
@@ -112,8 +112,10 @@ class Synthesizer:
         signatures = available_primitives(web=self.web)
         for tool in registered:
             signatures.append(static_checks.signature_of(static_checks.parse_tool(tool.code)))
-        text = self.proposing.render(tools=signatures, questions=questions, most=MAX_PROPOSALS)
-        prompt = replace(self.like, text=text, schema=_Proposals.model_json_schema())
+        text = self.propose_template.render(
+            tools=signatures, questions=questions, most=MAX_PROPOSALS
+        )
+        prompt = replace(self.base_prompt, text=text, schema=_Proposals.model_json_schema())
         [(_, attempts)] = retry_until_valid(model, [prompt], None, parse_and_count)
         return attempts[-1]
 
@@ -134,7 +136,7 @@ class Synthesizer:
             pending = [
                 index
                 for index, candidate in enumerate(candidates)
-                if candidate.fate is ToolStatus.REJECTED
+                if candidate.status is ToolStatus.REJECTED
             ]
             if not pending:
                 break
@@ -150,14 +152,14 @@ class Synthesizer:
         return candidates, None
 
     def _code_prompt(self, proposal: _Proposal, last_attempt: ToolCandidate) -> Prompt:
-        text = self.implementing.render(
+        text = self.implement_template.render(
             tools=available_primitives(web=self.web),
             heading=proposal.heading,
             purpose=proposal.purpose,
             code=last_attempt.code,
             error=last_attempt.reason,
         )
-        return replace(self.like.reseeded(last_attempt.attempts), text=text)
+        return replace(self.base_prompt.reseeded(last_attempt.attempts), text=text)
 
 
 def _empty_candidates(
@@ -173,7 +175,9 @@ def _empty_candidates(
     for proposal in proposals:
         candidate = ToolCandidate(proposal.name, "", ToolStatus.REJECTED, attempts=0)
         if proposal.name in taken_names:
-            candidate = replace(candidate, fate=ToolStatus.DUPLICATE, reason="That name is taken.")
+            candidate = replace(
+                candidate, status=ToolStatus.DUPLICATE, reason="That name is taken."
+            )
         taken_names.add(proposal.name)
         candidates.append(candidate)
     return candidates
@@ -185,7 +189,7 @@ def _mark_duplicates(
     """Mark the candidates that repeat a registered tool, or an accepted one of the same batch."""
     marked: list[ToolCandidate] = []
     for candidate in candidates:
-        accepted = [earlier for earlier in marked if earlier.fate is ToolStatus.ACCEPTED]
+        accepted = [earlier for earlier in marked if earlier.status is ToolStatus.ACCEPTED]
         marked.append(mark_if_duplicate(candidate, [*registered, *accepted]))
     return marked
 

@@ -47,7 +47,7 @@ def mark_if_duplicate(
     candidate: ToolCandidate, registered: Sequence[ToolCandidate]
 ) -> ToolCandidate:
     """Mark an accepted candidate as a duplicate if a registered tool has its name or its calls."""
-    if candidate.fate is not ToolStatus.ACCEPTED:
+    if candidate.status is not ToolStatus.ACCEPTED:
         return candidate
     for tool in registered:
         if candidate.name == tool.name:
@@ -56,7 +56,7 @@ def mark_if_duplicate(
             reason = f"It makes the same calls as {tool.name}."
         else:
             continue
-        return replace(candidate, fate=ToolStatus.DUPLICATE, reason=reason)
+        return replace(candidate, status=ToolStatus.DUPLICATE, reason=reason)
     return candidate
 
 

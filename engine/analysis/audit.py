@@ -7,13 +7,7 @@ import polars as pl
 
 from cfgtui.engine.analysis import caveats, human_marks, summary
 from cfgtui.engine.analysis.audit_context import EMPTY_CONTEXT, AuditContext
-from cfgtui.engine.analysis.audit_records import (
-    Accuracy,
-    Audit,
-    Difference,
-    Noise,
-    Repeat,
-)
+from cfgtui.engine.analysis.audit_records import Accuracy, Audit, Difference, Noise, Repeat
 from cfgtui.engine.analysis.estimates import estimate
 from cfgtui.engine.analysis.measures import (
     ALL_PAIRS,

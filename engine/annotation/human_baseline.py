@@ -83,7 +83,7 @@ class HumanBaseline:
         blank = {"answer": ""}
         return editing.begin_edit(self._db, self._person, question.video.id, slot, None, blank)
 
-    def keep(self, edit: Edit) -> None:
+    def autosave(self, edit: Edit) -> None:
         """Autosave the form's text, without making it the answer."""
         editing.autosave(self._db, self._person, edit)
 

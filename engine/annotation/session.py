@@ -207,7 +207,7 @@ class AnnotationSession:
         self.save(ungated)
         return "The question is no longer gated."
 
-    def keep(self, edit: Edit) -> None:
+    def autosave(self, edit: Edit) -> None:
         """Autosave a form's text, without changing the item."""
         editing.autosave(self._db, self._person, edit)
 

@@ -17,7 +17,7 @@ from cfgtui.store.review.pending_work import SearchScope, WorkSearch
 
 
 @dataclass(frozen=True)
-class Released:
+class ReleaseCounts:
     """How many claims and assignments were freed."""
 
     claims: int
@@ -63,7 +63,7 @@ def is_unknown_person(db: Database, person: Author) -> bool:
     return False
 
 
-def release(db: Database, video_names: Sequence[str], person: str | None) -> Released:
+def release(db: Database, video_names: Sequence[str], person: str | None) -> ReleaseCounts:
     """Free claims and assignments. Naming videos or a person limits which are freed."""
     with db.write():
         video_ids = {video.id for video in find_videos(db, video_names)}
@@ -83,7 +83,7 @@ def release(db: Database, video_names: Sequence[str], person: str | None) -> Rel
             claims.release(db, claim.video_id, claim.person)
         for assignment in freed_assignments:
             assignments.remove(db, assignment)
-    return Released(len(freed_claims), len(freed_assignments))
+    return ReleaseCounts(len(freed_claims), len(freed_assignments))
 
 
 def workloads(db: Database) -> list[Workload]:

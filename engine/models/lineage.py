@@ -26,7 +26,7 @@ class Lineage(StrictModel):
     """Whether the folder has full weights, and not an adapter for `base`."""
 
 
-def read(folder: str | Path) -> Lineage | None:
+def read_lineage(folder: str | Path) -> Lineage | None:
     """The lineage in a model's folder, or None if the model was not tuned with cfgtui."""
     path = Path(folder, LINEAGE_FILE)
     try:
@@ -38,11 +38,11 @@ def read(folder: str | Path) -> Lineage | None:
 def of_model(project: Project, spec: ModelSpec) -> Lineage | None:
     """The lineage of a local model, or of the tuned model that a served one is a copy of."""
     if spec.finetuned is None:
-        return read(spec.id) if spec.backend == "hf" else None
+        return read_lineage(spec.id) if spec.backend == "hf" else None
     folder = find_adapter(project, spec.finetuned)
     if folder is None:
         raise UserError(f"finetuned = {spec.finetuned!r}: no model of that name was tuned here.")
-    return read(folder)
+    return read_lineage(folder)
 
 
 def adapter_folder(project: Project, name: str, arm: str = "tuned", seed: int = 1) -> Path:

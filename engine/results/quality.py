@@ -10,12 +10,12 @@ from cfgtui.store.folder.project import Project
 from cfgtui.store.review import verdicts
 
 
-def agreement(project: Project, seed: int = 0, *, only_the_sample: bool = False) -> Agreement:
+def agreement(project: Project, seed: int = 0, *, sample_only: bool = False) -> Agreement:
     """Measure how far people's blind passes agree, on all items or on the overlap sample."""
     with project.db.read():
         passes = verdicts.blind_passes(project.db)
         seconds_by_person = verdicts.seconds_by_person(project.db)
-    if only_the_sample:
+    if sample_only:
         passes = [blind_pass for blind_pass in passes if blind_pass.sampled]
     return measure_agreement(passes, seconds_by_person, list(project.settings.tasks), seed)
 

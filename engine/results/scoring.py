@@ -6,7 +6,6 @@ import polars as pl
 
 from cfgtui.engine.analysis import scores
 from cfgtui.engine.analysis.scores import RunScore, RunSummary
-from cfgtui.engine.results.live import LiveResults
 from cfgtui.engine.results.run_lookup import find_run, resolve_runs
 from cfgtui.engine.results.tables import ALL_COLUMNS, keep_verified, read_outcomes, read_runs
 from cfgtui.store.errors import UserError
@@ -61,9 +60,8 @@ def score_runs(
     return _score(project, selected_runs, verified, seed)
 
 
-def summarize_runs(live: LiveResults) -> dict[str, RunSummary]:
+def summarize_runs(project: Project) -> dict[str, RunSummary]:
     """Return each run's means and counts, without intervals. This is quick enough to keep live."""
-    project = live.project
     with project.db.read():
         return {
             run.name: scores.summarize_run(read_outcomes(project, run))

@@ -56,7 +56,6 @@ def read_runs(
     project: Project,
     selected_runs: Sequence[Run],
     columns: Sequence[str] = ALL_COLUMNS,
-    compact: bool = True,
 ) -> pl.DataFrame:
     """Read these columns of the runs' results. They must include `question_key`.
 

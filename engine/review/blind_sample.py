@@ -18,7 +18,7 @@ from cfgtui.store.evaluation.results import Result
 from cfgtui.store.folder.project import Project
 from cfgtui.store.hashing import stable_random
 
-_ENOUGH = 2000  # This is more answers than anyone will mark.
+_MIN_POOL_SIZE = 2000  # This is more answers than anyone will mark.
 
 Candidate = tuple[int, str, bool]
 """An answer's id, its task, and whether the judge found it right."""
@@ -62,11 +62,11 @@ def in_sample_order(candidates: Iterable[Candidate]) -> list[int]:
     return sorted(sort_keys, key=sort_keys.__getitem__)
 
 
-def _pool(db: Database, run_ids: Sequence[int]) -> list[Candidate]:
+def _load_candidates(db: Database, run_ids: Sequence[int]) -> list[Candidate]:
     """Load the judged answers, or only a random part of them if there are very many."""
     for one_in in (64, 8):
         candidates = gradings.markable_answers(db, run_ids, one_in)
-        if len(candidates) >= _ENOUGH:
+        if len(candidates) >= _MIN_POOL_SIZE:
             return candidates
     return gradings.markable_answers(db, run_ids)
 
@@ -78,7 +78,7 @@ class BlindSample:
         self._db = project.db
         self._person = person
         run_ids = [runs.get(self._db, name).id for name in run_names]
-        answer_ids = in_sample_order(_pool(self._db, run_ids))
+        answer_ids = in_sample_order(_load_candidates(self._db, run_ids))
         if not answer_ids:
             raise UserError(gradings.NOTHING_JUDGED_MESSAGE)
         marked_ids = {
@@ -89,25 +89,25 @@ class BlindSample:
         self._queue = deque(answer_id for answer_id in answer_ids if answer_id not in marked_ids)
         self._undo_stack: UndoStack[int] = UndoStack()
         self.marked_count = len(marked_ids)
-        self.drawn: SampledAnswer | None = None
+        self.current: SampledAnswer | None = None
         """The answer to mark now, or None if there is none left."""
 
-    def draw(self) -> None:
+    def load_next(self) -> None:
         """Load the first answer in the queue, passing over any that are gone or stale."""
-        self.drawn = None
+        self.current = None
         while self._queue:
             result = results.get(self._db, self._queue[0])
             if result and not result.answer_stale:
                 answer_context = load_answer_context(self._db, self._person, result)
-                self.drawn = SampledAnswer(result, answer_context)
+                self.current = SampledAnswer(result, answer_context)
                 return
             self._queue.popleft()
 
     def require_answer(self) -> SampledAnswer:
         """Return the answer to mark now. Raises `UserError` if there is none left."""
-        if self.drawn is None:
+        if self.current is None:
             raise UserError("No answer is left to mark.")
-        return self.drawn
+        return self.current
 
     def mark(self, fields: Fields) -> str:
         """Store a form's fields as marks, go to the next answer, and return the message."""
@@ -120,20 +120,20 @@ class BlindSample:
         answer_id = self._queue.popleft()
         retract = partial(self._retract_marks, answer.result)
         self._undo_stack.push(Undo(retract, "Your mark is taken back."), answer_id)
-        self.draw()
+        self.load_next()
         return "Marked."
 
     def skip(self) -> None:
         """Move the current answer to the end of the queue."""
         self.require_answer()
         self._queue.rotate(-1)
-        self.draw()
+        self.load_next()
 
     def undo(self) -> str:
         """Take back the latest marks, go back to their answer, and return the message."""
         message, answer_id = self._undo_stack.pop()
         self._queue.appendleft(answer_id)
-        self.draw()
+        self.load_next()
         return message
 
     def _store_marks(self, result: Result, marks: Judgment) -> None:

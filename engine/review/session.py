@@ -40,7 +40,7 @@ class AnswerPair:
     """This person's preference, with the right side as B."""
     hidden: bool
     """Whether the runs' names, the judgments, the costs and the pair's group are hidden."""
-    unseen: bool
+    never_revealed: bool
     """Whether they have always been hidden from this person, so that a mark counts as blind."""
 
     @property
@@ -65,7 +65,7 @@ class ReviewSession:
         self._marked_answer_ids: set[int] = set()
         self._undo_stack: UndoStack[str] = UndoStack()
 
-    def show(self, run_names: tuple[str, str], key: str) -> AnswerPair | None:
+    def load_pair(self, run_names: tuple[str, str], key: str) -> AnswerPair | None:
         """Load the pair for a question, and note what it reveals. None if a run has no answer."""
         db = self._db
         with db.read():
@@ -90,7 +90,7 @@ class ReviewSession:
             item=items.find_question(db, key),
             preference=preference,
             hidden=hidden,
-            unseen=not (was_revealed or has_marked_before),
+            never_revealed=not (was_revealed or has_marked_before),
         )
 
     def next_key(self, run_names: tuple[str, str], key: str | None, step: int) -> str | None:
@@ -120,7 +120,7 @@ class ReviewSession:
                 return "Nothing changed."
             fields = marks.fields_of(marks.marks_on(self._db, answer)) | filled_fields
         new_marks = marks.marks_from(fields)
-        undo = marks.mark(self._db, self._person, answer, new_marks, blind=pair.unseen)
+        undo = marks.mark(self._db, self._person, answer, new_marks, blind=pair.never_revealed)
         self._undo_stack.push(undo, pair.key)
         self._marked_answer_ids |= {side.answer_id for side in pair.sides}
         return f"Marked the answer of {answer.run}." if undo else "Nothing changed."
@@ -132,7 +132,7 @@ class ReviewSession:
             raise UserError("These are one and the same answer.")
         if any(side.answer_stale or side.outcome is Outcome.ERROR for side in pair.sides):
             raise UserError("One of these answers is stale or ended in an error.")
-        preference = replace(pair.preference, for_b=for_right, blind=pair.unseen)
+        preference = replace(pair.preference, for_b=for_right, blind=pair.never_revealed)
         preferences.add(self._db, preference, self._person)
         revert = partial(preferences.add, self._db, pair.preference, self._person)
         self._undo_stack.push(Undo(revert, "Your preference is taken back."), pair.key)

@@ -49,7 +49,7 @@ def read_result_file(path: Path, maps: Sequence[str]) -> tuple[pl.DataFrame, Imp
     """
     with TemporaryDirectory() as folder, create_project(folder) as project:
         report = import_run(project, path, path.name or "file", maps=maps)
-        return read_runs(project, list_runs(project), compact=True), report
+        return read_runs(project, list_runs(project)), report
 
 
 def open_for_review(

@@ -135,7 +135,7 @@ def _audit_sides(
             return [], file_results[side]
         assert project, "without a project, every side is a file"
         runs = resolve_runs(project, name, against=other_name)
-        results = read_runs(project, runs, compact=True)
+        results = read_runs(project, runs)
         return runs, keep_verified(results, verified=request.verified)
 
     # One read transaction gives both sides as of the same moment, even while the engine writes.

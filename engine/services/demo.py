@@ -1,19 +1,19 @@
 """Make the sample project, and queue its live run."""
 
 import shutil
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
 from cfgtui import sample_data
-from cfgtui.engine import models
 from cfgtui.engine.agent import registry
 from cfgtui.engine.formats.imports.captions import import_captions
 from cfgtui.engine.formats.imports.questions import import_questions
 from cfgtui.engine.formats.imports.runs import import_run
-from cfgtui.engine.jobs.planning.runs import plan_judging, plan_run
 from cfgtui.engine.jobs.runtime import control
-from cfgtui.engine.jobs.settings import JudgeSettings
 from cfgtui.engine.projects import open_project
+from cfgtui.engine.services.requests import JudgeRequest, RunRequest
+from cfgtui.engine.services.submission import submit
 from cfgtui.engine.video.library import import_videos
 from cfgtui.store.authors import Author, Source
 from cfgtui.store.dataset import items
@@ -28,7 +28,6 @@ RECORDED_AGENTS = ("agent-static", "agent-dynamic")
 LIVE_RUN = "live"
 LIVE_MODEL = "hf:HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
 
-_LIVE_RUN_OPTIONS = {"frames": 2, "max_tokens": 160}
 _README_FILE = "cfgtui-demo.md"  # Its presence tells the demo from a folder with real work.
 
 
@@ -56,20 +55,21 @@ def start_live_run(project: Project) -> None:
 
     The work is queued video by video, so that the first judgments arrive early.
     """
-    model = models.resolve_model(project, LIVE_MODEL)
+    run = RunRequest(name=LIVE_RUN, model=LIVE_MODEL, frames=2, max_tokens=160)
+    judging = JudgeRequest(runs=LIVE_RUN, model=LIVE_MODEL)
     questions = [item for item in items.questions(project.db) if item.state.live]
     limit = 0
     for _, video_questions in groupby(questions, lambda item: item.video_id):
         limit += len(list(video_questions))
-        plan_run(project, LIVE_RUN, model, _LIVE_RUN_OPTIONS, limit=limit)
-        plan_judging(project, LIVE_RUN, JudgeSettings(model=model))
+        submit(project, replace(run, limit=limit), start_engine=False)
+        submit(project, judging, start_engine=False)
     control.start(project)
 
 
 def _import_sample_data(project: Project) -> None:
     drafter = Author(Source.MODEL, sample_data.DRAFTED_BY)
-    import_questions(project, [sample_data.FOLDER / "qa_pairs.json"], by=drafter)
-    import_captions(project, sample_data.FOLDER / "caption.json", by=drafter)
+    import_questions(project, [sample_data.FOLDER / "qa_pairs.json"], author=drafter)
+    import_captions(project, sample_data.FOLDER / "caption.json", author=drafter)
     import_videos(project, [project.folder / "videos"])
     for name in (*RECORDED_RUNS, *RECORDED_AGENTS):
         import_run(project, sample_data.FOLDER / "runs" / f"{name}.jsonl", name)

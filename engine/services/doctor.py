@@ -16,6 +16,7 @@ from cfgtui.engine.video.library import open_file
 from cfgtui.store import permissions
 from cfgtui.store.dataset import items, videos
 from cfgtui.store.errors import UserError
+from cfgtui.store.evaluation import stored_results
 from cfgtui.store.folder import project as folders
 from cfgtui.store.folder.project import Project
 
@@ -79,6 +80,8 @@ def _check_database(project: Project) -> Check:
     problems = db.integrity_problems()
     if not problems and (count := items.count_inconsistent_states(db)):
         problems = [f"items whose state differs from their history: {count}"]
+    if not problems and (count := stored_results.count_inconsistent(db)):
+        problems = [f"stored results that differ from their history: {count}"]
     if problems:
         return Check("database", CheckLevel.FAILED, f"{db.path}: {problems[0]}. Restore a backup.")
     if not (os.access(db.path, os.W_OK) and os.access(project.folder, os.W_OK)):

@@ -48,9 +48,9 @@ def continue_all(project: Project) -> bool:
     return control.start(project)
 
 
-def stop(project: Project, *, all_users: bool = False) -> int:
+def stop(project: Project, *, all_accounts: bool = False) -> int:
     """Stop the engine, or those of all users, and return how many stopped. Jobs stay queued."""
-    return control.stop(project, everyones=all_users)
+    return control.stop(project, all_accounts=all_accounts)
 
 
 def ask_to_stop(project: Project) -> int:

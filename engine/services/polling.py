@@ -1,6 +1,6 @@
 """Cheap version tokens, which a screen polls to learn when to read the project again."""
 
-from cfgtui.store.evaluation import results
+from cfgtui.store.database.changes import report_version
 from cfgtui.store.folder.project import Project
 
 
@@ -14,4 +14,4 @@ def database_version(project: Project) -> int:
 
 def results_version(project: Project) -> tuple[object, ...]:
     """Return a token that changes when a report may have changed, but not while someone types."""
-    return results.version(project.db)
+    return report_version(project.db)

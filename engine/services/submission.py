@@ -200,6 +200,6 @@ def _count_products(project: Project, request: Request) -> dict[str, int]:
     if isinstance(request, FilterRequest):
         return {"filtered": items.count_by_state(project.db, ItemKind.QUESTION)[ItemState.FILTERED]}
     if isinstance(request, SynthesisRequest):
-        counts = Counter(tool.fate for tool in tools.list_all(project.db))
+        counts = Counter(tool.status for tool in tools.list_all(project.db))
         return {status.value: counts[status] for status in ToolStatus}
     return {}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cfgtui.engine.annotation import queues, team
-from cfgtui.engine.annotation.team import Released
+from cfgtui.engine.annotation.team import ReleaseCounts
 from cfgtui.store.authors import Author, make_person
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder.project import Project
@@ -63,7 +63,9 @@ def assign(project: Project, request: AssignRequest) -> AssignReport:
     return AssignReport(person.name, queue, videos, unknown_person)
 
 
-def release_claims(project: Project, caller: Author, request: ReleaseClaimsRequest) -> Released:
+def release_claims(
+    project: Project, caller: Author, request: ReleaseClaimsRequest
+) -> ReleaseCounts:
     """Free claims and assignments, and return how many of each were freed."""
     if request.videos or request.person or request.everyone:
         return team.release(project.db, request.videos, request.person)

@@ -21,7 +21,7 @@ def add_tool(project: Project, file: str | Path, author: Author | None = None) -
     the list with the reason. The author is by default the current user.
     """
     candidate = registry.add_tool_file(project.db, Path(file), author or make_person(None))
-    if candidate.fate is not ToolStatus.ACCEPTED:
+    if candidate.status is not ToolStatus.ACCEPTED:
         raise UserError(f"{file} is not registered. {candidate.reason}")
     return candidate
 

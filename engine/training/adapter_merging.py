@@ -11,7 +11,7 @@ from cfgtui.store.folder.settings import ModelSpec
 
 def merge_adapter(spec: ModelSpec, out: Path) -> None:
     """Save the tuned model's full weights, processor and lineage in the new folder `out`."""
-    adapter_lineage = lineage.read(spec.id)
+    adapter_lineage = lineage.read_lineage(spec.id)
     if adapter_lineage is None or adapter_lineage.merged:
         raise UserError(f"{spec.label} is not an adapter that `cfgtui finetune` made.")
     if out.exists():

@@ -112,7 +112,7 @@ class VideoNames:
             self._resolved[name] = self._find(name) or self._add(self._shortest_names[name])
         return self._resolved[name]
 
-    def missing(self) -> list[str]:
+    def missing_files(self) -> list[str]:
         """Return the names of the resolved videos whose files are not imported yet."""
         return sorted({video.name for video in self._resolved.values() if video.path is None})
 

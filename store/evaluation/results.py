@@ -123,23 +123,6 @@ def next_shared_key(db: Database, run_ids: Sequence[int], key: str | None, step:
     return next_key
 
 
-def version(db: Database) -> tuple[object, ...]:
-    """Return a cheap token that changes when a report may have, and not when someone types."""
-    (row,) = db.rows(
-        """SELECT (SELECT group_concat(name || ' ' || results_version) FROM runs),
-            (SELECT count(*) FROM held_out),
-            (SELECT max(id) FROM preferences),
-            (SELECT max(id) FROM revisions),
-            (SELECT max(id) FROM verdicts),
-            (SELECT max(id) FROM events),
-            (SELECT count(*) || ' ' || count(path) FROM videos),
-            (SELECT group_concat(video_id || queue || person) FROM assignments),
-            (SELECT group_concat(DISTINCT run_id) FROM jobs WHERE state IN ('queued', 'running')),
-            * FROM policy"""
-    )
-    return tuple(row)
-
-
 def _select(db: Database, condition: str, *values: object) -> list[Result]:
     sql = f"SELECT * FROM results WHERE {condition} ORDER BY run_id, answer_id"
     return [_result_from_row(db, row) for row in db.rows(sql, *values)]

@@ -29,7 +29,7 @@ class ToolCandidate:
 
     name: str
     code: str
-    fate: ToolStatus
+    status: ToolStatus
     reason: str = ""
     fingerprint: str = ""
     attempts: int = 1
@@ -46,10 +46,10 @@ class Tool(ToolCandidate):
 
 def add(db: Database, candidate: ToolCandidate, author: Author) -> None:
     """Store a candidate. It is enabled if it was accepted."""
-    enabled = candidate.fate is ToolStatus.ACCEPTED
-    db.insert(
-        "tools", enabled=enabled, created_at=time.time(), **vars(candidate), **author.columns()
-    )
+    columns = dict(vars(candidate))
+    columns["fate"] = columns.pop("status")  # The column keeps its released name.
+    enabled = candidate.status is ToolStatus.ACCEPTED
+    db.insert("tools", enabled=enabled, created_at=time.time(), **columns, **author.columns())
 
 
 def list_all(db: Database) -> list[Tool]:
@@ -58,7 +58,7 @@ def list_all(db: Database) -> list[Tool]:
         Tool(
             name=row["name"],
             code=row["code"],
-            fate=ToolStatus(row["fate"]),
+            status=ToolStatus(row["fate"]),
             reason=row["reason"],
             fingerprint=row["fingerprint"],
             attempts=row["attempts"],

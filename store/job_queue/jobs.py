@@ -96,7 +96,7 @@ class JobProgress:
     note: str | None
 
 
-def delete_finished(db: Database, account: str, kind: JobKind, run_id: int | None) -> None:
+def begin_request(db: Database, account: str, kind: JobKind, run_id: int | None) -> None:
     """Prepare for a new request, so that it counts from zero and replaces earlier failures.
 
     A request for answers resumes its run, and so also the judging that was paused with the run.
@@ -211,7 +211,7 @@ def keys_to_be_answered(db: Database, run_id: int, video_id: int | None = None) 
     return {row[0] for row in rows}
 
 
-def delete_waiting(db: Database, run_id: int, kind: JobKind) -> None:
+def delete_queued_and_paused(db: Database, run_id: int, kind: JobKind) -> None:
     """Delete every account's queued and paused jobs of one kind on a run."""
     sql = "DELETE FROM jobs WHERE run_id = ? AND kind = ? AND state IN ('queued', 'paused')"
     with db.write():

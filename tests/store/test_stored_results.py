@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from cfgtui.store.authors import Author, Source
+from cfgtui.store.database.changes import report_version
 from cfgtui.store.dataset import events, items, option_orders, videos
 from cfgtui.store.dataset.content import Caption, Question
 from cfgtui.store.dataset.events import EventKind
@@ -169,11 +170,11 @@ def test_the_table_equals_the_view_after_every_change(project, seed):
         changes = RandomChanges(project, seed)
         stored = []
         for _ in range(60):
-            before, version_before = stored, results.version(db)
+            before, version_before = stored, report_version(db)
             change = changes.make_one()
             stored = rows_of(db, "stored_results")
             assert stored == rows_of(db, "results_to_store"), change
-            assert stored == before or results.version(db) != version_before, change
+            assert stored == before or report_version(db) != version_before, change
 
 
 def test_every_table_that_results_depend_on_has_a_trigger(project):

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, closing
 from cfgtui.tui.app import CfgApp
 from cfgtui.tui.app_context import AppContext
 from tests.support.projects import FIRST
-from tests.support.waiting import PATIENCE
+from tests.support.waiting import TIMEOUT_SECONDS
 
 
 class User:
@@ -25,7 +25,7 @@ class User:
     async def press(self, *keys):
         """Press keys, and wait until the app has handled them all."""
         await self.pilot.press(*keys)
-        await self.app.typed.join()
+        await self.app.input_queue.join()
 
     async def write(self, text):
         """Type a text, character by character."""
@@ -33,12 +33,12 @@ class User:
 
     async def until(self, condition):
         """Wait for a condition. If it takes too long, fail and show the screen."""
-        deadline = time.monotonic() + PATIENCE / 4
+        deadline = time.monotonic() + TIMEOUT_SECONDS / 4
         while not condition():
             assert time.monotonic() < deadline, self.text
             await asyncio.sleep(0.02)
 
-    async def sees(self, *texts):
+    async def wait_for(self, *texts):
         """Wait until all these texts are on the screen together."""
         await self.until(lambda: all(text in self.text for text in texts))
 

@@ -27,8 +27,10 @@ from cfgtui.store.evaluation.runs import RunOrigin
 from cfgtui.store.review.verdicts import Decision, NewVerdict
 from tests.support.clips import write_clip
 
-SHARED = Path(__file__).parents[3] / "shared" / "data"
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the public test data is absent")
+SHARED_DATA = Path(__file__).parents[3] / "shared" / "data"
+needs_shared_data = pytest.mark.skipif(
+    not SHARED_DATA.is_dir(), reason="the public test data is absent"
+)
 
 SMALL_MODEL = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
 

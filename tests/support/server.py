@@ -50,7 +50,7 @@ def grades(correctness=8, detailedness=6, gate_passed=True, evidence=()):
     return json.dumps({"evidence": list(evidence), "gate_passed": gate_passed, **scores})
 
 
-def usual_reply(request):
+def default_reply(request):
     if request.is_judging:
         return grades()
     return "A" if "\nA. " in request.text else "I never touch it."
@@ -78,7 +78,7 @@ class ScriptedServer:
     """Records its requests, and replies with what `script` returns for each: text or a Response."""
 
     def __init__(self):
-        self.script = usual_reply
+        self.script = default_reply
         self.requests = []
         self._permits = None
         self._http = _Server(("127.0.0.1", 0), self._handler())
@@ -86,7 +86,7 @@ class ScriptedServer:
         self.options = ["--model", "openai:scripted", "--base-url", self.url]
         threading.Thread(target=self._http.serve_forever, args=(0.02,), daemon=True).start()
 
-    def video_claim(self):
+    def hold(self):
         """From now on, reply only as often as `release` allows."""
         self._permits = threading.Semaphore(0)
 

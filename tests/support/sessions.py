@@ -9,12 +9,12 @@ from cfgtui.store.review.assignments import Queue
 from tests.support.projects import FIRST, item
 
 
-def open_session(project, person=FIRST, queue=Queue.ANNOTATE, at=None, **item_filter):
+def open_session(project, person=FIRST, queue=Queue.ANNOTATE, key=None, **item_filter):
     """Start a session on the question whose key is `at`, or else on the first item that waits."""
     session = AnnotationSession(project, person, queue, ItemFilter(**item_filter))
     session.start()
-    if at:
-        question = item(project, at)
+    if key:
+        question = item(project, key)
         session.cursor.go_to(QueuePosition(question.video_id, question.id))
     session.start_timer()
     return session

@@ -11,7 +11,7 @@ import pexpect
 import pyte
 
 from tests.support.pictures import GRAPHICS, from_blocks
-from tests.support.waiting import PATIENCE, until
+from tests.support.waiting import TIMEOUT_SECONDS, until
 
 CFGTUI = (sys.executable, "-m", "cfgtui.tui")
 
@@ -93,7 +93,7 @@ class Terminal:
         """Send the keys all at once, as a slow link delivers them."""
         self.child.send(keys)
 
-    def sees(self, pattern, patience=PATIENCE):
+    def wait_for(self, pattern, patience=TIMEOUT_SECONDS):
         """Wait until the screen matches a regular expression, and return the match."""
         return until(lambda: re.search(pattern, self.text), patience, lambda: self.text)
 

@@ -2,11 +2,11 @@
 
 import time
 
-PATIENCE = 90
+TIMEOUT_SECONDS = 90
 """The default timeout in seconds. It is long, so that a busy machine does not fail a test."""
 
 
-def until(condition, timeout=PATIENCE, explain=lambda: ""):
+def until(condition, timeout=TIMEOUT_SECONDS, explain=lambda: ""):
     """Poll `condition` until its value is true, and return that value.
 
     On a timeout, the test fails with the text that `explain` returns.

@@ -41,7 +41,7 @@ def unread_keys():
 
 
 @pytest.fixture
-def greedy(tmp_path, monkeypatch):
+def install_stdin_reader(tmp_path, monkeypatch):
     """Return a function that replaces a program with one that reads all stdin, warns and fails."""
 
     def install(name):

@@ -15,9 +15,9 @@ def write_keys_file(text):
 async def test_keys_are_remapped_and_the_screen_shows_the_new_ones(project):
     write_keys_file('[item]\napprove = ["e", ";"]\nedit = "a"\n[form]\nleave = "f2"')
     async with running(project, AnnotateScreen) as user:
-        await user.sees("e approve  a edit")
+        await user.wait_for("e approve  a edit")
         await user.press("e", ";", "a", "x", "f2")
-        await user.sees("Unsaved edit (a resumes it)")
+        await user.wait_for("Unsaved edit (a resumes it)")
     assert [item(project, key).state for key in ("closed", "gated")] == ["awaiting"] * 2
 
 
@@ -41,15 +41,15 @@ def test_a_mistake_in_the_keys_file_is_reported(cli, text, message):
 async def test_the_palette_runs_a_command_by_its_name(project):
     async with running(project, AnnotateScreen, size=(80, 24)) as user:
         await user.press("ctrl+p", *"show the hist")
-        await user.sees("Show the history")
+        await user.wait_for("Show the history")
         await user.press("enter")
-        await user.sees("Revision 1")
+        await user.wait_for("Revision 1")
 
 
 async def test_the_help_lists_the_keys_of_a_small_screen_too(project):
     async with running(project, ToolsScreen, size=(80, 24)) as user:
         await user.press("?")
-        await user.sees("enable or disable the tool")
+        await user.wait_for("enable or disable the tool")
 
 
 async def test_the_theme_is_remembered_at_the_next_start(project):

@@ -15,7 +15,7 @@ from cfgtui.store.permissions import unix_account
 from cfgtui.store.review import claims, unsaved_edits
 from tests.support.projects import item
 from tests.support.terminal import BACKSPACE, EDITOR, LEFT, RIGHT, SAVE, TAB, Terminal
-from tests.support.waiting import PATIENCE, until
+from tests.support.waiting import TIMEOUT_SECONDS, until
 
 ACCOUNT = unix_account()
 
@@ -28,22 +28,22 @@ def paste(text):
 @pytest.mark.parametrize("kill_signal", [signal.SIGKILL, signal.SIGHUP])
 def test_typed_text_survives_a_kill(project, kill_signal):
     with Terminal("annotate") as terminal:
-        terminal.sees("question 1/3")
+        terminal.wait_for("question 1/3")
         terminal.type("Je and then some")
-        terminal.sees(r"(?s)text kept.*and then some")
+        terminal.wait_for(r"(?s)text kept.*and then some")
         terminal.child.kill(kill_signal)
     with Terminal("annotate") as terminal:
-        terminal.sees(r"(?s)goal\? and then some.*unsaved text is back")
+        terminal.wait_for(r"(?s)goal\? and then some.*unsaved text is back")
         terminal.type(f"e{SAVE}")
-        terminal.sees("Saved")
+        terminal.wait_for("Saved")
     assert item(project, "other").content.text == "What is your goal? and then some"
 
 
 def test_a_burst_of_keys_acts_in_the_order_typed(project):
     with Terminal("annotate") as terminal:
-        terminal.sees("question 1/3")
+        terminal.wait_for("question 1/3")
         terminal.type(f"je{BACKSPACE}s?{LEFT}x{RIGHT}!{TAB} too{SAVE}aa")
-        terminal.sees("Approved open")
+        terminal.wait_for("Approved open")
         terminal.quit()
     saved = item(project, "gated")
     assert saved.content.text == "How do you steady the cupsx?!"
@@ -52,9 +52,9 @@ def test_a_burst_of_keys_acts_in_the_order_typed(project):
 
 def test_pasted_letters_fire_no_shortcut(project):
     with Terminal("annotate") as terminal:
-        terminal.sees("question 1/3")
+        terminal.wait_for("question 1/3")
         terminal.type(paste("aaxq") + "e" + paste(" aq") + SAVE)
-        terminal.sees("Saved")
+        terminal.wait_for("Saved")
     saved = item(project, "closed")
     assert (saved.content.text, saved.state) == ("Which hand lifts the jug? aq", "draft")
 
@@ -65,11 +65,11 @@ def test_a_field_is_handed_to_the_users_editor(project, monkeypatch, editor_work
     editor = f'{sys.executable} -c "{rewrite}"' if editor_works else "no-such-editor"
     monkeypatch.setenv("EDITOR", editor)
     with Terminal("annotate") as terminal:
-        terminal.sees("question 1/3")
+        terminal.wait_for("question 1/3")
         terminal.type(f"e{EDITOR}")
-        terminal.sees("Edited outside" if editor_works else "'no-such-editor' failed")
+        terminal.wait_for("Edited outside" if editor_works else "'no-such-editor' failed")
         terminal.type(SAVE)
-        terminal.sees("Saved" if editor_works else "Nothing changed")
+        terminal.wait_for("Saved" if editor_works else "Nothing changed")
     assert (item(project, "closed").content.text == "Edited outside?") is editor_works
 
 
@@ -99,8 +99,8 @@ def test_when_the_terminal_closes_the_app_keeps_the_text_frees_its_claim_and_exi
             assert len(claims.list_all(project.db)) == 1
             if signalled:
                 app.send_signal(signal.SIGHUP)
-                app.wait(PATIENCE)
-        app.wait(PATIENCE)
+                app.wait(TIMEOUT_SECONDS)
+        app.wait(TIMEOUT_SECONDS)
     finally:
         app.kill()
     assert claims.list_all(project.db) == []
@@ -110,12 +110,12 @@ def test_when_the_terminal_closes_the_app_keeps_the_text_frees_its_claim_and_exi
 
 def test_late_replies_to_capability_queries_fire_no_key(project):
     with Terminal("annotate") as terminal:
-        terminal.sees("question 1/3")
+        terminal.wait_for("question 1/3")
         terminal.type("j")
-        terminal.sees("question 2/3")
+        terminal.wait_for("question 2/3")
         late_replies = "\x1b[?2026;2$y\x1b[?2048;0$y\x1b[?62;4;22c\x1b[?1u"
         terminal.type(late_replies + "j")
-        terminal.sees("question 3/3")
+        terminal.wait_for("question 3/3")
         terminal.quit()
     assert item(project, "gated").content.gated
     assert b"clipboard" not in terminal.raw
@@ -123,9 +123,9 @@ def test_late_replies_to_capability_queries_fire_no_key(project):
 
 def test_copying_goes_through_the_terminal(project):
     with Terminal("annotate") as terminal:
-        terminal.sees("question 1/3")
+        terminal.wait_for("question 1/3")
         terminal.type(f"{TAB}y")
-        terminal.sees("clipboard")
+        terminal.wait_for("clipboard")
     # The sequence "OSC 52" sets the terminal's clipboard.
     copied = re.search(rb"\x1b\]52;c;(.*?)\x07", terminal.raw)[1]
     assert base64.b64decode(copied).startswith(b"I lift the jug")

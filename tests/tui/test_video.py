@@ -30,7 +30,7 @@ def wait_for_picture(terminal, condition, **options):
 
 def wait_for_frame(terminal, number, last_frame=r"\d+"):
     """Wait until both the timeline and the picture show this frame."""
-    terminal.sees(rf" {number}/{last_frame} +\d")
+    terminal.wait_for(rf" {number}/{last_frame} +\d")
     wait_for_picture(terminal, lambda picture: number_in(picture) == number, patience=20)
 
 
@@ -48,15 +48,15 @@ def colours_in(terminal, columns, rows):
 
 def count_pictures_sent(terminal):
     """Count the status requests, one of which follows each picture."""
-    return terminal.raw.count(flow_control.REQUEST.encode())
+    return terminal.raw.count(flow_control.STATUS_REQUEST.encode())
 
 
-def test_frame_n_is_the_same_picture_for_every_kind_in_any_order(empty, kinds):
-    import_videos(empty, [kinds])
+def test_frame_n_is_the_same_picture_for_every_kind_in_any_order(empty, clip_folder):
+    import_videos(empty, [clip_folder])
     rng = random.Random(0)
     with Terminal("annotate") as terminal:
         for position in range(1, len(videos.list_all(empty.db)) + 1):
-            terminal.sees(f"video {position}/{len(KINDS)}")
+            terminal.wait_for(f"video {position}/{len(KINDS)}")
             wait_for_frame(terminal, 0, FRAMES - 1)
             assert terminal.picture().width > 3.5 * terminal.picture().height  # Cells are tall.
             number = rng.randrange(70, FRAMES - 1)
@@ -71,25 +71,27 @@ def test_frame_n_is_the_same_picture_for_every_kind_in_any_order(empty, kinds):
 
 
 def test_a_dialog_or_a_resize_leaves_no_stale_picture_and_typing_resends_none(project):
-    with Terminal("annotate", replies={flow_control.REQUEST: flow_control.REPLY}) as terminal:
-        terminal.sees("question 1/3")
+    with Terminal(
+        "annotate", replies={flow_control.STATUS_REQUEST: flow_control.STATUS_REPLY}
+    ) as terminal:
+        terminal.wait_for("question 1/3")
         terminal.type(RIGHT * 5)
         wait_for_frame(terminal, 5)
         terminal.type("?")
-        terminal.sees("The selected item")
+        terminal.wait_for("The selected item")
         until(lambda: terminal.picture() is None)
         terminal.type(f"{ESCAPE}e")
-        terminal.sees("Option 1")
+        terminal.wait_for("Option 1")
         wait_for_frame(terminal, 5)
         sent_before_typing = count_pictures_sent(terminal)
         terminal.type("many more words")
-        terminal.sees(r"(?s)text kept.*many more words")
+        terminal.wait_for(r"(?s)text kept.*many more words")
         # The frame may be sent once more, exactly, when it has stood still.
         assert count_pictures_sent(terminal) <= sent_before_typing + 1
         terminal.type(f"{ESCAPE}f")
         until(lambda: "Caption" not in terminal.text)
         terminal.type("f")
-        terminal.sees("Caption")
+        terminal.wait_for("Caption")
         wait_for_frame(terminal, 5)
         until(lambda: colours_in(terminal, range(62, 118), range(10, 18)) == {THEME_BACKGROUND})
         terminal.child.setwinsize(24, 80)
@@ -104,9 +106,9 @@ def test_a_dialog_or_a_resize_leaves_no_stale_picture_and_typing_resends_none(pr
 )
 def test_a_terminal_that_says_it_has_graphics_gets_them(project, replies, decode, keys_for_blocks):
     with Terminal("annotate", replies=replies) as terminal:
-        terminal.sees("question 1/3")
+        terminal.wait_for("question 1/3")
         terminal.type(">>" + RIGHT)
-        terminal.sees(" 21/39")
+        terminal.wait_for(" 21/39")
         until(lambda: number_in_last_graphic(terminal, decode) == 21)
         assert terminal.picture() is None
         terminal.type(keys_for_blocks)
@@ -117,19 +119,19 @@ def test_a_terminal_that_says_it_has_graphics_gets_them(project, replies, decode
 def test_a_terminal_that_falls_behind_is_sent_no_more_until_it_replies(project):
     with Terminal("annotate") as terminal:
         wait_for_frame(terminal, 0)
-        terminal.type(flow_control.REPLY + RIGHT * 30 + "j")
-        terminal.sees("question 2/3")
+        terminal.type(flow_control.STATUS_REPLY + RIGHT * 30 + "j")
+        terminal.wait_for("question 2/3")
         assert count_pictures_sent(terminal) < 6
-        terminal.type(flow_control.REPLY * 6)
+        terminal.type(flow_control.STATUS_REPLY * 6)
         wait_for_frame(terminal, 30)
 
 
 def test_zoom_and_pan_show_part_of_the_frame(project):
     with Terminal("annotate") as terminal:
-        terminal.sees("question 1/3")
+        terminal.wait_for("question 1/3")
         # Frame 15 is white in its top left quarter, and black in its top right.
         terminal.type(">" + RIGHT * 5 + "z((" + "{{")
-        terminal.sees("zoom 2")
+        terminal.wait_for("zoom 2")
         wait_for_picture(terminal, lambda picture: picture.convert("L").getextrema()[0] > 200)
         terminal.type("))))")
         wait_for_picture(terminal, lambda picture: picture.convert("L").getextrema()[1] < 60)
@@ -147,7 +149,7 @@ def test_in_tmux_a_picture_always_shows(project, tmp_path, monkeypatch, passthro
     tmux = ("tmux", "-u", "-S", str(tmp_path / "tmux"), "-f", str(settings))
     try:
         with Terminal("new", shlex.join([*CFGTUI, "annotate"]), program=tmux) as terminal:
-            terminal.sees("question 1/3")
+            terminal.wait_for("question 1/3")
             terminal.type(">")
             if passthrough == "off":
                 wait_for_frame(terminal, 10)

@@ -60,14 +60,14 @@ def start(
 @cli.command()
 def stop(
     context: Context,
-    all_users: Annotated[bool, typer.Option("--all", help="Stop every user's engine.")] = False,
+    all_accounts: Annotated[bool, typer.Option("--all", help="Stop every user's engine.")] = False,
     as_json: Json = False,
 ) -> None:
     """Stop your engine. Finished results stay, and the rest stays queued."""
     from cfgtui.engine.services import engine_control
 
     project = project_of(context)
-    count = engine_control.stop(project, all_users=all_users)
+    count = engine_control.stop(project, all_accounts=all_accounts)
     if count:
         message = f"Stopped {pluralize(count, 'engine')}."
     else:

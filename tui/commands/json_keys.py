@@ -11,7 +11,7 @@ Classes are named and not imported, because many of them would load polars or nu
 from functools import cache
 
 _IMPORT_REPORT = "warnings formats columns tags"
-_TOOL_CANDIDATE = "name code fate reason fingerprint attempts"
+_TOOL_CANDIDATE = "name code fate=status reason fingerprint attempts"
 
 KEYS_BY_CLASS = {
     # status, engine status
@@ -53,7 +53,7 @@ KEYS_BY_CLASS = {
     "Question": "task text answer options gated false_premise really clip tags",
     # assign, release
     "AssignReport": "person queue videos",
-    "Released": "claims assignments",
+    "ReleaseCounts": "claims assignments",
     # agreement
     "Agreement": "choices verdicts tasks people seed notes",
     "AgreementMeasures": "choices verdicts",

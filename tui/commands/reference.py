@@ -34,7 +34,7 @@ def reference() -> str:
     lines += ["", "## Keys", "", "| id | keys | does |", "| --- | --- | --- |"]
     for key_id, key in DEFAULT_KEYS.items():
         key_names = " ".join(f"`{name}`" for name in key.keys)
-        lines.append(f"| {key_id} | {key_names} | {key.does} |")
+        lines.append(f"| {key_id} | {key_names} | {key.description} |")
     return "\n".join(lines) + "\n"
 
 

@@ -167,7 +167,7 @@ def list_keys(
         print_json(keys_by_id)
         return
     rows = [
-        [key_id, " ".join(key_names), keys.DEFAULT_KEYS[key_id].does]
+        [key_id, " ".join(key_names), keys.DEFAULT_KEYS[key_id].description]
         for key_id, key_names in keys_by_id.items()
     ]
     print_rich(make_table(["id", "keys", "does"], rows, labels=3))

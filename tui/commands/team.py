@@ -166,5 +166,5 @@ def agreement(
     from cfgtui.engine.services import quality
     from cfgtui.tui.reports.agreement import agreement_report
 
-    report = quality.agreement(project_of(context), seed, only_the_sample=sample)
+    report = quality.agreement(project_of(context), seed, sample_only=sample)
     print_result(as_json, report, agreement_report(report))

@@ -33,8 +33,8 @@ def help_page(about: str, key_ids: Iterable[str]) -> RenderableType:
         group = key_id.partition(".")[0]
         if heading := _HEADINGS.get(group):
             table = tables.setdefault(heading, Table.grid(padding=(0, 2)))
-            label = plain_text(keys.key_label(key_id, every=True), "bold")
-            table.add_row(label, keys.DEFAULT_KEYS[key_id].does)
+            label = plain_text(keys.key_label(key_id, all_keys=True), "bold")
+            table.add_row(label, keys.DEFAULT_KEYS[key_id].description)
     sections = [
         Group(Text.assemble((heading, "underline")), table, "") for heading, table in tables.items()
     ]

@@ -14,8 +14,8 @@ NO_TOOLS = "There are no tools yet. Make some with `cfgtui tools synthesize` or 
 
 def status_label(tool: ToolWithUsage) -> str:
     """Return "enabled" or "disabled" for an accepted tool, and else "rejected" or "duplicate"."""
-    if tool.fate is not ToolStatus.ACCEPTED:
-        return tool.fate
+    if tool.status is not ToolStatus.ACCEPTED:
+        return tool.status
     return "enabled" if tool.enabled else "disabled"
 
 

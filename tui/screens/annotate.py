@@ -36,7 +36,7 @@ class AnnotateScreen(WorkScreen):
 
     QUEUE = Queue.ANNOTATE
     EMPTY_MESSAGE = "There are no videos yet. Add them with `cfgtui import videos FOLDER`."
-    ABOUT = (
+    DESCRIPTION = (
         "Check each draft against its video, correct it, and approve it. The keys act on the "
         f"selected pane. Saving never approves.\n{items.LEGEND}"
     )
@@ -89,15 +89,15 @@ class AnnotateScreen(WorkScreen):
     async def start(self) -> None:
         """Show the first item, and start the background reloads."""
         await self.act(self.session.start)
-        self.run_worker(self.watch_with(self._reload_if_blocked, _CLAIM_POLL_SECONDS))
-        self.run_worker(self.watch_with(self._reload_after_action, 0))
+        self.run_worker(self.poll_forever(self._reload_if_blocked, _CLAIM_POLL_SECONDS))
+        self.run_worker(self.poll_forever(self._reload_after_action, 0))
 
     async def reload(self) -> None:
         """Read the current item again, and prepare the next so that it appears at once."""
         await self._run_and_update(self.session.cursor.reload)
         if next_view := await self.app_context.run_action(self.session.cursor.prefetch_next):
             self._panels.prepare(next_view)
-            await self.expect_video(next_view.video_view.video, next_view.clip)
+            await self.prefetch_video(next_view.video_view.video, next_view.clip)
 
     def answers_in_view(self) -> Sequence[Result]:
         """List the models' answers to the current question, the selected one first."""
@@ -140,7 +140,7 @@ class AnnotateScreen(WorkScreen):
 
     async def action_set_span(self, start: bool) -> None:
         """Make the current frame the start, or else the end, of the evidence span."""
-        await self.act(self.session.set_span, self.player.span_with(start=start))
+        await self.act(self.session.set_span, self.player.span_moved_to_playhead(start=start))
 
     async def action_clear_span(self) -> None:
         """Remove the evidence span."""
@@ -158,7 +158,7 @@ class AnnotateScreen(WorkScreen):
         """Make the question gated or not, in the editor if that needs any typing."""
         outcome = await self.run_and_draw(self.session.toggle_gated)
         if not isinstance(outcome, Edit):
-            self.message.say(str(outcome))
+            self.message.show_message(str(outcome))
         elif forms.field_applies("false_premise", outcome.fields):
             await self._open_editor(outcome, focus="false_premise")
         else:
@@ -195,7 +195,9 @@ class AnnotateScreen(WorkScreen):
         if item_view is None:
             raise UserError("There is nothing to copy here.")
         self.app.copy_to_clipboard(items.clipboard_text(item_view))
-        self.message.say("Sent to your terminal's clipboard. In tmux, that needs set-clipboard on.")
+        self.message.show_message(
+            "Sent to your terminal's clipboard. In tmux, that needs set-clipboard on."
+        )
 
     async def action_filter_items(self) -> None:
         """Ask which items to show."""
@@ -235,19 +237,19 @@ class AnnotateScreen(WorkScreen):
         self.view = None
         self._panels.show(None)
         item_filter = self.session.queue_context.item_filter
-        self.bar.set(name=self.QUEUE.capitalize(), position=str(item_filter))
+        self.title_bar.set(name=self.QUEUE.capitalize(), position=str(item_filter))
         await self.show_video(message)
 
     async def _show_view(self, view: CursorView) -> None:
         if self.view is None:
-            self.message.say("")  # Any message about the empty queue is now out of date.
+            self.message.show_message("")  # Any message about the empty queue is now out of date.
         if view != self.view:
             self.view = view
-            self.bar.set(name=view.video_view.video.name, position=self._position_label(view))
+            self.title_bar.set(name=view.video_view.video.name, position=self._position_label(view))
             self._panels.show(view)
-            self.player.mark(view.item_view.span if view.item_view else None)
+            self.player.set_span(view.item_view.span if view.item_view else None)
             await self.show_video(view.video_view.video, view.clip)
-        self.bar.set(save_state="text kept" if view.video_view.unsaved else "saved ✓")
+        self.title_bar.set(save_state="text kept" if view.video_view.unsaved else "saved ✓")
 
     def _position_label(self, view: CursorView) -> str:
         label = f"video {view.video_number}/{view.video_count}"
@@ -268,7 +270,7 @@ class VerifyScreen(AnnotateScreen):
 
     QUEUE = Queue.VERIFY
     EMPTY_MESSAGE = "Nothing waits for your verdict."
-    ABOUT = (
+    DESCRIPTION = (
         "Give your own verdict on each item. Others' verdicts and the models' answers are hidden "
         f"until you have, and a closed question first asks for your answer.\n{items.LEGEND}"
     )
@@ -284,7 +286,7 @@ class DisputesScreen(AnnotateScreen):
 
     QUEUE = Queue.DISPUTES
     EMPTY_MESSAGE = "Nothing is disputed."
-    ABOUT = (
+    DESCRIPTION = (
         "An objection closes when its author approves, or when a third person settles the dispute "
         f"with a reason.\n{items.LEGEND}"
     )

@@ -47,7 +47,7 @@ class AutosaveForm(FormScreen):
 
     async def action_leave(self) -> None:
         """Close the form, and leave its text to be resumed later."""
-        await self._work_screen.act(self._work_screen.edit_store.keep, self.edit)
+        await self._work_screen.act(self._work_screen.edit_store.autosave, self.edit)
         self.close("Your text is kept, unsaved." if self.edit.is_changed else "")
 
     async def action_submit(self) -> None:
@@ -70,7 +70,7 @@ class AutosaveForm(FormScreen):
     @on(TextArea.Changed)
     @on(ChoiceField.Changed)
     def _handle_change(self) -> None:
-        self.message.say("")
+        self.message.show_message("")
         self.after_change()
         if not self._is_autosaving:
             self._is_autosaving = True
@@ -89,7 +89,7 @@ class AutosaveForm(FormScreen):
         screen = self._work_screen
         edit = self.edit
         self._last_autosaved = edit
-        screen.bar.set(save_state="keeping…")
-        await screen.app_context.run_action(screen.edit_store.keep, edit)
+        screen.title_bar.set(save_state="keeping…")
+        await screen.app_context.run_action(screen.edit_store.autosave, edit)
         # Another autosave may have begun while this one was being written.
-        screen.bar.set(save_state="text kept" if self._last_autosaved is edit else "keeping…")
+        screen.title_bar.set(save_state="text kept" if self._last_autosaved is edit else "keeping…")

@@ -43,7 +43,7 @@ class BaseScreen(Screen[None], HasPicture):
         bind("app.down", "scroll_text(1)"),
         bind("app.up", "scroll_text(-1)"),
     ]
-    ABOUT: ClassVar[str] = ""
+    DESCRIPTION: ClassVar[str] = ""
     """The description that the screen's help shows above the keys."""
     HAS_REPORTS: ClassVar[bool] = False
     """Whether to poll for changed results, and call `reload_reports`."""
@@ -51,14 +51,14 @@ class BaseScreen(Screen[None], HasPicture):
     def __init__(self, app_context: AppContext) -> None:
         super().__init__()
         self.app_context = app_context
-        self.bar = TitleBar()
+        self.title_bar = TitleBar()
         self.message = MessageLine()
         self.video_claim: VideoClaim | None = None
         self._last_versions: dict[str, object] = {}
 
     def compose(self) -> ComposeResult:
         """Put the body between the title bar and the two bottom lines."""
-        yield self.bar
+        yield self.title_bar
         yield from self.compose_body()
         yield self.message
         yield KeyLine()
@@ -74,12 +74,12 @@ class BaseScreen(Screen[None], HasPicture):
 
     async def begin(self) -> None:
         """Fill the screen and start polling. Call it once it is mounted, before it gets a key."""
-        self.bar.set(person=self.app_context.person.name)
+        self.title_bar.set(person=self.app_context.person.name)
         await self.app_context.switch_claim(self.video_claim)
         await self.start()
-        self.run_worker(self.watch_with(self._poll))
+        self.run_worker(self.poll_forever(self._poll))
         if self.HAS_REPORTS:
-            self.run_worker(self.watch_with(self._poll_reports, _REPORT_POLL_SECONDS))
+            self.run_worker(self.poll_forever(self._poll_reports, _REPORT_POLL_SECONDS))
 
     async def start(self) -> None:
         """Load and show the screen's first contents."""
@@ -92,13 +92,13 @@ class BaseScreen(Screen[None], HasPicture):
 
     def show_engine(self, status: EngineStatus) -> None:
         """Show in the title bar what the engine is doing."""
-        self.bar.set(engine=f"engine: {activity_label(status)}")
+        self.title_bar.set(engine=f"engine: {activity_label(status)}")
 
     async def action_help(self) -> None:
         """Open a page that describes this screen and lists its keys, and those of forms."""
         form_keys = [key_id for key_id in DEFAULT_KEYS if key_id.startswith("form.")]
         page = PageScreen("Help")
-        page.panel.show(help_page(self.ABOUT, [*active_keys(self), *form_keys]))
+        page.panel.show(help_page(self.DESCRIPTION, [*active_keys(self), *form_keys]))
         await self.app.push_screen(page)
 
     async def action_back(self) -> None:
@@ -110,7 +110,7 @@ class BaseScreen(Screen[None], HasPicture):
         for panel in self.query(Panel).filter(".selected"):
             panel.scroll_lines(2 * step)
 
-    async def watch_with(
+    async def poll_forever(
         self, poll: Callable[[], Awaitable[None]], seconds: float = _POLL_SECONDS
     ) -> None:
         """Call `poll` at this interval until the screen closes, and show any `UserError`."""

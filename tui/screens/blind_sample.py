@@ -31,7 +31,7 @@ class BlindSampleScreen(WorkScreen):
     Going back leads to the screen that `make_previous_screen` builds, or else to the dashboard.
     """
 
-    ABOUT = (
+    DESCRIPTION = (
         "Mark each answer as a judge should. Your marks measure the judge, in `cfgtui "
         "calibration`, and change no score. Stop whenever you like: the answers come in an order "
         "that keeps the sample fair, as long as you skip few."
@@ -62,7 +62,7 @@ class BlindSampleScreen(WorkScreen):
 
     async def start(self) -> None:
         """Show the first answer."""
-        await self.act(self._sample.draw)
+        await self.act(self._sample.load_next)
 
     async def action_mark(self) -> None:
         """Open the form for the answer's marks."""
@@ -78,7 +78,7 @@ class BlindSampleScreen(WorkScreen):
         form = FormScreen(
             self, "Mark", fields, {}, lambda values: self.act(self._sample.mark, values)
         )
-        form.aside.update(Group(_question_and_answer(answer), ""))
+        form.preamble.update(Group(_question_and_answer(answer), ""))
         await form.open()
 
     async def action_skip(self) -> None:
@@ -103,8 +103,8 @@ class BlindSampleScreen(WorkScreen):
     async def run_and_draw(self, action: Callable[[], object]) -> object:
         """Run an action, and then show the answer that is to be marked."""
         outcome = await self.app_context.run_action(action)
-        self.bar.set(name="Blind sample", position=f"{self._sample.marked_count:,} marked")
-        if answer := self._sample.drawn:
+        self.title_bar.set(name="Blind sample", position=f"{self._sample.marked_count:,} marked")
+        if answer := self._sample.current:
             await self._show_answer(answer)
         else:
             await self._show_end()

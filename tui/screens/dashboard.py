@@ -52,7 +52,7 @@ _PANEL_TITLES = {
 class DashboardScreen(ComparisonScreen):
     """The app's first screen, which shows where the project stands and leads to the others."""
 
-    ABOUT = (
+    DESCRIPTION = (
         "Where the project stands. The other screens, and drafting, runs and judging, start here."
     )
     CSS_PATH = "dashboard.tcss"
@@ -96,8 +96,8 @@ class DashboardScreen(ComparisonScreen):
 
     async def start(self) -> None:
         """Name the project in the title bar, and start polling the claims."""
-        self.bar.set(name=f"cfgtui · {self.app_context.project.folder.name}")
-        self.run_worker(self.watch_with(self._show_queues, _CLAIMS_POLL_SECONDS))
+        self.title_bar.set(name=f"cfgtui · {self.app_context.project.folder.name}")
+        self.run_worker(self.poll_forever(self._show_queues, _CLAIMS_POLL_SECONDS))
 
     def show_engine(self, status: EngineStatus) -> None:
         """Show the engine's jobs in their panel too, with the keys that control them."""
@@ -189,25 +189,25 @@ class DashboardScreen(ComparisonScreen):
         """Start the engine on the user's waiting, paused and failed jobs."""
         project = self.app_context.project
         if await self.app_context.run_action(engine_control.continue_all, project):
-            self.message.say("The engine is running.")
+            self.message.show_message("The engine is running.")
         else:
-            self.message.say("No jobs of yours are waiting.")
+            self.message.show_message("No jobs of yours are waiting.")
 
     async def action_stop(self) -> None:
         """Ask the user's engine to stop, without waiting for it."""
         project = self.app_context.project
         if await self.app_context.run_action(engine_control.ask_to_stop, project):
-            self.message.say("Asked the engine to stop.")
+            self.message.show_message("Asked the engine to stop.")
         else:
-            self.message.say("Your engine is not running.")
+            self.message.show_message("Your engine is not running.")
 
     async def action_pause(self) -> None:
         """Pause the user's jobs."""
         project = self.app_context.project
         if await self.app_context.run_action(engine_control.pause, project):
-            self.message.say(f"Paused. {key_label('dashboard.start')} goes on.")
+            self.message.show_message(f"Paused. {key_label('dashboard.start')} goes on.")
         else:
-            self.message.say("No job of yours is under way.")
+            self.message.show_message("No job of yours is under way.")
 
     async def action_cancel(self) -> None:
         """Open the form that cancels the user's jobs."""
@@ -241,7 +241,7 @@ class DashboardScreen(ComparisonScreen):
         self._panels["mix"].show(mix_text(status))
 
     async def _show_runs(self) -> None:
-        summaries = await self.app_context.run_report(summarize_runs, self.app_context.results)
+        summaries = await self.app_context.run_report(summarize_runs, self.app_context.project)
         if summaries:
             self._panels["runs"].show(run_summaries_table(summaries))
         else:

@@ -75,10 +75,10 @@ class ItemForm(AutosaveForm):
         except ConflictError as conflict:
             self.initial_edit = self.initial_edit.rebased_on(conflict.current)
             other_version = content_body(conflict.current.content)
-            self.aside.update(
+            self.preamble.update(
                 Group(Text("Theirs", "bold yellow"), other_version, Text("Yours", "bold"))
             )
-            self.aside.scroll_visible(animate=False)
+            self.preamble.scroll_visible(animate=False)
             raise UserError(
                 f"{conflict} {key_label('form.save')} saves yours over it; "
                 f"{key_label('form.discard')} keeps theirs."

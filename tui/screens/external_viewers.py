@@ -23,9 +23,9 @@ async def toggle_mpv(screen: BaseScreen, player: Player) -> None:
 
     if window := screen.app_context.viewers.remove("mpv"):
         await asyncio.to_thread(window.close)
-        screen.message.say("Closed mpv.")
+        screen.message.show_message("Closed mpv.")
         return
-    mpv.program()  # A missing mpv is reported before anything else.
+    mpv.find_executable()  # A missing mpv is reported before anything else.
     if mpv.has_display():
         _open_mpv_window(screen)
     else:
@@ -46,14 +46,14 @@ def _open_mpv_window(screen: BaseScreen) -> None:
             if error_message:
                 app.screen.message.show_error(error_message)
             else:
-                app.screen.message.say("")
+                app.screen.message.show_message("")
 
     def forward_exit_to_event_loop(error_message: str) -> None:
         with suppress(RuntimeError):  # The app has ended.
             loop.call_soon_threadsafe(handle_exit, error_message)
 
     viewers.add("mpv", MpvWindow(viewers.request_seek, forward_exit_to_event_loop))
-    screen.message.say(f"mpv follows the app. {key_label('video.mpv')} closes it.")
+    screen.message.show_message(f"mpv follows the app. {key_label('video.mpv')} closes it.")
 
 
 def _run_mpv_in_terminal(screen: BaseScreen, player: Player) -> None:

@@ -24,7 +24,7 @@ from cfgtui.tui.screens.base import BaseScreen
 from cfgtui.tui.terminal.canvas_app import HasPicture
 from cfgtui.tui.widgets.bars import KeyLine, MessageLine
 from cfgtui.tui.widgets.fields import ChoiceField, TextField
-from cfgtui.tui.widgets.panel import title_of
+from cfgtui.tui.widgets.panel import plain_title
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class FormScreen(ModalScreen[None], HasPicture):
         super().__init__()
         self.owner = owner
         self.message = MessageLine()
-        self.aside = Static(id="aside")
+        self.preamble = Static(id="aside")
         """Text above the fields, such as the question that the form is about."""
         self.warnings = Static(id="warnings")
         self.inputs = {
@@ -93,17 +93,17 @@ class FormScreen(ModalScreen[None], HasPicture):
 
     def close(self, message: str) -> None:
         """Close the form, and show a message on the screen below it."""
-        self.owner.message.say(message)
+        self.owner.message.show_message(message)
         self.dismiss()
 
     def compose(self) -> ComposeResult:
         """Stack the labelled fields in a box, above the warnings and the message."""
         with Vertical(id="form") as box:
-            box.border_title = title_of(self._form_title)
+            box.border_title = plain_title(self._form_title)
             if len(self.inputs) > 1:
-                box.border_subtitle = title_of("tab: next field")
+                box.border_subtitle = plain_title("tab: next field")
             with VerticalScroll(can_focus=False):
-                yield self.aside
+                yield self.preamble
                 for name, widget in self.inputs.items():
                     yield self.labels[name]
                     yield widget

@@ -23,7 +23,7 @@ from cfgtui.tui.widgets.panel import Panel
 class HumanBaselineScreen(WorkScreen):
     """Asks the benchmark's questions without references, captions or models' answers."""
 
-    ABOUT = (
+    DESCRIPTION = (
         "Answer from the video alone, as a model would. Your answers form a run, which is judged "
         "and scored like any other. Videos that you have worked on are left out."
     )
@@ -66,7 +66,9 @@ class HumanBaselineScreen(WorkScreen):
         fields = [Field("answer", "Your answer")]
         form = AutosaveForm(self, "Answer", fields, edit, self._submit_answer)
         assert self.baseline.question
-        form.aside.update(Group(question_without_answer(self.baseline.question.item.content), ""))
+        form.preamble.update(
+            Group(question_without_answer(self.baseline.question.item.content), "")
+        )
         await form.open()
 
     async def run_and_draw(self, action: Callable[[], object]) -> object:
@@ -74,7 +76,7 @@ class HumanBaselineScreen(WorkScreen):
         outcome = await self.app_context.run_action(action)
         baseline = self.baseline
         progress = f"{baseline.answer_count} answered"
-        self.bar.set(name=baseline.run_name, position=progress, save_state="saved ✓")
+        self.title_bar.set(name=baseline.run_name, position=progress, save_state="saved ✓")
         if baseline.question:
             await self._show_question(baseline.question)
         else:

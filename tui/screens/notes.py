@@ -63,5 +63,5 @@ async def _open_note_form(
         return await screen.act(submit, item_view, finished_edit)
 
     form = AutosaveForm(screen, title, fields, edit, submit_note)
-    form.aside.update(text_with_verdicts(item_view))
+    form.preamble.update(text_with_verdicts(item_view))
     await form.open()

@@ -45,7 +45,7 @@ _PANES = (*_SIDES, "groups", "asked", "caption")
 class ReviewScreen(VideoScreen, ComparisonScreen):
     """The screen on which a reviewer walks through the pairs, and marks them."""
 
-    ABOUT = (
+    DESCRIPTION = (
         "Two runs' answers to one question, under the audit's counts. With the groups selected, "
         "the arrows choose a cell, and its pairs are the ones that you walk. Blind mode shuffles "
         "the sides, and hides names, judgments, costs and the group until you give a mark."
@@ -100,7 +100,7 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
         """Show the first pair at once, while the counts are still being made."""
         self._grid.pin(self._session.blind)
         self._select_pane("left")
-        self.bar.set(name=f"Review  {comparison_title(await self.current_request())}")
+        self.title_bar.set(name=f"Review  {comparison_title(await self.current_request())}")
         self._headline.update("Counting…")
         await self._show_first_pair()
 
@@ -119,7 +119,7 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
 
     def show_audit(self, comparison: Comparison, audit: Overview) -> None:
         """Draw the headline and the grid of groups."""
-        self.bar.set(name=f"Review  {comparison_title(comparison.request)}")
+        self.title_bar.set(name=f"Review  {comparison_title(comparison.request)}")
         self._headline.update(plain_text(headline_text(audit), "bold"))
         self._grid.show(comparison)
 
@@ -141,7 +141,9 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
     async def action_move(self, step: int) -> None:
         """Go to the cell's next or previous pair."""
         next_key = await self._neighbour(self._question_key, step)
-        self.message.say("" if next_key else f"No {'later' if step > 0 else 'earlier'} pair here.")
+        self.message.show_message(
+            "" if next_key else f"No {'later' if step > 0 else 'earlier'} pair here."
+        )
         await self._show_pair(next_key or self._question_key)
 
     def action_pane(self, step: int) -> None:
@@ -237,7 +239,7 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
         """Take the last action back, and show the pair that it concerned."""
         message, question_key = await self.app_context.run_action(self._session.undo)
         await self._show_pair(question_key)
-        self.message.say(message)
+        self.message.show_message(message)
 
     async def _open_marks_form(self, focus: str | None) -> None:
         pair = self._require_pair()
@@ -251,14 +253,14 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
         form_title = f"Mark {pairs.side_name(pair, side)}"
         form = FormScreen(self, form_title, _mark_fields(answer), marks, submit, focus)
         body, title, _ = pairs.side_panel(pair, side, diff=False)
-        form.aside.update(Group(plain_text(title, "bold"), body, ""))
+        form.preamble.update(Group(plain_text(title, "bold"), body, ""))
         await form.open()
 
     async def _act(self, action: Callable[[*Args], str], *arguments: *Args) -> str:
         """Run one of the session's actions, and show its effect and its message."""
         message = await self.app_context.run_action(action, *arguments)
         await self._show_pair(self._question_key)
-        self.message.say(message)
+        self.message.show_message(message)
         return message
 
     def _require_pair(self) -> AnswerPair:
@@ -296,7 +298,9 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
         pair = None
         if question_key is not None:
             run_names = await self._run_names()
-            pair = await self.app_context.run_action(self._session.show, run_names, question_key)
+            pair = await self.app_context.run_action(
+                self._session.load_pair, run_names, question_key
+            )
         if self._question_key != question_key:
             return  # The person moved on while this pair was being read.
         self.pair = pair
@@ -318,7 +322,7 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
         position = self.comparison.position(cell, pair.key)
         label = f"pair {position:,}/{self.comparison.count(cell):,}" if position else "now outside"
         if pair.hidden:
-            return f"{label} · {'blind' if pair.unseen else 'blind, but seen before'}"
+            return f"{label} · {'blind' if pair.never_revealed else 'blind, but seen before'}"
         group = self.comparison.cell_of(pair.key) if self._session.blind else cell
         return f"{label} · {cell_name(group)}"
 
@@ -332,7 +336,9 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
         )
         caption, legend = pairs.caption_panel(pair)
         self._panels["caption"].set_class(not caption, "absent")
-        self._panels["caption"].turn_to(Page(caption, "Caption", legend, pair.key, spotlit=True))
+        self._panels["caption"].show_page(
+            Page(caption, "Caption", legend, pair.key, scroll_to_highlight=True)
+        )
         for side, name in enumerate(_SIDES):
             body, title, subtitle = pairs.side_panel(pair, side, diff=self._show_differences)
             self._panels[name].show(body, title, subtitle, subject=pair.key)

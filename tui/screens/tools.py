@@ -20,7 +20,7 @@ from cfgtui.tui.widgets.panel import Page, Panel
 class ToolsScreen(BaseScreen):
     """The list of tools beside the selected one, which a key enables or disables."""
 
-    ABOUT = "A run with --tools dynamic keeps the tools that were enabled when it began."
+    DESCRIPTION = "A run with --tools dynamic keeps the tools that were enabled when it began."
     DEFAULT_CSS = "ToolsScreen #tool { width: 2fr; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("tools.next", "move(1)", "next"),
@@ -42,7 +42,7 @@ class ToolsScreen(BaseScreen):
 
     async def start(self) -> None:
         """Set the title and load the tools."""
-        self.bar.set(name="Tools")
+        self.title_bar.set(name="Tools")
         await self.reload()
 
     async def reload(self) -> None:
@@ -63,7 +63,9 @@ class ToolsScreen(BaseScreen):
             style = "reverse" if tool is selected else ""
             lines.append(plain_text(f"{status_label(tool):9} {tool.name}", style))
         listing = Text("\n", no_wrap=True, overflow="ellipsis").join(lines)
-        self._list_panel.turn_to(Page(listing, "Candidates", "", selected.id, spotlit=True))
+        self._list_panel.show_page(
+            Page(listing, "Candidates", "", selected.id, scroll_to_highlight=True)
+        )
         self._tool_panel.show(tool_text(selected), selected.name, subject=selected.id)
 
     async def action_switch(self) -> None:

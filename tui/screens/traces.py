@@ -32,7 +32,9 @@ class _TracePane:
 class TraceScreen(VideoScreen):
     """Shows the steps behind a pair of answers, on top of the review screen."""
 
-    ABOUT = "Each agent's steps. The player shows the frames that the selected step looked at."
+    DESCRIPTION = (
+        "Each agent's steps. The player shows the frames that the selected step looked at."
+    )
     DEFAULT_CSS = "TraceScreen { #top { height: 2fr; } #sides { height: 3fr; } }"
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("work.next", "move(1)", "next step"),
@@ -61,7 +63,7 @@ class TraceScreen(VideoScreen):
         """Show the question, its video and both traces."""
         answer_context = self._pair.answer_context
         result = self._pair.sides[0]
-        self.bar.set(name="Traces")
+        self.title_bar.set(name="Traces")
         summary = items.question_summary(answer_context.question, result.question, result.reference)
         self._question_panel.show(summary, self._pair.key)
         await self.show_answer_context(answer_context)
@@ -104,7 +106,9 @@ class TraceScreen(VideoScreen):
             title = f"{pairs.side_name(self._pair, side)} · {answers.grade_label(result)}"
             costs = answers.costs_label(result)
             pane.panel.set_class(is_active, "selected")
-            pane.panel.turn_to(Page(body, title, costs, subject=pane.selected, spotlit=True))
+            pane.panel.show_page(
+                Page(body, title, costs, subject=pane.selected, scroll_to_highlight=True)
+            )
         self._show_step_frames()
 
     def _show_step_frames(self) -> None:
@@ -116,6 +120,6 @@ class TraceScreen(VideoScreen):
         frames = sorted({position.video.index.frame_at(seconds) for seconds in step.looked_at})
         self.player.show_filmstrip(frames)
         if frames:
-            self.message.say(f"This step looked at {pluralize(len(frames), 'frame')}.")
+            self.message.show_message(f"This step looked at {pluralize(len(frames), 'frame')}.")
         else:
-            self.message.say("")
+            self.message.show_message("")

@@ -107,13 +107,13 @@ class VideoScreen(BaseScreen):
 
     async def show_answer_context(self, answer_context: AnswerContext) -> None:
         """Show the video, the clip and the evidence span of an answer's question."""
-        self.player.mark(answer_context.span)
+        self.player.set_span(answer_context.span)
         clip = answer_context.question.clip if answer_context.question else None
         await self.show_video(
             answer_context.video or "The project does not hold this question.", clip
         )
 
-    async def expect_video(self, video: Video, clip: Span | None) -> None:
+    async def prefetch_video(self, video: Video, clip: Span | None) -> None:
         """Start decoding the video that is likely to be shown next."""
         if video != self._video:
             with suppress(UserError):  # The error is shown when the person gets to that video.
@@ -152,7 +152,7 @@ class VideoScreen(BaseScreen):
         if self.player.presenter.zoom.factor > 1:
             pan_keys = " ".join(key_label(key_id) for key_id in _PAN_KEY_IDS)
             hint = f"{pan_keys} or a click pans."
-        self.message.say(hint)
+        self.message.show_message(hint)
 
     def action_pan(self, dx: int, dy: int) -> None:
         """Move the zoomed view by one step."""
@@ -167,7 +167,7 @@ class VideoScreen(BaseScreen):
 
     def action_renderer(self) -> None:
         """Switch to the next way of drawing pictures."""
-        self.message.say(self.player.canvas.cycle_renderer())
+        self.message.show_message(self.player.canvas.cycle_renderer())
 
     async def action_go_to(self) -> None:
         """Ask for a frame or a time, and go there."""
@@ -199,13 +199,13 @@ class VideoScreen(BaseScreen):
                 continue
             self._filmstrip_answer_id = answer.answer_id
             self.player.show_filmstrip(frames)
-            self.message.say(
+            self.message.show_message(
                 f"{answer.run} saw {pluralize(len(frames), 'frame')}. Step through them."
             )
             return
         if errors and not was_open:
             raise errors[0]
-        self.message.say("")
+        self.message.show_message("")
 
     async def action_mpv(self) -> None:
         """Open the video in mpv, or close mpv's window."""

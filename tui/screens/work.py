@@ -19,7 +19,7 @@ PICK_BINDINGS: list[BindingType] = [
 class EditStore(Protocol):
     """Where a screen's forms put their unsaved text."""
 
-    def keep(self, edit: Edit) -> None:
+    def autosave(self, edit: Edit) -> None:
         """Autosave a form's text."""
 
     def discard(self, edit: Edit) -> str:
@@ -36,7 +36,7 @@ class WorkScreen(VideoScreen):
         """Run an action and redraw. If the action returns a message, show it and return it."""
         outcome = await self.run_and_draw(lambda: action(*arguments))
         message = outcome if isinstance(outcome, str) else ""
-        self.message.say(message)
+        self.message.show_message(message)
         return message
 
     async def run_and_draw(self, action: Callable[[], object]) -> object:

@@ -9,8 +9,8 @@ from PIL import Image, ImageOps
 from textual.geometry import Region
 
 from cfgtui.tui.terminal import escapes, flow_control, kitty, sixel
-from cfgtui.tui.terminal.capabilities import RENDERERS, Capabilities, chosen_renderer
-from cfgtui.tui.terminal.flow_control import FlowControl, stated_rate
+from cfgtui.tui.terminal.capabilities import RENDERERS, Capabilities, configured_renderer
+from cfgtui.tui.terminal.flow_control import FlowControl, configured_link_rate
 from cfgtui.tui.terminal.renderer import Size
 from cfgtui.tui.terminal.tmux import ask_tmux
 
@@ -20,12 +20,12 @@ class Canvas:
 
     def __init__(self, write: Callable[[str], None]) -> None:
         self._write = write
-        self._renderer_choice = chosen_renderer()
+        self._renderer_choice = configured_renderer()
         self._capabilities = Capabilities(ask_tmux())
         self._background_code = ""
         self._picture_box: Region | None = None
         """The cells of the region that the current picture covers."""
-        self.flow_control = FlowControl(stated_rate())
+        self.flow_control = FlowControl(configured_link_rate())
         self.renderer = self._capabilities.make_renderer(self._renderer_choice)
         self.region: Region | None = None
         self.clear_count = 0
@@ -40,12 +40,12 @@ class Canvas:
 
     def query_terminal(self) -> None:
         """Ask the terminal what it can draw, and time an empty round trip to it."""
-        self._write(flow_control.REQUEST + self._capabilities.queries)
+        self._write(flow_control.STATUS_REQUEST + self._capabilities.queries)
         self.flow_control.record_sent(0, moving=False)
 
     def handle_reply(self, reply: str) -> None:
         """Take note of a reply, which either acknowledges a picture or names a capability."""
-        if reply == flow_control.REPLY:
+        if reply == flow_control.STATUS_REPLY:
             self.flow_control.record_reply()
             self.on_change()
             return
@@ -123,7 +123,7 @@ class Canvas:
         if clear_count != self.clear_count:
             self.clear()  # Otherwise the renderer would believe that this picture is on screen.
             return False
-        self._send(codes + flow_control.REQUEST)
+        self._send(codes + flow_control.STATUS_REQUEST)
         self.flow_control.record_sent(len(codes.encode()), moving=not exact)
         return True
 

@@ -102,7 +102,7 @@ class Capabilities:
         return self.tmux is not None and self.has_sixel and self.tmux.terminal_has_sixel
 
 
-def chosen_renderer() -> str | None:
+def configured_renderer() -> str | None:
     """Return the renderer that $CFGTUI_RENDERER names, or None to detect one."""
     name = os.environ.get("CFGTUI_RENDERER", "").strip().lower() or "auto"
     if name not in ("auto", *RENDERERS):

@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 from cfgtui.store.errors import UserError
 
-REQUEST = "\x1b[5n"
+STATUS_REQUEST = "\x1b[5n"
 """The "device status report" query."""
-REPLY = "\x1b[0n"
+STATUS_REPLY = "\x1b[0n"
 """The terminal's answer to REQUEST, which means "OK"."""
 
 _SCALES = (1.0, 0.7, 0.5, 0.35, 0.25)  # Each step roughly halves the bytes in a picture.
@@ -110,7 +110,7 @@ class FlowControl:
             self._low_delay_streak = 0
 
 
-def stated_rate() -> float:
+def configured_link_rate() -> float:
     """Return the link's rate from $CFGTUI_MBIT in bytes per second, or infinity if it is unset."""
     megabits = os.environ.get("CFGTUI_MBIT", "").strip() or "inf"
     with suppress(ValueError):

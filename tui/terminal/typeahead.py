@@ -42,7 +42,7 @@ class TypeaheadApp(App[None]):
 
     def __init__(self) -> None:
         super().__init__()
-        self.typed = _InputQueue()
+        self.input_queue = _InputQueue()
         self._dispatched_input: events.Event | None = None
         self._bindings_screen: object = None
         self._cached_bindings: dict[str, ActiveBinding] = {}
@@ -56,7 +56,7 @@ class TypeaheadApp(App[None]):
         """Queue new input, and let Textual handle every other event."""
         is_new = event is not self._dispatched_input and not event.is_forwarded
         if is_new and isinstance(event, events.Key | events.Paste):
-            self.typed.put_nowait(event)
+            self.input_queue.put_nowait(event)
         else:
             await super().on_event(event)
 
@@ -65,16 +65,16 @@ class TypeaheadApp(App[None]):
 
     async def _dispatch_input_in_order(self) -> None:
         while True:
-            event = await self.typed.get()
+            event = await self.input_queue.get()
             if isinstance(self.focused, TextArea) and _is_printable(event):
-                event = self.typed.merge_printable_keys(event)
+                event = self.input_queue.merge_printable_keys(event)
             if active := self._find_direct_binding(event):
                 await self.run_action(active.binding.action, active.node)
             else:
                 await self._post_and_wait(event)
             await _wait_for_pending_messages(self.screen)
             self.after_keystroke()
-            self.typed.task_done()
+            self.input_queue.task_done()
 
     async def _post_and_wait(self, event: _InputEvent) -> None:
         """Hand the event to Textual, and wait for each node on its route to handle it.

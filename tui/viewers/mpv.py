@@ -53,7 +53,7 @@ _SEEK_LEAD_SECONDS = 1
 logging.getLogger("mpv-jsonipc").addHandler(logging.NullHandler())
 
 
-def program() -> str:
+def find_executable() -> str:
     """Return the path of the mpv executable, or raise a UserError that says how to install it."""
     if path := shutil.which("mpv"):
         return path
@@ -71,7 +71,7 @@ def has_display() -> bool:
 def choose_terminal_output(renderer: str) -> str:
     """Return mpv's video output of the same name as the renderer, or its blocks if it has none."""
     listing = subprocess.run(
-        [program(), "--vo=help"],
+        [find_executable(), "--vo=help"],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
@@ -101,7 +101,7 @@ class Mpv:
     """One mpv process, controlled over its socket in the frame numbers of the index."""
 
     def __init__(self, options: Sequence[str], *, in_terminal: bool = False) -> None:
-        command = [program(), *_OPTIONS, *options]
+        command = [find_executable(), *_OPTIONS, *options]
         # The socket accepts any command, so it lives in a folder that only this user can enter.
         self._socket_folder = TemporaryDirectory()
         socket_path = Path(self._socket_folder.name, "ipc")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 
 from cfgtui.store.errors import UserError
-from cfgtui.tui.viewers.mpv import CONNECTION_ERRORS, Mpv, program
+from cfgtui.tui.viewers.mpv import CONNECTION_ERRORS, Mpv, find_executable
 from cfgtui.tui.viewers.position import Position, SeekRequest
 
 _OPTIONS = ("--no-terminal", "--force-window=yes", "--title=cfgtui")
@@ -23,7 +23,7 @@ class MpvWindow:
     def __init__(
         self, request_seek: Callable[[SeekRequest], None], on_exit: Callable[[str], None]
     ) -> None:
-        program()  # If mpv is missing, the caller gets the error.
+        find_executable()  # If mpv is missing, the caller gets the error.
         self._request_seek = request_seek
         self._on_exit = on_exit
         self._app_position: Position | None = None

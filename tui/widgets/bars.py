@@ -144,7 +144,7 @@ class MessageLine(Line):
 
     _text = Text()
 
-    def say(self, text: str) -> None:
+    def show_message(self, text: str) -> None:
         """Replace the message. An empty text clears it."""
         self.remove_class("error")
         self._set_text(plain_text(text))

@@ -11,7 +11,7 @@ from textual.widget import Widget
 from cfgtui.engine.analysis.pairs import CostChange, PairOutcome
 from cfgtui.engine.review.comparison import Comparison, GroupCell
 from cfgtui.tui.reports.audit import GROUP_ROWS, axis_name, group_columns, left_out_text
-from cfgtui.tui.widgets.panel import title_of
+from cfgtui.tui.widgets.panel import plain_title
 
 _ROWS: dict[str, tuple[PairOutcome, ...] | None] = {**GROUP_ROWS, "not scored": (), "all": None}
 _LABEL_WIDTH = max(map(len, _ROWS))
@@ -52,8 +52,8 @@ class GroupGrid(Widget, can_focus=True):
         self._counts = {cell: comparison.count(cell) for cell in cells}
         audit = comparison.counts.overview
         margin = f" (same: ±{audit.tolerance:.0%})" if audit.tolerance else ""
-        self.border_title = title_of(f"B's {axis_name(audit)}{margin}")
-        self.border_subtitle = title_of(left_out_text(audit))
+        self.border_title = plain_title(f"B's {axis_name(audit)}{margin}")
+        self.border_subtitle = plain_title(left_out_text(audit))
         self.refresh()
 
     def pin(self, pinned: bool) -> None:

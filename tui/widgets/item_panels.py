@@ -53,7 +53,7 @@ class ItemPanels:
             panel.set_class(not has_answers, "unanswered")
         for panel in (self.caption, self.question, self.answers):
             panel.set_class(view is not None and panel.id == view.pane, "selected")
-            panel.turn_to(pages.get(panel) or Page())
+            panel.show_page(pages.get(panel) or Page())
 
     def prepare(self, view: CursorView) -> None:
         """Draw the view that is likely to come next, without showing it."""

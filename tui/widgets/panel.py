@@ -32,7 +32,7 @@ _BOXES = {
 _LINES_PER_WHEEL_STEP = 2
 
 
-def title_of(text: str) -> Content | None:
+def plain_title(text: str) -> Content | None:
     """Turn a text into a border's title that is never read as markup."""
     return Content(one_line(escape_control_characters(text))) if text else None
 
@@ -56,7 +56,7 @@ class Page:
     subtitle: str = ""
     subject: object = None
     """What the page is about. The scroll position is reset only when this changes."""
-    spotlit: bool = False
+    scroll_to_highlight: bool = False
     """Whether a new subject starts at the first underlined or reversed text, and not the top."""
     lines_by_width: dict[int, list[Strip]] = field(default_factory=dict)
     """The wrapped body."""
@@ -88,14 +88,14 @@ class Panel(Widget):
         subject: object = None,
     ) -> None:
         """Show a new page, under the current title unless another is passed."""
-        self.turn_to(Page(body, self._page.title if title is None else title, subtitle, subject))
+        self.show_page(Page(body, self._page.title if title is None else title, subtitle, subject))
 
-    def turn_to(self, page: Page) -> None:
+    def show_page(self, page: Page) -> None:
         """Show a page, which may have been drawn already by `prepare`."""
         if page is self._page:
             return
         if page.subject != self._page.subject:
-            self._top_line = self._top_line_for_highlight(page) if page.spotlit else 0
+            self._top_line = self._top_line_for_highlight(page) if page.scroll_to_highlight else 0
         self._page = page
         has_auto_height = self.styles.height is not None and self.styles.height.is_auto
         self.refresh(layout=has_auto_height)

@@ -125,7 +125,7 @@ class Player(Widget):
             self._presenter.playback = Playback(playback.index, clip, playback.speed)
             self._needs_update.set()
 
-    def mark(self, span: Span | None) -> None:
+    def set_span(self, span: Span | None) -> None:
         """Show an evidence span on the timeline. A loop that is on moves to the new span."""
         if span != self._span:
             self._span = span
@@ -133,7 +133,7 @@ class Player(Widget):
                 self._presenter.playback.loop = self._frames_to_loop()
             self._needs_update.set()
 
-    def span_with(self, *, start: bool) -> Span:
+    def span_moved_to_playhead(self, *, start: bool) -> Span:
         """Pause, and return the evidence span with its start or its end moved to the playhead.
 
         If that would pass the span's other edge, the other edge moves to the limit of the clip.

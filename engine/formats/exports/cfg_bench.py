@@ -50,7 +50,7 @@ def _caption_records(split: Selection) -> list[dict[str, str]]:
     records = []
     for item in split.captions:
         record = {"video_name": split.videos[item.video_id].name, "caption": item.content.text}
-        if split.options.everything:
+        if split.options.all_states:
             record["state"] = item.state.value
         records.append(record)
     return records

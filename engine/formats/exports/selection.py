@@ -27,7 +27,7 @@ _EXPORTED_STATUSES = (ResultStatus.SCORED, ResultStatus.FAILED, ResultStatus.UNS
 class ExportOptions:
     """Which items and results to export, and how to split them."""
 
-    everything: bool = False
+    all_states: bool = False
     """Export items in every state, and not only the verified ones."""
     item_filter: ItemFilter = field(default_factory=ItemFilter)
     splits: Mapping[str, float] = field(default_factory=dict)
@@ -88,7 +88,7 @@ class Selection:
             "tags": question.tags or None,
             "video_tags": self.video_details[item.video_id].tags or None,
         }
-        if self.options.everything:
+        if self.options.all_states:
             record["state"] = item.state.value
         return record
 
@@ -121,7 +121,7 @@ def select_items(project: Project, options: ExportOptions) -> Selection:
     def reason_to_leave_out(item: Item[Question | Caption], *, skip_filter: bool) -> str | None:
         if not skip_filter and matching_ids is not None and item.id not in matching_ids:
             return "outside the filter"
-        if not options.everything and item.state is not ItemState.VERIFIED:
+        if not options.all_states and item.state is not ItemState.VERIFIED:
             return item.state.value
         return None
 

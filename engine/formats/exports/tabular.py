@@ -80,7 +80,7 @@ def question_table(selection: Selection) -> tuple[Records, Schema]:
         selection.question_record(item) | {"caption": captions.get(item.video_id)}
         for item in selection.questions
     ]
-    if selection.options.everything:
+    if selection.options.all_states:
         return records, {**_QUESTION_SCHEMA, "state": str}
     return records, _QUESTION_SCHEMA
 

@@ -25,13 +25,13 @@ def import_captions(
     *,
     verified: bool = False,
     dry_run: bool = False,
-    by: Author | None = None,
+    author: Author | None = None,
 ) -> ItemImport:
     """Add the file's captions: all of them, or none if one is bad."""
     db = project.db
     columns = read_columns(path, ALIASES, parse_maps(maps, ALIASES), _DIALECTS)
     row_indexes = _read_distinct_captions(columns)
-    author = by or Author(Source.IMPORT, path.name)
+    author = author or Author(Source.IMPORT, path.name)
     merger = ItemMerger(db, author, verified)
 
     caption_locations: dict[int, str] = {}
@@ -54,7 +54,7 @@ def import_captions(
             else:
                 item_id = items.add_caption(db, video.id, caption, author)
                 merger.record_added(item_id, caption)
-    merger.report.missing_videos = video_names.missing()
+    merger.report.missing_videos = video_names.missing_files()
     merger.report.add_file(columns)
     return merger.report
 

@@ -25,7 +25,7 @@ def import_questions(
     format_name: str | None = None,
     verified: bool = False,
     dry_run: bool = False,
-    by: Author | None = None,
+    author: Author | None = None,
 ) -> ItemImport:
     """Add the files' questions: all of them, or none if one is bad."""
     db = project.db
@@ -33,7 +33,7 @@ def import_questions(
     rows: list[NewQuestion] = []
     for file in files:
         rows += map(NewQuestion, file.keys, file.video_names, file.questions, file.evidence_spans)
-    author = by or Author(Source.IMPORT, ", ".join(path.name for path in paths))
+    author = author or Author(Source.IMPORT, ", ".join(path.name for path in paths))
     merger = ItemMerger(db, author, verified)
     report = merger.report
 
@@ -82,7 +82,7 @@ def _register_videos(
                 raise file.columns.row_error(index, error) from error
             if file.video_tags[index]:
                 videos.add_tags(db, video_ids[name], file.video_tags[index])
-    return video_ids, video_names.missing()
+    return video_ids, video_names.missing_files()
 
 
 def _other_video_error(files: Sequence[QuestionFile], key: str) -> UserError:

@@ -145,14 +145,16 @@ def _run_agents(
     active = []
     for pending in questions:
         prompt, options = pending.prompt, pending.question.options
-        primitives = Primitives(config.workshop, video_input, frames, model, prompt)
+        primitives = Primitives(config.primitives_config, video_input, frames, model, prompt)
         active.append((pending, Episode(config, signatures, prompt, options, frames, primitives)))
     turn_frames: Frames | None = frames
     while active:
         ended = set()
-        for position, reply in model.ask([episode.prompt() for _, episode in active], turn_frames):
+        for position, reply in model.ask(
+            [episode.next_prompt() for _, episode in active], turn_frames
+        ):
             pending, episode = active[position]
-            if ending := episode.take(reply):
+            if ending := episode.process_reply(reply):
                 ended.add(position)
                 answer = _make_answer(pending, ending.reply)
                 yield replace(answer, outcome=ending.outcome or answer.outcome, trace=ending.trace)

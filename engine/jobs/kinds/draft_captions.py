@@ -36,7 +36,7 @@ class CaptionInputs:
         return len(self.prompts)
 
 
-def key_for(db: Database, video_id: int) -> str | None:
+def job_key(db: Database, video_id: int) -> str | None:
     """The job key for drafting a video's caption, or None if a person has worked on it."""
     if item := items.caption_of(db, video_id):
         return str(item.revision_id) if editing.is_untouched_draft(db, item) else None
@@ -51,7 +51,7 @@ def gather(project: Project, job_spec: JobSpec) -> CaptionInputs:
     settings = FrameSettings.model_validate_json(job_spec.settings)
     prompt = Prompt(prompts.load_template(project, "draft_caption").render(), settings.max_tokens)
     video_input = open_video_input(project, job_spec.video_id, settings)
-    if key_for(project.db, job_spec.video_id) not in job_spec.keys:
+    if job_key(project.db, job_spec.video_id) not in job_spec.keys:
         return CaptionInputs(video_input, [])
     return CaptionInputs(video_input, [prompt])
 
@@ -72,7 +72,7 @@ def store(db: Database, job_spec: JobSpec, draft: Draft[Caption]) -> str | None:
     """Save the draft as the video's caption, or return why there is none."""
     assert job_spec.video_id is not None
     # A person may have begun on it while the model wrote.
-    if draft.content and key_for(db, job_spec.video_id) in job_spec.keys:
+    if draft.content and job_key(db, job_spec.video_id) in job_spec.keys:
         settings = FrameSettings.model_validate_json(job_spec.settings)
         author = Author(Source.MODEL, settings.model.label)
         item = items.caption_of(db, job_spec.video_id)

@@ -121,7 +121,7 @@ def store(db: Database, job_spec: JobSpec, result: TrialResult) -> str | None:
     easy_questions.record_probe(db, result.item, probe)
     if probe.easy is None:
         settings = FilterSettings.model_validate_json(job_spec.settings).judge.model_dump_json()
-        keys = [judge_probes.key_of(result.item, probe)]
+        keys = [judge_probes.job_key(result.item, probe)]
         judging = replace(job_spec, kind=JobKind.JUDGE_PROBES, settings=settings, keys=keys)
         jobs.add_follow_up(db, unix_account(), judging)
     return None

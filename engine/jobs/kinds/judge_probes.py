@@ -24,7 +24,7 @@ class PendingProbe:
     pass_mark: float
 
 
-def key_of(item: Item[Question], probe: Probe) -> str:
+def job_key(item: Item[Question], probe: Probe) -> str:
     """The job key that stands for one probe of a question."""
     return f"{easy_questions.probe_key(item, probe.ablation)} {probe.model}"
 
@@ -38,7 +38,7 @@ def gather(project: Project, job_spec: JobSpec) -> JudgeInputs[PendingProbe]:
         for probe in probes.of_revision(project.db, item.revision_id)
         if item.state is ItemState.DRAFT
         and probe.easy is None
-        and key_of(item, probe) in job_spec.keys
+        and job_key(item, probe) in job_spec.keys
     ]
     replies = ((pending, pending.item.content, pending.probe.replies[0]) for pending in undecided)
     return judge.make_inputs(project, job_spec, replies)

@@ -53,7 +53,7 @@ def gather(project: Project, job_spec: JobSpec) -> SynthesisInputs:
     )
     # Disabled tools are included, so that none comes back under another name.
     accepted: list[ToolCandidate] = [
-        tool for tool in tools.list_all(db) if tool.fate is ToolStatus.ACCEPTED
+        tool for tool in tools.list_all(db) if tool.status is ToolStatus.ACCEPTED
     ]
     return SynthesisInputs(synthesizer, batches, accepted)
 
@@ -62,8 +62,8 @@ def perform(inputs: SynthesisInputs, model: Model) -> Iterator[tuple[int, Synthe
     """Yield each batch's number and candidate tools. Later batches see the accepted ones."""
     accepted = list(inputs.accepted_tools)
     for number, questions in inputs.batches.items():
-        batch = inputs.synthesizer.work_on(questions, accepted, model)
-        accepted += [tool for tool in batch.candidates if tool.fate is ToolStatus.ACCEPTED]
+        batch = inputs.synthesizer.synthesize(questions, accepted, model)
+        accepted += [tool for tool in batch.candidates if tool.status is ToolStatus.ACCEPTED]
         yield number, batch
 
 

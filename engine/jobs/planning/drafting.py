@@ -36,7 +36,7 @@ def plan_captions(
 
     keys_by_video = {}
     for video in with_file:
-        key = draft_captions.key_for(db, video.id)
+        key = draft_captions.job_key(db, video.id)
         if key and (redo or key == draft_captions.MISSING):
             keys_by_video[video.id] = [key]
     queued = queue_jobs(db, JobKind.DRAFT_CAPTIONS, None, settings, keys_by_video)
@@ -138,7 +138,7 @@ def plan_filtering(
             elif probe is None:
                 keys_to_try[item.video_id].append(easy_questions.probe_key(item, ablation))
             elif probe.easy is None:
-                keys_to_judge[item.video_id].append(judge_probes.key_of(item, probe))
+                keys_to_judge[item.video_id].append(judge_probes.job_key(item, probe))
 
     with db.write():
         queued_tries = queue_jobs(db, JobKind.FILTER, None, settings, keys_to_try)

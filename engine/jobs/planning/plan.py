@@ -50,7 +50,7 @@ def queue_jobs(
     account = unix_account()
     settings_json = settings.model_dump_json()
     with db.write():
-        jobs.delete_finished(db, account, kind, run_id)
+        jobs.begin_request(db, account, kind, run_id)
         for video_id, keys in keys_by_video.items():
             if keys:
                 jobs.add(db, account, JobSpec(kind, run_id, video_id, settings_json, keys))

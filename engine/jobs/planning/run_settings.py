@@ -106,7 +106,7 @@ def create_or_update_run(
                 f"The run {name!r} was made with {'; '.join(changes)}. "
                 "Use a new name for other settings."
             )
-        jobs.delete_waiting(db, run.id, JobKind.ANSWER)
+        jobs.delete_queued_and_paused(db, run.id, JobKind.ANSWER)
         runs.clear_held_out(db, run.id)
         runs.replace_settings(db, run.id, settings.model_dump())
     return run, settings

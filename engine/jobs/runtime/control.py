@@ -109,18 +109,18 @@ def start(project: Project, ray: str | None = None) -> bool:
     return True
 
 
-def ask_to_stop(project: Project, *, everyones: bool = False) -> int:
+def ask_to_stop(project: Project, *, all_accounts: bool = False) -> int:
     """Ask this account's engine, or every engine, to stop. Return how many were asked."""
-    targets = running_engines(project) if everyones else my_engines(project)
+    targets = running_engines(project) if all_accounts else my_engines(project)
     for engine in targets:
         engines.ask_to_stop(project.db, engine.account)
     return len(targets)
 
 
-def stop(project: Project, *, everyones: bool = False, patience: float = 30) -> int:
+def stop(project: Project, *, all_accounts: bool = False, timeout: float = 30) -> int:
     """Ask engines to stop, wait until they have, and return how many there were."""
-    count = ask_to_stop(project, everyones=everyones)
-    deadline = time.monotonic() + patience
+    count = ask_to_stop(project, all_accounts=all_accounts)
+    deadline = time.monotonic() + timeout
     while any(engine.asked_to_stop for engine in running_engines(project)):
         if time.monotonic() > deadline:
             raise UserError("The engine was asked to stop, and will when its current step ends.")

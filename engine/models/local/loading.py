@@ -15,7 +15,7 @@ from cfgtui.store.folder.settings import ModelSpec
 
 def base_weights(spec: ModelSpec) -> str:
     """The name or folder of the full weights: an adapter's base, or else the model itself."""
-    tuned = lineage.read(spec.id)
+    tuned = lineage.read_lineage(spec.id)
     return tuned.base if tuned and not tuned.merged else spec.id
 
 

@@ -61,7 +61,7 @@ def tool_code(body=f"return {TWO_CALLS}", signature="peek(what: str)", docstring
 )
 def test_a_tool_that_breaks_a_rule_is_rejected_with_the_reason(code, reason):
     candidate = verify_tool(code)
-    assert candidate.fate == "rejected"
+    assert candidate.status == "rejected"
     assert reason in candidate.reason
 
 
@@ -70,7 +70,7 @@ def test_a_tool_can_neither_read_nor_write_a_file(tmp_path):
     secret.write_text("hidden words")
     for access in (f"open({str(secret)!r}).read()", f"open({str(secret)!r}, 'w').write('x')"):
         candidate = verify_tool(tool_code(f"{TWO_CALLS}\nreturn {access}"))
-        assert candidate.fate == "rejected"
+        assert candidate.status == "rejected"
         assert secret.read_text() == "hidden words"
 
 
@@ -91,9 +91,9 @@ def test_a_duplicate_is_recognised_by_its_calls_and_not_by_its_wording():
         signature="look_at_each_frame(what: str)",
     )
     original = verify_tool(tool_code())
-    assert original.fate == "accepted"
-    assert verify_tool(same_calls, [original]).fate == "duplicate"
-    assert verify_tool(same_calls_in_a_loop, [original]).fate == "accepted"
+    assert original.status == "accepted"
+    assert verify_tool(same_calls, [original]).status == "duplicate"
+    assert verify_tool(same_calls_in_a_loop, [original]).status == "accepted"
 
 
 def test_a_persons_tool_is_verified_and_stored_and_can_be_replaced(empty, cli):

@@ -73,7 +73,7 @@ def test_only_first_blind_passes_on_one_revision_count(project, cli):
     assert "No item has two blind passes" in cli("agreement").out
 
     def verify(person, key, decision):
-        session = open_session(project, person, Queue.VERIFY, at=key)
+        session = open_session(project, person, Queue.VERIFY, key=key)
         session.pick(1 if decision is Decision.APPROVE else 2)
         session.object_to(session.cursor.current.question, decision, "why")
         session.video_claim.release()

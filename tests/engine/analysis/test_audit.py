@@ -10,14 +10,14 @@ from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
 from benchmarks import coverage
-from benchmarks.simulated import agents, equal_systems, side
+from benchmarks.simulated import agents, equal_systems, results_table
 from cfgtui.engine.analysis import resampling
 from cfgtui.engine.analysis.audit import audit_pairs
 from cfgtui.engine.analysis.pairs import pair_results
 from cfgtui.engine.annotation import marks
 from cfgtui.store.evaluation import runs
 from cfgtui.store.evaluation.judgments import Judgment
-from tests.support.projects import FIRST, SHARED, answer, needs_shared, result, write_json
+from tests.support.projects import FIRST, SHARED_DATA, answer, needs_shared_data, result, write_json
 
 
 @pytest.fixture
@@ -230,7 +230,7 @@ def test_repeats_follow_the_analysis_of_variance():
     right = random.random((2, repeats, videos, size)) < random.uniform(0.3, 0.7, (2, repeats, 1, 1))
     frames = [
         pl.concat(
-            side(np.repeat(range(videos), size), str(n), correct=run.ravel())
+            results_table(np.repeat(range(videos), size), str(n), correct=run.ravel())
             for n, run in enumerate(system)
         )
         for system in right
@@ -339,7 +339,7 @@ def test_closed_questions_without_their_options_are_judged_and_paired(project, s
     assert "format analysis: B had no options" in report["warnings"][0]
 
 
-@needs_shared
+@needs_shared_data
 @pytest.mark.parametrize(
     ("a", "b", "outcomes", "p"),
     [
@@ -349,7 +349,7 @@ def test_closed_questions_without_their_options_are_judged_and_paired(project, s
     ],
 )
 def test_tempcompass_gives_its_known_figures(cli, a, b, outcomes, p):
-    folder = SHARED / "paired" / "tempcompass" / "auto_eval_results"
+    folder = SHARED_DATA / "paired" / "tempcompass" / "auto_eval_results"
     report = cli("audit", *(folder / name / "multi-choice.json" for name in (a, b)), "--json").json
     assert (list(report["outcomes"].values()), report["videos"]) == (outcomes, 410)
     assert report["mcnemar"]["p"] == pytest.approx(p, rel=1e-3, abs=0)
@@ -358,7 +358,7 @@ def test_tempcompass_gives_its_known_figures(cli, a, b, outcomes, p):
         assert report["accuracy"]["ci_unclustered"] == pytest.approx([0.0038, 0.0538], abs=0.002)
 
 
-@needs_shared
+@needs_shared_data
 @pytest.mark.parametrize(
     ("baseline", "counts", "p"),
     [
@@ -368,7 +368,9 @@ def test_tempcompass_gives_its_known_figures(cli, a, b, outcomes, p):
     ],
 )
 def test_akeys_runs_give_their_known_groups(cli, baseline, counts, p):
-    files = (SHARED / "paired" / "akeys" / f"{name}.json" for name in (baseline, "20250315_162843"))
+    files = (
+        SHARED_DATA / "paired" / "akeys" / f"{name}.json" for name in (baseline, "20250315_162843")
+    )
     report = cli("audit", *files, "--cost", "count_frame", "--map", "correct=corr", "--json").json
     assert list(group_sizes(report).values()) == counts
     assert report["mcnemar"]["p"] == pytest.approx(p)

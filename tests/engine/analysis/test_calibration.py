@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy.stats import bootstrap, spearmanr
 from statsmodels.stats.inter_rater import cohens_kappa, to_table
 
-from benchmarks.judge import nq301
+from benchmarks.judge import read_nq301
 from cfgtui.engine.analysis import rater_statistics
 from cfgtui.engine.review.blind_sample import BlindSample, in_sample_order
-from tests.support.projects import FIRST, SHARED, answer, needs_shared, result
+from tests.support.projects import FIRST, SHARED_DATA, answer, needs_shared_data, result
 from tests.support.server import grades
 
 
@@ -41,14 +41,14 @@ def test_kappa_and_its_interval_agree_with_statsmodels_and_scipy():
     assert kappa.ci == pytest.approx(tuple(expected.confidence_interval), abs=0.03)
 
 
-@needs_shared
+@needs_shared_data
 def test_the_public_judgments_give_their_known_figures():
-    cases = nq301(SHARED / "judge" / "nq301")
-    gpt_4 = [case.gpt_4 for case in cases]
-    kappa = measure(rater_statistics.kappa, gpt_4, [case.people for case in cases])
+    cases = read_nq301(SHARED_DATA / "judge" / "nq301")
+    gpt_4 = [case.accepted_by_gpt_4 for case in cases]
+    kappa = measure(rater_statistics.kappa, gpt_4, [case.accepted_by_people for case in cases])
     assert (kappa.n, round(kappa.value, 4)) == (1486, 0.6949)
 
-    with next((SHARED / "judge" / "hanna").glob("*.csv")).open() as file:
+    with next((SHARED_DATA / "judge" / "hanna").glob("*.csv")).open() as file:
         rows = list(csv.DictReader(file))
     people, judge = (
         [value for row in rows for value in ast.literal_eval(row[column])]
@@ -69,9 +69,9 @@ def test_blind_marks_measure_the_judge_and_change_no_score(project, cli):
     for run, (words, score) in {"a": (1, 2), "b": (5, 6), "c": (9, 10)}.items():
         answer(project, run, "open", "so " * words, correctness=score, detailedness=score)
     sample = BlindSample(project, FIRST, "abc")
-    sample.draw()
-    while sample.drawn:
-        mark = {"a": "5", "b": "4", "c": "3"}[sample.drawn.result.run]
+    sample.load_next()
+    while sample.current:
+        mark = {"a": "5", "b": "4", "c": "3"}[sample.current.result.run]
         sample.mark({"correctness": mark, "detailedness": mark})
     judge = cli("calibration", "--json").json["judges"]["judge"]
     figures = {name: figure["value"] for name, figure in judge["people"]["correctness"].items()}

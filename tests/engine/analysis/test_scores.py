@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from benchmarks.simulated import side
+from benchmarks.simulated import results_table
 from cfgtui.engine.analysis import resampling
 from cfgtui.engine.analysis.scores import score_run, score_runs, summarize_run, task_scores
 from tests.support.projects import write_json
@@ -71,7 +71,7 @@ def random_results(video_count, seed):
     random = np.random.default_rng(seed)
     size = 20 * video_count
     tasks = random.choice(["FAU", "CIA", "extra"], size)
-    results = side(
+    results = results_table(
         np.arange(size) % video_count,
         "run",
         task_type=tasks,

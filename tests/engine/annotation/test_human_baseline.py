@@ -73,7 +73,7 @@ def test_an_answer_can_be_taken_back(project):
 def test_a_half_typed_answer_comes_back_in_the_baseline_and_not_in_annotation(project):
     open_session(project).video_claim.release()
     baseline = start_baseline(project)
-    baseline.keep(change(baseline.begin_answer(), answer="A tow"))
+    baseline.autosave(change(baseline.begin_answer(), answer="A tow"))
     assert current_position(open_session(project)) == "closed"
     assert start_baseline(project).begin_answer().fields["answer"] == "A tow"
 
@@ -98,7 +98,7 @@ def test_only_a_stored_answer_creates_the_run(project):
     with pytest.raises(UserError, match="answer is empty"):
         baseline.submit(edit)
     edit = change(edit, answer="To po")
-    baseline.keep(edit)
+    baseline.autosave(edit)
     baseline.discard(edit)
     baseline.undo()
     assert unsaved_answer(project, "open") == "To po"
@@ -111,10 +111,10 @@ def test_only_a_stored_answer_creates_the_run(project):
 def test_unsaved_text_survives_the_creation_of_the_run(project, creator):
     baseline = start_baseline_at(project, "open")
     edit = change(baseline.begin_answer(), answer="To")
-    baseline.keep(edit)
+    baseline.autosave(edit)
     start_baseline_at(project, "closed", creator).pick(1)
     assert unsaved_answer(project, "open") == "To"
-    baseline.keep(change(edit, answer="To po"))  # The form has been open all along.
+    baseline.autosave(change(edit, answer="To po"))  # The form has been open all along.
     assert unsaved_answer(project, "open") == "To po"
     baseline.submit(baseline.begin_answer())
     assert unsaved_edits.of_person(project.db, FIRST.name) == []
@@ -141,7 +141,7 @@ def test_text_restored_by_undo_replaces_what_was_typed_after_the_run_was_created
     baseline = start_baseline_at(project, "open")
     baseline.discard(change(baseline.begin_answer(), answer="Before"))
     start_baseline_at(project, "closed", SECOND).pick(1)
-    baseline.keep(change(baseline.begin_answer(), answer="After"))
+    baseline.autosave(change(baseline.begin_answer(), answer="After"))
     baseline.undo()
     edit = baseline.begin_answer()
     assert edit.fields["answer"] == "Before"

@@ -40,7 +40,7 @@ def test_a_skipped_item_comes_back_last(project):
 
 
 def test_moving_crosses_the_ends_of_videos(project):
-    session = open_session(project, at="open")
+    session = open_session(project, key="open")
     session.cursor.move(1)
     assert current_position(session) == "other"
     session.cursor.move(1)
@@ -59,7 +59,7 @@ def test_a_video_without_a_caption_is_work_for_an_annotator(empty, tmp_path):
 
 def test_saving_makes_a_revision_and_never_approves(project):
     edit(project, "gated", tags={"level": "hard"}, clip=(0.2, 1.0))
-    session = open_session(project, SECOND, at="gated")
+    session = open_session(project, SECOND, key="gated")
     session.save(change(session.begin_edit(), answer=" I never touch it. "))
     saved = item(project, "gated")
     assert saved.content.answer == "I never touch it."
@@ -70,7 +70,7 @@ def test_saving_makes_a_revision_and_never_approves(project):
 @pytest.mark.parametrize("key", ["closed", "gated", "open"])
 def test_saving_without_a_change_keeps_the_approvals(project, key):
     decide(project, key, SECOND)
-    session = open_session(project, at=key)
+    session = open_session(project, key=key)
     assert session.save(session.begin_edit()) == "Nothing changed."
     assert item(project, key).state is ItemState.AWAITING
 
@@ -87,9 +87,9 @@ def test_saving_without_a_change_keeps_the_approvals(project, key):
     ],
 )
 def test_an_incomplete_question_is_refused_and_its_text_is_kept(project, key, fields, error):
-    session = open_session(project, at=key)
+    session = open_session(project, key=key)
     form = change(session.begin_edit(), **fields)
-    session.keep(form)
+    session.autosave(form)
     with pytest.raises(UserError, match=error):
         session.save(form)
     assert session.begin_edit().fields == form.fields
@@ -103,7 +103,7 @@ def test_the_right_option_follows_its_text_when_an_earlier_one_is_removed(projec
 
 
 def test_gating_asks_for_the_premise_and_ungating_does_not(project):
-    session = open_session(project, at="open")
+    session = open_session(project, key="open")
     form = session.toggle_gated()
     session.save(change(form, false_premise="I tilt it", really="it stays upright"))
     assert item(project, "open").content.gated
@@ -114,7 +114,7 @@ def test_gating_asks_for_the_premise_and_ungating_does_not(project):
 
 
 def test_a_save_over_someone_elses_newer_revision_asks_first(project):
-    session = open_session(project, at="open")
+    session = open_session(project, key="open")
     form = change(session.begin_edit(), answer="Mine.")
     edit(project, "open", SECOND, answer="Theirs.")
     with pytest.raises(ConflictError, match="second saved") as conflict:
@@ -125,21 +125,21 @@ def test_a_save_over_someone_elses_newer_revision_asks_first(project):
 
 
 def test_unsaved_text_comes_back_to_its_author_alone_and_blocks_their_approval(project):
-    session = open_session(project, at="other")
-    session.keep(change(session.begin_edit(), answer="A tow"))
+    session = open_session(project, key="other")
+    session.autosave(change(session.begin_edit(), answer="A tow"))
     reopened = open_session(project)
     assert current_position(reopened) == "other"
     assert reopened.begin_edit().fields["answer"] == "A tow"
     with pytest.raises(UserError, match="unsaved edit"):
         reopened.approve()
     reopened.video_claim.release()
-    assert open_session(project, SECOND, at="other").begin_edit().fields["answer"] == "A tower."
+    assert open_session(project, SECOND, key="other").begin_edit().fields["answer"] == "A tower."
 
 
 def test_discarding_can_be_undone(project):
-    session = open_session(project, at="open")
+    session = open_session(project, key="open")
     form = change(session.begin_edit(), answer="To")
-    session.keep(form)
+    session.autosave(form)
     session.discard(form)
     assert unsaved_edits.of_person(project.db, "first") == []
     session.undo()
@@ -147,7 +147,7 @@ def test_discarding_can_be_undone(project):
 
 
 def test_undo_walks_back_through_a_verdict_an_edit_and_an_addition(project):
-    session = open_session(project, at="open")
+    session = open_session(project, key="open")
     session.save(change(session.begin_new_question(), text="Why pour?", answer="Thirst."))
     key = current_position(session)
     session.save(change(session.begin_edit(), answer="To drink."))
@@ -163,7 +163,7 @@ def test_undo_walks_back_through_a_verdict_an_edit_and_an_addition(project):
 
 
 def test_undo_never_overwrites_someone_elses_edit(project):
-    session = open_session(project, at="open")
+    session = open_session(project, key="open")
     session.save(change(session.begin_edit(), answer="Mine."))
     edit(project, "open", SECOND, answer="Theirs.")
     with pytest.raises(UserError, match="second has edited it"):
@@ -172,7 +172,7 @@ def test_undo_never_overwrites_someone_elses_edit(project):
 
 
 def test_nobody_approves_a_revision_that_they_have_not_seen(project):
-    session = open_session(project, at="open")
+    session = open_session(project, key="open")
     edit(project, "open", SECOND, answer="Theirs.")
     with pytest.raises(UserError, match="just changed"):
         session.approve()
@@ -187,7 +187,7 @@ def test_a_dispute_needs_a_reason(project):
 
 def test_an_answers_gate_is_marked_and_taken_back(project):
     answer(project, "a", "gated", gate_passed=True, correctness=8, detailedness=6)
-    session = open_session(project, at="gated")
+    session = open_session(project, key="gated")
     session.cursor.cycle_pane(-1)
     session.toggle_answer_gate()
     assert result(project, "a", "gated").score == 0
@@ -231,20 +231,20 @@ def test_a_verifier_is_not_shown_what_they_have_approved(project):
 
 
 def test_a_verdict_given_again_or_while_annotating_is_not_blind(project):
-    session = open_session(project, SECOND, Queue.VERIFY, at="open")
+    session = open_session(project, SECOND, Queue.VERIFY, key="open")
     session.approve()
     session.undo()
     session.approve()
     session.video_claim.release()
-    open_session(project, at="gated").approve()
+    open_session(project, key="gated").approve()
     assert not verdict_on(project, "open").blind
     assert not verdict_on(project, "gated").blind
 
 
 def test_a_verifier_who_has_seen_the_video_while_annotating_is_not_blind(project):
     open_session(project, SECOND).video_claim.release()
-    open_session(project, SECOND, Queue.VERIFY, at="open").approve()
-    open_session(project, SECOND, Queue.VERIFY, at="other").approve()
+    open_session(project, SECOND, Queue.VERIFY, key="open").approve()
+    open_session(project, SECOND, Queue.VERIFY, key="other").approve()
     assert (verdict_on(project, "open").blind, verdict_on(project, "other").blind) == (False, True)
 
 
@@ -266,11 +266,11 @@ def test_no_warning_tells_a_verifier_the_answer_before_their_pick(project):
 
 
 def test_comments_and_history_are_hidden_from_a_verifier_until_their_verdict(project):
-    commenter = open_session(project, at="open")
+    commenter = open_session(project, key="open")
     item_view, form = commenter.begin_note(NoteKind.COMMENT)
     commenter.comment(item_view, change(form, reason="Is it a jug?"))
     commenter.video_claim.release()
-    session = open_session(project, SECOND, Queue.VERIFY, at="open")
+    session = open_session(project, SECOND, Queue.VERIFY, key="open")
     assert not session.cursor.current.question.comments
     with pytest.raises(UserError, match="hidden until"):
         session.history()
@@ -283,7 +283,7 @@ def test_comments_and_history_are_hidden_from_a_verifier_until_their_verdict(pro
 def test_an_earlier_revision_is_restored_as_a_new_one(project):
     edit(project, "open", SECOND, answer="To fill the cup.")
     decide(project, "open", SECOND)
-    session = open_session(project, at="open")
+    session = open_session(project, key="open")
     item_view, (imported, edited) = session.history()
     assert [vars(field_change) for field_change in edited.changes] == [
         {"field": "answer", "before": "To pour.", "after": "To fill the cup."}
@@ -299,7 +299,7 @@ def test_an_earlier_revision_is_restored_as_a_new_one(project):
 def test_an_evidence_span_keeps_the_approvals_and_is_exported(project, cli, tmp_path):
     decide(project, "open", FIRST)
     decide(project, "open", SECOND)
-    session = open_session(project, at="open")
+    session = open_session(project, key="open")
     session.set_span((0.2, 0.8))
     session.set_span(None)
     session.undo()
@@ -310,7 +310,7 @@ def test_an_evidence_span_keeps_the_approvals_and_is_exported(project, cli, tmp_
 
 def test_editing_tags_leaves_the_untouched_ones_exactly_as_they_were(project):
     edit(project, "open", tags={"n": 7, "odd": "a, b=c", "gone": True})
-    session = open_session(project, at="open")
+    session = open_session(project, key="open")
     form = session.begin_edit()
     session.save(change(form, tags=form.fields["tags"].replace("gone=True", "level = hard,new")))
     tags = item(project, "open").content.tags

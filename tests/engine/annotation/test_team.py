@@ -66,7 +66,7 @@ def test_when_others_have_claimed_the_last_items_it_says_who_and_until_when(proj
 
 def test_a_video_that_someone_else_claimed_can_be_read_and_not_changed(project):
     open_session(project, SECOND)
-    session = open_session(project, at="open")
+    session = open_session(project, key="open")
     assert session.cursor.current.video_view.blocking_claim.person == "second"
     for action in (
         session.approve,
@@ -89,9 +89,9 @@ def test_only_a_keystroke_renews_a_claim(project, advance_clock):
 
 
 def test_after_a_weekend_the_claim_is_gone_and_the_text_stays(project, advance_clock):
-    session = open_session(project, at="open")
+    session = open_session(project, key="open")
     form = change(session.begin_edit(), answer="To fill")
-    session.keep(form)
+    session.autosave(form)
     advance_clock(3 * 24 * 60)
     assert current_position(open_session(project, SECOND)) == "closed"
     session.video_claim.renew()

@@ -25,7 +25,7 @@ def priced(project, server):
 
 def start_and_answer_one(project, server, cli, priced):
     """Leave one answer stored, and the second request in flight."""
-    server.video_claim()
+    server.hold()
     cli("run", "a", *priced, "--detach")
     server.release(1)
     until(lambda: read_results(project, "a").height == 1 and len(server.requests) == 2)

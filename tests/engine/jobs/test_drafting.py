@@ -152,7 +152,7 @@ def test_drafting_again_leaves_peoples_work_alone(project, draft):
     edited, approved, typed_into, untouched = drafted_questions(project)
     edit(project, edited.key, text="Mine?")
     decide(project, approved.key, SECOND)
-    session = open_session(project, at=typed_into.key)
+    session = open_session(project, key=typed_into.key)
     session.keep(change(session.begin_edit(), text="Half a"))
     before = items.questions(project.db)
     draft("qa", "--video", "stack", "--per-video", 5, "--redo")
@@ -170,7 +170,7 @@ def test_redoing_captions_replaces_only_the_untouched(videos_only, draft):
 
 
 def test_a_caption_written_while_the_model_works_is_kept(videos_only, draft, server):
-    server.video_claim()
+    server.hold()
     draft("captions", "--frames", 1, "--video", "a", "--detach")
     until(lambda: server.requests)
     items.add_caption(videos_only.db, 1, Caption("Mine."), FIRST)

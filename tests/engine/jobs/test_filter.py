@@ -64,7 +64,7 @@ def test_a_closed_question_is_easy_when_right_in_every_order(
         if "A. " in request.text and count_frames(request) == frames_needed
     ]
     assert sorted(correct_reply(request) for request in closed_requests) == ["A", "B", "C"]
-    probes = open_session(project, at="closed").cursor.current.question.probes
+    probes = open_session(project, key="closed").cursor.current.question.probes
     evidence = [(probe.ablation, probe.finding) for probe in probes if probe.easy]
     assert evidence == [(ablation, "right in all 3 orders")]
 
@@ -88,7 +88,7 @@ def test_approved_and_restored_questions_are_left_alone_and_nothing_is_asked_twi
     server.script = correct_reply
     run_filter()
     assert filtered_keys(project) == ["closed", "open", "other"]
-    open_session(project, at="open").restore()
+    open_session(project, key="open").restore()
     assert run_filter("--model", "openai:another").json["queued"] == 0
     edit(project, "other", text="What do you build?")
     assert filtered_keys(project) == ["closed"]
@@ -97,7 +97,7 @@ def test_approved_and_restored_questions_are_left_alone_and_nothing_is_asked_twi
 
 def test_a_question_that_is_edited_while_it_is_tried_is_not_filtered(project, server, run_filter):
     server.script = correct_reply
-    server.video_claim()
+    server.hold()
     run_filter("--video", "pour", "--detach")
     until(lambda: server.requests)
     edit(project, "closed", text="Which hand?")

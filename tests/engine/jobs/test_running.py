@@ -17,7 +17,7 @@ from cfgtui.store.review.verdicts import Decision
 from cfgtui.tui.reports.answers import answer_details
 from tests.support.clips import numbers_sent
 from tests.support.projects import FIRST, answer, change_settings, decide, edit, result
-from tests.support.server import Response, completion, grades, refusal, usual_reply
+from tests.support.server import Response, completion, default_reply, grades, refusal
 from tests.support.terminal import Terminal
 from tests.support.waiting import until
 
@@ -47,7 +47,7 @@ def count_answers(project):
 
 def test_a_run_is_answered_judged_and_scored(project, server, run, cli):
     def reply(request):
-        return grades(gate_passed=False) if request.is_judging else usual_reply(request)
+        return grades(gate_passed=False) if request.is_judging else default_reply(request)
 
     server.script = reply
     assert run("--frames", 2).json["done"] == 4
@@ -133,7 +133,7 @@ def test_a_refused_key_stops_the_run_and_is_stored_nowhere(project, server, cli,
 
 @pytest.mark.parametrize("ending", ["kill", "stop"])
 def test_an_interrupted_engine_resumes_without_repeating_work(project, server, run, cli, ending):
-    server.video_claim()
+    server.hold()
     run("--detach", "--concurrency", 1)
     server.release(2)
     until(lambda: count_answers(project) == 2 and len(server.requests) == 3)
@@ -151,9 +151,9 @@ def test_an_interrupted_engine_resumes_without_repeating_work(project, server, r
 
 
 def test_the_engine_leaves_its_terminals_input_alone_and_outlives_it(project, server):
-    server.video_claim()
+    server.hold()
     with Terminal("run", "a", *server.options) as terminal:
-        terminal.sees("answering a")
+        terminal.wait_for("answering a")
         (engine,) = until(lambda: control.running_engines(project))
         assert Path(f"/proc/{engine.pid}/fd/0").samefile(os.devnull)
     server.release()
@@ -161,7 +161,7 @@ def test_the_engine_leaves_its_terminals_input_alone_and_outlives_it(project, se
 
 
 def test_judging_can_be_queued_behind_answers_that_are_still_to_come(project, server, run, cli):
-    server.video_claim()
+    server.hold()
     run("--detach")
     assert cli("judge", "a", *server.options, "--detach", "--json").json["queued"] == 3
     server.release()

@@ -10,7 +10,7 @@ from cfgtui.store.job_queue.jobs import JobKind
 from cfgtui.store.permissions import unix_account
 from cfgtui.store.review.verdicts import Decision
 from tests.support.projects import FIRST, add_videos, change_settings, decide
-from tests.support.server import priced_model_settings, refusal, usual_reply
+from tests.support.server import default_reply, priced_model_settings, refusal
 from tests.support.waiting import until
 
 
@@ -46,7 +46,7 @@ def fail_one_open_question(server):
     def script(request):
         if "tilt" in request.text and not request.is_judging:
             return refusal(400, "too long")
-        return usual_reply(request)
+        return default_reply(request)
 
     server.script = script
 
@@ -112,7 +112,7 @@ def test_a_failed_answer_delays_only_its_own_judging(project, server, cli, run, 
     fail_one_open_question(server)
     run("--no-engine")
     assert judge("--json", status=1).json["done"] == 2
-    server.script = usual_reply
+    server.script = default_reply
     cli(*retry)
     wait_until_idle(project)
     assert_each_was_judged_once(project, server, 3)

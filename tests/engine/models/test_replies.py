@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from benchmarks import choices
 from cfgtui.engine.models.replies import read_choice, read_reply
 from cfgtui.store.evaluation.answers import Outcome
-from tests.support.projects import SHARED, needs_shared
+from tests.support.projects import SHARED_DATA, needs_shared_data
 
 OPTIONS = ["I push the cup.", "A cup is lifted.", "I tip it over.", "None", "I wait."]
 
@@ -62,8 +62,8 @@ def test_any_reply_picks_an_option_or_none(reply):
     assert read_choice(reply, OPTIONS) in [*OPTIONS, None]
 
 
-@needs_shared
+@needs_shared_data
 def test_it_agrees_with_every_verdict_of_tempcompass_that_a_rule_made():
-    cases = list(choices.cases(SHARED / "paired" / "tempcompass" / "auto_eval_results"))
+    cases = list(choices.read_cases(SHARED_DATA / "paired" / "tempcompass" / "auto_eval_results"))
     assert [case for case in cases if case.by_rule and not case.agrees] == []
     assert sum(case.agrees for case in cases) >= 0.99 * len(cases) > 4000

@@ -9,7 +9,7 @@ from cfgtui.engine.models.interface import Prompt
 from cfgtui.store.folder.settings import ModelSpec
 from tests.support.server import Response, completion, refusal
 from tests.support.services import transformers_serve
-from tests.support.waiting import PATIENCE
+from tests.support.waiting import TIMEOUT_SECONDS
 
 SECRET = "sk-secret-value"
 
@@ -51,8 +51,8 @@ def test_a_fault_or_a_hang_is_retried_after_longer_and_longer_pauses(server, pau
     server.script = lambda request: refusal(500, "on fire")
     hangs = fault != "500"
     if hangs:
-        server.video_claim()
-    assert fault in ask(server, retries=3, timeout=0.02 if hangs else PATIENCE).error
+        server.hold()
+    assert fault in ask(server, retries=3, timeout=0.02 if hangs else TIMEOUT_SECONDS).error
     first, second, third = pauses
     assert 0 < first < second < third
 
@@ -60,7 +60,7 @@ def test_a_fault_or_a_hang_is_retried_after_longer_and_longer_pauses(server, pau
 def test_a_lasting_fault_or_a_hang_is_an_error_and_not_an_answer(server):
     server.script = lambda request: refusal(500, "on fire")
     assert "500" in ask(server, retries=0).error
-    server.video_claim()
+    server.hold()
     assert "did not answer" in ask(server, retries=0, timeout=0.1).error
 
 
@@ -136,7 +136,7 @@ def test_what_is_not_a_completion_is_an_error(server, body):
 
 
 def test_requests_run_side_by_side_up_to_the_concurrency(server):
-    barrier = threading.Barrier(3, timeout=PATIENCE)
+    barrier = threading.Barrier(3, timeout=TIMEOUT_SECONDS)
 
     def reply_in_threes(request):
         return "First." if len(server.requests) == 1 else str(barrier.wait())

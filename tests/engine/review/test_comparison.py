@@ -47,8 +47,8 @@ def test_costs_that_the_live_counts_do_not_hold_can_be_chosen(two_runs):
 
 def test_a_large_blind_sample_is_drawn_from_a_fair_part_of_the_answers(two_runs, monkeypatch):
     all_answers = gradings.markable_answers(two_runs.db, [1, 2])
-    monkeypatch.setattr(blind_sample, "_ENOUGH", 50)
-    part = blind_sample._pool(two_runs.db, [1, 2])
+    monkeypatch.setattr(blind_sample, "_MIN_POOL_SIZE", 50)
+    part = blind_sample._load_candidates(two_runs.db, [1, 2])
     assert set(part) < set(all_answers)
     assert len(part) == pytest.approx(len(all_answers) / 8, rel=0.1)
     assert sum(task == "FI" for _, task, _ in part) == pytest.approx(len(part) / 2, rel=0.1)

@@ -98,7 +98,7 @@ async def test_a_command_a_form_and_python_queue_identical_jobs(
         await user.press(form_key, *keys_before_model)
         await user.press("tab", *"openai:scripted", "tab", *server.url)
         await user.press(*keys_after_url, "enter")
-        await user.sees("Queued")
+        await user.wait_for("Queued")
     assert take_queued_jobs(project) == from_python
 
 

@@ -149,6 +149,6 @@ def test_a_header_that_claims_more_frames_is_flagged_and_other_files_are_importe
     assert [CUT_OFF_TAG in videos.details_by_id(empty.db)[n].tags for n in (1, 2)] == [True, False]
 
 
-def test_no_complete_file_is_flagged_as_cut_off(empty, kinds):
-    report = import_videos(empty, [kinds])
+def test_no_complete_file_is_flagged_as_cut_off(empty, clip_folder):
+    report = import_videos(empty, [clip_folder])
     assert (report.cut_off, report.unreadable) == ([], [])

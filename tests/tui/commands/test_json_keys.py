@@ -11,7 +11,7 @@ from cfgtui.engine.analysis.scores import RunScore
 from cfgtui.engine.annotation.balancing import BalanceReport
 from cfgtui.engine.annotation.history import RevisionHistory
 from cfgtui.engine.annotation.search import ItemSummary
-from cfgtui.engine.annotation.team import Released
+from cfgtui.engine.annotation.team import ReleaseCounts
 from cfgtui.engine.formats.exports import ExportReport
 from cfgtui.engine.formats.imports.merging import ItemImport
 from cfgtui.engine.formats.imports.runs import RunImport
@@ -39,7 +39,7 @@ PRINTED_RECORDS = [
     ItemImport,
     ItemSummary,
     ProjectStatus,
-    Released,
+    ReleaseCounts,
     RevisionHistory,
     RunImport,
     RunScore,

@@ -14,7 +14,16 @@ from cfgtui.store.folder.project import managed_paths
 from cfgtui.store.review import claims
 from cfgtui.store.review.assignments import Queue
 from cfgtui.store.review.verdicts import Decision
-from tests.support.projects import FIRST, SECOND, change_settings, decide, edit, item, write_json
+from tests.support.projects import (
+    FIRST,
+    SECOND,
+    answer,
+    change_settings,
+    decide,
+    edit,
+    item,
+    write_json,
+)
 from tests.support.sessions import open_session
 
 GROUP = grp.getgrgid(os.getgid()).gr_name
@@ -137,3 +146,9 @@ def test_a_misspelt_video_drops_out_once_its_question_is_rejected(project, cli, 
     assert (status["videos"], status["missing_videos"]) == (2, 0)
     assert doctor()["videos"]["level"] == "ok"
     assert queues.queue_sizes(project.db, SECOND)[Queue.ANNOTATE] == waiting - 2
+
+
+def test_doctor_finds_a_stored_result_that_differs_from_its_history(project, cli):
+    answer(project, "a", "closed", choice="Both hands.")
+    project.db.execute("UPDATE stored_results SET correct = 1")
+    assert "stored results that differ from their history: 1" in cli("doctor", status=1).out

@@ -26,7 +26,9 @@ async def test_the_video_caption_draft_and_answers_show_together(project, size):
     answer(project, "base", "gated", "I grip it.", gate_passed=False, correctness=5, detailedness=5)
     async with running(project, AnnotateScreen, size=size) as user:
         await user.press("j")
-        await user.sees("0/39", "I lift the jug", "GATED", "I hold the cup", "I grip it.", "gate ✗")
+        await user.wait_for(
+            "0/39", "I lift the jug", "GATED", "I hold the cup", "I grip it.", "gate ✗"
+        )
 
 
 async def test_the_player_steps_jumps_and_plays_to_the_end(project):
@@ -39,7 +41,7 @@ async def test_the_player_steps_jumps_and_plays_to_the_end(project):
             (["]", "space"], "39/39 1.56 s ×2"),
         ]:
             await user.press(*keys)
-            await user.sees(expected)
+            await user.wait_for(expected)
         assert not user.app.screen.player.position.playing
 
 
@@ -57,7 +59,7 @@ async def test_the_player_steps_jumps_and_plays_to_the_end(project):
 async def test_go_to_takes_a_frame_or_a_time_and_refuses_anything_else(project, typed, expected):
     async with running(project, AnnotateScreen) as user:
         await user.press(":", *typed, "enter")
-        await user.sees(expected)
+        await user.wait_for(expected)
 
 
 async def test_a_loop_stays_within_the_evidence_span(project):
@@ -78,7 +80,7 @@ async def test_the_player_and_an_export_count_time_from_the_first_frame(project,
     import_videos(project, [clip])
     async with running(project, AnnotateScreen) as user:
         await user.press(">", "i", ">", "o")
-        await user.sees("20/39 0.80 s", "Evidence from 0.40 to 0.80 s")
+        await user.wait_for("20/39 0.80 s", "Evidence from 0.40 to 0.80 s")
     cli("export", "cfg-bench", "out", "--all")
     row = json.loads((tmp_path / "out" / "qa_pairs.json").read_text())[0]
     assert (row["evidence_start"], row["evidence_end"]) == pytest.approx((0.4, 0.8))
@@ -89,13 +91,13 @@ async def test_the_filmstrip_steps_through_the_frames_that_each_run_saw(project,
         cli("run", run, *server.options, "--frames", frames, "--limit", 1)
     async with running(project, AnnotateScreen) as user:
         await user.press("F", "right")
-        await user.sees("two saw 2 frames", "30/39", "┼")
+        await user.wait_for("two saw 2 frames", "30/39", "┼")
         await user.press("F", "right")
-        await user.sees("four saw 4 frames", "15/39")
+        await user.wait_for("four saw 4 frames", "15/39")
         await user.press("F", "right")
-        await user.sees("16/39")
+        await user.wait_for("16/39")
         await user.press("j", "F")
-        await user.sees("No model's answer")
+        await user.wait_for("No model's answer")
 
 
 async def test_the_next_videos_first_frames_are_decoded_ahead(project):
@@ -110,15 +112,15 @@ async def test_a_clip_range_bounds_the_player(project):
     edit(project, "closed", clip=(0.4, 0.8))
     async with running(project, AnnotateScreen) as user:
         await user.press("left")
-        await user.sees("10/39")
+        await user.wait_for("10/39")
         await user.press("end")
-        await user.sees("20/39")
+        await user.wait_for("20/39")
 
 
 async def test_shortcut_letters_stay_text_in_a_form_and_frames_still_step(project):
     async with running(project, AnnotateScreen) as user:
         await user.press("j", "e", *" a x q u", "pagedown", "ctrl+s")
-        await user.sees("Saved", " 1/39")
+        await user.wait_for("Saved", " 1/39")
     saved = item(project, "gated")
     assert saved.content.text == "How do you steady the cup? a x q u"
     assert saved.state is ItemState.DRAFT
@@ -127,9 +129,9 @@ async def test_shortcut_letters_stay_text_in_a_form_and_frames_still_step(projec
 async def test_gating_a_question_asks_for_its_premise(project):
     async with running(project, AnnotateScreen) as user:
         await user.press("j", "j", "c", *"I tilt", "ctrl+s")
-        await user.sees("! A gated question needs")
+        await user.wait_for("! A gated question needs")
         await user.press("tab", *"upright", "ctrl+s")
-        await user.sees("GATED", "upright")
+        await user.wait_for("GATED", "upright")
     question = item(project, "open").content
     assert (question.gated, question.false_premise, question.really) == (True, "I tilt", "upright")
 
@@ -137,9 +139,9 @@ async def test_gating_a_question_asks_for_its_premise(project):
 async def test_a_new_question_takes_the_form_of_its_task(project):
     async with running(project, AnnotateScreen) as user:
         await user.press("j", "n", *"When?", "shift+tab", "shift+tab", "t")
-        await user.sees("Option 5")
+        await user.wait_for("Option 5")
         await user.press("tab", "tab", "tab", *"Now", "tab", *"Later", *["tab"] * 4, "2", "ctrl+s")
-        await user.sees("question 4/4")
+        await user.wait_for("question 4/4")
     added = items.questions_of(project.db, 1)[-1].content
     assert (added.task, added.options, added.answer) == ("TR", ("Now", "Later"), "Later")
 
@@ -147,9 +149,9 @@ async def test_a_new_question_takes_the_form_of_its_task(project):
 async def test_leaving_a_form_keeps_its_text_until_it_is_discarded(project):
     async with running(project, AnnotateScreen) as user:
         await user.press("tab", "e", *" More", "escape")
-        await user.sees("Unsaved edit", "text kept")
+        await user.wait_for("Unsaved edit", "text kept")
         await user.press("e", "ctrl+r")
-        await user.sees("discarded", "saved ✓")
+        await user.wait_for("discarded", "saved ✓")
     assert unsaved_edits.of_person(project.db, "first") == []
 
 
@@ -158,26 +160,26 @@ async def test_a_save_waits_for_another_writer_and_is_announced_only_once_commit
         await user.press("e")
         with open_project() as other_project, other_project.db.write():
             await user.press("!")
-            await user.sees("jug?!", "keeping…")
+            await user.wait_for("jug?!", "keeping…")
             saving = asyncio.create_task(user.press("ctrl+s"))
             await user.pilot.pause()
             assert not any(word in user.text for word in ("Saved", "saved ✓", "kept", "locked"))
         await saving
-        await user.sees("Saved")
+        await user.wait_for("Saved")
         assert item(project, "closed").content.text.endswith("jug?!")
 
 
 async def test_a_failed_save_says_so_and_keeps_the_text(project):
     async with running(project, AnnotateScreen) as user:
         await user.press("e", "!")
-        await user.sees("text kept")
+        await user.wait_for("text kept")
         await user.app.app_context.run_action(project.db.execute, "PRAGMA query_only = ON")
         await user.press("!", "ctrl+s")
-        await user.sees("jug?!!", "readonly")
+        await user.wait_for("jug?!!", "readonly")
         assert not any(word in user.text for word in ("Saved", "saved ✓", "text kept"))
         await user.app.app_context.run_action(project.db.execute, "PRAGMA query_only = OFF")
         await user.press("ctrl+s")
-        await user.sees("Saved")
+        await user.wait_for("Saved")
     assert item(project, "closed").content.text.endswith("jug?!!")
 
 
@@ -186,7 +188,7 @@ async def test_a_conflicting_save_shows_both_versions_and_asks(project):
         await user.press("j", "e", *" Mine")
         edit(project, "gated", SECOND, text="Their wording?")
         await user.press("ctrl+s")
-        await user.sees("Their wording?", "cup? Mine", "second saved")
+        await user.wait_for("Their wording?", "cup? Mine", "second saved")
         assert item(project, "gated").content.text == "Their wording?"
         await user.press("ctrl+s")
     assert item(project, "gated").content.text.endswith("Mine")
@@ -195,9 +197,9 @@ async def test_a_conflicting_save_shows_both_versions_and_asks(project):
 async def test_rejecting_takes_a_reason_and_can_be_undone(project):
     async with running(project, AnnotateScreen) as user:
         await user.press("x", *"unclear", "enter", "k")
-        await user.sees("✗ rejected by first: unclear")
+        await user.wait_for("✗ rejected by first: unclear")
         await user.press("u")
-        await user.sees("withdrawn")
+        await user.wait_for("withdrawn")
     assert item(project, "closed").state is ItemState.DRAFT
 
 
@@ -205,17 +207,17 @@ async def test_an_answers_gate_is_marked_beside_the_draft(project):
     answer(project, "base", "gated", gate_passed=True, correctness=8, detailedness=6)
     async with running(project, AnnotateScreen) as user:
         await user.press("j", "g")
-        await user.sees("Select a model's answer first")
+        await user.wait_for("Select a model's answer first")
         await user.press("tab", "tab", "g")
-        await user.sees("gate ✗ · C0 D0 · marked")
+        await user.wait_for("gate ✗ · C0 D0 · marked")
     assert result(project, "base", "gated").score == 0
 
 
 async def test_a_new_answer_appears_by_itself(project):
     async with running(project, AnnotateScreen) as user:
-        await user.sees("None yet")
+        await user.wait_for("None yet")
         answer(project, "late", "closed", choice="Both hands.")
-        await user.sees("late  wrong")
+        await user.wait_for("late  wrong")
 
 
 async def test_markup_and_escape_codes_are_shown_as_text(project):
@@ -224,12 +226,12 @@ async def test_markup_and_escape_codes_are_shown_as_text(project):
     answer(project, "[/b]", "closed", HOSTILE)
     async with running(project, AnnotateScreen) as user:
         await user.until(lambda: user.text.count(ESCAPED) == 3)
-        await user.sees("[/] · draft", "[/b]")
+        await user.wait_for("[/] · draft", "[/b]")
         await user.press("e")
-        await user.sees("‹ [/] ›", "␛]0;t␇")
+        await user.wait_for("‹ [/] ›", "␛]0;t␇")
         assert "\x1b" not in user.text
         await user.press("ctrl+s")
-        await user.sees("Nothing changed")
+        await user.wait_for("Nothing changed")
 
 
 async def test_markup_and_escape_codes_in_a_files_name_or_an_error_are_shown_as_text(
@@ -240,16 +242,16 @@ async def test_markup_and_escape_codes_in_a_files_name_or_an_error_are_shown_as_
     rows = [{"id": "closed", "error": f"No: {HOSTILE}"}]
     import_run(project, write_json(tmp_path / "r.json", rows), "a")
     async with running(project, AnnotateScreen) as user:
-        await user.sees(f"{ESCAPED} · video 1/2", f"{ESCAPED} is no longer", f"No: {ESCAPED}")
+        await user.wait_for(f"{ESCAPED} · video 1/2", f"{ESCAPED} is no longer", f"No: {ESCAPED}")
         user.app.screen.message.show_error(f"Refused: {HOSTILE}")
-        await user.sees(f"Refused: {ESCAPED}")
+        await user.wait_for(f"Refused: {ESCAPED}")
         assert "\x1b" not in user.text
 
 
 async def test_a_replaced_video_is_named_and_its_questions_stay_usable(project):
     write_clip(project.folder / "videos" / "pour.mp4", 5)
     async with running(project, AnnotateScreen, size=(200, 36)) as user:
-        await user.sees("pour.mp4", "changed")
+        await user.wait_for("pour.mp4", "changed")
         await user.press("space", "right", "a")
     assert item(project, "closed").state is ItemState.AWAITING
 
@@ -257,7 +259,7 @@ async def test_a_replaced_video_is_named_and_its_questions_stay_usable(project):
 async def test_a_missing_video_is_named_and_its_questions_stay_usable(project):
     project.db.execute("UPDATE videos SET path = 'gone', found_at = '/gone'")
     async with running(project, AnnotateScreen) as user:
-        await user.sees("pour.mp4 is no longer at /gone")
+        await user.wait_for("pour.mp4 is no longer at /gone")
         await user.press("space", "right", "a")
     assert item(project, "closed").state is ItemState.AWAITING
 
@@ -265,21 +267,21 @@ async def test_a_missing_video_is_named_and_its_questions_stay_usable(project):
 @pytest.mark.parametrize("screen", [AnnotateScreen, VerifyScreen])
 async def test_no_key_breaks_an_empty_project(empty, screen):
     async with running(empty, screen) as user:
-        await user.sees(screen.EMPTY_MESSAGE[:25])
+        await user.wait_for(screen.EMPTY_MESSAGE[:25])
         await user.press(
             *"aexcnsuDSChrioIydgjkJK1:lzZ(FRf", "escape", "space", "tab", "right", "down"
         )
         await user.press("a")
-        await user.sees("nothing here to work on")
+        await user.wait_for("nothing here to work on")
 
 
 async def test_verifying_is_blind_until_the_verdict(project):
     answer(project, "base", "closed", choice="Both hands.")
     decide(project, "closed", FIRST)
     async with running(project, VerifyScreen, SECOND) as user:
-        await user.sees("Which is right?", "Hidden until")
+        await user.wait_for("Which is right?", "Hidden until")
         assert not any(secret in user.text for secret in ("✓1", "approved by", "awaiting", "base"))
         await user.press("2")
-        await user.sees("✓1 My right hand.", "My left hand.  ← your answer")
+        await user.wait_for("✓1 My right hand.", "My left hand.  ← your answer")
         await user.press("a", "k")
-        await user.sees("approved by first", "base  wrong", "verified")
+        await user.wait_for("approved by first", "base  wrong", "verified")

@@ -9,9 +9,9 @@ from tests.support.server import refusal
 
 async def test_an_empty_project_says_what_to_do_next(empty):
     async with running(empty) as user:
-        await user.sees("cfgtui import videos")
+        await user.wait_for("cfgtui import videos")
         await user.press("r")
-        await user.sees("! A comparison needs two runs")
+        await user.wait_for("! A comparison needs two runs")
 
 
 async def test_every_screen_opens_from_the_dashboard_and_leads_back(project):
@@ -19,9 +19,9 @@ async def test_every_screen_opens_from_the_dashboard_and_leads_back(project):
         answer(project, run, "closed", choice="Both hands.")
     async with running(project) as user:
         for key, text in [("a", "✓1 My right"), ("v", "Which is right?"), ("r", "pair 1/1")]:
-            await user.sees("6 to annotate")
+            await user.wait_for("6 to annotate")
             await user.press(key)
-            await user.sees(text)
+            await user.wait_for(text)
             await user.press("escape")
 
 
@@ -30,9 +30,9 @@ async def test_the_dashboard_starts_a_run_and_its_judging_and_updates_the_audit(
     model_keystrokes = ["tab", *"openai:scripted", "tab", *server.url, "enter"]
     async with running(project) as user:
         await user.press("n", *"new", *model_keystrokes)
-        await user.sees("answering new  4/4 · done", "base → new", "1 unscored")
+        await user.wait_for("answering new  4/4 · done", "base → new", "1 unscored")
         await user.press("j", *model_keystrokes)
-        await user.sees("judging new  3/3 · done", "0.0 → 100.0")
+        await user.wait_for("judging new  3/3 · done", "0.0 → 100.0")
 
 
 async def test_a_failed_job_shows_its_cause_and_can_be_retried(project, server, cli):
@@ -40,10 +40,10 @@ async def test_a_failed_job_shows_its_cause_and_can_be_retried(project, server, 
     server.script = lambda request: refusal(404, "[/no] such model")
     cli("run", "a", *server.options, status=1)
     async with running(project) as user:
-        await user.sees("4 failed", "[/no]")
+        await user.wait_for("4 failed", "[/no]")
         server.script = default_script
         await user.press("s")
-        await user.sees("4/4 · done")
+        await user.wait_for("4/4 · done")
 
 
 async def test_the_dashboard_exports_the_verified_questions(project):
@@ -51,7 +51,7 @@ async def test_the_dashboard_exports_the_verified_questions(project):
     decide(project, "open", SECOND)
     async with running(project, size=(80, 24)) as user:
         await user.press("x", "enter")
-        await user.sees("Wrote 1 question")
+        await user.wait_for("Wrote 1 question")
     (row,) = json.loads((project.folder / "export" / "qa_pairs.json").read_text())
     assert row["question_key"] == "open"
 
@@ -62,17 +62,17 @@ async def test_the_dashboard_pauses_and_cancels_jobs_and_shows_their_log(project
     cli("run", "a", "--no-engine")
     async with running(project) as user:
         await user.press("P")
-        await user.sees("3 paused")
+        await user.wait_for("3 paused")
         await user.press("C", "enter")
-        await user.sees("3 cancelled")
+        await user.wait_for("3 cancelled")
         await user.press("L")
-        await user.sees("answer · a · pour.mp4: 1 done")
+        await user.wait_for("answer · a · pour.mp4: 1 done")
 
 
 async def test_a_tools_code_and_status_are_shown_and_it_can_be_disabled(project, cli):
     cli("tools", "add", sample_data.FOLDER / "look_closely.py.txt")
     async with running(project, size=(80, 24)) as user:
         await user.press("T")
-        await user.sees("Enabled.", "when = locate_event(event)", "No run has called it.")
+        await user.wait_for("Enabled.", "when = locate_event(event)", "No run has called it.")
         await user.press("enter")
-        await user.sees("Disabled.")
+        await user.wait_for("Disabled.")

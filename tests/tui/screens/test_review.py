@@ -43,24 +43,24 @@ def _two_runs(project):
 @pytest.mark.parametrize("size", [(120, 36), (80, 24)])
 async def test_both_answers_stand_beside_the_video_and_the_groups(project, size):
     async with running(project, review, size=size) as user:
-        await user.sees("n 2", "pair 1/3")
+        await user.wait_for("n 2", "pair 1/3")
         await user.press("j")
-        await user.sees("It stands free.", "I never hold it.", "judge: well put", "0/39")
+        await user.wait_for("It stands free.", "I never hold it.", "judge: well put", "0/39")
         assert (counts(user, "both right"), counts(user, "fixed")) == ([0, 1, 0], [1, 0, 0])
 
 
 async def test_a_new_judgment_moves_the_counts_and_not_the_pair_in_view(project):
     async with running(project, review) as user:
-        await user.sees("pair 1/3")
+        await user.wait_for("pair 1/3")
         await user.press("j")
         judge(project, "b", "open", correctness=1, detailedness=1)
         await user.until(lambda: counts(user, "broken") == [0, 0, 1])
-        await user.sees("n 3", "How do you steady")
+        await user.wait_for("n 3", "How do you steady")
 
 
 async def test_a_mark_moves_the_counts_and_undo_moves_them_back(project):
     async with running(project, review) as user:
-        await user.sees("pair 1/3")
+        await user.wait_for("pair 1/3")
         await user.press("j", "tab", "g")
         await user.until(lambda: counts(user, "broken") == [0, 1, 0])
         await user.press("u")
@@ -69,9 +69,9 @@ async def test_a_mark_moves_the_counts_and_undo_moves_them_back(project):
 
 async def test_a_reviewer_scores_an_answer_that_has_no_judgment(project):
     async with running(project, review) as user:
-        await user.sees("pair 1/3")
+        await user.wait_for("pair 1/3")
         await user.press("j", "j", "tab", "enter", "1", "1", "enter")
-        await user.sees("from 0 to 10")
+        await user.wait_for("from 0 to 10")
         await user.press("backspace", "0", "tab", "4", "enter")
         await user.until(lambda: counts(user, "both right") == [0, 1, 1])
     assert result(project, "b", "open").score == 7
@@ -79,11 +79,11 @@ async def test_a_reviewer_scores_an_answer_that_has_no_judgment(project):
 
 async def test_choosing_a_cell_walks_its_pairs_and_a_marked_pair_stays_in_view(project):
     async with running(project, review) as user:
-        await user.sees("pair 1/3")
+        await user.wait_for("pair 1/3")
         await user.press("tab", "tab", "down")
-        await user.sees("pair 1/1 · both right", "How do you steady")
+        await user.wait_for("pair 1/1 · both right", "How do you steady")
         await user.press("enter", "g")
-        await user.sees("now outside · both right", "How do you steady")
+        await user.wait_for("now outside · both right", "How do you steady")
 
 
 async def test_runs_on_questions_that_the_project_lacks_can_be_reviewed(project, tmp_path):
@@ -91,35 +91,35 @@ async def test_runs_on_questions_that_the_project_lacks_can_be_reviewed(project,
         rows = [{"id": "x", "question": "[/]Why?", "reply": f"Said by {name}", "correct": 1}]
         import_run(project, write_json(tmp_path / "r.json", rows), name)
     async with running(project, review) as user:
-        await user.sees("pair 1/3")
+        await user.wait_for("pair 1/3")
         await user.press("p", "left", "left", "shift+tab", "c", "enter")
-        await user.sees("[/]Why?", "Said by c", "Said by [/d]", "does not hold this question")
+        await user.wait_for("[/]Why?", "Said by c", "Said by [/d]", "does not hold this question")
 
 
 async def test_the_blind_sample_hides_the_run_and_its_judgment(project):
     async with running(project, review, size=(80, 24)) as user:
-        await user.sees("pair 1/3")
+        await user.wait_for("pair 1/3")
         await user.press("c")
-        await user.sees("0 marked", "The answer to mark")
+        await user.wait_for("0 marked", "The answer to mark")
         assert "well put" not in user.text
         while "GATED" in user.text:
             await user.press("s")
         await user.press("enter", "7", "tab", "3", "enter")
-        await user.sees("1 marked")
+        await user.wait_for("1 marked")
         (marked,) = gradings.by_people(project.db, [1, 2])
         assert (marked.correctness, marked.detailedness) == (7, 3)
         await user.press("u")
-        await user.sees("0 marked")
+        await user.wait_for("0 marked")
         await user.press("escape")
-        await user.sees("pair 1/3")
+        await user.wait_for("pair 1/3")
 
 
 async def test_evidence_is_marked_in_the_caption_and_differing_words_in_the_answers(project):
     judge(project, "b", "gated", **GOOD, evidence=("with my RIGHT hand",))
     async with running(project, review) as user:
-        await user.sees("pair 1/3")
+        await user.wait_for("pair 1/3")
         await user.press("j", "d")
-        await user.sees("evidence: B reversed", "[-It stands free-].", "{+I never hold it+}.")
+        await user.wait_for("evidence: B reversed", "[-It stands free-].", "{+I never hold it+}.")
         lines = user.app.screen._compositor.render_strips()
         lit = [part.text for line in lines for part in line if part.style and part.style.reverse]
         assert "with my right hand" in lit
@@ -127,15 +127,15 @@ async def test_evidence_is_marked_in_the_caption_and_differing_words_in_the_answ
 
 async def test_blind_mode_hides_all_until_the_preference_which_the_audit_then_counts(project):
     async with running(project, review) as user:
-        await user.sees("pair 1/3")
+        await user.wait_for("pair 1/3")
         await user.press("b")
-        await user.sees("blind, but seen before")
+        await user.wait_for("blind, but seen before")
         await user.press("1", "u", "j")
-        await user.sees("Answer 1", "I never hold it.")
+        await user.wait_for("Answer 1", "I never hold it.")
         assert not re.search(r"well put|gate ✓|\d tokens|─ [AB] [ab]", user.text)
         b_is_left = user.text.index("I never hold it.") < user.text.index("It stands free.")
         await user.press("1" if b_is_left else "2")
-        await user.sees("★ B b", "well put", "both right, same", "B preferred 100% of 1")
+        await user.wait_for("★ B b", "well put", "both right, same", "B preferred 100% of 1")
     preferences = audit(project, "b", "a").preferences
     assert (preferences.n, preferences.a, preferences.blind) == (1, 1, 1)
 
@@ -145,27 +145,27 @@ async def test_a_blind_mark_is_counted_as_blind(project):
         project,
         lambda app_context: ReviewScreen(app_context, ComparisonRequest(("a", "b")), blind=True),
     ) as user:
-        await user.sees("pair 1/3")
+        await user.wait_for("pair 1/3")
         await user.press("j", "g", "f", "enter")
-        await user.sees("gate ✗")
+        await user.wait_for("gate ✗")
     assert sum(side.blind for side in audit(project, "a", "b").overrides.values()) == 1
 
 
 async def test_a_flagged_question_is_disputed(project):
     async with running(project, review) as user:
-        await user.sees("pair 1/3")
+        await user.wait_for("pair 1/3")
         await user.press("!", *"odd", "enter")
-        await user.sees("FAU · disputed")
+        await user.wait_for("FAU · disputed")
     assert item(project, "closed").state == "disputed"
 
 
 async def test_the_slice_and_the_cost_change_in_place_and_the_full_audit_opens(project):
     async with running(project, review, size=(80, 24)) as user:
-        await user.sees("pair 1/3")
+        await user.wait_for("pair 1/3")
         await user.press("/", "right", "enter")
-        await user.sees("task_type: CIA", "pair 1/1", "n 1 ")
+        await user.wait_for("task_type: CIA", "pair 1/1", "n 1 ")
         await user.press("x", "right", "enter", "A")
-        await user.sees("exactly the same questions")
+        await user.wait_for("exactly the same questions")
 
 
 async def test_the_audit_shows_its_counts_first_and_the_review_stays_live_after(
@@ -179,11 +179,11 @@ async def test_the_audit_shows_its_counts_first_and_the_review_stays_live_after(
 
     monkeypatch.setattr(comparison, "audit_in_background", audit_once_allowed)
     async with running(project, review) as user:
-        await user.sees("n 2", "pair 1/3")
+        await user.wait_for("n 2", "pair 1/3")
         await user.press("A")
-        await user.sees("Groups, by", "Resampling for the whole audit")
+        await user.wait_for("Groups, by", "Resampling for the whole audit")
         allowed.set()
-        await user.sees("Accuracy in percent")
+        await user.wait_for("Accuracy in percent")
         await user.press("escape")
         judge(project, "b", "open", correctness=1, detailedness=1)
         await user.until(lambda: counts(user, "broken") == [0, 0, 1])
@@ -201,14 +201,14 @@ def audit_processes():
 @pytest.mark.parametrize("how", ["escape", "quit"])
 async def test_leaving_the_audit_page_ends_an_audit_that_would_never_finish(project, how):
     async with running(project, review) as user:
-        await user.sees("n 2", "pair 1/3")
+        await user.wait_for("n 2", "pair 1/3")
         await user.press("A")
         await user.until(audit_processes)
         (process,) = audit_processes()
         process.suspend()
         if how == "escape":
             await user.press("escape", "j")
-            await user.sees("pair 2/3")
+            await user.wait_for("pair 2/3")
             await user.until(lambda: not process.is_running())
     await asyncio.to_thread(until, lambda: not process.is_running())
 
@@ -227,13 +227,13 @@ async def test_traces_stand_side_by_side_and_the_video_follows_a_step(project, t
     async with running(
         project, lambda app_context: ReviewScreen(app_context, ComparisonRequest(("c", "d")))
     ) as user:
-        await user.sees("pair 1/1")
+        await user.wait_for("pair 1/1")
         await user.press("t")
-        await user.sees("1 locate", "1 find_and_look ▸ 1 inside")
+        await user.wait_for("1 locate", "1 find_and_look ▸ 1 inside")
         await user.press("tab", "enter", "j")
-        await user.sees("1.1 extract_frames", "[/]two frames", " 20/39")
+        await user.wait_for("1.1 extract_frames", "[/]two frames", " 20/39")
         await user.press("escape")
-        await user.sees("pair 1/1")
+        await user.wait_for("pair 1/1")
 
 
 def test_two_files_open_with_no_project_and_their_marks_last(tmp_path, monkeypatch):
@@ -242,8 +242,8 @@ def test_two_files_open_with_no_project_and_their_marks_last(tmp_path, monkeypat
     for name in ("old", "new"):
         write_json(tmp_path / f"{name}.json", [{"id": "x", "reply": f"By {name}", "correct": 1}])
     with Terminal("review", "old.json", "new.json") as terminal:
-        terminal.sees("By new")
+        terminal.wait_for("By new")
         terminal.type("2")
-        terminal.sees("You prefer new")
+        terminal.wait_for("You prefer new")
     with Terminal("review", "old.json", "new.json") as terminal:
-        terminal.sees("★ B new")
+        terminal.wait_for("★ B new")

@@ -14,7 +14,7 @@ from cfgtui.tui.screens.human_baseline import HumanBaselineScreen
 from tests.support.drafter import good_draft
 from tests.support.pilot import running
 from tests.support.projects import FIRST, SECOND, THIRD, answer, decide, edit, item
-from tests.support.server import refusal, usual_reply
+from tests.support.server import default_reply, refusal
 from tests.support.sessions import open_session
 
 SMALL_TERMINAL = (80, 24)
@@ -23,7 +23,7 @@ SMALL_TERMINAL = (80, 24)
 async def test_warnings_update_while_a_person_types(project):
     async with running(project, AnnotateScreen, size=SMALL_TERMINAL) as user:
         await user.press("j", "e", *" See the caption")
-        await user.sees("! It says “caption”")
+        await user.wait_for("! It says “caption”")
         await user.press("backspace")
         await user.until(lambda: "! It says" not in user.text)
 
@@ -33,30 +33,32 @@ async def test_a_dispute_shows_both_sides_and_the_difference_and_is_settled(proj
     edit(project, "open", answer="To drink.")
     decide(project, "open", FIRST)
     async with running(project, DisputesScreen, THIRD, SMALL_TERMINAL) as user:
-        await user.sees("disputed by second", "approved by first", "To [-pour-]{+drink+}.")
+        await user.wait_for("disputed by second", "approved by first", "To [-pour-]{+drink+}.")
         await user.press("S", "enter")
-        await user.sees("Choose the outcome")
+        await user.wait_for("Choose the outcome")
         await user.press("a", "tab", *"fixed", "enter")
-        await user.sees("Settled open: it is verified")
+        await user.wait_for("Settled open: it is verified")
 
 
 async def test_comments_spans_and_restoring_show_in_the_history(project):
     edit(project, "closed", SECOND, text="Which paw lifts the jug?")
     async with running(project, AnnotateScreen, size=SMALL_TERMINAL) as user:
         await user.press("C", *"[/b] paw?", "enter", ">", "i", ">", ">", "o", "home")
-        await user.sees("first: [/b] paw?", "Evidence from 0.40 to 1.20 s", "─[═", "═]─")
+        await user.wait_for("first: [/b] paw?", "Evidence from 0.40 to 1.20 s", "─[═", "═]─")
         await user.press("h")
-        await user.sees("▸ Revision 2", "[-hand-]{+paw+}", "first commented: [/b] paw?")
+        await user.wait_for("▸ Revision 2", "[-hand-]{+paw+}", "first commented: [/b] paw?")
         await user.press("j", "r")
-        await user.sees("Revision 1 is back", "Which hand lifts")
+        await user.wait_for("Revision 1 is back", "Which hand lifts")
 
 
 async def test_the_filter_form_refuses_no_matches_and_shows_only_matching_items(project):
     async with running(project, AnnotateScreen, size=SMALL_TERMINAL) as user:
         await user.press("slash", *"spoon", "enter")
-        await user.sees("No item matches")
+        await user.wait_for("No item matches")
         await user.press(*["backspace"] * 5, "tab", "g", "enter")
-        await user.sees("Showing only task GI", "What is your goal?", "video 1/1", "matches only")
+        await user.wait_for(
+            "Showing only task GI", "What is your goal?", "video 1/1", "matches only"
+        )
 
 
 async def test_a_verifier_is_told_who_has_the_rest_and_gets_it_when_it_runs_out(
@@ -66,9 +68,9 @@ async def test_a_verifier_is_told_who_has_the_rest_and_gets_it_when_it_runs_out(
     open_session(project)
     claims.acquire(project.db, 2, "third", 600)
     async with running(project, VerifyScreen, SECOND) as user:
-        await user.sees("first has claimed pour.mp4 until")
+        await user.wait_for("first has claimed pour.mp4 until")
         claims.acquire(project.db, 2, "third", 0.3)
-        await user.sees("What is your goal?")
+        await user.wait_for("What is your goal?")
 
 
 async def test_leaving_a_screen_or_the_app_frees_the_claim(project):
@@ -81,7 +83,7 @@ async def test_leaving_a_screen_or_the_app_frees_the_claim(project):
 
 async def test_a_keystroke_renews_the_claim(project):
     async with running(project, AnnotateScreen) as user:
-        await user.sees("question 1/3")
+        await user.wait_for("question 1/3")
         claims.acquire(project.db, 1, "first", 60)
         old_expiry = claims.of_video(project.db, 1).until
         await user.press("right")
@@ -90,25 +92,25 @@ async def test_a_keystroke_renews_the_claim(project):
 
 async def test_the_video_in_view_is_drafted_and_filtered_from_the_app(project, server):
     def reply(request):
-        return good_draft(request) if "<asked>" in request.text else usual_reply(request)
+        return good_draft(request) if "<asked>" in request.text else default_reply(request)
 
     server.script = reply
     async with running(project, AnnotateScreen, size=SMALL_TERMINAL) as user:
         await user.press("d", "q", "tab", *"openai:m", "tab", *server.url, "tab", "5", "enter")
-        await user.sees("question 1/5", "engine: idle")
+        await user.wait_for("question 1/5", "engine: idle")
         await user.press("d", "f", "enter", "j")
-        await user.sees("filtered", "easy for openai:m", "engine: idle")
+        await user.wait_for("filtered", "easy for openai:m", "engine: idle")
         await user.press("r")
-        await user.sees("Restored")
+        await user.wait_for("Restored")
     assert item(project, "gated").state == "draft"
     assert len(items.questions_of(project.db, 2)) == 1
 
 
 async def test_the_dashboard_shows_the_mix_and_the_right_options_positions(project):
     async with running(project, size=SMALL_TERMINAL) as user:
-        await user.sees("6 to annotate")
+        await user.wait_for("6 to annotate")
         await user.press(*["down"] * 8)
-        await user.sees("FAU 25/21 ", "TR 0/16↓", "GI 25/5↑", "1: 100  2: 0  3: 0")
+        await user.wait_for("FAU 25/21 ", "TR 0/16↓", "GI 25/5↑", "1: 100  2: 0  3: 0")
 
 
 async def test_escape_codes_from_a_server_are_text_on_the_dashboard_and_in_the_review(
@@ -120,9 +122,9 @@ async def test_escape_codes_from_a_server_are_text_on_the_dashboard_and_in_the_r
     cli("judge", "a", *server.options, "--no-engine")
     run_engine(project.folder, None)
     async with running(project, size=(200, 36)) as user:
-        await user.sees("[/]␛[2J")
+        await user.wait_for("[/]␛[2J")
         await user.press("r")
-        await user.sees("a[bold]␛[2J", "b[bold]␛[2J")
+        await user.wait_for("a[bold]␛[2J", "b[bold]␛[2J")
 
 
 async def test_taking_the_benchmark_shows_no_reference_caption_or_answer(project):
@@ -131,21 +133,21 @@ async def test_taking_the_benchmark_shows_no_reference_caption_or_answer(project
     baseline = HumanBaseline(project, THIRD, "human", verified=False)
     screen = partial(HumanBaselineScreen, baseline=baseline)
     async with running(project, screen, THIRD, SMALL_TERMINAL) as user:
-        await user.sees("Which hand lifts", "0/39")
+        await user.wait_for("Which hand lifts", "0/39")
         assert not any(secret in user.text for secret in ("✓1", "I lift", "base", "FAU"))
         await user.press("2")
-        await user.sees("How do you steady")
+        await user.wait_for("How do you steady")
         assert not any(secret in user.text for secret in ("GATED", "premise", "stands"))
         await user.press("enter", *"I do not", "enter", "s")
-        await user.sees("No question is left", "2 answered")
+        await user.wait_for("No question is left", "2 answered")
     assert read_results(project, "human")["reply"].to_list() == ["My left hand.", "I do not"]
 
 
 @pytest.mark.parametrize("screen", [None, AnnotateScreen, VerifyScreen, DisputesScreen])
 async def test_help_is_always_offered_and_reaches_its_end_at_the_smallest_size(project, screen):
     async with running(project, screen, size=SMALL_TERMINAL) as user:
-        await user.sees("? help")
+        await user.wait_for("? help")
         await user.press("question_mark", *["down"] * 30)
-        await user.sees("Keys can be changed")
+        await user.wait_for("Keys can be changed")
         await user.press("escape")
-        await user.sees("engine: idle")
+        await user.wait_for("engine: idle")

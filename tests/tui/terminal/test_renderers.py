@@ -126,8 +126,8 @@ def test_the_renderer_follows_from_the_replies_and_the_choice(tmux, replies, cho
     assert capabilities.make_renderer(choice).name == expected
 
 
-def test_asking_tmux_takes_none_of_the_apps_input(greedy, unread_keys, monkeypatch):
-    greedy("tmux")
+def test_asking_tmux_takes_none_of_the_apps_input(install_stdin_reader, unread_keys, monkeypatch):
+    install_stdin_reader("tmux")
     monkeypatch.setenv("TMUX", "unused")
     ask_tmux()
     assert unread_keys() == b"keys"

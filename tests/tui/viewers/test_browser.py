@@ -20,10 +20,10 @@ IS_PLAYING_WITH_SOUND = """() => {
 
 
 def open_viewer(page, terminal):
-    terminal.sees(r" 0/\d+")
+    terminal.wait_for(r" 0/\d+")
     terminal.type("w")
-    port = terminal.sees(r"ssh -N -L (\d+):127\.0\.0\.1:\1 \S+@\S+")[1]
-    page.goto(terminal.sees(rf"http://127\.0\.0\.1:{port}/\S+/")[0])
+    port = terminal.wait_for(r"ssh -N -L (\d+):127\.0\.0\.1:\1 \S+@\S+")[1]
+    page.goto(terminal.wait_for(rf"http://127\.0\.0\.1:{port}/\S+/")[0])
     terminal.type("q")
 
 
@@ -44,7 +44,7 @@ def test_the_page_follows_the_app_seeks_and_has_sound(empty, page, tmp_path):
         terminal.type(f">>{RIGHT}")
         until(lambda: number_on_page(page, terminal) == 21)
         page.locator("input").fill("77")
-        terminal.sees(" 77/249")
+        terminal.wait_for(" 77/249")
         page.keyboard.press("ArrowLeft")
         until(lambda: number_on_page(page, terminal) == 76 and " 76/249" in terminal.text)
         page.click("button")

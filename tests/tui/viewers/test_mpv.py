@@ -86,7 +86,7 @@ async def test_the_window_follows_the_app_and_its_position_comes_back(
             lambda: frame_in(window) == 1 and number_in(picture_in(window, tmp_path)) == 101
         )
         window.command("seek", 1.2, "absolute+exact")
-        await user.sees("30/39")
+        await user.wait_for("30/39")
         await user.press("home", "left_square_bracket", "left_square_bracket", "space")
         await user.until(lambda: not window.command("get_property", "pause"))
         assert window.command("get_property", "speed") == 0.25
@@ -99,7 +99,7 @@ async def test_the_window_follows_the_app_and_its_position_comes_back(
 @needs_mpv
 def test_without_a_display_mpv_gets_the_terminal_and_gives_the_position_back(project):
     with Terminal("annotate") as terminal:
-        terminal.sees("question 1/3")
+        terminal.wait_for("question 1/3")
         terminal.type(">m")
         with terminal.reading_in_background():
             mpv = connect_to_child_mpv(psutil.Process(terminal.child.pid))
@@ -110,7 +110,7 @@ def test_without_a_display_mpv_gets_the_terminal_and_gives_the_position_back(pro
                 until(lambda frame=frame: frame_in(mpv) == frame)
             mpv.terminate()
         terminal.type("q")
-        terminal.sees(r"(?s)question 1/3.* 12/39")
+        terminal.wait_for(r"(?s)question 1/3.* 12/39")
         until(lambda: (picture := terminal.picture()) and number_in(picture) == 12)
         terminal.quit()
 
@@ -119,11 +119,13 @@ async def test_without_mpv_the_key_says_how_to_get_it(project, monkeypatch):
     monkeypatch.setenv("PATH", "")
     async with running(project, AnnotateScreen) as user:
         await user.press("m")
-        await user.sees("mpv is not installed", "apt install mpv")
+        await user.wait_for("mpv is not installed", "apt install mpv")
 
 
-def test_mpv_beside_the_app_takes_none_of_its_input_and_prints_nothing(greedy, unread_keys, capfd):
-    greedy("mpv")
+def test_mpv_beside_the_app_takes_none_of_its_input_and_prints_nothing(
+    install_stdin_reader, unread_keys, capfd
+):
+    install_stdin_reader("mpv")
     assert choose_terminal_output("sixel") == "tct"
     with pytest.raises(UserError, match="mpv"):
         Mpv([])

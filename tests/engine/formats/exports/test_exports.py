@@ -37,7 +37,7 @@ def reviewed(project):
         answer(project, run, "closed", choice=f"My {hand} hand.")
         answer(project, run, "open", f"<video> by {run}", correctness=len(hand) + 1, detailedness=2)
     reviewer = ReviewSession(project, FIRST)
-    reviewer.prefer(reviewer.show(("a", "b"), "open"), 1)
+    reviewer.prefer(reviewer.load_pair(("a", "b"), "open"), 1)
     return project
 
 

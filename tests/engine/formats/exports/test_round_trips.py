@@ -13,12 +13,7 @@ from cfgtui.engine.formats.imports.questions import import_questions
 from cfgtui.store.dataset import events, items, videos
 from cfgtui.store.dataset.content import Question
 from cfgtui.store.folder import project as folders
-from tests.support.projects import (
-    CAPTIONS,
-    FIRST,
-    edit,
-    item,
-)
+from tests.support.projects import CAPTIONS, FIRST, edit, item
 
 AWKWARD_FRAGMENTS = [
     *"=+-@'\",;\t\n\\<>&{}[]é漢😀 x",
@@ -84,7 +79,7 @@ def test_export_then_import_keeps_everything(name, questions):
             for key, (question, span) in questions.items():
                 items.add_question(a.db, video.id, key, question, FIRST)
                 events.set_span(a.db, item(a, key), span, FIRST)
-            report = export(a, name, Path(scratch, "out"), ExportOptions(everything=True))
+            report = export(a, name, Path(scratch, "out"), ExportOptions(all_states=True))
             import_questions(b, [Path(report.files[0])])
             assert questions_by_key(b) == questions
             assert videos.details_by_id(b.db) == videos.details_by_id(a.db)

@@ -4,11 +4,7 @@ import pytest
 
 from cfgtui.store.dataset import items
 from cfgtui.store.dataset.content import Caption
-from tests.support.projects import (
-    CAPTIONS,
-    FIRST,
-    write_json,
-)
+from tests.support.projects import CAPTIONS, FIRST, write_json
 
 
 def test_a_corrected_caption_stands_and_the_difference_is_reported(project, cli):

@@ -8,14 +8,7 @@ from cfgtui.store.database import connection
 from cfgtui.store.dataset import items
 from cfgtui.store.dataset.content import Question
 from cfgtui.store.dataset.staged_questions import NewQuestion, stage_questions
-from tests.support.projects import (
-    CAPTIONS,
-    FIRST,
-    QUESTIONS,
-    edit,
-    item,
-    write_json,
-)
+from tests.support.projects import CAPTIONS, FIRST, QUESTIONS, edit, item, write_json
 
 
 def closed_row(key, options, answer):

@@ -9,10 +9,10 @@ import pytest
 from cfgtui.engine import read_results
 from cfgtui.engine.formats.readers import files, limits
 from cfgtui.store.dataset import items
-from tests.support.projects import SHARED, item, needs_shared, write_json
+from tests.support.projects import SHARED_DATA, item, needs_shared_data, write_json
 
 
-@needs_shared
+@needs_shared_data
 @pytest.mark.parametrize(
     ("pattern", "maps", "format_name", "counts", "positions"),
     [
@@ -34,7 +34,7 @@ from tests.support.projects import SHARED, item, needs_shared, write_json
 def test_public_questions_import_with_their_known_counts(
     empty, cli, pattern, maps, format_name, counts, positions
 ):
-    command = ["import", "qa", *sorted(SHARED.glob(pattern)), *maps, "--json"]
+    command = ["import", "qa", *sorted(SHARED_DATA.glob(pattern)), *maps, "--json"]
     report = cli(*command).json
     assert (report["added"], len(report["missing_videos"])) == counts
     assert list(report["formats"].values()) == [format_name]
@@ -45,7 +45,7 @@ def test_public_questions_import_with_their_known_counts(
     assert cli(*command).json["unchanged"] == counts[0]
 
 
-@needs_shared
+@needs_shared_data
 @pytest.mark.parametrize(
     ("pattern", "format_name", "right", "count"),
     [
@@ -63,15 +63,15 @@ def test_public_questions_import_with_their_known_counts(
 def test_public_results_import_with_their_known_scores(
     empty, cli, pattern, format_name, right, count
 ):
-    report = cli("import", "run", *SHARED.glob(pattern), "--name", "r", "--json").json
+    report = cli("import", "run", *SHARED_DATA.glob(pattern), "--name", "r", "--json").json
     assert list(report["formats"].values()) == [format_name]
     scored = read_results(empty, "r").filter(status="scored")
     assert (scored["correct"].sum(), scored.height) == (right, count)
 
 
-@needs_shared
+@needs_shared_data
 def test_label_studio_files_without_questions_are_refused_with_the_reason(empty, cli):
-    paths = list(SHARED.glob("harness/label-studio/**/*.json"))
+    paths = list(SHARED_DATA.glob("harness/label-studio/**/*.json"))
     assert len(paths) == 3
     for path in paths:
         assert "holds no questions" in cli("import", "qa", path, status=2).err
