@@ -67,7 +67,7 @@ def _leaderboard(scores: Mapping[str, RunScore]) -> Grid:
         ]
         for name, run in scores.items()
     ]
-    title = "Leaderboard: closed and open are means over tasks; right is % of all questions"
+    title = "Leaderboard: closed and open are means over tasks; right is % of scored questions"
     return Grid(title, ["run", "closed", "95%", "open", "95%", "right", "95%"], rows)
 
 

@@ -56,12 +56,13 @@ def _markdown_text(text: str) -> str:
 
 def _latex_table(grid: Grid) -> list[str]:
     caption = _printable_line(grid.title).translate(_TABULATE_ESCAPES)
+    rows = [[_printable_line(cell) for cell in row] for row in grid.rows]
     tabular = tabulate(
-        [[_printable_line(cell) for cell in row] for row in grid.rows],
+        rows or [["" for _ in grid.headings]],  # Without a row, tabulate declares no columns.
         [_printable_line(heading) for heading in grid.headings],
         tablefmt="latex_booktabs",
         disable_numparse=True,
-        colglobalalign="right",
+        stralign="right",
         colalign=["left"],
     )
     return [
