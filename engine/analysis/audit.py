@@ -7,7 +7,7 @@ import polars as pl
 
 from cfgtui.engine.analysis import caveats, human_marks, summary
 from cfgtui.engine.analysis.audit_context import EMPTY_CONTEXT, AuditContext
-from cfgtui.engine.analysis.audit_records import Accuracy, Audit, Difference, Noise, Repeat
+from cfgtui.engine.analysis.audit_records import Accuracy, Audit, Difference, RunMeans, RunVariation
 from cfgtui.engine.analysis.estimates import estimate
 from cfgtui.engine.analysis.measures import (
     ALL_PAIRS,
@@ -44,19 +44,21 @@ def audit_pairs(
     pairs = pairing.pairs
     measures = AuditMeasures(pairing, seed, cluster, by)
     accuracy = measures.accuracy(ALL_PAIRS)
-    question_count = pairing.count(pairs.height)
+    question_count = pairing.to_questions(pairs.height)
     cluster_count = pairs.select(pairing.cluster(cluster).n_unique()).item()
-    unverified_pairs = pairs.select((pairing.shared("question_state") != "verified").sum()).item()
+    unverified_pairs = pairs.select(
+        (pairing.question_column("question_state") != "verified").sum()
+    ).item()
     errors_as_wrong = _accuracy_with_errors_as_wrong(pairing, cluster, seed)
     preferences = human_marks.find_preferences(pairing, context.preferences, cluster)
     audit = Audit(
         summary=[],
         n=question_count,
-        videos=pairs.select(pairing.shared("video_name").drop_nulls().n_unique()).item(),
+        videos=pairs.select(pairing.question_column("video_name").drop_nulls().n_unique()).item(),
         clusters=cluster_count,
         seed=seed,
         left_out=pairing.left_out,
-        unverified=pairing.count(unverified_pairs),
+        unverified=pairing.to_questions(unverified_pairs),
         accuracy=accuracy,
         mcnemar=measures.mcnemar(ALL_PAIRS),
         detectable=_minimum_detectable_effect(accuracy, question_count, cluster_count),
@@ -90,7 +92,7 @@ def _accuracy_with_errors_as_wrong(
 ) -> Difference | None:
     """Add the pairs in which an answer failed, counting it as wrong. None if there are none."""
     scored_or_failed = pl.col("a.status", "b.status").is_in(["scored", "failed"])
-    failed = pairing.rest.filter(pl.all_horizontal(scored_or_failed))
+    failed = pairing.left_out_pairs.filter(pl.all_horizontal(scored_or_failed))
     if failed.is_empty():
         return None
     rows = pl.concat([pairing.pairs.select(failed.columns), failed])
@@ -114,7 +116,7 @@ def _minimum_detectable_effect(
     return effect if effect <= 1 else None
 
 
-def _run_variation(pairing: Pairing, side: str, *, has_repeats: bool) -> Noise:
+def _run_variation(pairing: Pairing, side: str, *, has_repeats: bool) -> RunVariation:
     axis = pairing.cost_axis
     answers = pairing.pairs.select(
         "question_key",
@@ -128,8 +130,8 @@ def _run_variation(pairing: Pairing, side: str, *, has_repeats: bool) -> Noise:
         answers = answers.unique(["question_key", "run"], maintain_order=True)
         flipped = _disagreement_rate(answers)
     means = answers.group_by("run").agg(pl.col("correct", "cost").mean()).sort("run")
-    runs = {run: Repeat(accuracy, cost) for run, accuracy, cost in means.rows()}
-    return Noise(runs, flipped)
+    runs = {run: RunMeans(accuracy, cost) for run, accuracy, cost in means.rows()}
+    return RunVariation(runs, flipped)
 
 
 def _disagreement_rate(answers: pl.DataFrame) -> float | None:

@@ -91,7 +91,7 @@ class Slice:
 
 
 @dataclass(frozen=True)
-class Repeat:
+class RunMeans:
     """One run's accuracy, and its mean of the cost that the pairs are grouped by."""
 
     accuracy: float | None
@@ -99,10 +99,10 @@ class Repeat:
 
 
 @dataclass(frozen=True)
-class Noise:
+class RunVariation:
     """How much the runs of one system differ from each other."""
 
-    runs: dict[str, Repeat]
+    runs: dict[str, RunMeans]
     flipped: float | None
     """The share of the questions on which two of its runs disagree."""
 
@@ -168,7 +168,7 @@ class Audit(Overview):
     judge_only: Difference
     """Accuracy without people's marks."""
     overrides: dict[str, Overrides]
-    repeats: dict[str, Noise]
+    repeats: dict[str, RunVariation]
     one_off: dict[str, Usage]
     """What it cost to synthesize each side's tools. No other figure includes it."""
     slices: dict[str, dict[str, Slice]]

@@ -40,7 +40,7 @@ def find_preferences(
 
     has_preference = pl.col("a.answer_id").is_in([preference.a for preference in candidates])
     cluster_by_answers = {}
-    for rows in (pairing.pairs, pairing.rest.filter(why="unscored")):
+    for rows in (pairing.pairs, pairing.left_out_pairs.filter(why="unscored")):
         ids = rows.filter(has_preference).select(
             "a.answer_id", "b.answer_id", pairing.cluster(cluster)
         )

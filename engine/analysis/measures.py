@@ -126,7 +126,7 @@ class AuditMeasures:
         """Count the 2×2 contingency table of which side was right."""
         rows = self._rows_of(subset)
         a, b = (correct[rows] == 1 for correct in self._correct)
-        count = self._pairing.count
+        count = self._pairing.to_questions
         return Outcomes(
             both_right=count(int((a & b).sum())),
             fixed=count(int((~a & b).sum())),
@@ -155,7 +155,7 @@ class AuditMeasures:
                 Group(
                     both_right=key.both_right,
                     cost=key.cost,
-                    n=self._pairing.count(len(rows)),
+                    n=self._pairing.to_questions(len(rows)),
                     fixed=outcomes.fixed,
                     broken=outcomes.broken,
                     both_wrong=outcomes.both_wrong,
@@ -177,7 +177,7 @@ class AuditMeasures:
         axis = self._pairing.cost_axis
         return {
             key.value: Slice(
-                n=self._pairing.count(len(self._slice_rows[key])),
+                n=self._pairing.to_questions(len(self._slice_rows[key])),
                 accuracy=self.accuracy(key),
                 mcnemar=test,
                 p_holm=adjusted.get(key),
@@ -188,7 +188,7 @@ class AuditMeasures:
 
     def _cost(self, subset: Subset, column: str) -> Cost:
         result = self._estimates[subset, column]
-        n = self._pairing.count(result.row_count)
+        n = self._pairing.to_questions(result.row_count)
         return Cost(n, result.a, result.b, result.change, result.ci)
 
     def _unclustered_interval(self, subset: Subset) -> Interval | None:
@@ -264,7 +264,9 @@ def clustered_sample(pairing: Pairing, rows: pl.DataFrame, cluster: str | None) 
 
 def as_difference(pairing: Pairing, result: Estimate) -> Difference:
     """Turn an estimate into the audit's record, which counts questions and not pairs."""
-    return Difference(pairing.count(result.row_count), result.a, result.b, result.change, result.ci)
+    return Difference(
+        pairing.to_questions(result.row_count), result.a, result.b, result.change, result.ci
+    )
 
 
 def _rows_by_group(pairing: Pairing) -> dict[_GroupKey, RowIndices]:

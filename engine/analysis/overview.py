@@ -18,7 +18,7 @@ class LiveCounts:
         self._accuracy_measure = measures.accuracy_measure
         self._preferences = human_marks.find_preferences(pairing, context.preferences)
         self.overview = Overview(
-            n=pairing.count(pairing.pairs.height),
+            n=pairing.to_questions(pairing.pairs.height),
             left_out=pairing.left_out,
             accuracy=measures.accuracy(ALL_PAIRS),
             mcnemar=measures.mcnemar(ALL_PAIRS),

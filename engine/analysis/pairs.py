@@ -71,14 +71,14 @@ class Pairing:
     pairs: pl.DataFrame
     """The pairs that are scored on both sides, sorted by `question_key`, with their `pair_outcome`
     and `cost_change`."""
-    rest: pl.DataFrame
+    left_out_pairs: pl.DataFrame
     """The pairs that are left out, with the reason in the column `why`."""
     runs: tuple[Sequence[str], Sequence[str]]
     cost_axis: str | None
     """The cost that `cost_change` compares."""
     tolerance: float
 
-    def count(self, rows: int) -> float:
+    def to_questions(self, rows: int) -> float:
         """Convert a number of pairs to questions. It stays an integer if each side is one run."""
         pairs_per_question = len(self.runs[0]) * len(self.runs[1])
         return rows / pairs_per_question if pairs_per_question > 1 else rows
@@ -86,11 +86,11 @@ class Pairing:
     @property
     def left_out(self) -> LeftOut:
         """The number of questions that are left out for each reason."""
-        counts = dict(self.rest["why"].value_counts().iter_rows())
+        counts = dict(self.left_out_pairs["why"].value_counts().iter_rows())
         reasons = [field.name for field in fields(LeftOut)]
-        return LeftOut(**{reason: self.count(counts.get(reason, 0)) for reason in reasons})
+        return LeftOut(**{reason: self.to_questions(counts.get(reason, 0)) for reason in reasons})
 
-    def shared(self, column: str, option: str = "") -> pl.Expr:
+    def question_column(self, column: str, option: str = "") -> pl.Expr:
         """Select a column that describes the question, as text, from whichever side has it.
 
         `option` is the command-line option that an error names.
@@ -101,7 +101,7 @@ class Pairing:
 
     def cluster(self, column: str | None = None) -> pl.Expr:
         """Label each pair with the cluster that it is resampled in: its video, or `column`."""
-        return cluster_label(self.shared(column or "video_name", "--cluster"))
+        return cluster_label(self.question_column(column or "video_name", "--cluster"))
 
     def _as_text(self, column: str) -> pl.Expr:
         text = pl.col(column).cast(pl.String)

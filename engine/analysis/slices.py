@@ -42,7 +42,11 @@ def restrict_to_slice(pairing: Pairing, column: str, name: str) -> Pairing:
     """Keep only one slice, of both the compared pairs and those that are left out."""
     label, _ = _slice_labels(pairing, column)
     inside = label == name
-    return replace(pairing, pairs=pairing.pairs.filter(inside), rest=pairing.rest.filter(inside))
+    return replace(
+        pairing,
+        pairs=pairing.pairs.filter(inside),
+        left_out_pairs=pairing.left_out_pairs.filter(inside),
+    )
 
 
 def _slice_labels(pairing: Pairing, column: str) -> tuple[pl.Expr, list[str]]:
@@ -50,7 +54,7 @@ def _slice_labels(pairing: Pairing, column: str) -> tuple[pl.Expr, list[str]]:
 
     A column with many different numbers is split at its quartiles.
     """
-    label = pairing.shared(column, "--by")
+    label = pairing.question_column(column, "--by")
     values = pairing.pairs.select(label).to_series().drop_nulls()
     names = values.unique().to_list()
     if any(pairing.pairs.schema[f"{side}.{column}"] != pl.Float64 for side in SIDES):

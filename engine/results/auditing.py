@@ -1,13 +1,10 @@
-"""The paired audit of a project's runs."""
+"""Read what a paired audit needs of a project's runs."""
 
 from collections.abc import Sequence
 
-from cfgtui.engine.analysis.audit import audit_pairs
 from cfgtui.engine.analysis.audit_context import AuditContext
-from cfgtui.engine.analysis.audit_records import Audit
 from cfgtui.engine.analysis.pairs import Pairing, pair_results
-from cfgtui.engine.results.run_lookup import resolve_runs
-from cfgtui.engine.results.tables import keep_verified, read_runs
+from cfgtui.engine.results.tables import read_runs
 from cfgtui.store.evaluation import preferences, tools
 from cfgtui.store.evaluation.answers import Usage
 from cfgtui.store.evaluation.runs import Run
@@ -18,37 +15,14 @@ Sides = Sequence[Sequence[Run]]
 """The runs of A, and those of B."""
 
 
-def audit(
-    project: Project,
-    a: str,
-    b: str,
-    *,
-    cost: str | None = None,
-    tolerance: float | None = None,
-    cluster: str | None = None,
-    by: Sequence[str] = (),
-    seed: int = 0,
-    verified: bool = False,
-) -> Audit:
-    """Audit `b` against the baseline `a`. Each names a run, or a system with its repeats."""
-    with project.db.read():
-        sides = (resolve_runs(project, a, against=b), resolve_runs(project, b, against=a))
-        pairing = pair_runs(project, sides, cost, tolerance, verified=verified)
-        context = audit_context_of(project, sides)
-    return audit_pairs(pairing, context, cluster=cluster, by=by, seed=seed)
-
-
 def pair_runs(
-    project: Project,
-    sides: Sides,
-    cost: str | None = None,
-    tolerance: float | None = None,
-    *,
-    verified: bool = False,
-) -> Pairing:
-    """Read both sides' results, and pair them by question."""
-    a, b = (keep_verified(read_runs(project, side), verified=verified) for side in sides)
-    return pair_results(a, b, cost, tolerance)
+    project: Project, sides: Sides, cost: str | None = None
+) -> tuple[Pairing, AuditContext]:
+    """Read both sides as of one moment, and return their pairs and the audit's context."""
+    with project.db.read():
+        a, b = (read_runs(project, side) for side in sides)
+        context = audit_context_of(project, sides)
+    return pair_results(a, b, cost), context
 
 
 def audit_context_of(project: Project, sides: Sides) -> AuditContext:

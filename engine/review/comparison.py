@@ -130,10 +130,7 @@ def compare(live: LiveResults, request: ComparisonRequest) -> Comparison:
 
 def full_audit(project: Project, request: ComparisonRequest) -> Audit:
     """Audit the comparison in full, with every interval and slice."""
-    with project.db.read():
-        sides = _sides(project, request)
-        pairing = pair_runs(project, sides, request.cost)
-        context = audit_context_of(project, sides)
+    pairing, context = pair_runs(project, _sides(project, request), request.cost)
     return audit_pairs(_restrict(pairing, request), context)
 
 
@@ -187,6 +184,6 @@ def _keys_by_group(pairing: Pairing) -> dict[tuple[str | None, str | None], pl.S
     pairs = pairing.pairs.select("question_key", "pair_outcome", "cost_change")
     groups = pairs.partition_by("pair_outcome", "cost_change", as_dict=True)
     keys = {(outcome, cost): rows["question_key"] for (outcome, cost), rows in groups.items()}
-    unscored = pairing.rest.filter(~pl.col("why").is_in(_REASONS_NOT_TO_REVIEW))
+    unscored = pairing.left_out_pairs.filter(~pl.col("why").is_in(_REASONS_NOT_TO_REVIEW))
     keys[None, None] = unscored["question_key"]
     return keys

@@ -4,9 +4,11 @@ import json
 from dataclasses import dataclass
 
 from cfgtui.engine import prompts
+from cfgtui.engine.analysis.audit import audit_pairs
 from cfgtui.engine.analysis.audit_records import Audit
 from cfgtui.engine.models import lineage
-from cfgtui.engine.results.auditing import audit
+from cfgtui.engine.results.auditing import pair_runs
+from cfgtui.engine.results.run_lookup import resolve_runs
 from cfgtui.engine.training import control_arm
 from cfgtui.engine.training.control_arm import DataProfile
 from cfgtui.engine.training.design import ExperimentDesign, find_design
@@ -43,10 +45,16 @@ def experiment_findings(project: Project, name: str) -> Findings:
         makeup=_data_profiles(project, name, design),
         losses=_losses(project, name, design),
         audits={
-            baseline: audit(project, f"{name}-{baseline}", f"{name}-tuned")
+            baseline: _audit_systems(project, f"{name}-{baseline}", f"{name}-tuned")
             for baseline in baselines
         },
     )
+
+
+def _audit_systems(project: Project, baseline: str, tuned: str) -> Audit:
+    sides = [resolve_runs(project, baseline), resolve_runs(project, tuned)]
+    pairing, context = pair_runs(project, sides)
+    return audit_pairs(pairing, context)
 
 
 def _data_profiles(project: Project, name: str, design: ExperimentDesign) -> dict[str, DataProfile]:

@@ -93,8 +93,8 @@ KEYS_BY_CLASS = {
     "Outcomes": "both_right fixed broken both_wrong",
     "Difference": "n a b delta ci",
     "Overrides": "blind not_blind",
-    "Noise": "runs flipped",
-    "Repeat": "accuracy cost",
+    "RunVariation": "runs flipped",
+    "RunMeans": "accuracy cost",
     "Slice": "n accuracy mcnemar p_holm cost",
     # calibration
     "Calibration": "judges seed",

@@ -170,7 +170,7 @@ def list_keys(
         [key_id, " ".join(key_names), keys.DEFAULT_KEYS[key_id].description]
         for key_id, key_names in keys_by_id.items()
     ]
-    print_rich(make_table(["id", "keys", "does"], rows, labels=3))
+    print_rich(make_table(["id", "keys", "does"], rows, label_columns=3))
     print_text(f'Change them in {keys.keys_path()}, with lines such as: item.approve = ["a", "f2"]')
 
 

@@ -90,7 +90,7 @@ def headline_text(audit: Overview) -> str:
     """Put the size, the accuracies, the test, the cost and the preferences on one line."""
     if not audit.n:
         return "n 0   no question is scored on both sides"
-    a, b, delta, interval = shares(audit.accuracy)
+    a, b, delta, interval = percent_cells(audit.accuracy)
     parts = [
         f"n {format_count(audit.n)}",
         f"{a} → {b}",
@@ -118,7 +118,7 @@ def left_out_text(audit: Overview) -> str:
     return f"Left out: {format_counts(counts) or 'none'}"
 
 
-def shares(difference: Accuracy | Difference) -> list[str]:
+def percent_cells(difference: Accuracy | Difference) -> list[str]:
     """Format a difference of fractions as four cells, in percent: A, B, B − A and its interval."""
     return [
         format_percent(difference.a),
@@ -128,7 +128,7 @@ def shares(difference: Accuracy | Difference) -> list[str]:
     ]
 
 
-def points(difference: Difference) -> list[str]:
+def score_cells(difference: Difference) -> list[str]:
     """Format a difference of scores as five cells: n, A, B, B − A and its interval."""
     return [
         format_count(difference.n),

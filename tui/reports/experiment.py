@@ -7,7 +7,7 @@ from cfgtui.engine.analysis.audit_records import Audit
 from cfgtui.engine.analysis.resampling import FEW_CLUSTERS
 from cfgtui.engine.training.findings import Findings
 from cfgtui.tui.formatting import format_count, pluralize
-from cfgtui.tui.reports.audit import points, shares
+from cfgtui.tui.reports.audit import percent_cells, score_cells
 from cfgtui.tui.reports.blocks import Block, Grid, Paragraph
 
 _EXAMPLE_FORMS = ("closed", "open", "caption")
@@ -62,8 +62,8 @@ def _loss_grid(findings: Findings) -> Grid:
 
 
 def _audit_grid(title: str, audit: Audit) -> Grid:
-    rows = [["percent right", format_count(audit.n), *shares(audit.accuracy)]]
+    rows = [["percent right", format_count(audit.n), *percent_cells(audit.accuracy)]]
     for key, label in _SCORE_LABELS.items():
         if key in audit.scores:
-            rows.append([label, *points(audit.scores[key])])
+            rows.append([label, *score_cells(audit.scores[key])])
     return Grid(title, ["", "n", "A", "B", "B − A", "95%"], rows)

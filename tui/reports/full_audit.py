@@ -21,8 +21,8 @@ from cfgtui.tui.reports.audit import (
     groups_grid,
     headline_text,
     left_out_text,
-    points,
-    shares,
+    percent_cells,
+    score_cells,
 )
 from cfgtui.tui.reports.blocks import (
     BarChart,
@@ -95,7 +95,7 @@ def _sections(audit: Audit) -> Iterator[Block]:
 
 
 def _accuracy_table(audit: Audit) -> Grid:
-    rows = [["over questions", format_count(audit.n), *shares(audit.accuracy)]]
+    rows = [["over questions", format_count(audit.n), *percent_cells(audit.accuracy)]]
     unclustered = audit.accuracy.ci_unclustered
     if unclustered:
         rows.append(["  unclustered", "", "", "", "", format_interval(unclustered)])
@@ -108,7 +108,7 @@ def _accuracy_table(audit: Audit) -> Grid:
     }
     for label, difference in optional_rows.items():
         if difference:
-            rows.append([label, format_count(difference.n), *shares(difference)])
+            rows.append([label, format_count(difference.n), *percent_cells(difference)])
 
     title = "Accuracy in percent"
     if audit.clusters < audit.n:
@@ -136,10 +136,10 @@ def _significance(audit: Audit) -> Iterator[Paragraph]:
 def _open_answers(audit: Audit) -> Iterator[Grid]:
     rows = []
     if "open" in audit.over_tasks:
-        rows.append(["open, mean over tasks", *points(audit.over_tasks["open"])])
+        rows.append(["open, mean over tasks", *score_cells(audit.over_tasks["open"])])
     for name, difference in audit.scores.items():
         if name != "gate_passed":
-            rows.append([f"{name.replace('_', ' ')}, over questions", *points(difference)])
+            rows.append([f"{name.replace('_', ' ')}, over questions", *score_cells(difference)])
     if rows:
         title = "The open answers: scores from 0 to 10, and length"
         yield Grid(title, ["", *_DIFFERENCE_HEADINGS], rows)
@@ -215,7 +215,7 @@ def _slice_table(audit: Audit, column: str, slices: Mapping[str, Slice]) -> Grid
         headings.append(axis_name(audit))
     rows = []
     for value, figures in slices.items():
-        row = [value, format_count(figures.n), *shares(figures.accuracy)]
+        row = [value, format_count(figures.n), *percent_cells(figures.accuracy)]
         row.append(format_p_value(figures.p_holm))
         if figures.cost:
             row.append(format_signed(figures.cost.change, "%"))

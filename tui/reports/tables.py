@@ -12,13 +12,15 @@ from cfgtui.tui.formatting import plain_text
 
 
 def make_table(
-    headings: Sequence[str], rows: Iterable[Sequence[object]], *, labels: int = 1
+    headings: Sequence[str], rows: Iterable[Sequence[object]], *, label_columns: int = 1
 ) -> Table:
-    """Make a borderless table. The first `labels` columns align left, and the others right."""
+    """Make a borderless table. The `label_columns` align left, and the others right."""
     table = Table(box=None, pad_edge=False, header_style="bold")
     for position, heading in enumerate(headings):
         table.add_column(
-            plain_text(heading), justify="left" if position < labels else "right", overflow="fold"
+            plain_text(heading),
+            justify="left" if position < label_columns else "right",
+            overflow="fold",
         )
     for row in rows:
         table.add_row(*(plain_text(cell) for cell in row))

@@ -27,7 +27,7 @@ def tools_table(tools: Sequence[ToolWithUsage]) -> RenderableType:
         [tool.id, tool.name, status_label(tool), tool.author.name, sum(tool.calls.values())]
         for tool in tools
     ]
-    return make_table(["", "tool", "status", "by", "calls"], rows, labels=4)
+    return make_table(["", "tool", "status", "by", "calls"], rows, label_columns=4)
 
 
 def tool_text(tool: ToolWithUsage) -> RenderableType:

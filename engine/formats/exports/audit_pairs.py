@@ -21,12 +21,12 @@ def pairs_csv(pairing: Pairing) -> bytes:
     ]
     table = pairing.pairs.select(
         "question_key",
-        pairing.shared("video_name").alias("video_name"),
-        pairing.shared("task_type").alias("task_type"),
+        pairing.question_column("video_name").alias("video_name"),
+        pairing.question_column("task_type").alias("task_type"),
         pl.col("pair_outcome").alias("outcome"),
         (pl.col("pair_outcome") == PairOutcome.BOTH_RIGHT.value).alias("both_right"),
         pl.col("cost_change").alias("cost"),
-        pl.lit(pairing.count(1)).alias("weight"),
+        pl.lit(pairing.to_questions(1)).alias("weight"),
         *side_columns,
     )
     return to_csv(table.columns, table.iter_rows())

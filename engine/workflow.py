@@ -1,1 +1,0 @@
-"""What people do: edit, verify, mark and review. The screens only draw it and forward keys."""
