@@ -19,7 +19,8 @@ from cfgtui.store.database.connection import Database
 _OPEN = "state IN ('queued', 'running')"
 _PAUSED_OR_BLOCKED = "state IN ('paused', 'blocked')"
 _UNFINISHED = "state NOT IN ('done', 'cancelled')"  # a failed job can still be retried
-_SAME_PLACE = "run_id IS ? AND kind = ? AND video_id IS ? AND account = ?"
+# A job's scope is its run, kind, video and account. Only jobs of one scope are ever merged.
+_SAME_SCOPE = "run_id IS ? AND kind = ? AND video_id IS ? AND account = ?"
 
 _BLOCKED_MESSAGE = (
     "Judging waits for answers that are still to come. If their run is paused or has failed, "
@@ -123,12 +124,12 @@ def add(db: Database, account: str, spec: JobSpec) -> None:
         # A paused job is replaced even if its settings differ, as they may be why it was paused.
         # Another repeat of a judging, or another fine-tuning experiment, is not the same work.
         db.execute(
-            f"""DELETE FROM jobs WHERE {_SAME_PLACE} AND (
+            f"""DELETE FROM jobs WHERE {_SAME_SCOPE} AND (
                 state = 'paused'
                     AND json_extract(settings, '$.repeat', '$.tuning')
                         = json_extract(?, '$.repeat', '$.tuning')
                 OR state = 'blocked' AND settings = ?)""",
-            *_place(account, spec),
+            *_scope_values(account, spec),
             spec.settings,
             spec.settings,
         )
@@ -197,15 +198,18 @@ def keys_to_be_answered(db: Database, run_id: int, video_id: int | None = None) 
     They have no usable answer, and a job of any account asks for one. That job may be paused or
     have failed, as it can be resumed or retried.
     """
-    scope, values = ("", ()) if video_id is None else ("AND video_id = ?", (video_id,))
+    video_condition = ""
+    values = [run_id]
+    if video_id is not None:
+        video_condition = "AND video_id = ?"
+        values.append(video_id)
     rows = db.rows(
         f"""SELECT question.value FROM jobs, json_each(jobs.keys) question
-        WHERE run_id = ? AND kind = 'answer' AND {_UNFINISHED} {scope}
+        WHERE run_id = ? AND kind = 'answer' AND {_UNFINISHED} {video_condition}
         AND NOT EXISTS (
             SELECT 1 FROM current_answers a
             WHERE a.run_id = jobs.run_id AND a.question_key = question.value
                 AND NOT a.stale AND a.outcome <> 'error')""",
-        run_id,
         *values,
     )
     return {row[0] for row in rows}
@@ -270,16 +274,16 @@ def cost_per_result(db: Database, spec: JobSpec) -> tuple[float | None, float | 
     return row[0], row[1]
 
 
-def _place(account: str, spec: JobSpec) -> tuple[object, ...]:
-    """The values for `_SAME_PLACE`."""
+def _scope_values(account: str, spec: JobSpec) -> tuple[object, ...]:
+    """Return the values for the placeholders of `_SAME_SCOPE`."""
     return spec.run_id, spec.kind, spec.video_id, account
 
 
 def _extend_or_insert(db: Database, account: str, spec: JobSpec, condition: str) -> None:
     """Add the keys to a job with the same settings that meets the condition, or to a new job."""
     existing = db.row(
-        f"SELECT id, keys FROM jobs WHERE {_SAME_PLACE} AND settings = ? AND {condition}",
-        *_place(account, spec),
+        f"SELECT id, keys FROM jobs WHERE {_SAME_SCOPE} AND settings = ? AND {condition}",
+        *_scope_values(account, spec),
         spec.settings,
     )
     if existing is None:
@@ -296,6 +300,10 @@ def _extend_or_insert(db: Database, account: str, spec: JobSpec, condition: str)
 
 
 def _update(db: Database, account: str, run_id: int | None, change: str, condition: str) -> int:
+    """Change the account's jobs that meet the condition, reset their crashes, and count them.
+
+    A `run_id` of None means every job, whatever its run.
+    """
     return db.execute(
         f"""UPDATE jobs SET {change}, attempts = 0
         WHERE account = ? AND run_id IS coalesce(?, run_id) AND ({condition})""",

@@ -61,9 +61,11 @@ def caption_panel(pair: AnswerPair) -> tuple[Text, str]:
 
 
 def _preference_marker(pair: AnswerPair, side: int) -> str:
-    if pair.preference.for_b == side:
+    """Return a star for the preferred side, an equals sign for a tie, or nothing."""
+    preferred_side = pair.preference.for_b  # A pair's preference has the right side as its B.
+    if preferred_side == side:
         return "★ "
-    return "= " if pair.preference.for_b == TIE else ""
+    return "= " if preferred_side == TIE else ""
 
 
 def _highlight_quote(text: Text, quote: str, style: str) -> int:

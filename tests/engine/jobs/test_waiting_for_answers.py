@@ -16,7 +16,7 @@ from tests.support.waiting import until
 
 @pytest.fixture
 def run(project, server, cli):
-    """Give `run` for the run "a", on a model whose every reply costs 30 cents."""
+    """A function that calls `cfgtui run a`, on a model whose every reply costs 30 cents."""
     change_settings(project, "# [models.smol]", priced_model_settings(server))
 
     def command(*options, status=0):
@@ -51,8 +51,9 @@ def fail_one_open_question(server):
     server.script = script
 
 
-def assert_each_was_judged_once(project, server, open_answers):
-    assert read_results(project, "a")["status"].to_list() == ["scored"] * (open_answers + 1)
+def assert_open_answers_judged_once(project, server, open_answers):
+    all_answers = open_answers + 1  # The project also has one closed question.
+    assert read_results(project, "a")["status"].to_list() == ["scored"] * all_answers
     assert sum(request.is_judging for request in server.requests) == open_answers
     progress = judging_progress(project)
     assert (progress.open_jobs, progress.paused, progress.error) == (0, 0, None)
@@ -66,7 +67,7 @@ def test_judging_outlasts_a_budget_that_pauses_its_run(project, server, run, jud
     assert read_results(project, "a").height < 16
     run("--budget", 50)
     wait_until_idle(project)
-    assert_each_was_judged_once(project, server, 15)
+    assert_open_answers_judged_once(project, server, 15)
 
 
 def test_the_command_returns_and_says_that_judging_waits(project, cli, run, judge):
@@ -104,7 +105,7 @@ def test_judging_goes_on_with_a_paused_run(project, server, cli, run, judge, jud
         assert "Judging waits for answers" in judge(status=1).err
     cli(*resume)
     wait_until_idle(project)
-    assert_each_was_judged_once(project, server, 3)
+    assert_open_answers_judged_once(project, server, 3)
 
 
 @pytest.mark.parametrize("retry", [("engine", "retry"), ("run", "a")], ids=" ".join)
@@ -115,7 +116,7 @@ def test_a_failed_answer_delays_only_its_own_judging(project, server, cli, run, 
     server.script = default_reply
     cli(*retry)
     wait_until_idle(project)
-    assert_each_was_judged_once(project, server, 3)
+    assert_open_answers_judged_once(project, server, 3)
 
 
 def test_judging_again_asks_only_for_what_is_awaited(project, server, cli, run, judge):
@@ -173,4 +174,4 @@ def test_judging_waits_for_the_run_of_another_account(project, server, run, judg
         give_jobs(working, unix_account())
         give_jobs(absent, "colleague")
         run_engine(project.folder, None)
-    assert_each_was_judged_once(project, server, 3)
+    assert_open_answers_judged_once(project, server, 3)
