@@ -24,7 +24,8 @@ def open_project(folder: str | Path | None = None) -> Project:
         )
     project = folders.load(project_folder)
     try:
-        folders.apply_policy(project, prompts.rubric_hash(project))
+        # States and results depend on some of the settings and on the rubric, which may be edited.
+        folders.sync_policy(project, prompts.rubric_hash(project))
     except BaseException:
         project.close()
         raise
@@ -34,7 +35,7 @@ def open_project(folder: str | Path | None = None) -> Project:
 def reload_settings(project: Project) -> Project:
     """Return the same open project, with its settings file read again."""
     reloaded = replace(project, settings=settings.read(project.folder / folders.SETTINGS_FILE))
-    folders.apply_policy(reloaded, prompts.rubric_hash(reloaded))
+    folders.sync_policy(reloaded, prompts.rubric_hash(reloaded))
     return reloaded
 
 

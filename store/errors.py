@@ -13,10 +13,10 @@ def describe_validation_error(error: ValidationError) -> str:
     """Say in one line which fields failed validation, and why."""
     problems = []
     for problem in error.errors():
-        place = ".".join(str(part) for part in problem["loc"])
+        field = ".".join(str(part) for part in problem["loc"])
         cause = _PLAIN_CAUSES.get(problem["type"]) or problem["msg"].removeprefix("Value error, ")
         cause = cause.replace("Input should", "it should")
-        problems.append(f"{place}: {cause}" if place else cause)
+        problems.append(f"{field}: {cause}" if field else cause)
     return "; ".join(problems)
 
 

@@ -76,7 +76,7 @@ def project(_project_template, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def empty(tmp_path, monkeypatch):
+def empty_project(tmp_path, monkeypatch):
     """A project with nothing in it. Commands use it by default."""
     folders.create(tmp_path / "empty")
     monkeypatch.setenv("CFGTUI_PROJECT", str(tmp_path / "empty"))

@@ -76,7 +76,7 @@ def test_from_the_demo_to_a_verified_export(cli, server, tmp_path, monkeypatch):
 
 
 @needs_shared_data
-def test_the_same_path_on_real_clips_with_a_real_model(empty, small_model, cli, tmp_path):
+def test_the_same_path_on_real_clips_with_a_real_model(empty_project, small_model, cli, tmp_path):
     video = "0012_0.mp4"
     questions = [
         {

@@ -87,9 +87,9 @@ def calibrate(judged: Sequence[Grading], marked: Sequence[Grading], seed: int = 
     repeat_gradings: dict[str, list[Grading]] = defaultdict(list)
     for grading in judged:
         if grading.repeat:
-            repeat_gradings[grading.by].append(grading)
+            repeat_gradings[grading.grader].append(grading)
         else:
-            first_gradings[grading.by][grading.answer_id] = grading
+            first_gradings[grading.grader][grading.answer_id] = grading
 
     judges = {}
     for judge, by_answer in sorted(first_gradings.items()):

@@ -48,9 +48,10 @@ class FieldChange:
 class HistoryEntry:
     """One line of a history: when it happened, who acted, and what they did."""
 
-    at: float
-    who: str
-    did: str
+    created_at: float
+    author: str
+    action: str
+    """What they did, as a phrase that follows their name, such as "approved it blind"."""
     note: str = ""
 
 
@@ -114,7 +115,7 @@ def of_item(db: Database, item_id: int) -> list[RevisionHistory]:
             for event in item_events
             if event.revision_id == revision.id
         ]
-        entries.sort(key=lambda entry: entry.at)
+        entries.sort(key=lambda entry: entry.created_at)
         changes = field_changes(previous.content, revision.content)
         histories.append(
             RevisionHistory(number, _revision_entry(revision), revision.content, changes, entries)
@@ -141,16 +142,16 @@ def _verdict_entry(verdict: Verdict) -> HistoryEntry:
 def _event_entry(
     event: Event, verdicts_by_id: Mapping[int, Verdict], revision_probes: Sequence[Probe]
 ) -> HistoryEntry:
-    action = _EVENT_VERBS[event.event]
+    action = _EVENT_VERBS[event.kind]
     note = event.note
-    match event.event:
+    match event.kind:
         case EventKind.SETTLED | EventKind.REOPENED:
             if event.verdict_id is not None and event.verdict_id in verdicts_by_id:
                 action += f" the verdict of {verdicts_by_id[event.verdict_id].person}"
             else:
                 action += " the imported verification"
         case EventKind.GROUNDED:
-            if event.by.source is Source.MODEL:
+            if event.author.source is Source.MODEL:
                 action = "worked from the caption"
             note = ""  # The stored note is the caption's hash.
         case EventKind.SPANNED:
@@ -159,4 +160,4 @@ def _event_entry(
         case EventKind.FILTERED:
             easy_probes = [probe for probe in revision_probes if probe.easy]
             note = "; ".join(f"{probe.ablation}: {probe.finding}" for probe in easy_probes)
-    return HistoryEntry(event.created_at, event.by.name, action, note)
+    return HistoryEntry(event.created_at, event.author.name, action, note)

@@ -155,7 +155,7 @@ def _add_details(db: Database, view: ItemView[C]) -> ItemView[C]:
     if view.is_blind:
         return view
     verdicts_in_force = verdicts.in_force(db, item.id)
-    comments = [event for event in item_events if event.event is EventKind.COMMENTED]
+    comments = [event for event in item_events if event.kind is EventKind.COMMENTED]
     changes: Sequence[FieldChange] = ()
     if view.state is ItemState.DISPUTED:
         changes = history.changes_in_dispute(db, item, verdicts_in_force)

@@ -84,7 +84,7 @@ class BlindSample:
         marked_ids = {
             grading.answer_id
             for grading in gradings.by_people(self._db, run_ids)
-            if grading.by == person.name
+            if grading.grader == person.name
         }
         self._queue = deque(answer_id for answer_id in answer_ids if answer_id not in marked_ids)
         self._undo_stack: UndoStack[int] = UndoStack()

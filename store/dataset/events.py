@@ -35,8 +35,8 @@ class EventKind(StrEnum):
 class Event:
     """One entry in an item's history."""
 
-    event: EventKind
-    by: Author
+    kind: EventKind
+    author: Author
     note: str
     revision_id: int
     verdict_id: int | None
@@ -46,8 +46,8 @@ class Event:
 def record(
     db: Database,
     item: Item[Content],
-    event: EventKind,
-    by: Author,
+    kind: EventKind,
+    author: Author,
     *,
     verdict_id: int | None = None,
     note: str = "",
@@ -58,11 +58,11 @@ def record(
             "events",
             item_id=item.id,
             revision_id=item.revision_id,
-            kind=event,
+            kind=kind,
             verdict_id=verdict_id,
             note=note,
             created_at=time.time(),
-            **by.columns(),
+            **author.columns(),
         )
         refresh_state(db, item.id)
 
@@ -82,14 +82,14 @@ def of_item(db: Database, item_id: int) -> list[Event]:
     ]
 
 
-def last_note(history: Sequence[Event], event: EventKind) -> str | None:
+def last_note(history: Sequence[Event], kind: EventKind) -> str | None:
     """Return the note of the latest event of this kind, or None if there is none."""
-    return next((entry.note for entry in reversed(history) if entry.event is event), None)
+    return next((event.note for event in reversed(history) if event.kind is kind), None)
 
 
-def set_span(db: Database, item: Item[Content], span: Span | None, by: Author) -> None:
+def set_span(db: Database, item: Item[Content], span: Span | None, author: Author) -> None:
     """Record which seconds of the video show the evidence, or clear them with None."""
-    record(db, item, EventKind.SPANNED, by, note=json.dumps(span))
+    record(db, item, EventKind.SPANNED, author, note=json.dumps(span))
 
 
 def parse_span(note: str | None) -> Span | None:

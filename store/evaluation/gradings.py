@@ -21,7 +21,8 @@ class Grading:
     video: str
     """The video's name, or the question's key if the answer names no video."""
     words: int
-    by: str
+    grader: str
+    """The name of the judge or the person."""
     repeat: int
     gate_passed: bool | None
     right: bool | None

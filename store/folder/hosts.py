@@ -37,19 +37,19 @@ _NETWORK_FILE_SYSTEMS = (
 
 def network_file_system(folder: Path) -> str | None:
     """Return the type of the folder's file system if it is a networked one, or None."""
-    place = folder.resolve()
+    real_path = folder.resolve()
     mounts = [
         mount
         for mount in psutil.disk_partitions(all=True)
-        if place.is_relative_to(mount.mountpoint)
+        if real_path.is_relative_to(mount.mountpoint)
     ]
-    # Of two mounts on one folder, as under an automounter, the later one shows.
+    # Of two mounts on one folder, as under an automounter, the later one is in effect.
     nearest = max(reversed(mounts), key=lambda mount: len(mount.mountpoint), default=None)
     return nearest.fstype if nearest and nearest.fstype.startswith(_NETWORK_FILE_SYSTEMS) else None
 
 
 class HostLock:
-    """A file that says "this host has the project open", and is touched for as long as it has.
+    """A file that says "this host has the project open", which a thread touches until release.
 
     It is not a row of the database, because a second host must learn of it before it opens the
     database.
@@ -58,23 +58,23 @@ class HostLock:
     def __init__(self, project_folder: Path) -> None:
         self._host = socket.gethostname()
         self._path = project_folder / IN_USE_FOLDER / f"{secrets.token_hex(6)}@{self._host}"
-        self._left = threading.Event()
+        self._released = threading.Event()
         if not os.access(project_folder, os.W_OK):
             return  # A process that cannot write here cannot harm another host's work.
         permissions.make_folder(self._path.parent)
         self._path.touch()
         permissions.inherit_group_access(self._path)
         if other := self._other_host():
-            self.leave()
+            self.release()
             raise UserError(
                 f"{project_folder} is in use on {other}, and only one host can use it at a time. "
                 f"Work there, or close it there. After a crash, wait {LEASE_SECONDS} s."
             )
-        threading.Thread(target=self._renew_until_left, daemon=True).start()
+        threading.Thread(target=self._renew_until_released, daemon=True).start()
 
-    def leave(self) -> None:
-        """Give the lock up."""
-        self._left.set()
+    def release(self) -> None:
+        """Remove the file, so that another host can open the project."""
+        self._released.set()
         with suppress(OSError):
             self._path.unlink()
 
@@ -89,7 +89,7 @@ class HostLock:
                     return host
         return None
 
-    def _renew_until_left(self) -> None:
-        while not self._left.wait(LEASE_SECONDS / 4):
+    def _renew_until_released(self) -> None:
+        while not self._released.wait(LEASE_SECONDS / 4):
             with suppress(OSError):
                 self._path.touch()

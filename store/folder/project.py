@@ -50,7 +50,7 @@ class Project:
         """Close this thread's connection, and let other hosts open the project."""
         self.db.close()
         if self.host_lock:
-            self.host_lock.leave()
+            self.host_lock.release()
 
     def __enter__(self) -> Self:
         return self
@@ -133,7 +133,7 @@ def load(folder: Path) -> Project:
     return project
 
 
-def apply_policy(project: Project, rubric_hash: str) -> None:
+def sync_policy(project: Project, rubric_hash: str) -> None:
     """Copy to the database the settings that its views depend on, if they have changed."""
     db, rules = project.db, project.settings
     columns = "approvals, overlap, pass_mark, rubric_hash"

@@ -20,7 +20,7 @@ from cfgtui.store.evaluation.answers import Answer, Outcome, Usage
 from cfgtui.store.evaluation.judgments import Judgment
 from cfgtui.store.evaluation.runs import RunOrigin
 from cfgtui.store.evaluation.staged_runs import ImportedAnswer, stage_runs
-from cfgtui.store.folder.project import apply_policy
+from cfgtui.store.folder.project import sync_policy
 from cfgtui.store.review import verdicts
 from cfgtui.store.review.verdicts import Decision, NewVerdict
 from tests.support.projects import FIRST, answer, item
@@ -155,7 +155,7 @@ class RandomChanges:
     def do_change_the_policy(self):
         changes = {"approvals": self.choose([1, 2]), "pass_mark": self.choose([3, 6, 8])}
         changed = replace(self.project, settings=self.project.settings.model_copy(update=changes))
-        apply_policy(changed, self.choose(["one rubric", "one rubric", "another"]))
+        sync_policy(changed, self.choose(["one rubric", "one rubric", "another"]))
 
 
 def rows_of(db, table):

@@ -19,19 +19,19 @@ def nodes_of_type(node_type):
 
 def test_no_function_or_module_of_the_store_is_imported():
     imported = [
-        (place, getattr(import_module(node.module), alias.name, None))
-        for place, node in nodes_of_type(ast.ImportFrom)
+        (location, getattr(import_module(node.module), alias.name, None))
+        for location, node in nodes_of_type(ast.ImportFrom)
         if node.module.startswith("cfgtui.store")
         for alias in node.names
     ]
     assert imported
     code = [
-        place
-        for place, value in imported
+        location
+        for location, value in imported
         if value is None or inspect.ismodule(value) or inspect.isroutine(value)
     ]
     assert code == []
 
 
 def test_the_database_is_never_touched():
-    assert [place for place, node in nodes_of_type(ast.Attribute) if node.attr == "db"] == []
+    assert [location for location, node in nodes_of_type(ast.Attribute) if node.attr == "db"] == []

@@ -51,11 +51,11 @@ def count_pictures_sent(terminal):
     return terminal.raw.count(flow_control.STATUS_REQUEST.encode())
 
 
-def test_frame_n_is_the_same_picture_for_every_kind_in_any_order(empty, clip_folder):
-    import_videos(empty, [clip_folder])
+def test_frame_n_is_the_same_picture_for_every_kind_in_any_order(empty_project, clip_folder):
+    import_videos(empty_project, [clip_folder])
     rng = random.Random(0)
     with Terminal("annotate") as terminal:
-        for position in range(1, len(videos.list_all(empty.db)) + 1):
+        for position in range(1, len(videos.list_all(empty_project.db)) + 1):
             terminal.wait_for(f"video {position}/{len(KINDS)}")
             wait_for_frame(terminal, 0, FRAMES - 1)
             assert terminal.picture().width > 3.5 * terminal.picture().height  # Cells are tall.

@@ -47,7 +47,7 @@ KEYS_BY_CLASS = {
     # items, history
     "ItemSummary": "key video_name task_type state flagged author text",
     "RevisionHistory": "number written content changes entries",
-    "HistoryEntry": "at who did note",
+    "HistoryEntry": "at=created_at who=author did=action note",
     "FieldChange": "field before after",
     "Caption": "text",
     "Question": "task text answer options gated false_premise really clip tags",

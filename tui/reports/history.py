@@ -71,8 +71,8 @@ def word_diff(
 
 
 def _entry_text(entry: HistoryEntry) -> Text:
-    timestamp = time.strftime("%Y-%m-%d %H:%M ", time.localtime(entry.at))
-    description = f"{entry.who} {entry.did}"
+    timestamp = time.strftime("%Y-%m-%d %H:%M ", time.localtime(entry.created_at))
+    description = f"{entry.author} {entry.action}"
     if entry.note:
         description += f": {entry.note}"
     return Text.assemble((timestamp, "dim"), plain_text(description))

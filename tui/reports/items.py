@@ -204,7 +204,7 @@ def _review_lines(item_view: ItemView[Content]) -> Iterator[RenderableType]:
     if item_view.state is ItemState.FILTERED:
         yield plain_text(f"{key_label('item.restore')} restores it, as does an edit.", "dim")
     for comment in item_view.comments:
-        yield plain_text(f"{comment.by.name}: {comment.note}", "cyan")
+        yield plain_text(f"{comment.author.name}: {comment.note}", "cyan")
 
 
 def _unsaved_note_lines(

@@ -32,6 +32,7 @@ class DescribeInputs:
     prompts: list[Prompt]
 
     def __len__(self) -> int:
+        """Count the results that are left: one description, unless the video has it already."""
         return 1 if self.prompts else 0
 
 
@@ -50,13 +51,14 @@ def gather(project: Project, job_spec: JobSpec) -> DescribeInputs:
 def perform(inputs: DescribeInputs, model: Model) -> Iterator[Reply]:
     """Yield the model's replies joined into one, in the order of the prompts."""
     try:
-        frames = inputs.video_input.frames(None)
+        frames = inputs.video_input.frames(clip=None)
     except UserError as error:
         yield Reply(error=str(error))
         return
     by_position = dict(model.ask(inputs.prompts, frames))
     replies = [by_position[position] for position in sorted(by_position)]
-    text = " ".join(word for reply in replies for word in without_reasoning(reply.text).split())
+    words = [word for reply in replies for word in without_reasoning(reply.text).split()]
+    text = " ".join(words)
     failure = next((reply.error for reply in replies if reply.error), None)
     if not failure and not text:
         failure = "The model gave no description."

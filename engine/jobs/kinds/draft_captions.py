@@ -59,7 +59,7 @@ def gather(project: Project, job_spec: JobSpec) -> CaptionInputs:
 def perform(inputs: CaptionInputs, model: Model) -> Iterator[Draft[Caption]]:
     """Ask for the caption, and again if the reply is unusable."""
     try:
-        frames = inputs.video_input.frames(None)
+        frames = inputs.video_input.frames(clip=None)
     except UserError as error:
         yield Draft(failure=str(error))
         return

@@ -226,28 +226,30 @@ def test_a_local_models_calls_always_follow_their_schema(project, cli, tmp_path)
     assert not [step for step in steps if step.result.startswith(schema_errors)]
 
 
-def test_speech_is_transcribed_once_through_the_tool(empty, server, cli, tmp_path, monkeypatch):
+def test_speech_is_transcribed_once_through_the_tool(
+    empty_project, server, cli, tmp_path, monkeypatch
+):
     hub = pytest.importorskip("huggingface_hub", reason="cfgtui[local] is not installed")
     weights_path = hub.try_to_load_from_cache("openai/whisper-tiny", "model.safetensors")
     if not shutil.which("espeak-ng") or not isinstance(weights_path, str):
         pytest.skip("espeak-ng or whisper-tiny is missing; `make model` fetches the model")
     silent_clip = write_clip(tmp_path / "mute.mp4", 100)
     write_clip_with_speech("talk.mkv", silent_clip, "Please put the red block on the table.")
-    import_videos(empty, [Path("talk.mkv"), Path("mute.mp4")])
+    import_videos(empty_project, [Path("talk.mkv"), Path("mute.mp4")])
     rows = [
         {"id": name, "video": name, "question": "What is said?", "answer": "?"}
         for name in ("talk", "mute")
     ]
     cli("import", "qa", write_json(tmp_path / "q.json", rows))
-    change_settings(empty, "# [agent]", '[agent]\nwhisper = "openai/whisper-tiny"')
+    change_settings(empty_project, "# [agent]", '[agent]\nwhisper = "openai/whisper-tiny"')
     turns = [call("transcribe", start=0, end=9), call("answer", text="So.")]
     server.script = agent_script(lambda _: turns)
 
     def run_and_check_transcripts(name):
         cli("run", name, "--agent", "--frames", 1, *server.options, "--no-engine")
-        run_engine(empty.folder, None)
-        assert "on the table" in read_trace(empty, name, "talk")[1].result
-        assert read_trace(empty, name, "mute")[1].result == "[]"
+        run_engine(empty_project.folder, None)
+        assert "on the table" in read_trace(empty_project, name, "talk")[1].result
+        assert read_trace(empty_project, name, "mute")[1].result == "[]"
 
     run_and_check_transcripts("first")
     monkeypatch.delattr(speech, "_transcribe")  # The second run can only succeed from the cache.

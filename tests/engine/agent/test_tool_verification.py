@@ -96,7 +96,7 @@ def test_a_duplicate_is_recognised_by_its_calls_and_not_by_its_wording():
     assert verify_tool(same_calls_in_a_loop, [original]).status == "accepted"
 
 
-def test_a_persons_tool_is_verified_and_stored_and_can_be_replaced(empty, cli):
+def test_a_persons_tool_is_verified_and_stored_and_can_be_replaced(empty_project, cli):
     Path("tool.py").write_text(tool_code(docstring=""))
     assert "docstring" in cli("tools", "add", "tool.py", status=2).err
     assert "not accepted" in cli("tools", "enable", "peek", status=2).err

@@ -29,7 +29,7 @@ def open_rows(mean, n):
 
 
 @pytest.mark.parametrize("name", PUBLISHED)
-def test_the_published_table_is_reproduced_from_items(empty, tmp_path, cli, name):
+def test_the_published_table_is_reproduced_from_items(empty_project, tmp_path, cli, name):
     figures, closed_mean, open_mean = PUBLISHED[name]
     rows = []
     for position, (task, figure) in enumerate(zip(TASKS, figures, strict=True)):
@@ -49,7 +49,7 @@ def test_the_published_table_is_reproduced_from_items(empty, tmp_path, cli, name
     assert score["open"] == pytest.approx(open_mean, abs=5e-3)
 
 
-def test_failed_and_unscored_answers_are_listed_and_left_out(empty, tmp_path, cli):
+def test_failed_and_unscored_answers_are_listed_and_left_out(empty_project, tmp_path, cli):
     rows = [{"correct": True}, {"error": "timeout"}, {"correct": None}, {"correct": False}]
     rows = [row | {"question_key": f"q{n}", "task_type": "FAU"} for n, row in enumerate(rows)]
     cli("import", "run", write_json(tmp_path / "rows.json", rows), "--name", "a")
@@ -58,7 +58,7 @@ def test_failed_and_unscored_answers_are_listed_and_left_out(empty, tmp_path, cl
     assert score["left_out_keys"] == {"failed": ["q1"], "unscored": ["q2"], "stale": []}
 
 
-def test_a_task_with_closed_and_open_questions_has_a_row_for_each(empty, tmp_path, cli):
+def test_a_task_with_closed_and_open_questions_has_a_row_for_each(empty_project, tmp_path, cli):
     rows = [{"correct": True}, {"correct": False}, {"correctness": 9, "detailedness": 7}]
     rows = [row | {"question_key": f"q{n}"} for n, row in enumerate(rows)]
     cli("import", "run", write_json(tmp_path / "rows.json", rows), "--name", "a")

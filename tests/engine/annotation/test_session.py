@@ -48,12 +48,12 @@ def test_moving_crosses_the_ends_of_videos(project):
     assert current_position(session) == "open"
 
 
-def test_a_video_without_a_caption_is_work_for_an_annotator(empty, tmp_path):
-    import_videos(empty, [write_clip(tmp_path / "bare.mp4")])
-    session = open_session(empty)
+def test_a_video_without_a_caption_is_work_for_an_annotator(empty_project, tmp_path):
+    import_videos(empty_project, [write_clip(tmp_path / "bare.mp4")])
+    session = open_session(empty_project)
     assert current_position(session) == "bare.mp4"
     session.save(change(session.begin_edit(), text="I wave."))
-    (caption,) = items.captions(empty.db)
+    (caption,) = items.captions(empty_project.db)
     assert (caption.content.text, caption.state) == ("I wave.", "draft")
 
 
@@ -288,7 +288,7 @@ def test_an_earlier_revision_is_restored_as_a_new_one(project):
     assert [vars(field_change) for field_change in edited.changes] == [
         {"field": "answer", "before": "To pour.", "after": "To fill the cup."}
     ]
-    assert [(entry.who, entry.did) for entry in edited.entries] == [("second", "approved")]
+    assert [(entry.author, entry.action) for entry in edited.entries] == [("second", "approved")]
     session.restore_revision(item_view, imported)
     restored = item(project, "open")
     assert (restored.content.answer, restored.state) == ("To pour.", "draft")

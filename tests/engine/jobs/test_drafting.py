@@ -31,10 +31,10 @@ def draft(cli, server):
 
 
 @pytest.fixture
-def videos_only(empty, tmp_path):
+def videos_only(empty_project, tmp_path):
     """A project with three videos, and no captions or questions."""
-    import_videos(empty, [write_clip(tmp_path / f"{name}.mp4") for name in "abc"])
-    return empty
+    import_videos(empty_project, [write_clip(tmp_path / f"{name}.mp4") for name in "abc"])
+    return empty_project
 
 
 def drafted_questions(project):
@@ -70,15 +70,17 @@ def test_a_folder_of_videos_gets_captions_and_then_questions(videos_only, draft,
 
 
 @pytest.mark.parametrize("per_video", [1, 5, 14])
-def test_the_planned_tasks_follow_the_mix_at_any_size_of_video(empty, per_video):
+def test_the_planned_tasks_follow_the_mix_at_any_size_of_video(empty_project, per_video):
     for number in range(100):
-        items.add_caption(empty.db, videos.add(empty.db, str(number)).id, Caption("I go."), FIRST)
+        items.add_caption(
+            empty_project.db, videos.add(empty_project.db, str(number)).id, Caption("I go."), FIRST
+        )
     settings = QuestionDraftSettings(model=ModelSpec(backend="hf", id="none"))
-    plan_questions(empty, settings, per_video=per_video)
-    keys = empty.db.rows("SELECT entry.value FROM jobs, json_each(jobs.keys) entry")
+    plan_questions(empty_project, settings, per_video=per_video)
+    keys = empty_project.db.rows("SELECT entry.value FROM jobs, json_each(jobs.keys) entry")
     counts = Counter(key.split()[-1] for (key,) in keys)
     assert counts.total() == 100 * per_video
-    for task, share in empty.settings.task_mix.items():
+    for task, share in empty_project.settings.task_mix.items():
         assert counts[task] == pytest.approx(share * counts.total(), abs=1)
 
 

@@ -12,7 +12,7 @@ from tests.support.projects import write_json
 
 
 @pytest.fixture
-def two_runs(empty, tmp_path):
+def two_runs(empty_project, tmp_path):
     chance = random.Random(0)
     for name in "ab":
         rows = [
@@ -21,8 +21,8 @@ def two_runs(empty, tmp_path):
             | {"score": chance.randrange(11), "tokens": chance.randrange(9), "turns": n % 5}
             for n in range(400)
         ]
-        import_run(empty, write_json(tmp_path / f"{name}.json", rows), name)
-    return empty
+        import_run(empty_project, write_json(tmp_path / f"{name}.json", rows), name)
+    return empty_project
 
 
 @pytest.mark.parametrize("cost", [None, "turns", "depth"])

@@ -31,13 +31,13 @@ from tests.support import tiny
 
 
 @pytest.fixture
-def options(empty, cli, tmp_path):
+def options(empty_project, cli, tmp_path):
     """Four videos and a copy of each, with four verified questions on every one."""
     clips = [
         write_clip(tmp_path / "v" / f"{number}.mp4", 5, first=10 * (number % 4))
         for number in range(8)
     ]
-    import_videos(empty, clips)
+    import_videos(empty_project, clips)
     rows = []
     for clip in clips:
         for number in range(4):
@@ -71,14 +71,16 @@ def stored_replies(project, run):
     return read_results(project, run)["reply"].drop_nulls().to_list()
 
 
-def test_no_test_video_reaches_either_arm_and_the_control_matches(empty, cli, options):
+def test_no_test_video_reaches_either_arm_and_the_control_matches(empty_project, cli, options):
     cli("finetune", "t", *options, "--control", "--no-engine")
-    experiment = design.find_design(empty.db, "t")
+    experiment = design.find_design(empty_project.db, "t")
     for video_id in experiment.train_videos:
-        experiments.save_description(empty.db, "t", video_id, f"A grey room {video_id}. It is lit.")
-    test_videos = [videos.get(empty.db, video_id) for video_id in experiment.test_videos]
+        experiments.save_description(
+            empty_project.db, "t", video_id, f"A grey room {video_id}. It is lit."
+        )
+    test_videos = [videos.get(empty_project.db, video_id) for video_id in experiment.test_videos]
     test_fingerprints = {video.fingerprint for video in test_videos}
-    tuned_arm, control_arm = queued_training_inputs(empty)
+    tuned_arm, control_arm = queued_training_inputs(empty_project)
     assert len(test_videos) == 2
     for arm in (tuned_arm, control_arm):
         for example in arm.examples:
@@ -95,36 +97,36 @@ def test_no_test_video_reaches_either_arm_and_the_control_matches(empty, cli, op
     [("smolvlm", "llama"), ("qwen2_5_vl", "qwen2_5_vl_text"), ("gemma3", "gemma3_text")],
 )
 def test_the_loss_is_on_the_answer_only_after_the_prompt_of_a_run(
-    empty, cli, options, tmp_path, model_types
+    empty_project, cli, options, tmp_path, model_types
 ):
     cli("finetune", "t", *options, "--no-engine")
-    (inputs,) = queued_training_inputs(empty)
+    (inputs,) = queued_training_inputs(empty_project)
     folder = tiny.save(tmp_path / "m", *model_types)
-    model, chat = loading.load(models.resolve_model(empty, f"hf:{folder}", device="cpu"))
+    model, chat = loading.load(models.resolve_model(empty_project, f"hf:{folder}", device="cpu"))
     example = inputs.examples[1]
     eos_token_ids = loading.eos_token_ids(model, chat)
     batch = Collator(inputs, chat, eos_token_ids)([example])
     labels = batch["labels"][0]
     assert chat.tokenizer.decode(labels[labels >= 0][:-1]) == "so that it pours"
     assert labels[-1] in eos_token_ids
-    prompt = prompts.load_template(empty, "answer").render(question="Why 1?", options=[])
-    frames = inputs.video_input[example.video_id].frames(None)
+    prompt = prompts.load_template(empty_project, "answer").render(question="Why 1?", options=[])
+    frames = inputs.video_input[example.video_id].frames(clip=None)
     prompt_ids = chat.encode(prompt, frames)["input_ids"][0]
     assert batch["input_ids"][0][labels < 0].tolist() == prompt_ids.tolist()
     assert model(**batch).loss > 0
 
 
-def test_a_killed_experiment_resumes_and_ends_in_two_audits(empty, cli, options, server):
+def test_a_killed_experiment_resumes_and_ends_in_two_audits(empty_project, cli, options, server):
     table = f'[models.j]\nbackend = "openai"\nid = "j"\nbase_url = "{server.url}"\n'
-    with (empty.folder / "cfgtui.toml").open("a") as file:
+    with (empty_project.folder / "cfgtui.toml").open("a") as file:
         file.write(table)
     recipe = ["--epochs", 4, "--batch-size", 2]
     cli("finetune", "t", *options, *recipe, "--control", "--judge", "j", "--detach")
-    folder = empty.folder / "models" / "t" / "tuned-1"
+    folder = empty_project.folder / "models" / "t" / "tuned-1"
     until(lambda: last_checkpoint(folder)[0] >= 8)
     assert "tuned-1 loss" in cli("engine", "status").out
-    os.kill(control.running_engines(empty)[0].pid, signal.SIGKILL)
-    until(lambda: not control.running_engines(empty))
+    os.kill(control.running_engines(empty_project)[0].pid, signal.SIGKILL)
+    until(lambda: not control.running_engines(empty_project))
     _, checkpoint = last_checkpoint(folder)
     trainer_state = json.loads((checkpoint / "trainer_state.json").read_text())
     early_losses = [entry["loss"] for entry in trainer_state["log_history"]]
@@ -141,19 +143,21 @@ def test_a_killed_experiment_resumes_and_ends_in_two_audits(empty, cli, options,
     assert set(report["audits"]) == {"base", "control"}
     assert report["audits"]["base"]["n"] == 8
     assert report["audits"]["base"]["left_out"]["held_out"] == 24
-    assert stored_replies(empty, "t-base") != stored_replies(empty, "t-tuned")
+    assert stored_replies(empty_project, "t-base") != stored_replies(empty_project, "t-tuned")
     assert "words an open answer" in cli("finetune", "t").out
 
     cli("merge", "t", "merged")
-    assert first_reply(empty, "t") == first_reply(empty, "hf:merged")
+    assert first_reply(empty_project, "t") == first_reply(empty_project, "hf:merged")
     output = cli("run", "r", "--model", "hf:merged", "--no-engine")
     assert "trained on their videos: 24" in output.err
     assert cli("score", "r", "--json").json["runs"]["r"]["held_out"] == 24
 
 
-def test_the_trainer_reads_nothing_from_the_terminal(empty, cli, options, tmp_path, monkeypatch):
+def test_the_trainer_reads_nothing_from_the_terminal(
+    empty_project, cli, options, tmp_path, monkeypatch
+):
     cli("finetune", "t", *options, "--no-engine")
-    (inputs,) = queued_training_inputs(empty)
+    (inputs,) = queued_training_inputs(empty_project)
     python = tmp_path / "python"
     python.write_text('#!/bin/sh\ncat > "$0.stdin"\nexit 1\n')
     python.chmod(0o755)
@@ -174,28 +178,30 @@ def test_too_little_verified_data_is_refused(project, cli):
     assert "there are 0 on 0" in cli("finetune", "t", "--model", "hf:any", status=2).err
 
 
-def test_too_few_training_examples_are_refused(empty, cli, options):
+def test_too_few_training_examples_are_refused(empty_project, cli, options):
     assert "there are 8." in cli("finetune", "t", *options, "--test-share", 0.75, status=2).err
 
 
-def test_a_served_judge_gets_the_endpoint_and_the_tuned_model_does_not(empty, cli, options, server):
+def test_a_served_judge_gets_the_endpoint_and_the_tuned_model_does_not(
+    empty_project, cli, options, server
+):
     judge = ["--judge", "openai:x"]
     assert "--base-url" in cli("finetune", "t", *options, *judge, "--no-engine", status=2).err
     endpoint = ["--base-url", server.url, "--api-key-env", "JUDGE_KEY"]
     cli("finetune", "t", *options, *judge, *endpoint, "--no-engine")
-    assert queued_endpoints(empty, JobKind.JUDGE) == {(server.url, "JUDGE_KEY")}
-    assert queued_endpoints(empty, JobKind.TRAIN) == {(None, None)}
-    assert queued_endpoints(empty, JobKind.ANSWER) == {(None, None)}
+    assert queued_endpoints(empty_project, JobKind.JUDGE) == {(server.url, "JUDGE_KEY")}
+    assert queued_endpoints(empty_project, JobKind.TRAIN) == {(None, None)}
+    assert queued_endpoints(empty_project, JobKind.ANSWER) == {(None, None)}
 
 
-def test_a_resumed_experiments_judge_moves_without_its_key(empty, cli, options, server):
+def test_a_resumed_experiments_judge_moves_without_its_key(empty_project, cli, options, server):
     judge = ["--judge", "openai:x", "--base-url", server.url, "--api-key-env", "JUDGE_KEY"]
     cli("finetune", "t", *options, *judge, "--no-engine")
     cli("engine", "cancel")
     cli("finetune", "t", "--base-url", f"{server.url}/moved", "--no-engine")
-    assert queued_endpoints(empty, JobKind.JUDGE) == {(f"{server.url}/moved", None)}
+    assert queued_endpoints(empty_project, JobKind.JUDGE) == {(f"{server.url}/moved", None)}
 
 
-def test_an_endpoint_without_a_served_judge_is_refused(empty, cli, options, server):
+def test_an_endpoint_without_a_served_judge_is_refused(empty_project, cli, options, server):
     output = cli("finetune", "t", *options, "--base-url", server.url, "--no-engine", status=2)
     assert "Give --judge" in output.err

@@ -118,12 +118,14 @@ def test_a_frame_that_does_not_exist_is_refused(project, cli, options, message):
 
 
 @pytest.mark.parametrize("name", ["cut.mp4", "cut.mkv", "cut.avi"])
-def test_a_cut_off_file_is_flagged_and_only_its_real_frames_count(empty, capfd, tmp_path, name):
+def test_a_cut_off_file_is_flagged_and_only_its_real_frames_count(
+    empty_project, capfd, tmp_path, name
+):
     options = {"codec": "mpeg4"} if name.endswith("avi") else {"header_first": name.endswith("mp4")}
     path = write_clip(tmp_path / name, 200, **options)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
-    report = import_videos(empty, [path])
-    video = open_file(empty, 1)
+    report = import_videos(empty_project, [path])
+    video = open_file(empty_project, 1)
     with open_video(path) as container:
         in_order = [number_in(frame.to_image()) for frame in decode(container)]
     with closing(FrameReader(video, SIZE)) as reader:
@@ -135,7 +137,7 @@ def test_a_cut_off_file_is_flagged_and_only_its_real_frames_count(empty, capfd, 
 
 
 def test_a_header_that_claims_more_frames_is_flagged_and_other_files_are_imported(
-    empty, cli, tmp_path
+    empty_project, cli, tmp_path
 ):
     path = write_clip(tmp_path / "clips" / "overstated.avi", codec="mpeg4")
     write_clip(tmp_path / "clips" / "valid.avi", codec="mpeg4")
@@ -145,10 +147,13 @@ def test_a_header_that_claims_more_frames_is_flagged_and_other_files_are_importe
         struct.pack_into("<I", data, data.index(header) + count_offset, 400)
     path.write_bytes(data)
     assert "overstated.avi ends early" in cli("import", "videos", "clips").err
-    assert [len(open_file(empty, video).index) for video in (1, 2)] == [40, 40]
-    assert [CUT_OFF_TAG in videos.details_by_id(empty.db)[n].tags for n in (1, 2)] == [True, False]
+    assert [len(open_file(empty_project, video).index) for video in (1, 2)] == [40, 40]
+    assert [CUT_OFF_TAG in videos.details_by_id(empty_project.db)[n].tags for n in (1, 2)] == [
+        True,
+        False,
+    ]
 
 
-def test_no_complete_file_is_flagged_as_cut_off(empty, clip_folder):
-    report = import_videos(empty, [clip_folder])
+def test_no_complete_file_is_flagged_as_cut_off(empty_project, clip_folder):
+    report = import_videos(empty_project, [clip_folder])
     assert (report.cut_off, report.unreadable) == ([], [])

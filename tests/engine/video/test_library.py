@@ -25,16 +25,16 @@ def test_importing_twice_changes_nothing(project):
     )
 
 
-def test_an_unreadable_file_is_reported_and_other_files_are_imported(empty, tmp_path, cli):
+def test_an_unreadable_file_is_reported_and_other_files_are_imported(empty_project, tmp_path, cli):
     write_clip(tmp_path / "clips" / "good.mp4")
     (tmp_path / "clips" / "empty.mp4").touch()
     assert "empty.mp4" in cli("import", "videos", "clips", status=1).err
-    assert video_names(empty) == ["good.mp4"]
+    assert video_names(empty_project) == ["good.mp4"]
 
 
 @pytest.mark.parametrize("message", ["cannot be read as video", "has no video stream"])
 def test_an_empty_or_audio_only_file_is_reported_and_its_questions_stay_usable(
-    empty, tmp_path, cli, message
+    empty_project, tmp_path, cli, message
 ):
     cli("import", "qa", write_json(tmp_path / "qa.json", QUESTIONS[:1]))
     (tmp_path / "pour.mp4").touch()
@@ -43,27 +43,27 @@ def test_an_empty_or_audio_only_file_is_reported_and_its_questions_stay_usable(
             sound.setparams((1, 2, 8000, 0, "NONE", ""))
             sound.writeframes(bytes(1600))
     assert f"pour.mp4 {message}" in cli("import", "videos", "pour.mp4", status=2).err
-    open_session(empty).approve()
-    assert item(empty, "closed").state == "awaiting"
+    open_session(empty_project).approve()
+    assert item(empty_project, "closed").state == "awaiting"
 
 
 @pytest.mark.parametrize("name", ["-x.mp4", "a 'b' [c].mp4", "concat:a.mp4"])
-def test_special_characters_in_a_file_name_have_no_effect(empty, tmp_path, name):
-    import_videos(empty, [write_clip(tmp_path / name)])
-    assert (video_names(empty), len(open_file(empty, 1).index)) == ([name], 40)
+def test_special_characters_in_a_file_name_have_no_effect(empty_project, tmp_path, name):
+    import_videos(empty_project, [write_clip(tmp_path / name)])
+    assert (video_names(empty_project), len(open_file(empty_project, 1).index)) == ([name], 40)
 
 
-def test_the_same_base_name_in_two_folders_is_never_mixed_up(empty, tmp_path, cli):
+def test_the_same_base_name_in_two_folders_is_never_mixed_up(empty_project, tmp_path, cli):
     left = write_clip(tmp_path / "l" / "pour.mp4", first=0)
     right = write_clip(tmp_path / "r" / "pour.mp4", first=100)
-    import_videos(empty, [left, right])
-    assert video_names(empty) == ["l/pour.mp4", "r/pour.mp4"]
+    import_videos(empty_project, [left, right])
+    assert video_names(empty_project) == ["l/pour.mp4", "r/pour.mp4"]
     refused = cli("import", "qa", write_json(tmp_path / "qa.json", QUESTIONS[:1]), status=2)
     assert "l/pour.mp4 or r/pour.mp4" in refused.err
     write_json(tmp_path / "qa.json", [QUESTIONS[0] | {"video_name": "r/pour.mp4"}])
     cli("import", "qa", "qa.json")
-    assert item(empty, "closed").video_id == 2
-    files = [open_file(empty, video) for video in (1, 2)]
+    assert item(empty_project, "closed").video_id == 2
+    files = [open_file(empty_project, video) for video in (1, 2)]
     assert [number_in(*sampling.decode_frames(file, [0], 10**6)) for file in files] == [0, 100]
     assert files[0].fingerprint != files[1].fingerprint  # The frame cache is keyed by them.
 

@@ -123,7 +123,7 @@ def test_users_text_stays_text_in_tables_for_papers_and_in_csv(audit, tmp_path):
     ]
 
 
-def test_several_runs_make_a_leaderboard_with_intervals(audit, empty, cli):
+def test_several_runs_make_a_leaderboard_with_intervals(audit, empty_project, cli):
     for name in "ab":
         cli("import", "run", f"{name}.json", "--name", name)
     low, high = cli("score", "--json").json["runs"]["b"]["ci"]["closed"]

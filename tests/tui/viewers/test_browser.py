@@ -33,12 +33,12 @@ def number_on_page(page, terminal):
     return number_in(Image.open(io.BytesIO(screenshot)))
 
 
-def test_the_page_follows_the_app_seeks_and_has_sound(empty, page, tmp_path):
+def test_the_page_follows_the_app_seeks_and_has_sound(empty_project, page, tmp_path):
     clips = [
         write_clip(tmp_path / "a.mp4", 250, sound="aac"),
         write_clip(tmp_path / "b.mp4", first=200),
     ]
-    import_videos(empty, clips)
+    import_videos(empty_project, clips)
     with Terminal("annotate") as terminal:
         open_viewer(page, terminal)
         terminal.type(f">>{RIGHT}")
@@ -57,8 +57,8 @@ def test_the_page_follows_the_app_seeks_and_has_sound(empty, page, tmp_path):
     )
 
 
-def test_a_file_that_the_browser_cannot_play_shows_the_apps_frames(empty, page, tmp_path):
-    import_videos(empty, [write_clip(tmp_path / "<b>old.avi", 250, codec="mpeg4")])
+def test_a_file_that_the_browser_cannot_play_shows_the_apps_frames(empty_project, page, tmp_path):
+    import_videos(empty_project, [write_clip(tmp_path / "<b>old.avi", 250, codec="mpeg4")])
     with Terminal("annotate") as terminal:
         open_viewer(page, terminal)
         until(lambda: "cannot play" in page.inner_text("#note"))

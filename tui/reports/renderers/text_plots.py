@@ -16,6 +16,10 @@ _SEGMENT_FILLS = (("▒", "blue"), ("█", "green"), ("╳", "red"), ("░", "no
 _MAX_TICK_STEPS = 4
 _MAX_SCATTER_WIDTH = 60
 _SCATTER_HEIGHT = 9
+# The cells that are kept free at the right of each kind of plot, so that its numbers fit.
+_BAR_MARGIN = 6
+_INTERVAL_MARGIN = 4
+_SCATTER_MARGIN = 8
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ def draw_bars(chart: BarChart, width: int) -> Iterator[Text]:
     """Draw a line for each bar, followed by the legend."""
     labels = _aligned_labels(list(chart.bars), width)
     longest = max(sum(segments.values()) for segments in chart.bars.values()) or 1
-    bar_width = max(1, width - labels[0].cell_len - len(format_count(longest)) - 6)
+    bar_width = max(1, width - labels[0].cell_len - len(format_count(longest)) - _BAR_MARGIN)
     for line, segments in zip(labels, chart.bars.values(), strict=True):
         for count, (character, colour) in zip(segments.values(), _SEGMENT_FILLS, strict=True):
             if count > 0:
@@ -55,7 +59,9 @@ def draw_intervals(plot: IntervalPlot, width: int) -> Iterator[Text]:
     """Draw a line for each estimate and its interval, followed by the axis."""
     labels = _aligned_labels([point.label for point in plot.points], width)
     indent = labels[0].cell_len
-    axis = _Axis(_round_ticks([0, *_bounds(plot.points)]), max(2, width - indent - 4))
+    axis = _Axis(
+        _round_ticks([0, *_bounds(plot.points)]), max(2, width - indent - _INTERVAL_MARGIN)
+    )
     zero = axis.cell_of(0)
     for label, point in zip(labels, plot.points, strict=True):
         covered = axis.cells_of(point.interval)
@@ -74,7 +80,7 @@ def draw_scatter(plot: ScatterPlot, width: int) -> Iterator[Text]:
     y_axis = _Axis(y_ticks, steps * max(1, _SCATTER_HEIGHT // steps) + 1)
     indent = max(len(format_number(tick)) for tick in y_ticks) + 1
     x_ticks = _round_ticks([0, *(point.cost for point in plot.points)])
-    x_axis = _Axis(x_ticks, max(2, min(_MAX_SCATTER_WIDTH, width - indent - 8)))
+    x_axis = _Axis(x_ticks, max(2, min(_MAX_SCATTER_WIDTH, width - indent - _SCATTER_MARGIN)))
 
     canvas = [[" "] * x_axis.length for _ in range(y_axis.length)]
     for point in plot.points:
@@ -89,9 +95,9 @@ def draw_scatter(plot: ScatterPlot, width: int) -> Iterator[Text]:
     if any("*" in cells for cells in canvas):
         legend.append("* several")
 
-    edges = {y_axis.cell_of(tick): f"{format_number(tick)}┤" for tick in y_ticks}
+    y_labels = {y_axis.cell_of(tick): f"{format_number(tick)}┤" for tick in y_ticks}
     for row in reversed(range(y_axis.length)):
-        yield Text(edges.get(row, "│").rjust(indent) + "".join(canvas[row]).rstrip())
+        yield Text(y_labels.get(row, "│").rjust(indent) + "".join(canvas[row]).rstrip())
     yield _tick_labels(x_axis, indent)
     yield plain_text("; ".join(legend))
 

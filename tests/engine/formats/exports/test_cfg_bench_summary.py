@@ -21,7 +21,7 @@ GRADES_BY_TASK = {
 
 
 @pytest.fixture
-def result_rows(empty, cli, tmp_path):
+def result_rows(empty_project, cli, tmp_path):
     """Import four videos with a question of each task, and the run "all" that answers them."""
     questions, rows = [], []
     for task, grades in GRADES_BY_TASK.items():

@@ -28,14 +28,17 @@ def import_rows(cli, tmp_path):
     return run
 
 
-def test_a_question_takes_its_tasks_gate_and_a_missing_premise_is_a_warning(empty, import_rows):
+def test_the_task_decides_the_gate_and_a_missing_premise_is_a_warning(empty_project, import_rows):
     report = import_rows([without(QUESTIONS[1], "false_premise"), QUESTIONS[2]]).json
-    assert [question.content.gated for question in items.questions(empty.db)] == [True, False]
+    assert [question.content.gated for question in items.questions(empty_project.db)] == [
+        True,
+        False,
+    ]
     assert "no false premise: 1" in report["warnings"][0]
     assert report["missing_videos"] == ["pour.mp4"]
 
 
-def test_without_a_key_a_question_is_known_by_video_and_text(empty, import_rows):
+def test_without_a_key_a_question_is_known_by_video_and_text(empty_project, import_rows):
     rows = [without(row, "question_key") for row in QUESTIONS]
     assert import_rows(rows).json["added"] == 4
     assert import_rows(rows).json["unchanged"] == 4
@@ -58,71 +61,75 @@ def test_peoples_corrections_stand_when_a_file_is_imported_again(project, import
         ("text", "expected an object"),
     ],
 )
-def test_a_bad_row_is_named_and_nothing_is_half_imported(empty, import_rows, bad_row, cause):
+def test_a_bad_row_is_named_and_nothing_is_half_imported(
+    empty_project, import_rows, bad_row, cause
+):
     error = import_rows([QUESTIONS[0], bad_row, QUESTIONS[3]], status=2).err
     assert "in.json, item 2" in error
     assert cause in error
-    assert empty.db.value("SELECT count(*) FROM items") == 0
-    assert empty.db.value("SELECT count(*) FROM videos") == 0
+    assert empty_project.db.value("SELECT count(*) FROM items") == 0
+    assert empty_project.db.value("SELECT count(*) FROM videos") == 0
 
 
-def test_a_key_that_one_json_object_repeats_is_named_and_loses_no_row(empty, cli, tmp_path):
+def test_a_key_that_one_json_object_repeats_is_named_and_loses_no_row(empty_project, cli, tmp_path):
     first, second = (json.dumps({"video": "v", "question": "Why?", "answer": a}) for a in "xy")
     (tmp_path / "in.json").write_text(f'{{"q1": {first}, "q2": {first}, "q1": {second}}}')
     assert "in.json, from line 1: an object has the key 'q1' twice" in (
         cli("import", "qa", "in.json", status=2).err
     )
-    assert items.questions(empty.db) == []
+    assert items.questions(empty_project.db) == []
 
 
 @pytest.mark.parametrize("answers", [("x", "z"), ("A", "C"), (0, 2), (1, 3)])
-def test_the_right_answer_is_resolved_for_the_file_as_a_whole(empty, import_rows, answers):
+def test_the_right_answer_is_resolved_for_the_file_as_a_whole(empty_project, import_rows, answers):
     import_rows([closed_row(f"q{n}", ["x", "y", "z"], answer) for n, answer in enumerate(answers)])
-    assert [question.content.answer for question in items.questions(empty.db)] == ["x", "z"]
+    assert [question.content.answer for question in items.questions(empty_project.db)] == ["x", "z"]
 
 
-def test_an_index_that_could_count_from_zero_or_one_is_not_guessed(empty, import_rows):
+def test_an_index_that_could_count_from_zero_or_one_is_not_guessed(empty_project, import_rows):
     assert "from 0 or from 1" in import_rows([closed_row("q", ["x", "y", "z"], 1)], status=2).err
 
 
-def test_options_and_keys_that_look_like_other_things_stay_text(empty, tmp_path, cli):
+def test_options_and_keys_that_look_like_other_things_stay_text(empty_project, tmp_path, cli):
     (tmp_path / "qa.csv").write_text(
         "id,video,question,a0,a1,a2,a3,answer\n007,v.mp4,How many?,None,NA,null,0,NA\n"
     )
     cli("import", "qa", "qa.csv")
-    assert item(empty, "007").content.options == ("None", "NA", "null", "0")
+    assert item(empty_project, "007").content.options == ("None", "NA", "null", "0")
 
 
-def test_a_long_number_as_a_key_and_a_zero_as_an_option_stay_as_written(empty, import_rows):
+def test_a_long_number_as_a_key_and_a_zero_as_an_option_stay_as_written(empty_project, import_rows):
     import_rows([closed_row(1234567890123456789, ["None", "NA", "null", 0], "null")])
-    question = item(empty, "1234567890123456789").content
+    question = item(empty_project, "1234567890123456789").content
     assert (question.options, question.answer) == (("None", "NA", "null", "0"), "null")
 
 
-def test_a_spreadsheets_text_that_looks_like_other_things_stays_text(empty, tmp_path, cli):
+def test_a_spreadsheets_text_that_looks_like_other_things_stays_text(empty_project, tmp_path, cli):
     keys = ["007", "1234567890123456789"]
     options = ("None", "NA", "null", "0")
     row = {"video": "v", "question": "How?", "answer": "NA"}
     row |= dict(zip("ABCD", options, strict=True))
     pl.DataFrame([row | {"id": key} for key in keys]).write_excel(tmp_path / "qa.xlsx")
     cli("import", "qa", "qa.xlsx")
-    assert [item(empty, key).content.options for key in keys] == [options] * 2
+    assert [item(empty_project, key).content.options for key in keys] == [options] * 2
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_questions_and_captions_read_the_same_from_an_untidy_table(empty, tmp_path, cli, encoding):
+def test_questions_and_captions_read_the_same_from_an_untidy_table(
+    empty_project, tmp_path, cli, encoding
+):
     text = "Set 1\n\nID;Video;QUESTION;Answer;Start;End;Caption\n\n007;v;Why?;Café;0,5;1,25;Thé\n"
     (tmp_path / "qa.csv").write_text(text, encoding)
     for kind in ("qa", "captions"):
         cli("import", kind, "qa.csv")
-    question = item(empty, "007").content
+    question = item(empty_project, "007").content
     assert (question.text, question.answer, question.clip) == ("Why?", "Café", (0.5, 1.25))
-    assert items.caption_of(empty.db, 1).content.text == "Thé"
+    assert items.caption_of(empty_project.db, 1).content.text == "Thé"
 
 
-def test_a_dry_run_changes_nothing(empty, import_rows):
+def test_a_dry_run_changes_nothing(empty_project, import_rows):
     assert import_rows(QUESTIONS, "--dry-run").json["added"] == 4
-    assert items.questions(empty.db) == []
+    assert items.questions(empty_project.db) == []
 
 
 @pytest.mark.parametrize("kind", [["qa"], ["captions"], ["run", "--name", "a"]])

@@ -39,9 +39,9 @@ def import_and_read(project, path):
         CLEAN_CSV.replace("true", "1.0").replace("false", "0").encode(),
     ],
 )
-def test_a_table_reads_the_same_however_it_was_saved(empty, tmp_path, data):
+def test_a_table_reads_the_same_however_it_was_saved(empty_project, tmp_path, data):
     (tmp_path / "rows.csv").write_bytes(data)
-    assert import_and_read(empty, tmp_path / "rows.csv").select(COLUMNS).rows() == ROWS
+    assert import_and_read(empty_project, tmp_path / "rows.csv").select(COLUMNS).rows() == ROWS
 
 
 @pytest.mark.parametrize(
@@ -53,19 +53,21 @@ def test_a_table_reads_the_same_however_it_was_saved(empty, tmp_path, data):
         ("rows.xlsx", "write_excel"),
     ],
 )
-def test_every_kind_of_file_gives_the_same_rows(empty, tmp_path, name, writer):
+def test_every_kind_of_file_gives_the_same_rows(empty_project, tmp_path, name, writer):
     getattr(pl.DataFrame(ROWS, COLUMNS, orient="row"), writer)(tmp_path / name)
-    assert import_and_read(empty, tmp_path / name).select(COLUMNS).rows() == ROWS
+    assert import_and_read(empty_project, tmp_path / name).select(COLUMNS).rows() == ROWS
 
 
 @pytest.mark.parametrize("name", ["rows.csv", "rows.json"])
-def test_each_spelling_of_correct_reads_alike_and_an_empty_one_is_unscored(empty, tmp_path, name):
+def test_each_spelling_of_correct_reads_alike_and_an_empty_one_is_unscored(
+    empty_project, tmp_path, name
+):
     cells = [True, "true", "TRUE", "yes", 1, 1.0, "", None]
     rows = [{"id": n, "reply": "So.", "correct": cell} for n, cell in enumerate(cells)]
     write_json(tmp_path / "rows.json", rows)
     lines = (f"{n},So.,{'' if cell is None else cell}\n" for n, cell in enumerate(cells))
     (tmp_path / "rows.csv").write_text("id,reply,correct\n" + "".join(lines))
-    results = import_and_read(empty, tmp_path / name).sort("question_key")
+    results = import_and_read(empty_project, tmp_path / name).sort("question_key")
     assert (
         results.select("status", "correct").rows()
         == [("scored", True)] * 6 + [("unscored", None)] * 2
@@ -85,25 +87,27 @@ def test_each_spelling_of_correct_reads_alike_and_an_empty_one_is_unscored(empty
         ("", "no rows"),
     ],
 )
-def test_a_bad_table_is_refused_with_its_location(empty, tmp_path, text, cause):
+def test_a_bad_table_is_refused_with_its_location(empty_project, tmp_path, text, cause):
     (tmp_path / "rows.csv").write_text(text)
     with pytest.raises(UserError, match=cause):
-        import_and_read(empty, tmp_path / "rows.csv")
-    assert empty.db.value("SELECT count(*) FROM runs") == 0
+        import_and_read(empty_project, tmp_path / "rows.csv")
+    assert empty_project.db.value("SELECT count(*) FROM runs") == 0
 
 
 @pytest.mark.parametrize("name", ["rows.tsv", "rows.xlsx"])
-def test_a_point_among_decimal_commas_is_not_taken_for_a_decimal_point(empty, tmp_path, name):
+def test_a_point_among_decimal_commas_is_not_taken_for_a_decimal_point(
+    empty_project, tmp_path, name
+):
     rows = pl.DataFrame([{"id": "q", "correct": "1", "cost_usd": "0,25", "seconds": "1.200"}])
     rows.write_csv(tmp_path / "rows.tsv", separator="\t")
     rows.write_excel(tmp_path / "rows.xlsx")
     with pytest.raises(UserError, match=r"2: seconds: '1\.200' could be 1\.2 or 1200"):
-        import_and_read(empty, tmp_path / name)
+        import_and_read(empty_project, tmp_path / name)
 
 
-def test_beside_a_prediction_the_answer_is_the_reference(empty, tmp_path):
+def test_beside_a_prediction_the_answer_is_the_reference(empty_project, tmp_path):
     rows = [{"id": n, "prediction": reply, "answer": "B"} for n, reply in enumerate(["B.", "(C)"])]
-    results = import_and_read(empty, write_json(tmp_path / "r.json", rows))
+    results = import_and_read(empty_project, write_json(tmp_path / "r.json", rows))
     assert results["correct"].to_list() == [True, False]
 
 
@@ -114,20 +118,24 @@ def test_an_imported_verdict_stands_even_on_an_empty_reply(project, tmp_path):
     assert result(project, "a", "closed").correct is True
 
 
-def test_columns_join_into_a_key_and_the_rest_become_tags(empty, tmp_path):
+def test_columns_join_into_a_key_and_the_rest_become_tags(empty_project, tmp_path):
     path = write_json(
         tmp_path / "r.json", [{"video": "v", "qid": 1, "correct": 1, "level": "hard"}]
     )
-    import_run(empty, path, "a", maps=["question_key=video+qid"])
-    assert read_results(empty, "a").select("question_key", "level").rows() == [("v+1", "hard")]
+    import_run(empty_project, path, "a", maps=["question_key=video+qid"])
+    assert read_results(empty_project, "a").select("question_key", "level").rows() == [
+        ("v+1", "hard")
+    ]
 
 
-def test_importing_twice_changes_nothing_and_other_results_need_another_name(empty, tmp_path):
+def test_importing_twice_changes_nothing_and_other_results_need_another_name(
+    empty_project, tmp_path
+):
     path = write_json(tmp_path / "r.json", [{"id": 1, "correct": 1}])
-    assert import_run(empty, path, "a").added == 1
-    assert import_run(empty, path, "a").unchanged == 1
+    assert import_run(empty_project, path, "a").added == 1
+    assert import_run(empty_project, path, "a").unchanged == 1
     with pytest.raises(UserError, match="holds other results"):
-        import_run(empty, write_json(path, [{"id": 1, "correct": 0}]), "a")
+        import_run(empty_project, write_json(path, [{"id": 1, "correct": 0}]), "a")
 
 
 def test_cfg_benchs_evaluation_files_are_read_model_by_model(project, tmp_path):
@@ -150,7 +158,7 @@ def test_cfg_benchs_evaluation_files_are_read_model_by_model(project, tmp_path):
     assert (results[2].status, results[3].status) == (ResultStatus.UNSCORED, ResultStatus.FAILED)
 
 
-def test_a_row_of_totals_is_named_and_stays_unscored(empty, cli, tmp_path):
+def test_a_row_of_totals_is_named_and_stays_unscored(empty_project, cli, tmp_path):
     (tmp_path / "a.csv").write_text("question_key,correct,tokens\nq1,yes,5\nTotal,,5\n")
     assert "the first being 'Total'" in cli("import", "run", "a.csv", "--name", "a").err
     assert cli("score", "--json").json["runs"]["a"]["unscored"] == 1

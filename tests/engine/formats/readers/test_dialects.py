@@ -32,14 +32,16 @@ from tests.support.projects import SHARED_DATA, item, needs_shared_data, write_j
     ],
 )
 def test_public_questions_import_with_their_known_counts(
-    empty, cli, pattern, maps, format_name, counts, positions
+    empty_project, cli, pattern, maps, format_name, counts, positions
 ):
     command = ["import", "qa", *sorted(SHARED_DATA.glob(pattern)), *maps, "--json"]
     report = cli(*command).json
     assert (report["added"], len(report["missing_videos"])) == counts
     assert list(report["formats"].values()) == [format_name]
     if positions is not None:
-        by_position = Counter(question.content.position for question in items.questions(empty.db))
+        by_position = Counter(
+            question.content.position for question in items.questions(empty_project.db)
+        )
         del by_position[None]  # Open questions have no position.
         assert [count for _, count in sorted(by_position.items())] == positions
     assert cli(*command).json["unchanged"] == counts[0]
@@ -61,23 +63,23 @@ def test_public_questions_import_with_their_known_counts(
     ],
 )
 def test_public_results_import_with_their_known_scores(
-    empty, cli, pattern, format_name, right, count
+    empty_project, cli, pattern, format_name, right, count
 ):
     report = cli("import", "run", *SHARED_DATA.glob(pattern), "--name", "r", "--json").json
     assert list(report["formats"].values()) == [format_name]
-    scored = read_results(empty, "r").filter(status="scored")
+    scored = read_results(empty_project, "r").filter(status="scored")
     assert (scored["correct"].sum(), scored.height) == (right, count)
 
 
 @needs_shared_data
-def test_label_studio_files_without_questions_are_refused_with_the_reason(empty, cli):
+def test_label_studio_files_without_questions_are_refused_with_the_reason(empty_project, cli):
     paths = list(SHARED_DATA.glob("harness/label-studio/**/*.json"))
     assert len(paths) == 3
     for path in paths:
         assert "holds no questions" in cli("import", "qa", path, status=2).err
 
 
-def test_a_label_studio_task_takes_its_latest_annotation(empty, cli, tmp_path):
+def test_a_label_studio_task_takes_its_latest_annotation(empty_project, cli, tmp_path):
     def annotation(text, day, **extra):
         region = {"type": "textarea", "from_name": "answer", "value": {"text": [text]}}
         return {"result": [region], "updated_at": f"2024-01-0{day}", **extra}
@@ -90,10 +92,10 @@ def test_a_label_studio_task_takes_its_latest_annotation(empty, cli, tmp_path):
     data = {"video": "/data/local-files/?d=clips/a%20b.mp4", "question": "Why so?", "answer": "?"}
     write_json(tmp_path / "ls.json", [{"id": 7, "data": data, "annotations": annotations}])
     assert cli("import", "qa", "ls.json", "--json").json["missing_videos"] == ["a b.mp4"]
-    assert item(empty, "7").content.answer == "Right."
+    assert item(empty_project, "7").content.answer == "Right."
 
 
-def test_questions_and_answers_join_by_key_and_the_rest_is_named(empty, cli, tmp_path):
+def test_questions_and_answers_join_by_key_and_the_rest_is_named(empty_project, cli, tmp_path):
     (tmp_path / "q.csv").write_text("id,video,question\n1,v,Why?\n2,v,How?\n")
     write_json(tmp_path / "a.json", [{"id": 1, "gold": "So."}, {"id": 3, "gold": "No."}])
     output = cli("import", "qa", "q.csv", "a.json", "--map", "correct_answer=gold", "--dry-run").out
@@ -110,11 +112,11 @@ def test_questions_and_answers_join_by_key_and_the_rest_is_named(empty, cli, tmp
         lambda row: {"q1": row | {"video": "v"}},
     ],
 )
-def test_rows_are_found_in_nested_json(empty, cli, tmp_path, shape):
+def test_rows_are_found_in_nested_json(empty_project, cli, tmp_path, shape):
     row = {"question": "Which?\n(A) up\n(B) down\nBe brief.", "answer": "(B)", "start": 1, "end": 2}
     write_json(tmp_path / "n.json", shape(row))
     assert cli("import", "qa", "n.json", "--json").json["missing_videos"] == ["v"]
-    (question,) = (imported.content for imported in items.questions(empty.db))
+    (question,) = (imported.content for imported in items.questions(empty_project.db))
     assert question.text == "Which?\nBe brief."
     assert (question.options, question.answer) == (("up", "down"), "down")
     assert question.clip == (1, 2)
@@ -140,7 +142,7 @@ def test_dynamic_sage_pairs_on_video_and_question_and_adds_up_its_costs(cli, tmp
     assert costs == [10, 0.75, 9]
 
 
-def test_an_inspect_logs_epochs_become_repeats(empty, cli, tmp_path):
+def test_an_inspect_logs_epochs_become_repeats(empty_project, cli, tmp_path):
     with files.zipfile.ZipFile(tmp_path / "log.eval", "w", files.zipfile.ZIP_ZSTANDARD) as log:
         for epoch, extra in (
             (1, {"scores": {"s": {"value": "C"}}}),
@@ -149,7 +151,10 @@ def test_an_inspect_logs_epochs_become_repeats(empty, cli, tmp_path):
             sample = {"id": "q", "epoch": epoch, "input": "Why?", "target": "So"} | extra
             log.writestr(f"samples/q_epoch_{epoch}.json", json.dumps(sample))
     assert cli("import", "run", "log.eval", "--name", "r", "--json").json["runs"] == ["r", "r-2"]
-    assert [read_results(empty, run)["status"][0] for run in ("r", "r-2")] == ["scored", "failed"]
+    assert [read_results(empty_project, run)["status"][0] for run in ("r", "r-2")] == [
+        "scored",
+        "failed",
+    ]
 
 
 def test_embodied_bench_episodes_pair_by_set_and_number(cli, tmp_path):
@@ -170,7 +175,7 @@ def test_embodied_bench_episodes_pair_by_set_and_number(cli, tmp_path):
     assert list(report["slices"]["task_type"]) == ["long_horizon", "spatial"]
 
 
-def test_each_limit_is_named_in_its_refusal(empty, cli, tmp_path, monkeypatch):
+def test_each_limit_is_named_in_its_refusal(empty_project, cli, tmp_path, monkeypatch):
     def refusal(name):
         return cli("import", "qa", name, status=2).err
 

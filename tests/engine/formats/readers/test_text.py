@@ -54,14 +54,14 @@ def test_bytes_that_cannot_be_read_are_refused_with_the_cause(decode, data, caus
 
 
 @pytest.mark.parametrize("command", [["qa"], ["captions"], ["run", "--name", "a"]])
-def test_every_import_warns_of_a_file_that_mixes_encodings(empty, cli, tmp_path, command):
+def test_every_import_warns_of_a_file_that_mixes_encodings(empty_project, cli, tmp_path, command):
     header = b"id,video,question,answer,caption\n"
     rows = "1,a,Why?,So.,Thé\n".encode() + "2,b,Why?,So.,Thé\n".encode("cp1252")
     (tmp_path / "in.csv").write_bytes(header + rows)
     assert "in.csv is not valid UTF-8" in cli("import", *command, "in.csv", "--dry-run").err
 
 
-def test_a_joined_file_of_answers_is_warned_of_too(empty, cli, tmp_path):
+def test_a_joined_file_of_answers_is_warned_of_too(empty_project, cli, tmp_path):
     (tmp_path / "q.csv").write_text("id,video,question\n1,v,Why?\n")
     (tmp_path / "a.csv").write_text("id,answer\n1,Thé\n", "cp1252")
     assert "a.csv is not valid UTF-8" in cli("import", "qa", "q.csv", "a.csv").err
