@@ -56,7 +56,8 @@ def main() -> None:
             projects.make(Path(scratch), videos, questions)
             times = measure(Path(scratch), videos, questions)
         for name, seconds in times.items():
-            middle, slow = median(seconds), quantiles(seconds, n=10, method="inclusive")[-1]
+            middle = median(seconds)
+            slow = quantiles(seconds, n=10, method="inclusive")[-1]
             figures = f"{1000 * middle:6.1f} ms {1000 * slow:6.1f} ms"
             print(f"{questions:9,}  {name:14} {figures}  {middle / median(times['empty app']):.2f}")
 

@@ -203,7 +203,8 @@ def new_project(cli, server, tmp_path, monkeypatch):
 
 
 def test_every_released_command_takes_its_released_options_and_arguments():
-    commands, pins = commands_by_name(), read_pins("commands")
+    commands = commands_by_name()
+    pins = read_pins("commands")
     assert pins.keys() - commands.keys() == set()
     problems = [
         f"{name} {problem}"

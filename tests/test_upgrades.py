@@ -81,7 +81,8 @@ def test_a_saved_project_opens_whole_and_gives_the_same_reports(cli, server, tmp
     def item_states():
         return query(folder, "SELECT id, state, second_pass, flagged FROM items ORDER BY id")
 
-    counts, states = count_rows(), item_states()
+    counts = count_rows()
+    states = item_states()
     open_project(folder).close()
     assert count_rows() == counts
     assert item_states() == states

@@ -126,12 +126,12 @@ class AuditMeasures:
         """Count the 2×2 contingency table of which side was right."""
         rows = self._rows_of(subset)
         a, b = (correct[rows] == 1 for correct in self._correct)
-        count = self._pairing.to_questions
+        to_questions = self._pairing.to_questions
         return Outcomes(
-            both_right=count(int((a & b).sum())),
-            fixed=count(int((~a & b).sum())),
-            broken=count(int((a & ~b).sum())),
-            both_wrong=count(int((~a & ~b).sum())),
+            both_right=to_questions(int((a & b).sum())),
+            fixed=to_questions(int((~a & b).sum())),
+            broken=to_questions(int((a & ~b).sum())),
+            both_wrong=to_questions(int((~a & ~b).sum())),
         )
 
     def mcnemar(self, subset: Subset) -> McNemar:
@@ -174,14 +174,14 @@ class AuditMeasures:
             key: test.p_clustered for key, test in tests.items() if test.p_clustered is not None
         }
         adjusted = dict(zip(p_values, resampling.holm(list(p_values.values())), strict=True))
-        axis = self._pairing.cost_axis
+        cost_column = self._pairing.cost_axis
         return {
             key.value: Slice(
                 n=self._pairing.to_questions(len(self._slice_rows[key])),
                 accuracy=self.accuracy(key),
                 mcnemar=test,
                 p_holm=adjusted.get(key),
-                cost=self._cost(key, axis) if axis else None,
+                cost=self._cost(key, cost_column) if cost_column else None,
             )
             for key, test in tests.items()
         }
@@ -215,6 +215,7 @@ class AuditMeasures:
         return self._sample.all_rows
 
     def _measure(self, column: str, subsets: Iterable[Subset]) -> _Measures:
+        """Define, but do not yet estimate, a column's paired difference on each subset."""
         a, b = self._values_by_side(column)
         is_cost = column in self._cost_columns
         return {
@@ -232,6 +233,7 @@ class AuditMeasures:
         return measures
 
     def _measure_means_over_tasks(self) -> _Measures:
+        """Weigh the tasks equally. A measure is a list of ratios to average, here one per task."""
         is_closed = self._pairing.pairs["a.closed"].to_numpy()
         correct_a, correct_b = self._correct
         score_a, score_b = self._values_by_side("score")

@@ -45,7 +45,7 @@ class SampledAnswer:
 
 
 def in_sample_order(candidates: Iterable[Candidate]) -> list[int]:
-    """Order answers' ids so that every prefix is a sample stratified by task and verdict.
+    """Order answers' ids so that every prefix is a sample stratified by task and judgment.
 
     However far a person gets, each stratum has had its share, so the marks need no weights.
     """

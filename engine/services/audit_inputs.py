@@ -81,7 +81,8 @@ def _open_review_project(a: Path, b: Path, maps: Sequence[str]) -> tuple[Project
             import_run(project, a, name_a, maps=maps_for_side("a", maps))
             import_run(project, b, name_b, maps=maps_for_side("b", maps))
         # The files may have had other names when they were first reviewed.
-        system_a, system_b = dict.fromkeys(run.system for run in list_runs(project))
+        unique_systems = dict.fromkeys(run.system for run in list_runs(project))
+    system_a, system_b = unique_systems
     return open_project(folder), (system_a, system_b)
 
 

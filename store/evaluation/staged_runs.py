@@ -31,42 +31,43 @@ class ImportedAnswer:
     judge: str
     judging_basis: str
     repeat: str
+    """The file's label for the repeat that the row belongs to. Each repeat becomes a run."""
 
 
 @contextmanager
 def stage_runs(
-    db: Database, parts: Sequence[Sequence[ImportedAnswer]]
+    db: Database, rows_by_run: Sequence[Sequence[ImportedAnswer]]
 ) -> Iterator[Callable[[int, int], None]]:
-    """Stage each part, and yield `publish(part_number, run_id)`, which adds one to a new run."""
+    """Stage each run's rows, and yield `publish(run_index, run_id)`, which stores one run's.
+
+    `run_index` is a position in `rows_by_run`, and `run_id` is the new, empty run to add them to.
+    """
     for table, columns in _COLUMNS.items():
-        db.execute(f"CREATE TEMP TABLE staged_{table} (part, number, {columns})")
+        db.execute(f"CREATE TEMP TABLE staged_{table} (run_index, number, {columns})")
     try:
-        for part_number, rows in enumerate(parts):
-            _stage(db, part_number, rows)
+        for run_index, rows in enumerate(rows_by_run):
+            _stage(db, run_index, rows)
         yield partial(_publish, db)
     finally:
         for table in _COLUMNS:
             db.execute(f"DROP TABLE temp.staged_{table}")
 
 
-def _stage(db: Database, part_number: int, rows: Sequence[ImportedAnswer]) -> None:
-    """Write a part's rows. An answer, its judgment and its trace share the row's number."""
+def _stage(db: Database, run_index: int, rows: Sequence[ImportedAnswer]) -> None:
+    """Write one run's rows. An answer, its judgment and its trace share the row's number."""
     numbered = list(enumerate(rows, 1))
     db.insert_many(
         "staged_answers",
-        (
-            (part_number, number, *answers.to_columns(row.answer).values())
-            for number, row in numbered
-        ),
+        ((run_index, number, *answers.to_columns(row.answer).values()) for number, row in numbered),
     )
     db.insert_many(
         "staged_judgments",
-        ((part_number, number, *_judgment_values(row)) for number, row in numbered if row.judgment),
+        ((run_index, number, *_judgment_values(row)) for number, row in numbered if row.judgment),
     )
     db.insert_many(
         "staged_traces",
         (
-            (part_number, number, traces.to_json(row.answer.trace))
+            (run_index, number, traces.to_json(row.answer.trace))
             for number, row in numbered
             if row.answer.trace
         ),
@@ -79,23 +80,24 @@ def _judgment_values(row: ImportedAnswer) -> list[object]:
     return list(judgments.to_columns(row.judgment, judge, row.judging_basis).values())
 
 
-def _publish(db: Database, part_number: int, run_id: int) -> None:
+def _publish(db: Database, run_index: int, run_id: int) -> None:
     with db.write():
         last_id = db.value("SELECT coalesce(max(id), 0) FROM answers")
         # While `importing` is set, the triggers store no result. Clearing it stores them all.
         db.execute("UPDATE runs SET importing = 1 WHERE id = ?", run_id)
         db.execute(
             f"""INSERT INTO answers (id, run_id, {_COLUMNS["answers"]})
-            SELECT ? + number, ?, {_COLUMNS["answers"]} FROM staged_answers WHERE part = ?""",
+            SELECT ? + number, ?, {_COLUMNS["answers"]} FROM staged_answers
+            WHERE run_index = ?""",
             last_id,
             run_id,
-            part_number,
+            run_index,
         )
         for table in ("judgments", "traces"):
             db.execute(
                 f"""INSERT INTO {table} (answer_id, {_COLUMNS[table]})
-                SELECT ? + number, {_COLUMNS[table]} FROM staged_{table} WHERE part = ?""",
+                SELECT ? + number, {_COLUMNS[table]} FROM staged_{table} WHERE run_index = ?""",
                 last_id,
-                part_number,
+                run_index,
             )
         db.execute("UPDATE runs SET importing = 0 WHERE id = ?", run_id)

@@ -57,7 +57,8 @@ def old_project(tmp_path, server):
 )
 def test_a_kill_during_the_migration_loses_nothing(old_project, moment):
     database = old_project / "cfgtui.db"
-    before, results_before = dump(database), query(old_project, "SELECT * FROM results")
+    before = dump(database)
+    results_before = query(old_project, "SELECT * FROM results")
 
     killed = subprocess.run([sys.executable, "-c", OPEN_AND_DIE, old_project, moment], check=False)
     assert killed.returncode == -signal.SIGKILL

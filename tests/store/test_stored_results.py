@@ -30,7 +30,7 @@ VIDEO_IDS = [1, 2]
 
 
 class RandomChanges:
-    """Each method whose name begins with `do_` makes one kind of change that a result may see."""
+    """Each method whose name begins with `do_` makes one kind of change that may alter a result."""
 
     def __init__(self, project, seed):
         self.project = project
@@ -67,7 +67,8 @@ class RandomChanges:
         if question:
             fingerprint = videos.get(self.db, question.video_id).fingerprint
             basis = answers.answer_basis(question.content, fingerprint)
-        outcome = self.choose([*Outcome, *[Outcome.ANSWERED] * 6])
+        mostly_answered = list(Outcome) + [Outcome.ANSWERED] * 6
+        outcome = self.choose(mostly_answered)
         choice = self.choose(["My right hand.", "Both hands."])
         return Answer(key, outcome, basis, reply="A reply.", choice=choice, usage=Usage(tokens=7))
 
@@ -102,10 +103,9 @@ class RandomChanges:
         if items.find_question(self.db, "added later") is None:
             items.add_question(self.db, 2, "added later", question, FIRST)
         elif items.find_question(self.db, "staged later") is None:
-            with stage_questions(
-                self.db, [NewQuestion("staged later", "v", question)], FIRST
-            ) as new:
-                new.publish({"v": 1}, verified=True)
+            rows = [NewQuestion("staged later", "v", question)]
+            with stage_questions(self.db, rows, FIRST) as staged:
+                staged.publish({"v": 1}, verified=True)
 
     def do_edit_a_question(self):
         question = self.question()
@@ -170,7 +170,8 @@ def test_the_table_equals_the_view_after_every_change(project, seed):
         changes = RandomChanges(project, seed)
         stored = []
         for _ in range(60):
-            before, version_before = stored, report_version(db)
+            before = stored
+            version_before = report_version(db)
             change = changes.make_one()
             stored = rows_of(db, "stored_results")
             assert stored == rows_of(db, "results_to_store"), change

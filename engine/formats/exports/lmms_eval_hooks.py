@@ -40,10 +40,10 @@ def grade(doc: Doc, replies: list[str]) -> Doc:
 
 def mean_over_tasks(graded: list[Doc]) -> float | None:
     """Return the mean of the tasks' accuracies, or None if no question is closed."""
-    verdicts_by_task: dict[str, list[bool]] = {}
+    grades_by_task: dict[str, list[bool]] = {}
     for question in graded:
         if question["right"] is not None:
-            verdicts_by_task.setdefault(question["task_type"], []).append(question["right"])
-    if not verdicts_by_task:
+            grades_by_task.setdefault(question["task_type"], []).append(question["right"])
+    if not grades_by_task:
         return None
-    return fmean(fmean(verdicts) for verdicts in verdicts_by_task.values())
+    return fmean(fmean(grades) for grades in grades_by_task.values())

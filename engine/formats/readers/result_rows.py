@@ -194,7 +194,7 @@ def _describe_question(
     elif judgment is None:
         closed = False
     else:
-        # With nothing else to go by, a bare verdict of right or wrong suggests a closed question.
+        # With nothing else to go by, a bare grade of right or wrong suggests a closed question.
         closed = judgment.score is None and judgment.correctness is None and not has_gate
     subject = ImportedQuestion(
         video_name=video_name or None,
@@ -212,17 +212,17 @@ def _describe_question(
 
 def _read_judgments(columns: Columns, warnings: list[str]) -> list[Judgment | None]:
     """Read each row's judgment, or None for a row that has no grade."""
-    verdicts = columns.booleans("correct")
+    correct = columns.booleans("correct")
     correctness = columns.numbers("correctness", maximum=10)
     detailedness = columns.numbers("detailedness", maximum=10)
     scores = columns.numbers("score", maximum=10)
 
     # Harnesses write right and wrong as scores of 1 and 0, which would all fail out of 10.
     distinct_scores = {score for score in scores if score is not None}
-    if distinct_scores and max(distinct_scores) <= 1 and set(verdicts) == {None}:
+    if distinct_scores and max(distinct_scores) <= 1 and set(correct) == {None}:
         if distinct_scores <= {0, 1} and set(correctness) == {None}:
             warnings.append("Every score is 0 or 1, so they were read as wrong and right.")
-            verdicts = [None if score is None else bool(score) for score in scores]
+            correct = [None if score is None else bool(score) for score in scores]
             scores = [None] * len(scores)
         else:
             warnings.append("No score is above 1, and scores here run from 0 to 10.")
@@ -232,13 +232,13 @@ def _read_judgments(columns: Columns, warnings: list[str]) -> list[Judgment | No
     reasons = columns.texts("judge_reason")
     judgments: list[Judgment | None] = []
     for row, gate_passed in enumerate(gates):
-        grades = {gate_passed, verdicts[row], correctness[row], detailedness[row], scores[row]}
+        grades = {gate_passed, correct[row], correctness[row], detailedness[row], scores[row]}
         if grades == {None}:
             judgments.append(None)
             continue
         judgment = Judgment(
             gate_passed=gate_passed,
-            correct=verdicts[row],
+            correct=correct[row],
             correctness=correctness[row],
             detailedness=detailedness[row],
             score=scores[row],

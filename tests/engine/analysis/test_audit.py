@@ -64,7 +64,8 @@ def test_mcnemar_agrees_with_statsmodels(fixed, broken):
 
 def test_the_interval_resamples_whole_videos_as_scipy_does(audit):
     random = np.random.default_rng(1)
-    sizes, gains = random.integers(4, 20, 60), random.choice([-1, 0, 1, 1], 60)
+    sizes = random.integers(4, 20, 60)
+    gains = random.choice([-1, 0, 1, 1], 60)
     a, b = (
         [
             {"video_name": f"v{video}", "correct": int(gains[video] == sign)}

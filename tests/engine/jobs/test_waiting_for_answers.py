@@ -87,7 +87,8 @@ def test_resuming_under_a_spent_budget_ends_idle_again(project, server, cli, run
     run("--budget", 0.1, "--no-engine")
     judge(status=1)
     wait_until_idle(project)
-    requests, waiting = len(server.requests), judging_progress(project).paused
+    requests = len(server.requests)
+    waiting = judging_progress(project).paused
     cli("engine", "resume")
     wait_until_idle(project)
     assert (len(server.requests), judging_progress(project).paused) == (requests, waiting)

@@ -9,7 +9,9 @@ from tests.support.projects import FIRST, answer, decide, edit, judge
 
 def test_results_that_are_kept_up_to_date_equal_those_read_anew(project):
     answer(project, "a", "open", correctness=7, detailedness=7)
-    db, live, run = project.db, LiveResults(project), runs.get(project.db, "a")
+    db = project.db
+    live = LiveResults(project)
+    run = runs.get(project.db, "a")
     columns = ["question_key", "status", "correct", "score", "question_state", "tags"]
     before = live.read(run, columns).sort("question_key")
     for change in (

@@ -8,7 +8,7 @@ from cfgtui.engine.formats.readers.rows import Row, Table
 from cfgtui.store.errors import UserError
 
 # Inspect's letters stand for correct, incorrect, partial and no answer.
-_VERDICTS = {"C": True, "I": False, "P": False, "N": False, 1: True, 0: False}
+_IS_CORRECT = {"C": True, "I": False, "P": False, "N": False, 1: True, 0: False}
 
 
 def detect(table: Table) -> bool:
@@ -29,7 +29,7 @@ def reshape(table: Table) -> Table:
 
 
 def _result_fields(sample: Mapping[str, Any]) -> dict[str, Any]:
-    """Flatten a sample. The first scorer gives the verdict, and all scores are kept as tags."""
+    """Flatten a sample. The first scorer decides if it is right. All scores are kept as tags."""
     scores = sample.get("scores") or {}
     first_scorer = next(iter(scores), None)
     first_score = scores[first_scorer]["value"] if first_scorer else None
@@ -51,7 +51,7 @@ def _result_fields(sample: Mapping[str, Any]) -> dict[str, Any]:
         "reference": "; ".join(target) if isinstance(target, list) else target,
         "reply": _extract_text(completion.get("message", {}).get("content", "")),
         "error": (sample.get("error") or {}).get("message"),
-        "correct": None if isinstance(first_score, list | dict) else _VERDICTS.get(first_score),
+        "correct": None if isinstance(first_score, list | dict) else _IS_CORRECT.get(first_score),
         "judge": first_scorer,
         "turns": len(turns),
         "tool_calls": sum(len(turn.get("tool_calls") or ()) for turn in turns),

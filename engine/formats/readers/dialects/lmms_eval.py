@@ -16,8 +16,8 @@ _DROPPED_COLUMNS = (
     "input",
     "input_media",
 )
-_VERDICT_METRICS = ("exact_match", "acc", "accuracy", "correct", "is_correct")
-_VERDICTS = {"1": True, "1.0": True, "True": True, "0": False, "0.0": False, "False": False}
+_RIGHT_OR_WRONG_METRICS = ("exact_match", "acc", "accuracy", "correct", "is_correct")
+_IS_CORRECT = {"1": True, "1.0": True, "True": True, "0": False, "0.0": False, "False": False}
 _NESTED_ALIASES = {
     "question_key": ("question_key",),
     "video_name": ("video_name", "videoID", "video_id", "video"),
@@ -50,7 +50,7 @@ def _result_fields(sample: Mapping[str, Any]) -> dict[str, Any]:
     fields["reply"] = _unwrap_reply(sample["filtered_resps"])
     fields["target"] = str(sample.get("target", ""))
     metrics = {name: value for name, value in flat.items() if not name.startswith("doc.")}
-    fields["correct"] = _find_verdict(_by_leaf_name(metrics))
+    fields["correct"] = _is_correct(_by_leaf_name(metrics))
 
     token_counts = [counts for counts in sample.get("token_counts") or () if counts]
     for name in ("input_tokens", "output_tokens"):
@@ -71,15 +71,15 @@ def _unwrap_reply(responses: Any) -> Any:
     return None if isinstance(responses, list) else responses
 
 
-def _find_verdict(metrics: Mapping[str, Any]) -> bool | None:
+def _is_correct(metrics: Mapping[str, Any]) -> bool | None:
     """Find a metric that says right or wrong. One on another scale stays a tag, for `--map`."""
-    for name in _VERDICT_METRICS:
-        if str(metrics.get(name)) in _VERDICTS:
-            return _VERDICTS[str(metrics[name])]
+    for name in _RIGHT_OR_WRONG_METRICS:
+        if str(metrics.get(name)) in _IS_CORRECT:
+            return _IS_CORRECT[str(metrics[name])]
     if "pred_answer" not in metrics:
         return None
-    if str(metrics.get("score")) in _VERDICTS:
-        return _VERDICTS[str(metrics["score"])]
+    if str(metrics.get("score")) in _IS_CORRECT:
+        return _IS_CORRECT[str(metrics["score"])]
     if "answer" in metrics:
         return str(metrics["pred_answer"]).casefold() == str(metrics["answer"]).casefold()
     return None

@@ -1,4 +1,4 @@
-"""VLMEvalKit's sheets of predictions, with the verdicts that its evaluation adds."""
+"""VLMEvalKit's sheets of predictions, with the grades that its evaluation adds."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,7 +7,7 @@ from typing import Any
 from cfgtui.engine.formats.readers.rows import Row, Table, as_text, normalize_name
 
 _API_FAILURE = "Failed to obtain answer via API"
-_NO_VERDICT_SCORES = ("-1", "-1.0")  # Its video benchmarks use these.
+_UNGRADED_SCORES = ("-1", "-1.0")  # Its video benchmarks use these.
 _RENAMED_COLUMNS = {"index": "question_key", "hit": "correct", "log": "judge_reason"}
 
 
@@ -27,7 +27,7 @@ def _result_fields(record: Mapping[str, Any]) -> dict[str, Any]:
     fields = {
         _RENAMED_COLUMNS.get(normalize_name(name), name): value for name, value in record.items()
     }
-    if as_text(fields.get("score")) in _NO_VERDICT_SCORES:
+    if as_text(fields.get("score")) in _UNGRADED_SCORES:
         fields["score"] = None
     if _API_FAILURE in as_text(fields.get("prediction")):
         fields["error"] = fields["prediction"]
