@@ -101,25 +101,25 @@ def judge_as_correct(project: Project, run: str, key: str) -> None:
     judgments.add(project.db, result.answer_id, judgment, _JUDGE, result.judging_basis)
 
 
-def report_review_screen(project: Project, keys: list[str]) -> None:
-    """Print how soon the review screen counts a new result, and how much that slows its keys."""
+def report_review_screen(project: Project, question_keys: list[str]) -> None:
+    """Print how soon the review screen counts a new result, and how much that slows key presses."""
     command = ("-m", "cfgtui.tui", "review", _RUN_A, _RUN_B, "--project", str(project.folder))
     with closing(TimedApp(*command, first_text="pair 1/")) as app:
         app.rest(2)
         next_pair = 2
-        idle_keys = []
+        idle_latencies = []
         for _ in range(_IDLE_KEY_PRESSES):
-            idle_keys.append(app.key_to_paint("j", f"pair {next_pair}/"))
+            idle_latencies.append(app.key_to_paint("j", f"pair {next_pair}/"))
             next_pair += 1
 
-        scored_pairs = len(keys) - _LATE_RESULTS
+        scored_pairs = len(question_keys) - _LATE_RESULTS
         count_delays = []
-        busy_keys = []
-        for number, key in enumerate(keys[:_LATE_RESULTS]):
+        busy_latencies = []
+        for number, key in enumerate(question_keys[:_LATE_RESULTS]):
             judge_as_correct(project, _RUN_B, key)
             scored_pairs += 1
             count_delays.append(app.key_to_paint("", f"n {scored_pairs:,} "))
-            busy_keys.append(app.key_to_paint("j", f"pair {next_pair}/"))
+            busy_latencies.append(app.key_to_paint("j", f"pair {next_pair}/"))
             next_pair += 1
             # A growing pause makes the results arrive at different points of the app's polling.
             time.sleep(number / 50)
@@ -128,8 +128,8 @@ def report_review_screen(project: Project, keys: list[str]) -> None:
         f"at most {max(count_delays):.2f} s"
     )
     print(
-        f"A key: {1000 * median(idle_keys):.0f} ms, "
-        f"and {1000 * median(busy_keys):.0f} ms while resampling"
+        f"A key: {1000 * median(idle_latencies):.0f} ms, "
+        f"and {1000 * median(busy_latencies):.0f} ms while resampling"
     )
 
 
@@ -137,15 +137,15 @@ def report_project(folder: Path) -> None:
     """Make a project with two judged runs, and time its audit from Python and in the app."""
     projects.make(folder, projects.VIDEOS, projects.QUESTIONS)
     with open_project(folder) as project:
-        keys = [item.key for item in items.questions(project.db)]
+        question_keys = [item.key for item in items.questions(project.db)]
         with project.db.write():
-            for number, key in enumerate(keys):
+            for number, key in enumerate(question_keys):
                 judge_as_correct(project, _RUN_A, key)
                 if number >= _LATE_RESULTS:
                     judge_as_correct(project, _RUN_B, key)
         seconds = timeit(lambda: audit(project, _RUN_A, _RUN_B), number=1)
         print(f"From the database to the report: {seconds:.2f} s")
-        report_review_screen(project, keys)
+        report_review_screen(project, question_keys)
 
 
 def main() -> None:

@@ -49,7 +49,7 @@ def _zoom_inside_frame(factor: int, x: float, y: float) -> Zoom:
 def add_filmstrip(
     picture: Image.Image, thumbnails: Mapping[int, Image.Image | None], current_frame: int
 ) -> Image.Image:
-    """Return the picture above a row of thumbnails, with the current frame's outlined.
+    """Return the picture above a row of thumbnails, in which the current frame has an outline.
 
     A thumbnail that is not ready yet leaves its slot empty.
     """

@@ -215,6 +215,7 @@ class Player(Widget):
             if frame is not None:
                 self.seek(frame)
         elif self._presenter and (point := self.canvas.fraction_at(*event.screen_offset)):
+            # Panning is in fractions of the visible part, which zooming in makes smaller.
             magnification = 1
             if self._presenter.zoom.factor == 1:
                 self.zoom(1)
@@ -261,7 +262,10 @@ class Player(Widget):
             self._report_position(self.position)
 
     async def _update_picture(self, presenter: FramePresenter) -> float | None:
-        """Run the presenter. A damaged frame's error shows until the playhead moves on."""
+        """Draw, and return the seconds until the next update, or None to wait for a change.
+
+        A damaged frame's error shows in place of the picture until the playhead moves on.
+        """
         if self._placeholder and presenter.playback.playhead != presenter.shown_frame:
             self._placeholder = ""
             self.refresh()

@@ -165,7 +165,7 @@ def _make_prompt(inputs: QuestionInputs, slot: Slot, known: Sequence[Question]) 
         asks=slot.task.asks,
         form=slot.task.form.value,
         phase=slot.phase,
-        wrong_options=draft_replies.WRONG_OPTIONS,
+        wrong_options=draft_replies.WRONG_OPTION_COUNT,
     )
     seed = seed_for(settings.seed, text)
     schema = draft_replies.schema_of(slot.task.form)

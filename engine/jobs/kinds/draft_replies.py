@@ -18,7 +18,7 @@ from cfgtui.store.hashing import stable_random
 
 C = TypeVar("C", bound=Content)
 
-WRONG_OPTIONS = DEFAULT_OPTION_COUNT - 1
+WRONG_OPTION_COUNT = DEFAULT_OPTION_COUNT - 1
 
 _MIN_CAPTION_WORDS = 3
 _MAX_FIELD_CHARACTERS = 400  # so that every constrained reply ends
@@ -36,7 +36,7 @@ class _OpenReply(BaseModel):
 
 
 class _GatedReply(BaseModel):
-    """The model writes what really happens first, so that the premise can contradict it."""
+    """`really`, what truly happens, comes first, so that the premise can contradict it."""
 
     really: _Text
     false_premise: _Text
@@ -47,7 +47,7 @@ class _GatedReply(BaseModel):
 class _ClosedReply(BaseModel):
     question: _Text
     right_option: _Text
-    wrong_options: list[_Text] = Field(min_length=WRONG_OPTIONS, max_length=WRONG_OPTIONS)
+    wrong_options: list[_Text] = Field(min_length=WRONG_OPTION_COUNT, max_length=WRONG_OPTION_COUNT)
 
 
 _REPLY_MODELS: dict[QuestionForm, type[BaseModel]] = {
@@ -68,7 +68,12 @@ class Draft(Generic[C]):
 def schema_of(form: QuestionForm) -> dict[str, Any]:
     """The JSON schema of a reply that drafts a question of this form."""
     text = {"type": "string", "minLength": 2, "maxLength": _MAX_FIELD_CHARACTERS}
-    texts = {"type": "array", "items": text, "minItems": WRONG_OPTIONS, "maxItems": WRONG_OPTIONS}
+    texts = {
+        "type": "array",
+        "items": text,
+        "minItems": WRONG_OPTION_COUNT,
+        "maxItems": WRONG_OPTION_COUNT,
+    }
     fields = _REPLY_MODELS[form].model_fields
     return object_schema({name: texts if name == "wrong_options" else text for name in fields})
 
@@ -114,8 +119,8 @@ def _parse_caption(raw: str) -> Caption:
 def _parse_question(raw: str, task: str, form: QuestionForm) -> Question:
     fields = parse_json_object(raw)
     if form is QuestionForm.OPEN:
-        plain = _OpenReply.model_validate(fields)
-        return Question(task, plain.question, plain.answer)
+        open_reply = _OpenReply.model_validate(fields)
+        return Question(task, open_reply.question, open_reply.answer)
     if form is QuestionForm.GATED:
         gated = _GatedReply.model_validate(fields)
         if checks.words(gated.false_premise) == checks.words(gated.really):
@@ -134,4 +139,5 @@ def _parse_question(raw: str, task: str, form: QuestionForm) -> Question:
     ]
     # The options are shuffled here, since models favour some positions for the right option.
     shuffled = sorted(options, key=lambda option: stable_random(closed.question, option))
-    return Question(task, closed.question, options[0], tuple(shuffled))
+    right_option = options[0]
+    return Question(task, closed.question, right_option, tuple(shuffled))

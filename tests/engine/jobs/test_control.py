@@ -85,14 +85,15 @@ def test_a_budget_that_cannot_be_kept_says_why(project, server, cli, priced):
 
 
 def test_a_dry_run_estimates_and_changes_nothing(project, server, cli, priced):
-    options = ["run", "a", *priced, "--max-tokens", 10, "--dry-run", "--json"]
-    (estimate,) = cli(*options).json["estimates"]
+    command = ["run", "a", *priced, "--max-tokens", 10]
+    dry_run = [*command, "--dry-run", "--json"]
+    (estimate,) = cli(*dry_run).json["estimates"]
     assert (estimate["results"], estimate["videos"], estimate["most_output_tokens"]) == (4, 2, 40)
     lowest, highest = estimate["usd"]
     assert (lowest, highest - lowest) == pytest.approx((estimate["input_tokens"] * 0.002, 0.4))
     assert (server.requests, runs.list_all(project.db)) == ([], [])
-    cli(*options[:-2], "--limit", 1)
-    assert cli(*options).json["estimates"][0]["measured_usd"] == pytest.approx(0.9)
+    cli(*command, "--limit", 1)
+    assert cli(*dry_run).json["estimates"][0]["measured_usd"] == pytest.approx(0.9)
 
 
 def test_repeats_are_runs_of_one_system_with_their_own_seeds(project, server, cli, priced):
