@@ -54,8 +54,8 @@ class Submission:
     """Warnings, such as how many questions were skipped and why."""
     plans: Sequence[Plan] = field(repr=False)
     """What was queued, for each kind of job and run."""
-    initial_counts: Mapping[str, int] = field(repr=False)
-    """The counts from before the work, against which the outcome's tallies are taken."""
+    initial_tallies: Mapping[str, int] = field(repr=False)
+    """The project's tallies before the work. They are subtracted to give the outcome's."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,7 +98,7 @@ def submit(project: Project, request: Request, *, start_engine: bool = True) -> 
     the queue, for `cfgtui engine start`.
     """
     prepared = prepare_request(project, request)
-    initial_counts = _count_products(project, request)
+    initial_tallies = _current_tallies(project, request)
     if isinstance(request, FinetuneRequest) or request.budget is None:
         plans = prepared.planner(project)
     else:
@@ -110,7 +110,7 @@ def submit(project: Project, request: Request, *, start_engine: bool = True) -> 
         queued=sum(plan.queued for plan in plans),
         notes=list(dict.fromkeys(note for plan in plans for note in plan.notes)),
         plans=plans,
-        initial_counts=initial_counts,
+        initial_tallies=initial_tallies,
     )
 
 
@@ -180,7 +180,8 @@ def _make_outcome(project: Project, submission: Submission, jobs: list[JobProgre
             "A later request replaced these jobs, so their outcome is unknown. "
             "Submit the request again to do whatever is left."
         )
-    counts = _count_products(project, submission.request)
+    before = submission.initial_tallies
+    after = _current_tallies(project, submission.request)
     return WorkOutcome(
         complete=not any(
             job.failed or job.open_jobs or job.paused or job.cancelled for job in jobs
@@ -190,12 +191,12 @@ def _make_outcome(project: Project, submission: Submission, jobs: list[JobProgre
         unfinished=sum(max(0, job.total - job.done - job.failed) for job in jobs),
         errors=list(dict.fromkeys(job.error for job in jobs if job.error)),
         notes=submission.notes,
-        tallies={name: count - submission.initial_counts[name] for name, count in counts.items()},
+        tallies={name: after[name] - before[name] for name in after},
         jobs=jobs,
     )
 
 
-def _count_products(project: Project, request: Request) -> dict[str, int]:
+def _current_tallies(project: Project, request: Request) -> dict[str, int]:
     """Count what this kind of request produces: filtered questions, or tools of each status."""
     if isinstance(request, FilterRequest):
         return {"filtered": items.count_by_state(project.db, ItemKind.QUESTION)[ItemState.FILTERED]}

@@ -1,8 +1,10 @@
 """Find the rows in nested JSON.
 
-A row is the deepest object that has more known fields than the objects around it. It inherits
-their fields. The keys and the list position on the way to it become the columns `@key1`, `@key2`
-and `@index`. For example, {"v": {"order": [{"question": "Why?"}]}} has the one row
+A known field is one whose name the import recognizes, such as `question`. A row is the deepest
+object that has more known fields than the objects around it, and it inherits their fields.
+
+The keys and the list position on the way to a row become the columns `@key1`, `@key2` and `@index`.
+For example, {"v": {"order": [{"question": "Why?"}]}} has the one row
 {"@key1": "v", "@key2": "order", "@index": 0, "question": "Why?"}.
 """
 
@@ -68,8 +70,8 @@ def _find_rows(
     if not isinstance(value, dict):
         raise ValueError("expected an object with named fields")
 
-    known_fields = _count_known_fields(value, known_names)
-    children = _children_with_rows(value, known_fields, known_names, depth)
+    known_count = _count_known_fields(value, known_names)
+    children = _children_with_rows(value, known_count, known_names, depth)
     own_fields = {key: child for key, child in value.items() if key not in children}
     columns = inherited | flatten(own_fields)
     if not children:
@@ -78,9 +80,10 @@ def _find_rows(
 
     keys_above = sum(column.startswith("@key") for column in inherited)
     for key, child in children.items():
-        # The only list of a wrapper such as {"questions": […]} adds no @key column.
+        # The key of a lone list, as in {"questions": […]}, is only a wrapper if it is the outermost
+        # key or stands beside known fields. It then adds no @key column.
         is_only_list = len(children) == 1 and isinstance(child, list)
-        if is_only_list and (known_fields or not keys_above):
+        if is_only_list and (known_count or not keys_above):
             child_columns = columns
         else:
             child_columns = columns | {f"@key{keys_above + 1}": key}
@@ -88,7 +91,7 @@ def _find_rows(
 
 
 def _children_with_rows(
-    record: Mapping[str, Any], known_fields: int, known_names: Collection[str], depth: int
+    record: Mapping[str, Any], known_count: int, known_names: Collection[str], depth: int
 ) -> dict[str, Any]:
     """Return the record's values that hold rows. If there are none, it is itself a row."""
     children = {
@@ -96,15 +99,15 @@ def _children_with_rows(
         for key, child in record.items()
         if key not in _OBJECT_FIELDS and _is_nested(child)
     }
-    if not known_fields and all(isinstance(child, dict | list) for child in record.values()):
-        return children
-    if known_fields:
+    if not known_count and all(isinstance(child, dict | list) for child in record.values()):
+        return children  # The record is only a container.
+    if known_count:
         # Beside known fields, an object is a group of dotted columns, and only a list holds rows.
         children = {key: child for key, child in children.items() if isinstance(child, list)}
     return {
         key: child
         for key, child in children.items()
-        if _max_known_fields(child, known_names, depth) > known_fields
+        if _max_known_fields(child, known_names, depth) > known_count
     }
 
 

@@ -36,6 +36,7 @@ def plan_synthesis(project: Project, settings: SynthesisSettings, count: int | N
         batch_count = ceil(count / QUESTIONS_PER_BATCH)
         batches = [str(number) for number in range(batch_count) if number not in finished]
         job_settings = settings.model_copy(update={"synthesis_id": synthesis_id})
+        # The job belongs to no run and no video. Its keys are the batches' numbers.
         queued = queue_jobs(db, JobKind.SYNTHESIZE, None, job_settings, {None: batches})
     note = f"{count:,} of {total:,} questions are held out of runs with --tools dynamic."
     return Plan(None, JobKind.SYNTHESIZE, queued, [note])
