@@ -67,7 +67,7 @@ def _guess_name(code: str) -> str:
 
 
 def _run_trial(code: str, signature: Signature) -> int:
-    """Run the tool in the sandbox with stubs for the primitives, and return how often it called."""
+    """Run the tool in the sandbox with stubs for the primitives, and count its calls to them."""
     calls = []
 
     def call_stub(name: str, arguments: Mapping[str, Any]) -> object:

@@ -30,7 +30,10 @@ class AuditRequest:
     b: str | Path
     """The run, system or result file to compare with the baseline."""
     cost: str | None = None
-    """The cost to group pairs by. The default is tool calls, tokens, dollars or seconds."""
+    """The cost to group pairs by.
+
+    The default is the first of tool calls, tokens, dollars and seconds that is known.
+    """
     tolerance: float | None = None
     """Two costs count as equal within this share of the larger one.
 
@@ -62,6 +65,7 @@ class AuditOutcome:
         """For each side, the column that each field was read from. It is empty for runs."""
         columns: dict[str, dict[str, str]] = {"a": {}, "b": {}}
         for side, report in self.files.items():
+            # A report lists its columns by file, and a side is one file.
             columns[side] = next(iter(report.columns.values()))
         return columns
 
@@ -93,7 +97,8 @@ def audit(
         seed=seed,
         verified=verified,
     )
-    return _audit_sides(project, request, file_results={})[0]
+    report, _ = _audit_sides(project, request, file_results={})
+    return report
 
 
 def audit_runs_or_files(project: Project | None, request: AuditRequest) -> AuditOutcome:

@@ -33,7 +33,7 @@ class Plan:
 
 
 Planner = Callable[[Project], Sequence[Plan]]
-"""Queues a request's jobs in the project that it is given, which a dry run makes a copy."""
+"""A function that queues a request's jobs in a project. A dry run passes it a copy."""
 
 
 def queue_jobs(
