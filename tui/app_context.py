@@ -32,13 +32,13 @@ class AppContext:
         self.project = project
         self.person = person
         self.notice = notice
-        """What the dashboard says above all else."""
+        """A message to show on the dashboard."""
         self.comparison_request: ComparisonRequest | None = None
         """What the dashboard and the review compare."""
         self.last_draft_model: dict[str, str] = {}
-        """The fields that name the model that last drafted, with which that form starts."""
+        """The model and base URL that were last used to draft, which prefill the drafting form."""
         self.viewers = OpenViewers()
-        self.frames = FrameCache.for_project(project)
+        self.frame_cache = FrameCache.for_project(project)
         self._video_claim: VideoClaim | None = None
         self._actions = ThreadPoolExecutor(1, "actions")
         self._reports = ThreadPoolExecutor(1, "reports")
@@ -76,7 +76,7 @@ class AppContext:
         if self._video_claim:
             self._actions.submit(self._video_claim.renew)
 
-    def leave(self) -> None:
+    def finish_and_release(self) -> None:
         """Finish the actions that were asked for, release the claim, and close the viewers."""
         video_claim = self._video_claim
         self._video_claim = None
@@ -88,8 +88,8 @@ class AppContext:
         self.viewers.close()
 
     def close(self) -> None:
-        """Leave, and end the other threads without waiting for a report that nobody will read."""
-        self.leave()
+        """Finish the actions, and end all threads without waiting for a report nobody will read."""
+        self.finish_and_release()
         self.project.cancel_long_reads()
         self._reports.submit(self.project.close_connection)
         self._reports.shutdown()

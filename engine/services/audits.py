@@ -32,7 +32,8 @@ class AuditRequest:
     cost: str | None = None
     """The cost to group pairs by.
 
-    The default is the first of tool calls, tokens, dollars and seconds that is known.
+    The default is the first of tool calls, tokens, dollars and seconds that is known. Tool calls
+    are passed over if neither side made any.
     """
     tolerance: float | None = None
     """Two costs count as equal within this share of the larger one.

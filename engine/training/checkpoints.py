@@ -19,11 +19,11 @@ class TrainInputs:
 
     recipe: Recipe
     examples: list[Example]
-    video_input: dict[int, VideoInput]
+    video_inputs: dict[int, VideoInput]
     """The source of each training video's frames, by video id."""
     folder: Path
     """Where the checkpoints and the finished adapter are saved."""
-    seed: int
+    seed_offset: int
     """The number of this adapter within its arm, which is added to the recipe's seed."""
     steps: int
     gpus: int

@@ -41,7 +41,7 @@ class Collator:
     """
 
     def __init__(self, inputs: TrainInputs, chat: Any, eos_token_ids: Sequence[int]) -> None:
-        self._video_inputs = inputs.video_input
+        self._video_inputs = inputs.video_inputs
         self._chat = chat
         self._eos_token_ids = eos_token_ids
 
@@ -90,7 +90,7 @@ class _ProgressCallback(transformers.TrainerCallback):
 def train(inputs: TrainInputs) -> None:
     """Train an adapter, resuming from its last checkpoint, and save it with its losses."""
     recipe = inputs.recipe
-    seed = recipe.seed + inputs.seed
+    seed = recipe.seed + inputs.seed_offset
     on_gpu = torch.cuda.is_available() and recipe.model.device != "cpu"
     arguments = _training_arguments(inputs, seed, on_gpu=on_gpu)
     spec = recipe.model.model_copy(update={"device": str(arguments.device)})

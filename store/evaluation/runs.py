@@ -96,6 +96,7 @@ def clear_held_out(db: Database, run_id: int) -> None:
 
 def held_out_questions(db: Database, run_id: int) -> dict[str, str]:
     """Return the key of each live question that is held out, with the reason."""
+    # In SQLite, CROSS JOIN only fixes the order of a join: here, the few held-out rows come first.
     rows = db.rows(
         f"""SELECT i.key, h.reason FROM held_out h
         JOIN items i ON i.kind = 'question' AND i.key = h.question_key
@@ -109,7 +110,7 @@ def held_out_questions(db: Database, run_id: int) -> dict[str, str]:
 
 
 def has_answers(db: Database, run_id: int) -> bool:
-    """Say whether the run holds anything but errors."""
+    """Say whether the run has a current answer that did not end in an error."""
     sql = "SELECT 1 FROM answers WHERE run_id = ? AND NOT superseded AND outcome <> 'error' LIMIT 1"
     return db.row(sql, run_id) is not None
 

@@ -2,13 +2,22 @@
 
 import tokenizers
 import torch
-import transformers as tf
+import transformers
 
-WINDOW = 16
+SLIDING_WINDOW = 16
 _CONTROL_TOKENS = (
-    *("<end>", "<turn>", "<image>", "<video>", "<img>", "</img>"),
-    *("<|vision_start|>", "<|vision_end|>", "<|image_pad|>", "<|video_pad|>"),
-    *("<fake_token_around_image>", "<global-img>"),
+    "<end>",
+    "<turn>",
+    "<image>",
+    "<video>",
+    "<img>",
+    "</img>",
+    "<|vision_start|>",
+    "<|vision_end|>",
+    "<|image_pad|>",
+    "<|video_pad|>",
+    "<fake_token_around_image>",
+    "<global-img>",
 )
 _SMALL = {"hidden_size": 32, "intermediate_size": 48, "num_attention_heads": 2}
 _VISION = {**_SMALL, "num_hidden_layers": 1, "image_size": 32, "patch_size": 8}
@@ -18,14 +27,14 @@ _SQUARE = {"size": {"height": 32, "width": 32}}
 def _tokenizer(**special_tokens):
     """A byte tokenizer that, like real ones, merges across the end of a video and a question."""
     alphabet = sorted(tokenizers.pre_tokenizers.ByteLevel.alphabet())
-    merges = [("Ċ", "Ċ"), ("ĊĊ", "W"), ("h", "e")]
+    merges = [("Ċ", "Ċ"), ("ĊĊ", "W"), ("h", "e")]  # "Ċ" stands for a newline.
     words = [*alphabet, *map("".join, merges)]
     vocabulary = {word: number for number, word in enumerate(words)}
     core = tokenizers.Tokenizer(tokenizers.models.BPE(vocabulary, merges))
     core.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel(False, use_regex=False)
     core.decoder = tokenizers.decoders.ByteLevel()
     core.add_special_tokens(list(_CONTROL_TOKENS))
-    return tf.TokenizersBackend(
+    return transformers.TokenizersBackend(
         tokenizer_object=core,
         eos_token="<end>",
         pad_token="<end>",
@@ -67,7 +76,9 @@ def _sliding_window_settings(model_type):
     overrides = (
         {"use_sliding_window": True} if "qwen" in model_type else {"query_pre_attn_scalar": 16}
     )
-    return _text_settings(model_type, sliding_window=WINDOW, layer_types=layers, **overrides)
+    return _text_settings(
+        model_type, sliding_window=SLIDING_WINDOW, layer_types=layers, **overrides
+    )
 
 
 def _qwen(config_class, text_settings, vision, processor_class, video_processor_class, patch):
@@ -83,7 +94,7 @@ def _qwen(config_class, text_settings, vision, processor_class, video_processor_
         vision_end_token_id=_token_id("<|vision_end|>"),
     )
     processor = processor_class(
-        tf.Qwen2VLImageProcessor(**pixels),
+        transformers.Qwen2VLImageProcessor(**pixels),
         _tokenizer(),
         video_processor_class(**pixels),
         chat_template=_chat_template("<|vision_start|><|video_pad|><|vision_end|>"),
@@ -91,63 +102,63 @@ def _qwen(config_class, text_settings, vision, processor_class, video_processor_
     return config, processor
 
 
-def _qwen2_5_vl(text_type):
+def _qwen2_5_vl(text_model_type):
     vision = {"fullatt_block_indexes": [1]}
     return _qwen(
-        tf.Qwen2_5_VLConfig,
-        _text_settings(text_type),
+        transformers.Qwen2_5_VLConfig,
+        _text_settings(text_model_type),
         vision,
-        tf.Qwen2_5_VLProcessor,
-        tf.Qwen2VLVideoProcessor,
+        transformers.Qwen2_5_VLProcessor,
+        transformers.Qwen2VLVideoProcessor,
         patch=14,
     )
 
 
-def _qwen3_vl(text_type):
+def _qwen3_vl(text_model_type):
     vision = {"deepstack_visual_indexes": [0], "num_position_embeddings": 16}
     return _qwen(
-        tf.Qwen3VLConfig,
-        _text_settings(text_type),
+        transformers.Qwen3VLConfig,
+        _text_settings(text_model_type),
         vision,
-        tf.Qwen3VLProcessor,
-        tf.Qwen3VLVideoProcessor,
+        transformers.Qwen3VLProcessor,
+        transformers.Qwen3VLVideoProcessor,
         patch=16,
     )
 
 
-def _internvl(text_type):
+def _internvl(text_model_type):
     special_tokens = {
         "start_image_token": "<img>",
         "end_image_token": "</img>",
         "video_token": "<video>",
     }
-    config = tf.InternVLConfig(
-        text_config=_text_settings(text_type),
+    config = transformers.InternVLConfig(
+        text_config=_text_settings(text_model_type),
         vision_config=_VISION,
         image_token_id=_token_id("<image>"),
         image_seq_length=4,
     )
-    processor = tf.InternVLProcessor(
-        tf.GotOcr2ImageProcessor(**_SQUARE),
+    processor = transformers.InternVLProcessor(
+        transformers.GotOcr2ImageProcessor(**_SQUARE),
         _tokenizer(context_image_token="<image>", **special_tokens),
-        tf.InternVLVideoProcessor(**_SQUARE),
+        transformers.InternVLVideoProcessor(**_SQUARE),
         image_seq_length=4,
         chat_template=_chat_template("<video>\n"),
     )
     return config, processor
 
 
-def _llava_onevision(text_type):
-    config = tf.LlavaOnevisionConfig(
-        text_config=_text_settings(text_type),
+def _llava_onevision(text_model_type):
+    config = transformers.LlavaOnevisionConfig(
+        text_config=_text_settings(text_model_type),
         vision_config=_VISION | {"model_type": "siglip_vision_model", "vision_use_head": False},
         image_token_index=_token_id("<image>"),
         video_token_index=_token_id("<video>"),
     )
-    processor = tf.LlavaOnevisionProcessor(
-        tf.LlavaOnevisionImageProcessor(**_SQUARE),
+    processor = transformers.LlavaOnevisionProcessor(
+        transformers.LlavaOnevisionImageProcessor(**_SQUARE),
         _tokenizer(),
-        tf.LlavaOnevisionVideoProcessor(**_SQUARE),
+        transformers.LlavaOnevisionVideoProcessor(**_SQUARE),
         num_image_tokens=16,
         vision_feature_select_strategy="full",
         chat_template=_chat_template("<video>\n"),
@@ -155,17 +166,17 @@ def _llava_onevision(text_type):
     return config, processor
 
 
-def _gemma3(text_type):
-    config = tf.Gemma3Config(
-        text_config=_sliding_window_settings(text_type),
+def _gemma3(text_model_type):
+    config = transformers.Gemma3Config(
+        text_config=_sliding_window_settings(text_model_type),
         vision_config=_VISION,
         mm_tokens_per_image=4,
         boi_token_index=_token_id("<img>"),
         eoi_token_index=_token_id("</img>"),
         image_token_index=_token_id("<image>"),
     )
-    processor = tf.Gemma3Processor(
-        tf.Gemma3ImageProcessor(**_SQUARE),
+    processor = transformers.Gemma3Processor(
+        transformers.Gemma3ImageProcessor(**_SQUARE),
         _tokenizer(boi_token="<img>", eoi_token="</img>", image_token="<image>"),
         image_seq_length=4,
         chat_template=_chat_template("<img>"),
@@ -173,33 +184,33 @@ def _gemma3(text_type):
     return config, processor
 
 
-def _smolvlm(text_type):
+def _smolvlm(text_model_type):
     sizes = {"size": {"longest_edge": 32}, "max_image_size": {"longest_edge": 32}}
-    config = tf.SmolVLMConfig(
-        text_config=_text_settings(text_type),
+    config = transformers.SmolVLMConfig(
+        text_config=_text_settings(text_model_type),
         vision_config=_VISION,
         image_token_id=_token_id("<image>"),
         pad_token_id=_token_id("<end>"),
     )
-    processor = tf.SmolVLMProcessor(
-        tf.SmolVLMImageProcessor(**sizes),
+    processor = transformers.SmolVLMProcessor(
+        transformers.SmolVLMImageProcessor(**sizes),
         _tokenizer(),
-        tf.SmolVLMVideoProcessor(**sizes),
+        transformers.SmolVLMVideoProcessor(**sizes),
         image_seq_len=4,
         chat_template=_chat_template("<video>"),
     )
     return config, processor
 
 
-def _text_only(text_type):
+def _text_only(text_model_type):
     tokenizer = _tokenizer()
     tokenizer.chat_template = _chat_template("")
     settings = (
-        _sliding_window_settings(text_type)
-        if text_type.startswith(("qwen", "gemma"))
-        else _text_settings(text_type)
+        _sliding_window_settings(text_model_type)
+        if text_model_type.startswith(("qwen", "gemma"))
+        else _text_settings(text_model_type)
     )
-    return tf.AutoConfig.for_model(**settings), tokenizer
+    return transformers.AutoConfig.for_model(**settings), tokenizer
 
 
 _MULTIMODAL_BUILDERS = {
@@ -216,12 +227,14 @@ def is_multimodal(model_type):
     return model_type in _MULTIMODAL_BUILDERS
 
 
-def save(folder, model_type, text_type):
+def save(folder, model_type, text_model_type):
     """Write a tiny model and its processor to a folder, and return the folder."""
-    config, processor = _MULTIMODAL_BUILDERS.get(model_type, _text_only)(text_type)
+    config, processor = _MULTIMODAL_BUILDERS.get(model_type, _text_only)(text_model_type)
     torch.manual_seed(0)
     model_class = (
-        tf.AutoModelForImageTextToText if is_multimodal(model_type) else tf.AutoModelForCausalLM
+        transformers.AutoModelForImageTextToText
+        if is_multimodal(model_type)
+        else transformers.AutoModelForCausalLM
     )
     model = model_class.from_config(config)
     for weights in model.parameters():

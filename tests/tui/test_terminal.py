@@ -29,7 +29,7 @@ def paste(text):
 def test_typed_text_survives_a_kill(project, kill_signal):
     with Terminal("annotate") as terminal:
         terminal.wait_for("question 1/3")
-        terminal.type("Je and then some")
+        terminal.type("Je and then some")  # Go to the next video, open the form, and type.
         terminal.wait_for(r"(?s)text kept.*and then some")
         terminal.child.kill(kill_signal)
     with Terminal("annotate") as terminal:
@@ -42,6 +42,7 @@ def test_typed_text_survives_a_kill(project, kill_signal):
 def test_a_burst_of_keys_acts_in_the_order_typed(project):
     with Terminal("annotate") as terminal:
         terminal.wait_for("question 1/3")
+        # Go to the next question, edit two of its fields, save, and approve two questions.
         terminal.type(f"je{BACKSPACE}s?{LEFT}x{RIGHT}!{TAB} too{SAVE}aa")
         terminal.wait_for("Approved open")
         terminal.quit()

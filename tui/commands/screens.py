@@ -64,7 +64,7 @@ def open_app(
     with closing(AppContext(project, person_of(context), notice)) as app_context:
 
         def clean_up() -> None:
-            app_context.leave()
+            app_context.finish_and_release()
             project.close()
 
         app = CfgApp(app_context, make_screen)

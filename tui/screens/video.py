@@ -62,7 +62,7 @@ class VideoScreen(BaseScreen):
 
     def __init__(self, app_context: AppContext) -> None:
         super().__init__(app_context)
-        self.player = Player(app_context.frames, app_context.viewers.follow)
+        self.player = Player(app_context.frame_cache, app_context.viewers.follow)
         self._video: Video | str | None = None
         self._prefetched_files: dict[Video, VideoFile] = {}
         """The file of the one video that is expected next."""

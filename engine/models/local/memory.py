@@ -42,7 +42,7 @@ class MemoryMonitor:
             torch.cuda.reset_peak_memory_stats(gpu)
         return sum(torch.cuda.memory_allocated(gpu) for gpu in self._gpus) / _MB
 
-    def peak(self) -> float:
+    def peak_mb(self) -> float:
         """The most megabytes in use since the reset. It waits for the GPUs to finish their work."""
         for gpu in self._gpus:
             torch.cuda.synchronize(gpu)
@@ -53,7 +53,7 @@ class MemoryMonitor:
                 return int(match[1]) / 1024
         return psutil.Process().memory_info().rss / _MB
 
-    def free(self) -> int:
+    def free_bytes(self) -> int:
         """The bytes that a batch can use. It is spread over the GPUs, so the fullest decides."""
         if not self._gpus:
             return psutil.virtual_memory().available
@@ -67,13 +67,15 @@ class MemoryMonitor:
     def batch_size(self, prefix_length: int, sizes: Sequence[tuple[int, int]]) -> int:
         """How many of these sequences fit in one batch, which is always at least one.
 
-        Each size is a sequence's input tokens after the prefix, and its most output tokens.
+        Each size is a sequence's input tokens after the prefix, and its limit on output tokens.
         """
-        config, value_bytes = self._config, self._bytes_per_value
-        available = _USABLE_SHARE * self.free()
+        config = self._config
+        value_bytes = self._bytes_per_value
+        available = _USABLE_SHARE * self.free_bytes()
         head_dim = getattr(config, "head_dim", None)
         if not head_dim:
             head_dim = config.hidden_size // config.num_attention_heads
+        # For each token: a key and a value in every layer, and roughly one layer's activations.
         cached_values = 2 * config.num_hidden_layers * config.num_key_value_heads * head_dim
         activation_values = 3 * config.intermediate_size + 8 * config.hidden_size
         input_tokens = output_tokens = 0
@@ -82,9 +84,10 @@ class MemoryMonitor:
             output_tokens += outputs
             cache = (input_tokens + output_tokens) * cached_values * value_bytes
             activations = input_tokens * activation_values * value_bytes
+            # Up to two attention masks, each made as booleans and then in the model's type.
             masks = input_tokens * (prefix_length + input_tokens) * 2 * (1 + value_bytes)
-            logits = (count + 1) * config.vocab_size * 4
+            logits = (count + 1) * config.vocab_size * 4  # in float32
             needed = cache + activations + masks + logits
-            if count and (needed > available or input_tokens > _MAX_INPUT_TOKENS):
+            if count > 0 and (needed > available or input_tokens > _MAX_INPUT_TOKENS):
                 return count
         return min(len(sizes), _MAX_SEQUENCES)

@@ -100,7 +100,7 @@ class ModelRunner:
         self._memory.reset_peak()
         inputs = encoded.first_inputs.to(self._model.device)
         prefix = SharedPrefix(self._model, inputs, common_length(encoded.ids))
-        peak_mb = self._memory.peak()
+        peak_mb = self._memory.peak_mb()
         prefix_cost = _PrefixCost((monotonic() - started) / len(waiting), peak_mb)
         max_batch_size = len(waiting)
         while waiting:
@@ -151,7 +151,7 @@ class ModelRunner:
                 seconds[position] += seconds_per_token * len(tokens)
                 sampler = samplers[position]
                 if sampler.done:
-                    own_mb = (self._memory.peak() - base_mb) / len(samplers)
+                    own_mb = (self._memory.peak_mb() - base_mb) / len(samplers)
                     peak_mb = max(prefix_cost.peak_mb, base_mb + own_mb)
                     mode = ExecutionMode.SHARED_PREFIX
                     finish(position, self._make_reply(sampler, mode, seconds[position], peak_mb))
@@ -180,7 +180,7 @@ class ModelRunner:
         self._model.generate(
             **inputs, max_new_tokens=prompt.max_tokens, logits_processor=processors
         )
-        peak_mb = self._memory.peak()
+        peak_mb = self._memory.peak_mb()
         seconds = monotonic() - started
         finish(position, self._make_reply(sampler, ExecutionMode.PLAIN, seconds, peak_mb))
 

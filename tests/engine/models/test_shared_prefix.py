@@ -110,11 +110,11 @@ def test_logits_equal_those_of_one_generate_a_question(types, folder_of, load, l
     replies = ask(model, frames=frames)
     assert {reply.path for reply in replies} == {ExecutionMode.SHARED_PREFIX}
     assert largest_gap(folder_of(types), types, frames, logits) < TOLERANCE
-    assert max(reply.usage.output_tokens for reply in replies) > tiny.WINDOW
+    assert max(reply.usage.output_tokens for reply in replies) > tiny.SLIDING_WINDOW
     if frames:
         assert (other_video_logits - logits["Why?"][0]).abs().max() > 10 * TOLERANCE
         encoded = chat_of(folder_of(types), types).encode_together(["Why?", "How?"], frames)
-        assert prefix.common_length(encoded.ids) > tiny.WINDOW
+        assert prefix.common_length(encoded.ids) > tiny.SLIDING_WINDOW
 
 
 @ARCHITECTURES
@@ -220,7 +220,7 @@ def test_a_video_is_encoded_once_however_many_batches_its_questions_take(load, m
         run_batch(self, shared_prefix, samplers, *arguments)
 
     monkeypatch.setattr(runner.ModelRunner, "_run_batch", record_size)
-    monkeypatch.setattr(MemoryMonitor, "free", lambda self: 1)
+    monkeypatch.setattr(MemoryMonitor, "free_bytes", lambda self: 1)
     monkeypatch.setattr(prefix, "_SPARE_TOKENS", 2)
     assert [reply.text for reply in ask(model, frames=noise_frames())] == expected_texts
     assert (passes, sizes) == ([1], [1, 1, 1])

@@ -84,7 +84,7 @@ def test_no_test_video_reaches_either_arm_and_the_control_matches(empty_project,
     assert len(test_videos) == 2
     for arm in (tuned_arm, control_arm):
         for example in arm.examples:
-            assert arm.video_input[example.video_id].video.fingerprint not in test_fingerprints
+            assert arm.video_inputs[example.video_id].video.fingerprint not in test_fingerprints
     for real, generic in zip(tuned_arm.examples, control_arm.examples, strict=True):
         assert (generic.video_id, generic.form) == (real.video_id, real.form)
         assert len(generic.reply.split()) == len(real.reply.split())
@@ -110,7 +110,7 @@ def test_the_loss_is_on_the_answer_only_after_the_prompt_of_a_run(
     assert chat.tokenizer.decode(labels[labels >= 0][:-1]) == "so that it pours"
     assert labels[-1] in eos_token_ids
     prompt = prompts.load_template(empty_project, "answer").render(question="Why 1?", options=[])
-    frames = inputs.video_input[example.video_id].frames(clip=None)
+    frames = inputs.video_inputs[example.video_id].frames(clip=None)
     prompt_ids = chat.encode(prompt, frames)["input_ids"][0]
     assert batch["input_ids"][0][labels < 0].tolist() == prompt_ids.tolist()
     assert model(**batch).loss > 0

@@ -104,7 +104,7 @@ async def test_the_next_videos_first_frames_are_decoded_ahead(project):
     fingerprint = videos.get(project.db, 2).fingerprint
     async with running(project, AnnotateScreen) as user:
         await user.press("a", "a", "a")
-        await user.until(lambda: user.app.app_context.frames.get(fingerprint, 0))
+        await user.until(lambda: user.app.app_context.frame_cache.get(fingerprint, 0))
         assert "pour.mp4" in user.text
 
 
