@@ -60,7 +60,9 @@ class Outcomes:
 
     both_right: float
     fixed: float
+    """Only B was right."""
     broken: float
+    """Only A was right."""
     both_wrong: float
 
 
@@ -139,7 +141,9 @@ class Overview:
     mcnemar: McNemar
     preferences: Preferences
     cost_axis: str | None
+    """The cost that the pairs are grouped by, such as "tokens"."""
     tolerance: float
+    """Two costs count as equal within this share of the larger one."""
     groups: list[Group]
     costs: dict[str, Cost]
     provisional: bool

@@ -141,7 +141,7 @@ class ReviewSession:
         preferred = right if for_right == 1 else left
         return f"You prefer {preferred.run}."
 
-    def flag(self, pair: AnswerPair, reason: str) -> str:
+    def dispute(self, pair: AnswerPair, reason: str) -> str:
         """Dispute the question, which sends it back to those who annotate and verify."""
         assert pair.item
         verdict = NewVerdict(self._person.name, Decision.DISPUTE, reason.strip())

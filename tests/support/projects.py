@@ -101,6 +101,7 @@ def add_videos(project, count):
     db = project.db
     author = Author(Source.IMPORT, "test")
     first_video = videos.get(db, 1)
+    # With `plain=False`, frames are decoded by PyAV, and not in decord's separate process.
     index = replace(videos.frame_index(db, 1), plain=False)
     with db.write():
         for video_number in range(count):

@@ -230,7 +230,7 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
             raise UserError("The project does not hold this question, so it has no annotators.")
 
         async def submit(values: Fields) -> str:
-            return await self._act(self._session.flag, pair, values["reason"])
+            return await self._act(self._session.dispute, pair, values["reason"])
 
         field = Field("reason", "What is wrong with the question?")
         await FormScreen(self, "Flag", [field], {}, submit).open()

@@ -29,7 +29,7 @@ class Canvas:
         self.renderer = self._capabilities.make_renderer(self._renderer_choice)
         self.region: Region | None = None
         self.clear_count = 0
-        """How often the canvas has been cleared. After a change, a picture must be drawn again."""
+        """How often the canvas has been cleared. When it grows, the picture must be drawn again."""
         self.on_change: Callable[[], None] = lambda: None
         """Called when the canvas has been cleared, or the link may have room for a picture."""
 

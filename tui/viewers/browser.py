@@ -166,10 +166,8 @@ class _Handler(BaseHTTPRequestHandler):
         elif match := re.fullmatch(r"state/(-?\d{1,12})", route):
             state = self.server.viewer.wait_for_state(int(match[1]))
             self._send_body(json.dumps(state).encode(), "application/json")
-        elif (video := self._current_video()) and route == f"{video.fingerprint}/video":
-            self._send_video(video.path)
-        elif video and (number := _parse_frame_route(route, video, "frame")) is not None:
-            self._send_frame(video, number)
+        elif video := self._current_video():
+            self._send_video_or_frame(route, video)
         else:
             self._send_error()
 
@@ -199,6 +197,15 @@ class _Handler(BaseHTTPRequestHandler):
     def _current_video(self) -> VideoFile | None:
         position = self.server.viewer.position
         return position.video if position else None
+
+    def _send_video_or_frame(self, route: str, video: VideoFile) -> None:
+        frame_number = _parse_frame_route(route, video, "frame")
+        if frame_number is not None:
+            self._send_frame(video, frame_number)
+        elif route == f"{video.fingerprint}/video":
+            self._send_video(video.path)
+        else:
+            self._send_error()
 
     def _send_frame(self, video: VideoFile, number: int) -> None:
         try:

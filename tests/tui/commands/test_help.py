@@ -26,7 +26,7 @@ def all_parameters():
 
 
 def is_sentence(text):
-    """Return whether the text starts with a capital, ends with a full stop, and is no scrap."""
+    """Return whether the text has a capital, three words or more, and a final full stop."""
     return text[:1].isupper() and text.endswith(".") and len(text.split()) >= 3
 
 
