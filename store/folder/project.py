@@ -124,7 +124,7 @@ def load(folder: Path) -> Project:
         host_lock=hosts.HostLock(folder),
     )
     try:
-        # WAL lives in shared memory, which a network file system does not give.
+        # WAL mode needs shared memory, which a network file system does not provide.
         project.db.use_journal("delete" if project.network_file_system else "wal")
         migrate(project.db)
     except BaseException:
@@ -135,9 +135,14 @@ def load(folder: Path) -> Project:
 
 def sync_policy(project: Project, rubric_hash: str) -> None:
     """Copy to the database the settings that its views depend on, if they have changed."""
-    db, rules = project.db, project.settings
+    db = project.db
     columns = "approvals, overlap, pass_mark, rubric_hash"
-    current = (rules.approvals, rules.overlap, rules.pass_mark, rubric_hash)
+    current = (
+        project.settings.approvals,
+        project.settings.overlap,
+        project.settings.pass_mark,
+        rubric_hash,
+    )
     (stored,) = db.rows(f"SELECT {columns} FROM policy")
     if tuple(stored) != current:
         with db.write():

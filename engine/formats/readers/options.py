@@ -23,7 +23,10 @@ _INDEX = re.compile(r"(\d\d?)(?:[.,]0+)?")
 
 
 class AnswerStyle(StrEnum):
-    """How a file names the correct option. The last two are also the names of fields."""
+    """How a file names the correct option.
+
+    The value of an index style is also a field for --map, as in `--map answer_from_0=COLUMN`.
+    """
 
     TEXT = "text"
     LETTER = "letter"
@@ -113,6 +116,7 @@ def resolve_answers(
     A file uses one style throughout, which is the first of `styles` that fits every row.
     """
     closed_rows = [index for index, row_options in enumerate(options) if row_options]
+    # For each style that is tried: the right option's position in each row, or None if not found.
     attempts: list[list[int | None]] = []
     for style in styles:
         find = _FINDERS[style]
