@@ -96,6 +96,7 @@ class Cursor:
         self._video_claim = video_claim
         self._skipped: set[QueuePosition] = set()
         self._stage = 0
+        """The stage of the queue in which the last item was found. See `queues.next_positions`."""
         self._prefetch: _Prefetch | None = None
         self._cached_video_ids: list[int] | None = None
         self._last_video_id: int | None = None

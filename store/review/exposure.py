@@ -2,6 +2,13 @@
 
 from cfgtui.store.database.connection import Database
 
+IS_NEW_TO_PERSON_SQL = """NOT (
+    EXISTS (SELECT 1 FROM sightings WHERE person = :person AND video_id = i.video_id AND in_full)
+    OR EXISTS (SELECT 1 FROM verdicts WHERE item_id = i.id AND person = :person)
+    OR EXISTS (
+        SELECT 1 FROM revisions WHERE item_id = i.id AND source = 'person' AND author = :person))"""
+"""The condition of `is_new_to`, for a query that names its item `i` and binds `:person`."""
+
 
 def record_view(db: Database, person: str, video_id: int, *, in_full: bool) -> None:
     """Record that a person has been shown a video's items.
@@ -30,7 +37,7 @@ def videos_seen(db: Database, person: str) -> set[int]:
 
 
 def is_new_to(db: Database, person: str, item_id: int) -> bool:
-    """Say whether a person has neither written the item, judged it, nor seen it in full."""
+    """Say whether a person has not written the item, given it a verdict, or seen it in full."""
     return bool(
         db.value(
             f"SELECT {IS_NEW_TO_PERSON_SQL} FROM items i WHERE id = :id", person=person, id=item_id
@@ -48,10 +55,3 @@ def pick_of(db: Database, person: str, revision_id: int) -> str | None:
     sql = "SELECT choice FROM picks WHERE revision_id = ? AND person = ?"
     choice: str | None = db.value(sql, revision_id, person)
     return choice
-
-
-IS_NEW_TO_PERSON_SQL = """NOT (
-    EXISTS (SELECT 1 FROM sightings WHERE person = :person AND video_id = i.video_id AND in_full)
-    OR EXISTS (SELECT 1 FROM verdicts WHERE item_id = i.id AND person = :person)
-    OR EXISTS (
-        SELECT 1 FROM revisions WHERE item_id = i.id AND source = 'person' AND author = :person))"""

@@ -25,6 +25,7 @@ from cfgtui.store.permissions import unix_account
 
 _ENGINE_MODULE = "cfgtui.engine.jobs.runtime"
 _POLL_SECONDS = 0.2
+_START_TIME_TOLERANCE_SECONDS = 5
 
 
 def is_alive(engine: EngineProcess) -> bool:
@@ -34,8 +35,9 @@ def is_alive(engine: EngineProcess) -> bool:
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(engine.pid)
         # A process that began after the last renewal has merely been given the same id.
-        renewed = engine.lease_until - engines.LEASE_SECONDS
-        return process.status() != psutil.STATUS_ZOMBIE and process.create_time() < renewed + 5
+        renewed_at = engine.lease_until - engines.LEASE_SECONDS
+        latest_start = renewed_at + _START_TIME_TOLERANCE_SECONDS
+        return process.status() != psutil.STATUS_ZOMBIE and process.create_time() < latest_start
     return False
 
 

@@ -71,7 +71,11 @@ class ReferenceItem:
         self.verdicts[name] = (decision, self.revision)
         self.deciders.add(name)
 
-    def is_a_side(self, name):
+    def is_party_to_dispute(self, name):
+        """The parties are the author, the objectors, and those who approved before any objection.
+
+        If nobody approved that early, the first to approve later is one.
+        """
         if name == self.author or name in self.objections:
             return True
         names = list(self.verdicts)
@@ -124,7 +128,7 @@ class VerificationMachine(RuleBasedStateMachine):
         reference = self.reference
         person = make_person(name)
         action = partial(verification.settle, self.db, person, self.item, decision, "why")
-        if reference.state != "disputed" or reference.is_a_side(name):
+        if reference.state != "disputed" or reference.is_party_to_dispute(name):
             with pytest.raises(UserError):
                 action()
             return
