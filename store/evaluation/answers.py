@@ -79,9 +79,10 @@ class Answer:
     error: str | None = None
     usage: Usage = Usage()
     subject: ImportedQuestion = ImportedQuestion()
+    """The question as an imported file gave it. It is empty for the engine's own answers."""
     tags: Mapping[str, object] = field(default_factory=dict)
     path: str | None = None
-    """How the engine ran the model."""
+    """How the engine ran the model, such as "shared prefix". It is not a file's path."""
     trace: tuple[TraceStep, ...] = ()
 
 
@@ -90,7 +91,9 @@ def answer_basis(question: Question, fingerprint: str | None = None) -> str:
 
     The answer is stale once they differ from the current ones.
     """
-    return f"{question.asked_hash}:" + (f"{fingerprint}:" if fingerprint else "")
+    if fingerprint:
+        return f"{question.asked_hash}:{fingerprint}:"
+    return f"{question.asked_hash}:"
 
 
 def save(db: Database, run_id: int, answer: Answer) -> int:

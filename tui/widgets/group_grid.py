@@ -13,6 +13,7 @@ from cfgtui.engine.review.comparison import Comparison, GroupCell
 from cfgtui.tui.reports.audit import GROUP_ROWS, axis_name, group_columns, left_out_text
 from cfgtui.tui.widgets.panel import plain_title
 
+# Each row's label, and the outcomes that it counts. In a row or a column, None stands for all.
 _ROWS: dict[str, tuple[PairOutcome, ...] | None] = {**GROUP_ROWS, "not scored": (), "all": None}
 _LABEL_WIDTH = max(map(len, _ROWS))
 
@@ -45,15 +46,15 @@ class GroupGrid(Widget, can_focus=True):
 
     def show(self, comparison: Comparison) -> None:
         """Show a comparison's counts. The cursor stays on its cell, if that is still there."""
-        self._columns = [*group_columns(comparison.counts.overview), None]
+        overview = comparison.counts.overview
+        self._columns = [*group_columns(overview), None]
         if self.cell.cost not in self._columns:
             self.cell = GroupCell(self.cell.outcomes)
         cells = (GroupCell(outcomes, cost) for outcomes in _ROWS.values() for cost in self._columns)
         self._counts = {cell: comparison.count(cell) for cell in cells}
-        audit = comparison.counts.overview
-        margin = f" (same: ±{audit.tolerance:.0%})" if audit.tolerance else ""
-        self.border_title = plain_title(f"B's {axis_name(audit)}{margin}")
-        self.border_subtitle = plain_title(left_out_text(audit))
+        margin = f" (same: ±{overview.tolerance:.0%})" if overview.tolerance else ""
+        self.border_title = plain_title(f"B's {axis_name(overview)}{margin}")
+        self.border_subtitle = plain_title(left_out_text(overview))
         self.refresh()
 
     def pin(self, pinned: bool) -> None:
@@ -88,7 +89,9 @@ class GroupGrid(Widget, can_focus=True):
         """Choose the clicked cell. A click on a row's label chooses the whole row."""
         if (offset := event.get_content_offset(self)) and 0 < offset.y <= len(_ROWS):
             column = (offset.x - _LABEL_WIDTH) // self._column_width
-            self._choose(offset.y - 1, column if 0 <= column < len(self._columns) else -1)
+            if not 0 <= column < len(self._columns):
+                column = self._columns.index(None)
+            self._choose(offset.y - 1, column)
 
     @property
     def _column_width(self) -> int:

@@ -22,9 +22,16 @@ def ratings(seed, items=240, noise=0.25):
 
 
 def measure(table, video_size=4):
+    """Measure agreement on a table of `ratings`. A rating is a pick, and any but 0 approves."""
     passes = [
         BlindPass(
-            item, item // video_size, TASKS[item % 2], PEOPLE[row], value > 0, int(value), True
+            revision_id=item,
+            video_id=item // video_size,
+            task=TASKS[item % 2],
+            person=PEOPLE[row],
+            approved=value > 0,
+            position=int(value),
+            sampled=True,
         )
         for (row, item), value in np.ndenumerate(table)
         if not np.isnan(value)
@@ -32,7 +39,7 @@ def measure(table, video_size=4):
     return measure_agreement(passes, {name: [1, None, 2, 9] for name in PEOPLE})
 
 
-def reference(table):
+def reference_alpha(table):
     return pytest.approx(krippendorff.alpha(table, level_of_measurement="nominal"), abs=1e-12)
 
 
@@ -40,10 +47,10 @@ def reference(table):
 def test_alpha_equals_the_krippendorff_package_overall_by_task_and_by_person(seed):
     table = ratings(seed)
     report = measure(table)
-    assert report.choices.alpha == reference(table)
-    assert report.verdicts.alpha == reference(np.sign(table))
-    assert report.tasks["B"].choices.alpha == reference(table[:, 1::2])
-    assert report.people["q"].choices.alpha == reference(table[:, ~np.isnan(table[1])])
+    assert report.choices.alpha == reference_alpha(table)
+    assert report.verdicts.alpha == reference_alpha(np.sign(table))
+    assert report.tasks["B"].choices.alpha == reference_alpha(table[:, 1::2])
+    assert report.people["q"].choices.alpha == reference_alpha(table[:, ~np.isnan(table[1])])
     assert (report.people["q"].verdicts_given, report.people["q"].median_seconds) == (4, 2)
 
 
