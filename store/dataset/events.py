@@ -21,8 +21,11 @@ class EventKind(StrEnum):
     RESTORED = "restored"
     IMPORTED_VERIFIED = "imported_verified"
     WITHDRAWN = "withdrawn"
+    """A person took their own verdict back."""
     SETTLED = "settled"
+    """Settling a dispute set aside one verdict, or the imported verification."""
     REOPENED = "reopened"
+    """Undoing a settlement brought back what it had set aside."""
     COMMENTED = "commented"
     GROUNDED = "grounded"
     """It was drafted from a caption or checked against one, whose hash is the note."""
@@ -105,6 +108,7 @@ def current_span(history: Sequence[Event]) -> Span | None:
 
 def all_spans(db: Database) -> dict[int, Span]:
     """Return the evidence span of every item that has one, by the item's id."""
+    # With max(id), SQLite takes `note` from each item's latest event.
     rows = db.rows(
         "SELECT item_id, note, max(id) FROM events WHERE kind = 'spanned' GROUP BY item_id"
     )

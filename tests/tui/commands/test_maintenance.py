@@ -145,6 +145,7 @@ def test_a_misspelt_video_drops_out_once_its_question_is_rejected(project, cli, 
     status = cli("status", "--json").json
     assert (status["videos"], status["missing_videos"]) == (2, 0)
     assert doctor()["videos"]["level"] == "ok"
+    # Both the question and the video's missing caption have left the queue.
     assert queues.queue_sizes(project.db, SECOND)[Queue.ANNOTATE] == waiting - 2
 
 

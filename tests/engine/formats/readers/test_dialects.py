@@ -14,7 +14,7 @@ from tests.support.projects import SHARED_DATA, item, needs_shared_data, write_j
 
 @needs_shared_data
 @pytest.mark.parametrize(
-    ("pattern", "maps", "format_name", "counts", "positions"),
+    ("pattern", "maps", "format_name", "questions_and_videos", "positions"),
     [
         ("qa/nextqa/*", [], "nextqa", (500, 336), [93, 111, 84, 98, 114]),
         ("qa/mvbench/action*", [], "mvbench", (200, 179), None),
@@ -32,11 +32,11 @@ from tests.support.projects import SHARED_DATA, item, needs_shared_data, write_j
     ],
 )
 def test_public_questions_import_with_their_known_counts(
-    empty_project, cli, pattern, maps, format_name, counts, positions
+    empty_project, cli, pattern, maps, format_name, questions_and_videos, positions
 ):
     command = ["import", "qa", *sorted(SHARED_DATA.glob(pattern)), *maps, "--json"]
     report = cli(*command).json
-    assert (report["added"], len(report["missing_videos"])) == counts
+    assert (report["added"], len(report["missing_videos"])) == questions_and_videos
     assert list(report["formats"].values()) == [format_name]
     if positions is not None:
         by_position = Counter(
@@ -44,7 +44,7 @@ def test_public_questions_import_with_their_known_counts(
         )
         del by_position[None]  # Open questions have no position.
         assert [count for _, count in sorted(by_position.items())] == positions
-    assert cli(*command).json["unchanged"] == counts[0]
+    assert cli(*command).json["unchanged"] == questions_and_videos[0]
 
 
 @needs_shared_data
@@ -57,7 +57,8 @@ def test_public_questions_import_with_their_known_counts(
         ("harness/inspect/*qwen.json", "inspect", 1, 3),
         ("harness/inspect/*.eval", "inspect", 8, 10),
         ("harness/vlmevalkit/*result.xlsx", "vlmevalkit", 1014, 1145),
-        ("harness/vlmevalkit/*OKVQA.xlsx", "vlmevalkit", 1015, 1145),  # by our own reading
+        # This file has no grades, so cfgtui itself reads the choice from each reply.
+        ("harness/vlmevalkit/*OKVQA.xlsx", "vlmevalkit", 1015, 1145),
         ("paired/tempcompass/auto*/gemini/*", "tempcompass", 1010, 1580),
         ("paired/tempcompass/predictions/video-llava/*", "table", 720, 1580),
     ],
@@ -143,6 +144,7 @@ def test_dynamic_sage_pairs_on_video_and_question_and_adds_up_its_costs(cli, tmp
 
 
 def test_an_inspect_logs_epochs_become_repeats(empty_project, cli, tmp_path):
+    # The reader's `zipfile` has Zstandard, which the standard one lacks before Python 3.14.
     with files.zipfile.ZipFile(tmp_path / "log.eval", "w", files.zipfile.ZIP_ZSTANDARD) as log:
         for epoch, extra in (
             (1, {"scores": {"s": {"value": "C"}}}),
