@@ -1,4 +1,4 @@
-"""Check the choice parser against TempCompass's published verdicts on three models' raw replies.
+"""Check the choice parser against TempCompass's published grades on three models' raw replies.
 
     python -m benchmarks.choices TEMPCOMPASS/auto_eval_results [--list]
 
@@ -18,7 +18,7 @@ from cfgtui.engine.models.replies import read_choice
 
 @dataclass(frozen=True)
 class Case:
-    """One model's reply to a multiple-choice question, with the published verdict on it."""
+    """One model's reply to a multiple-choice question, with the published grade on it."""
 
     model: str
     options: list[str]
@@ -27,7 +27,7 @@ class Case:
     published: bool
     """Whether TempCompass's authors scored the reply as correct."""
     by_rule: bool
-    """Whether their matching rule gave that verdict. Where it could not, they asked ChatGPT."""
+    """Whether their matching rule gave that grade. Where it could not, they asked ChatGPT."""
 
     @property
     def choice(self) -> str | None:
@@ -36,7 +36,7 @@ class Case:
 
     @property
     def agrees(self) -> bool:
-        """Whether cfgtui's verdict is the same as the published one."""
+        """Whether cfgtui's grade is the same as the published one."""
         return (self.choice == self.reference) == self.published
 
 
@@ -64,7 +64,7 @@ def _parse_case(model: str, row: dict) -> Case:
 
 
 def main() -> None:
-    """Print the agreement for each model, separately for the rule's verdicts and ChatGPT's."""
+    """Print the agreement for each model, separately for the rule's grades and ChatGPT's."""
     counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for case in read_cases(Path(sys.argv[1])):
         labeller = "rule" if case.by_rule else "ChatGPT"

@@ -67,7 +67,7 @@ def reference_for(case: Case, cases: list[Case]) -> str | None:
 
 
 def judge_sample(model: str, sample: list[Case], cases: list[Case]) -> list[tuple[Case, bool]]:
-    """Judge the sample in a temporary project, and return each scored case with its verdict."""
+    """Judge the sample in a temporary project, and return each scored case with its judgment."""
     rows = [
         {
             "question_key": str(number),
@@ -89,10 +89,10 @@ def judge_sample(model: str, sample: list[Case], cases: list[Case]) -> list[tupl
     ]
 
 
-def report_agreement(judge_name: str, verdicts: list[tuple[Case, bool]]) -> None:
-    """Print how well a judge's verdicts agree with people's, with intervals over questions."""
-    print(f"{judge_name} accepted {sum(accepted for _, accepted in verdicts)}")
-    ratings = [(case.question, accepted, case.accepted_by_people) for case, accepted in verdicts]
+def report_agreement(judge_name: str, judgments: list[tuple[Case, bool]]) -> None:
+    """Print how well a judge's judgments agree with people's, with intervals over questions."""
+    print(f"{judge_name} accepted {sum(accepted for _, accepted in judgments)}")
+    ratings = [(case.question, accepted, case.accepted_by_people) for case, accepted in judgments]
     for statistic in (share_agreed, kappa):
         print(f"  {statistic.__name__}", estimate_statistic(statistic, ratings, seed=0))
 
@@ -105,11 +105,11 @@ def main() -> None:
     with_reference = [case for case in cases if reference_for(case, cases)]
     sample = random.Random(0).sample(with_reference, count)
 
-    verdicts = judge_sample(model, sample, cases)
-    accepted_by_people = sum(case.accepted_by_people for case, _ in verdicts)
-    print(f"Judged {len(verdicts)} of {count}. People accepted {accepted_by_people}.")
-    report_agreement(model, verdicts)
-    report_agreement("GPT-4", [(case, case.accepted_by_gpt_4) for case, _ in verdicts])
+    judgments = judge_sample(model, sample, cases)
+    accepted_by_people = sum(case.accepted_by_people for case, _ in judgments)
+    print(f"Judged {len(judgments)} of {count}. People accepted {accepted_by_people}.")
+    report_agreement(model, judgments)
+    report_agreement("GPT-4", [(case, case.accepted_by_gpt_4) for case, _ in judgments])
 
 
 if __name__ == "__main__":

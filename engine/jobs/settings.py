@@ -29,7 +29,9 @@ class AgentSettings(StrictModel):
     """The ids of the tool syntheses so far. The questions that they read are held out."""
     prompt_hash: str
     whisper: str
+    """The speech recognition model behind the tool `transcribe`."""
     web: bool
+    """Whether it has the tools that search and read the web."""
 
 
 class AnswerSettings(FrameSettings):

@@ -63,7 +63,7 @@ def test_any_reply_picks_an_option_or_none(reply):
 
 
 @needs_shared_data
-def test_it_agrees_with_every_verdict_of_tempcompass_that_a_rule_made():
+def test_it_agrees_with_every_grade_of_tempcompass_that_a_rule_made():
     cases = list(choices.read_cases(SHARED_DATA / "paired" / "tempcompass" / "auto_eval_results"))
     assert [case for case in cases if case.by_rule and not case.agrees] == []
     assert sum(case.agrees for case in cases) >= 0.99 * len(cases) > 4000

@@ -13,12 +13,22 @@ from tests.support.projects import write_json
 
 @pytest.fixture
 def two_runs(empty_project, tmp_path):
-    chance = random.Random(0)
+    """A project with the runs "a" and "b", which have random scores on the same 400 questions."""
+    rng = random.Random(0)
     for name in "ab":
         rows = [
-            {"question_key": f"q{n}", "video_name": f"v{n % 40}", "task_type": ("FI", "GI")[n % 2]}
-            | {"question": "Why?", "reference": "So.", "reply": "Thus.", "depth": n % 3}
-            | {"score": chance.randrange(11), "tokens": chance.randrange(9), "turns": n % 5}
+            {
+                "question_key": f"q{n}",
+                "video_name": f"v{n % 40}",
+                "task_type": ("FI", "GI")[n % 2],
+                "question": "Why?",
+                "reference": "So.",
+                "reply": "Thus.",
+                "depth": n % 3,
+                "score": rng.randrange(11),
+                "tokens": rng.randrange(9),
+                "turns": n % 5,
+            }
             for n in range(400)
         ]
         import_run(empty_project, write_json(tmp_path / f"{name}.json", rows), name)

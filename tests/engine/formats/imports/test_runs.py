@@ -111,7 +111,7 @@ def test_beside_a_prediction_the_answer_is_the_reference(empty_project, tmp_path
     assert results["correct"].to_list() == [True, False]
 
 
-def test_an_imported_verdict_stands_even_on_an_empty_reply(project, tmp_path):
+def test_an_imported_judgment_stands_even_on_an_empty_reply(project, tmp_path):
     rows = [{"question_key": "closed", "reply": "", "correct": True}]
     import_and_read(project, write_json(tmp_path / "r.json", rows))
     edit(project, "closed", text="Which hand?")
