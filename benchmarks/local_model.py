@@ -293,7 +293,7 @@ def measure(project: Project, model_name: str, *, random_weights: bool) -> None:
 
     running_totals = start_profiling()
     model_alone = [timed(ask_together, model, batch) for batch in batches]
-    seconds_by_stage = dict(running_totals)
+    seconds_by_stage = dict(running_totals)  # A copy, as the later passes add to the totals.
     job = time_job(project, model_name)
 
     compared = batches[:_BASELINE_VIDEOS]

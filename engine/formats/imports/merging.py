@@ -32,7 +32,7 @@ class ImportReport:
         path = str(columns.table.path)
         self.formats[path] = columns.format_name
         self.columns[path] = columns.describe_sources()
-        self.tags[path] = columns.unclaimed
+        self.tags[path] = columns.unmatched
         self.warnings += columns.table.warnings
 
 

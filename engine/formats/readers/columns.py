@@ -74,9 +74,9 @@ class Columns:
         self._detected: dict[str, list[str]] = {}
         """The fields that were recognized by name, each with its alternative columns."""
         self._multi_column: dict[str, list[str]] = {}
-        """The fields that `claim` was told of, each with its columns."""
+        """The fields that are spread over several columns. See `match_several`."""
 
-        claimed = {columns[0] for columns in self._mapped.values() if len(columns) == 1}
+        matched = {columns[0] for columns in self._mapped.values() if len(columns) == 1}
         for field, other_names in aliases.items():
             if field in mapping:
                 continue
@@ -84,29 +84,29 @@ class Columns:
                 column
                 for name in dict.fromkeys(map(normalize_name, (field, *other_names)))
                 for column in self.table.columns
-                if normalize_name(column) == name and column not in claimed
+                if normalize_name(column) == name and column not in matched
             ]
             if candidates:
                 self._detected[field] = self._choose_alternatives(candidates)
-                claimed.update(self._detected[field])
-        self.unclaimed = [
+                matched.update(self._detected[field])
+        self.unmatched = [
             column
             for column in self.table.columns
-            if column not in claimed and not column.startswith("@")
+            if column not in matched and not column.startswith("@")
         ]
         """The columns that hold no field. They become tags."""
 
     def __contains__(self, field: str) -> bool:
         return field in self._detected or field in self._mapped
 
-    def claim(self, field: str, columns: list[str]) -> None:
+    def match_several(self, field: str, columns: list[str]) -> None:
         """Record that several columns hold one field, as "A", "B" and "C" hold the options."""
         self._multi_column[field] = columns
         self.ignore(columns)
 
     def ignore(self, columns: Sequence[str]) -> None:
         """Keep these columns from becoming tags."""
-        self.unclaimed = [column for column in self.unclaimed if column not in columns]
+        self.unmatched = [column for column in self.unmatched if column not in columns]
 
     def describe_sources(self) -> dict[str, str]:
         """Say which column or columns each field was read from."""
@@ -205,9 +205,9 @@ class Columns:
         return self.map_rows(partial(_as_object, field), self.cells(field), label=field)
 
     def tags(self) -> list[dict[str, Any]]:
-        """Read each row's tags: its `tags` field, and its cells in the unclaimed columns."""
+        """Read each row's tags: its `tags` field, and its cells in the unmatched columns."""
         tags = self.objects("tags")
-        for column in self.unclaimed:
+        for column in self.unmatched:
             name = as_text(column)
             for row_tags, value in zip(tags, self._tag_values(column), strict=True):
                 if value is not None and value != "":
@@ -235,7 +235,8 @@ class Columns:
         if self.table.separator == ";":
             return self._table_decimal_mark
         text = "".join(cell for cell in cells if isinstance(cell, str))
-        # Among decimal commas, "1.200" may be a thousand as typed, or a sheet's own number.
+        # In a table with decimal commas, "1.200" may be 1200 as a person typed it, or 1.2 from a
+        # spreadsheet's numeric cell.
         if "," in text or ("." in text and self._table_decimal_mark == ","):
             return None
         return "."
@@ -252,9 +253,10 @@ class Columns:
         alternatives = candidates[:1]
         for column in candidates[1:]:
             rows = (row for row in self.table.rows if column in row.values)
-            if not any(
+            shares_a_row = any(
                 row.values.get(better) is not None for row in rows for better in alternatives
-            ):
+            )
+            if not shares_a_row:
                 alternatives.append(column)
         return alternatives
 

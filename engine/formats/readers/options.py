@@ -40,14 +40,14 @@ def read_options(columns: Columns) -> list[Options]:
     An option may be empty, because pandas writes one that says "None" as an empty cell.
     """
     column_by_label = {}
-    for column in columns.unclaimed:
+    for column in columns.unmatched:
         if match := _OPTION_COLUMN.fullmatch(normalize_name(column)):
             label = match[1] or match[2]
             column_by_label[label.zfill(2)] = column  # The padding sorts "2" before "10".
     if "options" in columns or len(column_by_label) < 2:
         return columns.map_rows(_options_from_list, columns.cells("options"))
     option_columns = [column_by_label[label] for label in sorted(column_by_label)]
-    columns.claim("options", option_columns)
+    columns.match_several("options", option_columns)
     return columns.map_rows(_options_from_cells, *map(columns.column_cells, option_columns))
 
 

@@ -143,7 +143,8 @@ def test_requests_run_side_by_side_up_to_the_concurrency(server):
 
     server.script = reply_in_threes
     replies = models.load_model(spec(server, concurrency=3)).ask([Prompt("Say it.", 16)] * 7, None)
-    assert sorted(reply.text for _, reply in replies) == [*"001122", "First."]
+    # The first request goes alone. The barrier then numbers each group of three from 0 to 2.
+    assert sorted(reply.text for _, reply in replies) == ["0", "0", "1", "1", "2", "2", "First."]
 
 
 @pytest.mark.parametrize("limit", [{"requests_per_minute": 2}, {"tokens_per_minute": 220}])
@@ -165,6 +166,6 @@ def test_a_real_server_answers_a_run(project, cli, tmp_path):
         served = ["--model", f"openai:{model}", "--base-url", url, "--max-tokens", 8]
         for frames in (1, 2):
             cli("run", frames, *served, "--frames", frames, "--limit", 1)
-    one, two = (read_results(project, run).row(0, named=True) for run in "12")
+    one, two = (read_results(project, run).row(0, named=True) for run in ("1", "2"))
     assert (one["path"], one["output_tokens"] > 0) == ("served", True)
     assert two["input_tokens"] > one["input_tokens"]
