@@ -69,7 +69,7 @@ def settle(
 
 
 def check_can_settle(db: Database, person: Author, item: Item[Content]) -> None:
-    """Raise `UserError` unless the item is disputed and the person is no side in the dispute."""
+    """Raise `UserError` unless the item is disputed and the person is not a party to it."""
     if item.state is not ItemState.DISPUTED:
         raise UserError("This is not disputed, so there is nothing to settle.")
     if person == item.author or person.name in _people_in_dispute(verdicts.in_force(db, item.id)):
@@ -82,7 +82,7 @@ def check_can_settle(db: Database, person: Author, item: Item[Content]) -> None:
 def _people_in_dispute(verdicts_in_force: Sequence[Verdict]) -> set[str]:
     """Name those who object, and those whose approvals made it a dispute.
 
-    These are the approvals from before the first objection or, if there are none, the first one.
+    These are the approvals that came before any objection or, failing that, the earliest approval.
     """
     objections = [verdict for verdict in verdicts_in_force if verdict.is_objection]
     approvals = [verdict for verdict in verdicts_in_force if not verdict.is_objection]

@@ -40,10 +40,10 @@ def export(project: Project, request: ExportRequest) -> ExportReport:
     if request.out == "":
         raise UserError("Name a folder to export into.")
     options = ExportOptions(
-        request.all_states or bool(request.item_filter.state),
-        validate_filter(project, request.item_filter),
-        parse_splits(request.split),
-        request.seed,
-        request.runs,
+        all_states=request.all_states or bool(request.item_filter.state),
+        item_filter=validate_filter(project, request.item_filter),
+        splits=parse_splits(request.split),
+        seed=request.seed,
+        runs=request.runs,
     )
     return export_formats.export(project, request.format, Path(request.out), options)
