@@ -18,7 +18,7 @@ from cfgtui.store.errors import UserError
 from cfgtui.store.hashing import stable_random
 
 _CONTENT = ", ".join(QUESTION_COLUMNS)
-_STAMP = "source, author, account, created_at"
+_AUTHOR_AND_TIME = "source, author, account, created_at"
 
 
 class NewQuestion(NamedTuple):
@@ -34,7 +34,8 @@ class StagedQuestions:
     """Questions that wait in a temporary table."""
 
     def __init__(self, db: Database, author: Author) -> None:
-        self._db, self._author = db, author
+        self._db = db
+        self._author = author
 
     def publish(self, video_ids: Mapping[str, int], *, verified: bool) -> int:
         """Add the questions to the project, and return how many they were.
@@ -51,7 +52,7 @@ class StagedQuestions:
             # A staged row's rowid, added to the last id of a table, gives its id in that table.
             last_item_id = db.value("SELECT coalesce(max(id), 0) FROM items")
             last_revision_id = db.value("SELECT coalesce(max(id), 0) FROM revisions")
-            stamp = (*self._author.columns().values(), time.time())
+            author_and_time = (*self._author.columns().values(), time.time())
             added = db.execute(
                 """INSERT INTO items (id, kind, key, video_id, lot, state)
                 SELECT ? + staged.rowid, 'question', key, video_id, lot, ?
@@ -60,11 +61,11 @@ class StagedQuestions:
                 ItemState.VERIFIED if verified else ItemState.DRAFT,
             )
             db.execute(
-                f"""INSERT INTO revisions (id, item_id, {_CONTENT}, {_STAMP})
+                f"""INSERT INTO revisions (id, item_id, {_CONTENT}, {_AUTHOR_AND_TIME})
                 SELECT ? + rowid, ? + rowid, {_CONTENT}, ?, ?, ?, ? FROM staged""",
                 last_revision_id,
                 last_item_id,
-                *stamp,
+                *author_and_time,
             )
             db.execute(
                 "UPDATE items SET revision_id = id + ? WHERE id > ?",
@@ -76,13 +77,13 @@ class StagedQuestions:
                 note_sql_by_event[EventKind.IMPORTED_VERIFIED] = "''"
             for event, note_sql in note_sql_by_event.items():
                 db.execute(
-                    f"""INSERT INTO events (item_id, revision_id, kind, note, {_STAMP})
+                    f"""INSERT INTO events (item_id, revision_id, kind, note, {_AUTHOR_AND_TIME})
                     SELECT ? + rowid, ? + rowid, ?, {note_sql}, ?, ?, ?, ? FROM staged
                     WHERE {note_sql} IS NOT NULL""",
                     last_item_id,
                     last_revision_id,
                     event,
-                    *stamp,
+                    *author_and_time,
                 )
         return added
 
@@ -92,6 +93,7 @@ def stage_questions(
     db: Database, rows: Iterable[NewQuestion], author: Author
 ) -> Iterator[StagedQuestions]:
     """Write the questions to a temporary table, which lasts until the block ends."""
+    # An item's `lot` is its fixed random number, which decides if it is in the overlap sample.
     db.execute(f"CREATE TEMP TABLE staged (key, video, lot, span, {_CONTENT})")
     db.execute("CREATE TEMP TABLE staged_videos (video PRIMARY KEY, video_id)")
     try:
@@ -102,7 +104,7 @@ def stage_questions(
                     key,
                     video,
                     stable_random(key),
-                    span and json.dumps(span),
+                    json.dumps(span) if span else None,
                     *question_to_row(question),
                 )
                 for key, video, question, span in rows

@@ -40,7 +40,7 @@ def version(db: Database, run_id: int) -> int:
 
 
 def count_inconsistent(db: Database) -> int:
-    """Count the results that are stored otherwise than the history gives them, or not at all."""
+    """Count the stored results that are missing, left over, or differ from their history."""
     count: int = db.value(
         """SELECT count(*) FROM (
             SELECT run_id, question_key
