@@ -24,7 +24,8 @@ from cfgtui.store.folder.project import Project
 
 DEFAULT_FOLDER = Path("cfgtui-demo")
 RECORDED_RUNS = ("smol-256m", "smol-500m")
-RECORDED_AGENTS = ("agent-static", "agent-dynamic")
+_DYNAMIC_AGENT = "agent-dynamic"
+RECORDED_AGENTS = ("agent-static", _DYNAMIC_AGENT)
 LIVE_RUN = "live"
 LIVE_MODEL = "hf:HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
 
@@ -74,5 +75,5 @@ def _import_sample_data(project: Project) -> None:
     for name in (*RECORDED_RUNS, *RECORDED_AGENTS):
         import_run(project, sample_data.FOLDER / "runs" / f"{name}.jsonl", name)
     registry.add_tool_file(project.db, sample_data.FOLDER / "look_closely.py.txt", drafter)
-    dynamic_agent = runs.get(project.db, RECORDED_AGENTS[1])
+    dynamic_agent = runs.get(project.db, _DYNAMIC_AGENT)
     runs.hold_out(project.db, dynamic_agent.id, "tool synthesis read them", sample_data.HELD_OUT)

@@ -12,15 +12,27 @@ from cfgtui.store.permissions import unix_account
 
 NOTHING_JUDGED_MESSAGE = "No open answer is judged yet. Run `cfgtui judge` first."
 
+# The runs' fresh open answers to live questions. Its one parameter is the runs' ids, as JSON.
+_IN_SCOPE = """run_id IN (SELECT value FROM json_each(?)) AND NOT closed AND NOT stale
+    AND outcome = 'answered' AND reply IS NOT NULL
+    AND coalesce(state, '') NOT IN ('rejected', 'filtered')"""
+# Whether the grading `g` counts the answer `a` as right.
+_IS_RIGHT = """CASE WHEN a.gated AND NOT g.gate_passed THEN 0
+    ELSE coalesce(g.correct, coalesce(g.correctness, g.score) >= a.pass_mark) END"""
+
 
 @dataclass(frozen=True)
 class Grading:
-    """One judge's or person's view of one open answer. Scores are before the gate's zero."""
+    """One judge's or person's grades for one open answer.
+
+    The scores are as they were given, and are not set to 0 when the gate failed.
+    """
 
     answer_id: int
     video: str
     """The video's name, or the question's key if the answer names no video."""
     words: int
+    """The number of words in the answer."""
     grader: str
     """The name of the judge or the person."""
     repeat: int
@@ -68,11 +80,11 @@ def markable_answers(
 ) -> list[tuple[int, str, bool]]:
     """Return the judged open answers that a person could judge too.
 
-    Each is its id, its task, and whether the judge found it right. `one_in` keeps only that share
-    of them, chosen by Knuth's multiplicative hash, which follows no period in the ids.
+    Each is its id, its task, and whether the judge found it right. `one_in=8` keeps about an
+    eighth of them, chosen by Knuth's multiplicative hash, which follows no period in the ids.
     """
     rows = db.rows(
-        f"""SELECT a.id, coalesce(task_type, ''), coalesce({_RIGHT}, 0)
+        f"""SELECT a.id, coalesce(task_type, ''), coalesce({_IS_RIGHT}, 0)
         FROM judged_answers a JOIN judgments g ON g.id = a.judgment_id
         WHERE a.id * 2654435761 % 4294967296 < 4294967296 / ?
             AND {_IN_SCOPE} AND question IS NOT NULL AND reference IS NOT NULL""",
@@ -85,9 +97,10 @@ def markable_answers(
 def _latest(db: Database, run_ids: Sequence[int], source: str) -> list[Grading]:
     """Return the latest fresh grading of each answer by each author, among the rows of `source`."""
     # CROSS JOIN reads the gradings first. People's are few, and the answers are many.
+    # A grading is fresh if its basis is a prefix of the answer's current judging basis.
     rows = db.rows(
         f"""SELECT max(g.id), g.*, coalesce(video_name, question_key) AS video, reply, gated,
-            {_RIGHT} AS is_right
+            {_IS_RIGHT} AS is_right
         FROM ({source}) g CROSS JOIN current_answers a ON a.id = g.answer_id
         WHERE {_IN_SCOPE} AND instr(a.judging_basis, g.basis) = 1
         GROUP BY a.id, g.author, g.repeat ORDER BY a.id""",
@@ -109,10 +122,3 @@ def _grading_from_row(row: Row) -> Grading:
         row["correctness"],
         row["detailedness"],
     )
-
-
-_IN_SCOPE = """run_id IN (SELECT value FROM json_each(?)) AND NOT closed AND NOT stale
-    AND outcome = 'answered' AND reply IS NOT NULL
-    AND coalesce(state, '') NOT IN ('rejected', 'filtered')"""
-_RIGHT = """CASE WHEN a.gated AND NOT g.gate_passed THEN 0
-    ELSE coalesce(g.correct, coalesce(g.correctness, g.score) >= a.pass_mark) END"""

@@ -25,6 +25,7 @@ def test_no_function_or_module_of_the_store_is_imported():
         for alias in node.names
     ]
     assert imported
+    # A value of None is a submodule that nothing has loaded yet.
     code = [
         location
         for location, value in imported

@@ -117,7 +117,8 @@ class ComparisonScreen(BaseScreen):
         while self.comparison and self._resampled is not self.comparison:
             comparison = self.comparison
             overview = await self.app_context.run_statistics(comparison.counts.with_intervals)
-            self._resampled, self._resampled_overview = comparison, overview
+            self._resampled = comparison
+            self._resampled_overview = overview
             self.show_audit(self.comparison, self._best_overview(self.comparison))
         self._is_resampling = False
 

@@ -57,7 +57,7 @@ class HumanBaselineScreen(WorkScreen):
         await self.act(self.baseline.skip)
 
     async def action_undo(self) -> None:
-        """Take back the latest answer or discard."""
+        """Take back the latest answer, or bring back text that was discarded."""
         await self.act(self.baseline.undo)
 
     async def action_answer(self) -> None:
