@@ -21,7 +21,8 @@ def group_id(name: str) -> int:
         gid = grp.getgrnam(name).gr_gid
     except KeyError:
         raise UserError(f"There is no Unix group {name!r}. `id -Gn` lists yours.") from None
-    if os.geteuid() and gid not in (os.getegid(), *os.getgroups()):
+    is_root = os.geteuid() == 0
+    if not is_root and gid not in (os.getegid(), *os.getgroups()):
         raise UserError(f"{unix_account()} is not in the group {name!r}. `id -Gn` lists yours.")
     return gid
 
@@ -55,7 +56,9 @@ def is_closed_to_group(path: Path, gid: int) -> bool:
     """Say whether a path's group or mode would keep the group's members from using it."""
     stat_result = path.stat()
     needed = _SHARED_FOLDER_BITS if path.is_dir() else stat.S_IRGRP | stat.S_IWGRP
-    return stat_result.st_gid != gid or stat_result.st_mode & (needed | stat.S_ISVTX) != needed
+    lacks_access = stat_result.st_mode & needed != needed
+    is_sticky = bool(stat_result.st_mode & stat.S_ISVTX)
+    return stat_result.st_gid != gid or lacks_access or is_sticky
 
 
 def unix_account() -> str:

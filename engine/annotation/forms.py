@@ -57,6 +57,7 @@ def blank_question(settings: Settings, task: str | None) -> dict[str, str]:
 
 def option_fields(fields: Fields) -> list[str]:
     """List the names of the fields for options, in order."""
+    # There are fewer options than fields, so this range covers them all.
     names = (f"option_{number}" for number in range(1, len(fields)))
     return [name for name in names if name in fields]
 

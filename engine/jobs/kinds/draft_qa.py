@@ -86,8 +86,9 @@ def gather(project: Project, job_spec: JobSpec) -> QuestionInputs:
     }
     slots = []
     for number, key in enumerate(job_spec.keys):
-        verb, ordinal, code = key.split(" ", 2)
-        needed = live_counts[code] < int(ordinal) if verb == "add" else key in replaceable
+        action, ordinal, code = key.split(" ", 2)  # See `key_to_add` and `key_to_replace`.
+        is_missing = action == "add" and live_counts[code] < int(ordinal)
+        needed = is_missing or key in replaceable
         if needed and code in tasks and caption.state is not ItemState.REJECTED:
             phase = _PHASES[(job_spec.video_id + number) % len(_PHASES)]
             slots.append(Slot(code, tasks[code], phase, replaceable.get(key)))
@@ -102,7 +103,7 @@ def gather(project: Project, job_spec: JobSpec) -> QuestionInputs:
 
 
 def perform(inputs: QuestionInputs, model: Model) -> Iterator[DraftedQuestion]:
-    """Draft in batches of one question a task, so that each sees the earlier ones of its task."""
+    """Draft in batches of one question per task, so that each sees the earlier ones of its task."""
     known = list(inputs.known)
     waiting = list(inputs.slots)
     while waiting:
