@@ -158,7 +158,10 @@ def numeric_tags(pairs: pl.DataFrame) -> list[str]:
 
 
 def _run_names(results: pl.DataFrame) -> list[str]:
-    """A side with no results counts as one nameless run, so that the other side's rows remain."""
+    """Return the names of a side's runs, sorted.
+
+    A side with no results counts as one nameless run, so that the other side's rows remain.
+    """
     return sorted(results["run"].unique()) or [""]
 
 

@@ -51,7 +51,8 @@ class ComparisonScreen(BaseScreen):
             comparison = await app_context.run_report(compare, app_context.results, request)
         except UserError as error:  # These runs lack the chosen cost or column.
             self.message.show_error(str(error))
-            app_context.comparison_request = request = ComparisonRequest(request.runs)
+            request = ComparisonRequest(request.runs)
+            app_context.comparison_request = request
             comparison = await app_context.run_report(compare, app_context.results, request)
         if app_context.comparison_request != request:
             return  # The person chose something else while this was being counted.

@@ -39,7 +39,7 @@ from cfgtui.tui.widgets.panel import Page, Panel
 Args = TypeVarTuple("Args")
 
 _SIDES = ("left", "right")
-_PANES = (*_SIDES, "groups", "asked", "caption")
+_PANES = (*_SIDES, "groups", "question", "caption")
 
 
 class ReviewScreen(VideoScreen, ComparisonScreen):
@@ -57,7 +57,7 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
         bind("work.pane", "pane(1)", "pane"),
         bind("work.pane_back", "pane(-1)"),
         bind("work.gate", "gate", "gate"),
-        bind("review.score", "score", "mark"),
+        bind("review.score", "mark", "mark"),
         bind("review.left", "prefer(0)", "left"),
         bind("review.right", "prefer(1)", "right"),
         bind("review.tie", "prefer(0.5)", "tie"),
@@ -83,7 +83,7 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
         self._last_counted_request = request
         self._headline = Static(id="headline")
         self._grid = GroupGrid()
-        self._panels = {name: Panel(name) for name in (*_SIDES, "asked", "caption")}
+        self._panels = {name: Panel(name) for name in (*_SIDES, "question", "caption")}
         self._selected_pane = "left"
         self._show_differences = False
         self._question_key: str | None = None
@@ -93,7 +93,7 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
         panels = self._panels
         yield self._headline
         yield Horizontal(self.player, self._grid, id="top")
-        yield Horizontal(panels["asked"], panels["caption"], id="middle")
+        yield Horizontal(panels["question"], panels["caption"], id="middle")
         yield Horizontal(panels["left"], panels["right"], id="sides")
 
     async def start(self) -> None:
@@ -110,7 +110,8 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
         if self.comparison is None:
             return
         before = self._last_counted_request
-        request = self._last_counted_request = self.comparison.request
+        request = self.comparison.request
+        self._last_counted_request = request
         same_pairs = (before.runs, before.within) == (request.runs, request.within)
         if same_pairs and self._question_key is not None:
             await self._show_pair(self._question_key)
@@ -216,7 +217,7 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
         else:
             await self._act(self._session.toggle_gate, pair, answer)
 
-    async def action_score(self) -> None:
+    async def action_mark(self) -> None:
         """Mark the selected answer or, from the groups, go back to the answers."""
         if self._selected_pane == "groups":
             self._select_pane("left")
@@ -280,7 +281,10 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
             panel.set_class(name == pane, "selected")
 
     async def _neighbour(self, key: str | None, step: int) -> str | None:
-        """Until the first counts arrive there are no cells, so the database is asked."""
+        """Return the key of the next (1) or previous (-1) pair in the chosen cell, if there is one.
+
+        Until the first counts arrive there are no cells, so the database is asked.
+        """
         if self.comparison:
             return self.comparison.neighbour(self._grid.cell, key, step)
         run_names = await self._run_names()
@@ -308,7 +312,7 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
             for panel in self._panels.values():
                 panel.show("", "")
             message = f"No pair is in this cell ({cell_name(self._grid.cell)}) yet."
-            self._panels["asked"].show(plain_text(message))
+            self._panels["question"].show(plain_text(message))
             await self.show_video("")
             return
         self._draw(pair)
@@ -331,7 +335,7 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
         question = items.question_summary(
             pair.answer_context.question, left.question or right.question, left.reference
         )
-        self._panels["asked"].show(
+        self._panels["question"].show(
             question, _question_title(pair), self._position_label(pair), subject=pair.key
         )
         caption, legend = pairs.caption_panel(pair)

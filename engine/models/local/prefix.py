@@ -88,7 +88,7 @@ class SharedPrefix:
 
     def extend(self, tokens: Mapping[int, Sequence[int]]) -> torch.Tensor:
         """Add tokens to the numbered sequences, and return the logits after each one's last."""
-        rows: list[tuple[int, int, int]] = []
+        rows: list[tuple[int, int, int]] = []  # (token id, sequence id, index in that sequence)
         last_rows = []
         for sequence_id, new_tokens in tokens.items():
             start = self._lengths.get(sequence_id, self.length)
@@ -133,6 +133,7 @@ class _PreallocatedLayer(DynamicLayer):
     """A cache layer that writes into spare space. Its parent copies the cache at every token."""
 
     _buffers: tuple[torch.Tensor, ...] = ()
+    """The keys and the values, each of shape (batch, heads, capacity in tokens, head size)."""
 
     def update(
         self, key_states: torch.Tensor, value_states: torch.Tensor, *args: Any, **kwargs: Any
