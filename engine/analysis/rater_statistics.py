@@ -89,7 +89,7 @@ def spearman(counts: Floats, x: Floats, y: Floats) -> Floats:
 def _centred_ranks(counts: Floats, values: Floats) -> Floats:
     """Return each value's rank minus the mean rank, where ties share their average rank.
 
-    That equals half of the number of smaller values minus the number of larger ones.
+    That equals (the number of smaller values − the number of larger values) / 2.
     """
     return counts @ np.sign(values[None, :] - values[:, None]) / 2
 

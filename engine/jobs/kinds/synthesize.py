@@ -46,10 +46,10 @@ def gather(project: Project, job_spec: JobSpec) -> SynthesisInputs:
         start = number * QUESTIONS_PER_BATCH
         batches[number] = texts[start : start + QUESTIONS_PER_BATCH]
     synthesizer = Synthesizer(
-        prompts.load_template(project, "tools_propose"),
-        prompts.load_template(project, "tools_implement"),
-        Prompt("", settings.max_tokens, settings.temperature, settings.seed),
-        project.settings.agent.web,
+        propose_template=prompts.load_template(project, "tools_propose"),
+        implement_template=prompts.load_template(project, "tools_implement"),
+        base_prompt=Prompt("", settings.max_tokens, settings.temperature, settings.seed),
+        web=project.settings.agent.web,
     )
     # Disabled tools are included, so that none comes back under another name.
     accepted: list[ToolCandidate] = [

@@ -32,7 +32,10 @@ from tests.support import tiny
 
 @pytest.fixture
 def options(empty_project, cli, tmp_path):
-    """Four videos and a copy of each, with four verified questions on every one."""
+    """The options of `finetune` for a tiny model, in a project that is ready for it.
+
+    It has four videos and a copy of each, with four verified questions on every one.
+    """
     clips = [
         write_clip(tmp_path / "v" / f"{number}.mp4", 5, first=10 * (number % 4))
         for number in range(8)
@@ -135,9 +138,10 @@ def test_a_killed_experiment_resumes_and_ends_in_two_audits(empty_project, cli, 
     report = cli("finetune", "t", "--json").json
     losses = report["losses"]["tuned-1"]
     assert losses[: len(early_losses)] == early_losses
-    assert len(losses) == 48
+    steps_per_arm = 48  # 24 examples for 4 epochs, in batches of 2
+    assert len(losses) == steps_per_arm
     steps_taken = next(job["done"] for job in report["jobs"] if job["kind"] == "train")
-    assert steps_taken < 96 + len(early_losses)
+    assert steps_taken < 2 * steps_per_arm + len(early_losses)
     assert sum(losses[-8:]) < sum(losses[:8])
     assert report["makeup"]["control"]["reply_words"] == report["makeup"]["tuned"]["reply_words"]
     assert set(report["audits"]) == {"base", "control"}
