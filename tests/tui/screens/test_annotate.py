@@ -265,8 +265,8 @@ async def test_a_missing_video_is_named_and_its_questions_stay_usable(project):
 
 
 @pytest.mark.parametrize("screen", [AnnotateScreen, VerifyScreen])
-async def test_no_key_breaks_an_empty_project(empty, screen):
-    async with running(empty, screen) as user:
+async def test_no_key_breaks_an_empty_project(empty_project, screen):
+    async with running(empty_project, screen) as user:
         await user.wait_for(screen.EMPTY_MESSAGE[:25])
         await user.press(
             *"aexcnsuDSChrioIydgjkJK1:lzZ(FRf", "escape", "space", "tab", "right", "down"

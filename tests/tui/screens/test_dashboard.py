@@ -7,8 +7,8 @@ from tests.support.projects import FIRST, SECOND, answer, decide
 from tests.support.server import refusal
 
 
-async def test_an_empty_project_says_what_to_do_next(empty):
-    async with running(empty) as user:
+async def test_an_empty_project_says_what_to_do_next(empty_project):
+    async with running(empty_project) as user:
         await user.wait_for("cfgtui import videos")
         await user.press("r")
         await user.wait_for("! A comparison needs two runs")
