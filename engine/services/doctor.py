@@ -124,8 +124,8 @@ def _paths_to_reach(project: Project) -> list[Path]:
     """List the video files, and the folders above them and above the project, once each."""
     paths = list(project.folder.parents)
     for video in videos.list_all(project.db):
-        if video.found_at:
-            file = Path(video.found_at)
+        if video.path_at_import:
+            file = Path(video.path_at_import)
             paths += [file, *file.parents]
     return list(dict.fromkeys(paths))
 

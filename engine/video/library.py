@@ -56,7 +56,7 @@ def open_file(project: Project, video_id: int) -> VideoFile:
         )
     path = locate_file(project, video)
     if path is None:
-        raise UserError(f"{video.name} is no longer at {video.found_at}. {remedy}")
+        raise UserError(f"{video.name} is no longer at {video.path_at_import}. {remedy}")
     try:
         if fingerprint(path) != video.fingerprint:
             raise UserError(f"{path} has changed since it was imported. {remedy}")
@@ -67,9 +67,9 @@ def open_file(project: Project, video_id: int) -> VideoFile:
 
 def locate_file(project: Project, video: Video) -> Path | None:
     """Look for a video's file under the video root, and then where it was imported from."""
-    if video.path is None or video.found_at is None:
+    if video.path is None or video.path_at_import is None:
         return None
-    for path in (_absolute_path(project.video_root / video.path), Path(video.found_at)):
+    for path in (_absolute_path(project.video_root / video.path), Path(video.path_at_import)):
         # Path.is_file would raise for a folder that this user may not read.
         if os.path.isfile(path):  # noqa: PTH113
             return path
@@ -149,7 +149,7 @@ def _store_files(
         untouched.remove(video)
         video_by_path[file.path] = video
 
-    untouched_by_path = {str(video.found_at): video for video in untouched}
+    untouched_by_path = {str(video.path_at_import): video for video in untouched}
     unmatched_names = [video.name for video in without_file if video not in video_by_path.values()]
     new_paths = [str(file.path) for file in files]
     names = shortest_names([*untouched_by_path, *unmatched_names, *new_paths])
@@ -160,7 +160,7 @@ def _store_files(
             video_by_path.get(file.path) or videos.add(project.db, str(file.path)),
             name=names[str(file.path)],
             path=os.path.relpath(file.path, project.video_root),
-            found_at=str(file.path),
+            path_at_import=str(file.path),
             fingerprint=file.fingerprint,
         )
         videos.link_file(project.db, video, file.index)

@@ -140,7 +140,8 @@ class VideoNames:
 def _best_matches(name: str, candidates: list[Video], min_parts: int) -> list[Video]:
     """Return the videos whose paths match the most trailing parts of `name`, if enough match."""
     counts = {
-        video: count_matching_parts(name, video.found_at or video.name) for video in candidates
+        video: count_matching_parts(name, video.path_at_import or video.name)
+        for video in candidates
     }
     best_count = max([min_parts, *counts.values()])
     return [video for video, count in counts.items() if count == best_count]

@@ -21,7 +21,7 @@ class Video:
     name: str
     path: str | None
     """Relative to the video root; None until the file is imported."""
-    found_at: str | None
+    path_at_import: str | None
     """The absolute path at import, for a project that moves without its videos."""
     fingerprint: str | None
     """A hash of the file's size and of both its ends."""
@@ -83,7 +83,7 @@ def link_file(db: Database, video: Video, index: FrameIndex) -> None:
             frame_count = ?, seconds = ? WHERE id = ?""",
             video.name,
             video.path,
-            video.found_at,
+            video.path_at_import,
             video.fingerprint,
             len(index),
             index.seconds,
