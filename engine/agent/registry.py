@@ -25,11 +25,11 @@ def list_tools(db: Database) -> list[ToolWithUsage]:
     """Return every tool, oldest first, including the rejected ones and the duplicates."""
     with db.read():
         all_tools = tools.list_all(db)
-        call_counts = tools.count_calls(db)
+        call_counts, failure_counts = tools.count_calls(db)
     listed = []
     for tool in all_tools:
         calls = dict(call_counts.get(tool.id, {}))
-        failed_calls = calls.pop("", 0)  # The store counts failures under the empty name.
+        failed_calls = failure_counts[tool.id]
         listed.append(ToolWithUsage(**vars(tool), calls=calls, failed_calls=failed_calls))
     return listed
 

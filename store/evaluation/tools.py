@@ -11,6 +11,8 @@ from cfgtui.store.authors import Author, author_from_row
 from cfgtui.store.database.connection import Database
 from cfgtui.store.evaluation.answers import Usage
 
+_IN_JSON_LIST = "IN (SELECT value FROM json_each(?))"
+
 
 class ToolStatus(StrEnum):
     """What verification made of a proposed tool."""
@@ -75,12 +77,10 @@ def set_enabled(db: Database, tool_id: int, *, enabled: bool) -> None:
     db.execute("UPDATE tools SET enabled = ? WHERE id = ?", enabled, tool_id)
 
 
-def count_calls(db: Database) -> dict[int, Counter[str]]:
-    """Count each run's calls to each tool, by the tool's id and then the run's name.
-
-    The entry under the empty name counts those of the tool's calls that failed.
-    """
+def count_calls(db: Database) -> tuple[dict[int, Counter[str]], Counter[int]]:
+    """Return each tool's calls by the run's name, and its failed calls. Both are by tool id."""
     calls: dict[int, Counter[str]] = {}
+    failed_calls: Counter[int] = Counter()
     for tool_id, run, count, failed in db.rows(
         """SELECT t.id, r.name, count(*), total(json_extract(step.value, '$.failed'))
         FROM runs r CROSS JOIN json_each(r.settings, '$.agent.tools') pinned
@@ -89,8 +89,9 @@ def count_calls(db: Database) -> dict[int, Counter[str]]:
         CROSS JOIN traces ON answer_id = a.id CROSS JOIN json_each(traces.steps) step
         WHERE json_extract(step.value, '$.tool') = t.name GROUP BY t.id, r.id"""
     ):
-        calls.setdefault(tool_id, Counter()).update({run: count, "": int(failed)})
-    return calls
+        calls.setdefault(tool_id, Counter())[run] += count
+        failed_calls[tool_id] += int(failed)
+    return calls, failed_calls
 
 
 def begin_synthesis(db: Database, settings: str, keys: Sequence[str]) -> int:
@@ -131,7 +132,8 @@ def synthesis_ids(db: Database) -> list[int]:
 def questions_read(db: Database, synthesis_ids: Sequence[int]) -> list[str]:
     """Return the keys of the questions that these syntheses were given."""
     rows = db.rows(
-        f"SELECT keys FROM syntheses WHERE id {_AMONG} ORDER BY id", json.dumps(synthesis_ids)
+        f"SELECT keys FROM syntheses WHERE id {_IN_JSON_LIST} ORDER BY id",
+        json.dumps(synthesis_ids),
     )
     return [key for row in rows for key in json.loads(row[0])]
 
@@ -140,10 +142,7 @@ def synthesis_cost(db: Database, synthesis_ids: Sequence[int]) -> Usage:
     """Return what these syntheses cost together."""
     (row,) = db.rows(
         f"""SELECT sum(tokens), sum(cost_usd), sum(seconds) FROM synthesis_batches
-        WHERE synthesis_id {_AMONG}""",
+        WHERE synthesis_id {_IN_JSON_LIST}""",
         json.dumps(synthesis_ids),
     )
     return Usage(tokens=row[0], cost_usd=row[1], seconds=row[2])
-
-
-_AMONG = "IN (SELECT value FROM json_each(?))"
