@@ -29,7 +29,7 @@ def test_scores_are_read_from_untidy_json(text):
         grades(correctness=True),
         grades(correctness=7.5),
         grades(gate_passed=None),
-        grades(detailedness=10)[:-2],
+        grades(detailedness=10)[:-2],  # Cut off after the "1" of 10, which must not be read as 1.
     ],
 )
 def test_an_unusable_reply_is_kept_and_gives_no_score(text):
