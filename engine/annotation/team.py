@@ -38,7 +38,9 @@ def assign(
     db: Database, assignee: Author, queue: Queue, video_names: Sequence[str], count: int | None
 ) -> list[str]:
     """Assign the named videos, or else the next `count` with work, and return their names."""
-    if bool(video_names) == (count is not None):
+    gave_both = bool(video_names) and count is not None
+    gave_neither = not video_names and count is None
+    if gave_both or gave_neither:
         raise UserError("Name the videos to assign, or give --count.")
     with db.write():
         video_ids = [video.id for video in find_videos(db, video_names)]

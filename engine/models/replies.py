@@ -85,7 +85,8 @@ def without_reasoning(text: str) -> str:
 def parse_json_object(raw: str) -> dict[str, Any]:
     """The one JSON object in a reply, repaired where that is safe. Raise ValueError if none."""
     text = without_reasoning(raw)
-    # Repair would close an unfinished object, and read the "1" of a "10" as the whole number.
+    # Only the text up to the last "}" is parsed. Repair would also close an unfinished object,
+    # and so would read a "10" that was cut off after its "1" as 1.
     parsed = json_repair.loads(text[text.find("{") : text.rfind("}") + 1])
     if not isinstance(parsed, dict):
         raise ValueError("it is not one JSON object")
@@ -203,5 +204,5 @@ def _asserts(reply: str, option: str) -> bool:
 
 
 def _normalize(text: str) -> str:
-    """Lower-case words between single spaces, so that containment respects word ends."""
+    """Turn "A cup." into " a cup ", so that `in` matches only whole words."""
     return " ".join(["", *re.findall(r"\w+", text.casefold()), ""])
