@@ -76,6 +76,7 @@ class ChatEncoder:
     def reply_ids(self, reply: str, eos_ids: Sequence[int]) -> list[int]:
         """The token ids of a reply to train on, as the template spaces it, with its end token."""
         reply = self._escape_control_tokens(reply)
+        # The reply's turn is what a whole conversation adds to its prompt, for which "?" will do.
         turns = [
             {"role": role, "content": [{"type": "text", "text": text}] if self.multimodal else text}
             for role, text in (("user", "?"), ("assistant", reply))
@@ -93,7 +94,12 @@ class ChatEncoder:
 
     def _escape_control_tokens(self, text: str) -> str:
         """Break up text that spells out a control token, such as <image>, so that it stays text."""
-        return self._control_tokens.sub(lambda token: f"{token[0][0]} {token[0][1:]}", text)
+
+        def insert_space(match: re.Match[str]) -> str:
+            token = match.group()
+            return f"{token[0]} {token[1:]}"
+
+        return self._control_tokens.sub(insert_space, text)
 
     @property
     def _takes_video(self) -> bool:
@@ -119,7 +125,8 @@ class ChatEncoder:
     def _media_inputs(self, frames: Frames) -> dict[str, Any]:
         if not self._takes_video:
             return {"images": [list(frames.pictures)]}
-        # Processors compute times as index / fps, so milliseconds keep a variable rate true.
+        # Processors compute times as index / fps, so at 1000 fps an index is a time in
+        # milliseconds, which is right for a variable frame rate too.
         metadata = VideoMetadata(
             total_num_frames=max(1, round(frames.seconds * 1000)),
             fps=1000,
