@@ -111,7 +111,7 @@ def test_the_same_path_on_real_clips_with_a_real_model(empty_project, small_mode
     with Terminal("review", "one", "two") as terminal:
         terminal.wait_for(r"(?s)n 1 .*1 unscored")
         cli("judge", "two", "--model", small_model, "--detach")
-        terminal.wait_for(r"(?s)n 2 .*Left out: none", patience=300)
+        terminal.wait_for(r"(?s)n 2 .*Left out: none", timeout=300)
         assert count_audited_pairs(terminal) == 2
         terminal.quit()
 

@@ -93,9 +93,9 @@ class Terminal:
         """Send the keys all at once, as a slow link delivers them."""
         self.child.send(keys)
 
-    def wait_for(self, pattern, patience=TIMEOUT_SECONDS):
+    def wait_for(self, pattern, timeout=TIMEOUT_SECONDS):
         """Wait until the screen matches a regular expression, and return the match."""
-        return until(lambda: re.search(pattern, self.text), patience, lambda: self.text)
+        return until(lambda: re.search(pattern, self.text), timeout, lambda: self.text)
 
     def colours(self, columns, rows):
         """Return the background colours of these cells, as of the last read."""

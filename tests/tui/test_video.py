@@ -31,7 +31,7 @@ def wait_for_picture(terminal, condition, **options):
 def wait_for_frame(terminal, number, last_frame=r"\d+"):
     """Wait until both the timeline and the picture show this frame."""
     terminal.wait_for(rf" {number}/{last_frame} +\d")
-    wait_for_picture(terminal, lambda picture: number_in(picture) == number, patience=20)
+    wait_for_picture(terminal, lambda picture: number_in(picture) == number, timeout=20)
 
 
 def number_in_last_graphic(terminal, decode):

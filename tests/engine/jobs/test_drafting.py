@@ -155,7 +155,7 @@ def test_drafting_again_leaves_peoples_work_alone(project, draft):
     edit(project, edited.key, text="Mine?")
     decide(project, approved.key, SECOND)
     session = open_session(project, key=typed_into.key)
-    session.keep(change(session.begin_edit(), text="Half a"))
+    session.autosave(change(session.begin_edit(), text="Half a"))
     before = items.questions(project.db)
     draft("qa", "--video", "stack", "--per-video", 5, "--redo")
     changed = [question for question in items.questions(project.db) if question not in before]
