@@ -130,10 +130,10 @@ def test_zoom_and_pan_show_part_of_the_frame(project):
     with Terminal("annotate") as terminal:
         terminal.wait_for("question 1/3")
         # Frame 15 is white in its top left quarter, and black in its top right.
-        terminal.type(">" + RIGHT * 5 + "z((" + "{{")
+        terminal.type(">" + RIGHT * 5 + "z((" + "{{")  # Go there, zoom, and pan left and up.
         terminal.wait_for("zoom 2")
         wait_for_picture(terminal, lambda picture: picture.convert("L").getextrema()[0] > 200)
-        terminal.type("))))")
+        terminal.type("))))")  # Pan right.
         wait_for_picture(terminal, lambda picture: picture.convert("L").getextrema()[1] < 60)
 
 

@@ -150,8 +150,8 @@ def test_release_frees_claims_and_assignments(project, cli, arguments, remaining
 def test_a_third_person_settles_a_dispute_with_a_reason(project):
     decide(project, "open", FIRST)
     decide(project, "open", SECOND, Decision.REJECT)
-    for side in (FIRST, SECOND):
-        session = open_session(project, side, Queue.DISPUTES)
+    for party in (FIRST, SECOND):
+        session = open_session(project, party, Queue.DISPUTES)
         with pytest.raises(UserError, match="third person"):
             session.begin_note(NoteKind.SETTLEMENT)
         session.video_claim.release()
@@ -228,7 +228,7 @@ def test_a_filter_limits_both_the_queue_and_browsing(project):
     assert current_position(session) == "closed"
 
 
-def test_a_side_that_is_done_leaves_the_dispute_free_for_a_third_person(project):
+def test_a_party_that_is_done_leaves_the_dispute_free_for_a_third_person(project):
     decide(project, "open", SECOND, Decision.DISPUTE)
     assert "Nothing else waits" in open_session(project, FIRST, Queue.DISPUTES).approve()
     assert current_position(open_session(project, THIRD, Queue.DISPUTES)) == "open"
