@@ -1,4 +1,7 @@
-"""Probes: the evidence that a question is, or is not, too easy."""
+"""Probes: the evidence that a question is, or is not, too easy.
+
+The table keeps the released name `handicap` for the column that holds the ablation.
+"""
 
 import json
 import time
@@ -30,9 +33,9 @@ class Probe:
 
 def save(db: Database, probe: Probe) -> None:
     """Store a probe, in place of an earlier one by that model under that ablation."""
-    values = vars(probe) | {"replies": json.dumps(probe.replies, ensure_ascii=False)}
+    columns = vars(probe) | {"replies": json.dumps(probe.replies, ensure_ascii=False)}
     db.execute(
-        "INSERT OR REPLACE INTO probes VALUES (?, ?, ?, ?, ?, ?, ?)", *values.values(), time.time()
+        "INSERT OR REPLACE INTO probes VALUES (?, ?, ?, ?, ?, ?, ?)", *columns.values(), time.time()
     )
 
 

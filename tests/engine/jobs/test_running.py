@@ -57,6 +57,7 @@ def test_a_run_is_answered_judged_and_scored(project, server, run, cli):
     assert (score["closed"], score["open"]) == (1, pytest.approx(14 / 3))
 
     answering = next(request for request in server.requests if "your goal" in request.text)
+    # Each frame shows its own number, and those of stack.mp4 start at 100.
     assert numbers_sent(answering) == [110, 130]
     judge_prompts = [request.text for request in server.requests if request.is_judging]
     gated_prompt = next(prompt for prompt in judge_prompts if "steady" in prompt)
