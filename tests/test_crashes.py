@@ -190,6 +190,10 @@ def test_a_killed_engine_redoes_only_what_was_in_flight(project, server, cli, re
         request_count = len(server.requests)
         for (question,) in db.rows("SELECT question FROM results"):
             requests_when_stored.setdefault(question, request_count)
+    # By chance a video may have been under way at three kills in a row, which fails it. So let the
+    # engine settle that first, and then resume the run.
+    control.start(project)
+    until(lambda: not control.running_engines(project))
     cli("run", "a")
 
     total = len(items.questions(db))
