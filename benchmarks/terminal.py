@@ -41,7 +41,7 @@ class TimedApp:
 
     def wait_for(self, *texts: str) -> None:
         """Return once all these texts have been painted, in any order."""
-        missing = list(texts)
+        missing = [text.encode() for text in texts]
         while missing:
             del missing[self._child.expect_exact(missing, timeout=300)]
 

@@ -24,8 +24,8 @@ T = TypeVar("T")
 class AppContext:
     """One person at one project, for as long as the app is open.
 
-    Actions, reports and statistics each have a thread. So the event loop never waits for the
-    database, a key never waits for a report, and counts never wait for their intervals.
+    Actions, reports, comparisons and statistics each have a thread. So the event loop never waits
+    for the database, a key never waits for a report, and counts never wait for their intervals.
     """
 
     def __init__(self, project: Project, person: Author, notice: str = "") -> None:
@@ -42,6 +42,7 @@ class AppContext:
         self._video_claim: VideoClaim | None = None
         self._actions = ThreadPoolExecutor(1, "actions")
         self._reports = ThreadPoolExecutor(1, "reports")
+        self._comparisons = ThreadPoolExecutor(1, "comparisons")
         self._statistics = ThreadPoolExecutor(1, "statistics")
 
     async def run_action(self, work: Callable[[*Args], T], *arguments: *Args) -> T:
@@ -52,13 +53,17 @@ class AppContext:
         """Run work that reads the project and may be slow."""
         return await asyncio.wrap_future(self._reports.submit(work, *arguments))
 
+    async def run_comparison(self, work: Callable[[*Args], T], *arguments: *Args) -> T:
+        """Run the counting of two runs' pairs, beside the reports."""
+        return await asyncio.wrap_future(self._comparisons.submit(work, *arguments))
+
     async def run_statistics(self, work: Callable[[], T]) -> T:
         """Run resampling, which needs no database."""
         return await asyncio.wrap_future(self._statistics.submit(work))
 
     @cached_property
     def results(self) -> "LiveResults":
-        """The cache of the compared runs' results, for use inside `run_report`."""
+        """The cache of the compared runs' results, for use inside `run_comparison`."""
         # This loads polars, which annotators need not wait for.
         from cfgtui.engine.results.live import LiveResults
 
@@ -91,6 +96,7 @@ class AppContext:
         """Finish the actions, and end all threads without waiting for a report nobody will read."""
         self.finish_and_release()
         self.project.cancel_long_reads()
-        self._reports.submit(self.project.close_connection)
-        self._reports.shutdown()
+        for thread in (self._reports, self._comparisons):
+            thread.submit(self.project.close_connection)
+            thread.shutdown()
         self._statistics.shutdown(wait=False, cancel_futures=True)

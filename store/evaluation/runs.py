@@ -97,12 +97,14 @@ def clear_held_out(db: Database, run_id: int) -> None:
 def held_out_questions(db: Database, run_id: int) -> dict[str, str]:
     """Return the key of each live question that is held out, with the reason."""
     # In SQLite, CROSS JOIN only fixes the order of a join: here, the few held-out rows come first.
+    # CROSS JOIN makes SQLite start from what is held out, which is usually nothing.
     rows = db.rows(
         f"""SELECT i.key, h.reason FROM held_out h
-        JOIN items i ON i.kind = 'question' AND i.key = h.question_key
+        CROSS JOIN items i ON i.kind = 'question' AND i.key = h.question_key
         WHERE run_id = :id AND {IS_LIVE_SQL}
         UNION ALL SELECT i.key, h.reason FROM held_out h
-        CROSS JOIN items i ON i.video_id = h.video_id AND i.kind = 'question'
+        CROSS JOIN items i INDEXED BY items_by_video
+            ON i.video_id = h.video_id AND i.kind = 'question'
         WHERE run_id = :id AND {IS_LIVE_SQL}""",
         id=run_id,
     )

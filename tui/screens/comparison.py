@@ -48,12 +48,12 @@ class ComparisonScreen(BaseScreen):
         app_context = self.app_context
         request = await self.current_request()
         try:
-            comparison = await app_context.run_report(compare, app_context.results, request)
+            comparison = await app_context.run_comparison(compare, app_context.results, request)
         except UserError as error:  # These runs lack the chosen cost or column.
             self.message.show_error(str(error))
             request = ComparisonRequest(request.runs)
             app_context.comparison_request = request
-            comparison = await app_context.run_report(compare, app_context.results, request)
+            comparison = await app_context.run_comparison(compare, app_context.results, request)
         if app_context.comparison_request != request:
             return  # The person chose something else while this was being counted.
         self.comparison = comparison

@@ -1,5 +1,6 @@
 """The dashboard: items, queues, the engine, scores and a live audit."""
 
+import asyncio
 import sys
 from functools import partial
 from typing import ClassVar
@@ -14,7 +15,7 @@ from textual.widgets import Static
 from cfgtui.engine.analysis.audit_records import Overview
 from cfgtui.engine.annotation.human_baseline import DEFAULT_BASELINE_RUN, HumanBaseline
 from cfgtui.engine.annotation.team import Workload
-from cfgtui.engine.review.comparison import Comparison
+from cfgtui.engine.review.comparison import Comparison, run_names
 from cfgtui.engine.services import engine_control, team
 from cfgtui.engine.services.projects import network_warning
 from cfgtui.engine.services.scores import summarize_runs
@@ -110,29 +111,14 @@ class DashboardScreen(ComparisonScreen):
         self._panels["engine"].show(jobs, subtitle=" · ".join(hints) if status.jobs else "")
 
     async def reload_reports(self) -> None:
-        """Recompute the panels one by one, and show each as soon as it is ready."""
-        app_context = self.app_context
-        # An audit that is on screen is updated first, because its counts are watched live. The
-        # first audit has to read both runs whole, so it waits until the quick panels are filled.
-        audit_is_shown = self.comparison is not None
-        if audit_is_shown:
-            await self.recount()
-
-        self._queue_sizes = await app_context.run_report(
-            team.queue_sizes, app_context.project, app_context.person
-        )
-        await self._show_queues()
-
-        status = await app_context.run_report(project_status, app_context.project)
-        self._show_status(status)
-        self._workloads = status.assignments
-        await self._show_queues()
-
-        if len(status.runs) < 2:
-            self._panels["audit"].show(Text(NEEDS_TWO_RUNS))
-        elif not audit_is_shown:
-            await self.recount()
-        await self._show_runs()
+        """Recompute the panels, and show each as soon as it is ready."""
+        if not self._queue_sizes:
+            await self._count_queues()  # People wait for these first, so nothing runs beside them.
+            await asyncio.gather(self._count_items_and_runs(), self._count_pairs())
+        else:
+            await asyncio.gather(
+                self._count_queues(), self._count_items_and_runs(), self._count_pairs()
+            )
 
     def show_audit(self, comparison: Comparison, audit: Overview) -> None:
         """Show the audit's headline and its groups of pairs."""
@@ -239,6 +225,26 @@ class DashboardScreen(ComparisonScreen):
         items_title = f"Items · {pluralize(status.videos, 'video')}"
         self._panels["items"].show(items_table(status), items_title)
         self._panels["mix"].show(mix_text(status))
+
+    async def _count_queues(self) -> None:
+        app_context = self.app_context
+        self._queue_sizes = await app_context.run_report(
+            team.queue_sizes, app_context.project, app_context.person
+        )
+        await self._show_queues()
+
+    async def _count_items_and_runs(self) -> None:
+        status = await self.app_context.run_report(project_status, self.app_context.project)
+        self._show_status(status)
+        self._workloads = status.assignments
+        await self._show_queues()
+        await self._show_runs()
+
+    async def _count_pairs(self) -> None:
+        if len(await self.app_context.run_action(run_names, self.app_context.project)) < 2:
+            self._panels["audit"].show(Text(NEEDS_TWO_RUNS))
+        else:
+            await self.recount()
 
     async def _show_runs(self) -> None:
         summaries = await self.app_context.run_report(summarize_runs, self.app_context.project)

@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -64,15 +65,22 @@ def questions_by_key(project):
     }
 
 
+@pytest.fixture(scope="module")
+def blank_project_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("blank")
+    folders.create(folder)
+    return folder
+
+
 @pytest.mark.parametrize("name", ["cfg-bench", "jsonl", "csv", "xlsx", "parquet"])
 @settings(max_examples=20)
 @given(questions=st.dictionaries(TEXT, questions_with_spans(), min_size=1, max_size=4))
 @example(questions={"k": (Question("FI", "<r>x</r>", "=1+1"), None)})
 @example(questions={"NULL": (Question("NA", "null", "#N/A"), None)})
-def test_export_then_import_keeps_everything(name, questions):
+def test_export_then_import_keeps_everything(blank_project_folder, name, questions):
     with TemporaryDirectory() as scratch:
         for folder in "ab":
-            folders.create(Path(scratch, folder))
+            shutil.copytree(blank_project_folder, Path(scratch, folder))
         with open_project(Path(scratch, "a")) as a, open_project(Path(scratch, "b")) as b:
             video = videos.add(a.db, "v.mp4")
             videos.add_tags(a.db, video.id, {"room": "=lab"})
