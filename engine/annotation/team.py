@@ -95,7 +95,7 @@ def workloads(db: Database) -> list[Workload]:
     )
     rows = []
     for (person, queue), video_count in video_counts.items():
-        search = WorkSearch(db, person, queue, reach=SearchScope.ASSIGNED)
+        search = WorkSearch(db, person, queue, scope=SearchScope.ASSIGNED)
         items_left = sum(search.count(queues.needs_of(queue)).values())
         rows.append(Workload(person, queue, video_count, items_left))
     return rows
@@ -113,6 +113,6 @@ def _assignable_video_ids(db: Database, assignee: Author, queue: Queue) -> list[
         if assignment.queue is queue or assignment.person == assignee.name
     }
     taken_ids |= {claim.video_id for claim in claims.list_all(db) if claim.person != assignee.name}
-    search = WorkSearch(db, assignee.name, queue, reach=SearchScope.ALL)
+    search = WorkSearch(db, assignee.name, queue, scope=SearchScope.ALL)
     counts_by_video = search.count(queues.needs_of(queue))
     return sorted(counts_by_video.keys() - taken_ids)

@@ -139,7 +139,7 @@ def load_video_view(
 
 def _waiting_item_ids(db: Database, queue_context: QueueContext, video_id: int) -> set[int | None]:
     # The filter and assignments are ignored, or they could reveal an item to a verifier.
-    search = WorkSearch(db, queue_context.person.name, queue_context.queue, reach=SearchScope.ALL)
+    search = WorkSearch(db, queue_context.person.name, queue_context.queue, scope=SearchScope.ALL)
     return search.items_in(queues.needs_of(queue_context.queue), video_id)
 
 

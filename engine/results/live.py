@@ -18,7 +18,7 @@ class LiveResults:
     def __init__(self, project: Project) -> None:
         self.project = project
         self._cache: dict[int, tuple[object, pl.DataFrame]] = {}
-        """By run id, what the table was read at, and the table. The latest used comes last."""
+        """By run id, the version and columns that were read, and the table. The newest is last."""
 
     def read(self, run: Run, columns: Sequence[str]) -> pl.DataFrame:
         """Return these columns of a run's results as they are now, as `read_runs` would."""

@@ -7,7 +7,7 @@ import polars as pl
 from cfgtui.engine.analysis import scores
 from cfgtui.engine.analysis.scores import RunScore, RunSummary
 from cfgtui.engine.results.run_lookup import find_run, resolve_runs
-from cfgtui.engine.results.tables import ALL_COLUMNS, keep_verified, read_outcomes, read_runs
+from cfgtui.engine.results.tables import ALL_COLUMNS, keep_verified, read_counted_columns, read_runs
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import runs
 from cfgtui.store.evaluation.answers import COST_FIELDS
@@ -64,7 +64,7 @@ def summarize_runs(project: Project) -> dict[str, RunSummary]:
     """Return each run's means and counts, without intervals. This is quick enough to keep live."""
     with project.db.read():
         return {
-            run.name: scores.summarize_run(read_outcomes(project, run))
+            run.name: scores.summarize_run(read_counted_columns(project, run))
             for run in runs.list_all(project.db)
         }
 

@@ -15,7 +15,7 @@ from cfgtui.store.evaluation.runs import Run
 from cfgtui.store.evaluation.stored_results import COUNTED_COLUMNS, TEXT_COLUMNS
 from cfgtui.store.folder.project import Project
 
-_LABELS = (
+_LABEL_COLUMNS = (
     "run",
     "video_name",
     "task_type",
@@ -37,13 +37,16 @@ FLAG_COLUMNS = (
     "without_options",
 )
 NUMERIC_COLUMNS = (*SCORE_COLUMNS, *COST_FIELDS, "reply_words")
-ALL_COLUMNS = ("question_key", *_LABELS, *FLAG_COLUMNS, *NUMERIC_COLUMNS, "answer_id")
-"""All but the texts. `tags` stands for a column for each tag, and `task_type` brings `tier`."""
+ALL_COLUMNS = ("question_key", *_LABEL_COLUMNS, *FLAG_COLUMNS, *NUMERIC_COLUMNS, "answer_id")
+"""Every column except the long texts.
+
+Reading `tags` gives a column for each tag, and reading `task_type` also gives `tier`.
+"""
 
 # The types in which columns leave SQLite, which has no booleans.
 _TYPES: dict[str, pl.DataType] = (
     dict.fromkeys(("question_key", *TEXT_COLUMNS), pl.String())
-    | dict.fromkeys(_LABELS, pl.Categorical())
+    | dict.fromkeys(_LABEL_COLUMNS, pl.Categorical())
     | dict.fromkeys(FLAG_COLUMNS, pl.Int8())
     | dict.fromkeys(NUMERIC_COLUMNS, pl.Float64())
     | {"answer_id": pl.Int64()}
@@ -70,7 +73,7 @@ def read_runs(
     return table
 
 
-def read_outcomes(project: Project, run: Run) -> pl.DataFrame:
+def read_counted_columns(project: Project, run: Run) -> pl.DataFrame:
     """Read a run's `COUNTED_COLUMNS`, for the answers that it has, in no order.
 
     Few combinations of them occur. So SQLite counts each from an index, and polars repeats it

@@ -4,7 +4,7 @@ from cfgtui.store.database.connection import Database
 
 
 def report_version(db: Database) -> tuple[object, ...]:
-    """Return a cheap token that changes when a report may have, and not when someone types."""
+    """Return a cheap token that changes whenever a report may change, but not as someone types."""
     (row,) = db.rows(
         """SELECT (SELECT group_concat(name || ' ' || results_version) FROM runs),
             (SELECT count(*) FROM held_out),

@@ -63,6 +63,14 @@ class Revision:
     created_at: float
 
 
+IS_LIVE_SQL = "i.state NOT IN ('filtered', 'rejected')"
+
+
+# These columns of `items` are stored copies of the view `item_states`.
+_DERIVED = "state, deciders, second_pass, flagged"
+_DERIVATION = f"SELECT {_DERIVED} FROM item_states s WHERE s.id = items.id"
+_REFRESH = f"UPDATE items SET ({_DERIVED}) = ({_DERIVATION})"
+
 _SELECT = """
     SELECT i.id AS item, i.key, i.video_id, i.revision_id, i.state, i.flagged,
         coalesce(o.options, r.options) AS options, r.text, r.task, r.answer, r.gated,
@@ -148,6 +156,7 @@ def caption_text(db: Database, video_id: int) -> str | None:
 
 def first_authors(db: Database) -> dict[int, Author]:
     """Return the author of each item's first revision, by the item's id."""
+    # SQLite takes the other columns from the row that has the smallest id.
     rows = db.rows("SELECT item_id, source, author, min(id) FROM revisions GROUP BY item_id")
     return {row["item_id"]: author_from_row(row) for row in rows}
 
@@ -187,14 +196,14 @@ def count_by_position(db: Database) -> dict[int, list[int]]:
     Only live closed questions are counted.
     """
     counts: dict[int, list[int]] = {}
-    for options, position, count in db.rows(
+    for option_count, position, count in db.rows(
         f"""SELECT json_array_length(r.options) AS n,
             coalesce(o.position, r.position) AS right_option, count(*)
         FROM items i JOIN revisions r ON r.id = i.revision_id
         LEFT JOIN orderings o ON o.revision_id = r.id
         WHERE r.position IS NOT NULL AND {IS_LIVE_SQL} GROUP BY n, right_option"""
     ):
-        counts.setdefault(options, [0] * options)[position] = count
+        counts.setdefault(option_count, [0] * option_count)[position] = count
     return counts
 
 
@@ -218,13 +227,6 @@ def refresh_state(db: Database, item_id: int) -> None:
 def refresh_all_states(db: Database) -> None:
     """Store every item's state again, as after a change of the rules."""
     db.execute(_REFRESH)
-
-
-IS_LIVE_SQL = "i.state NOT IN ('filtered', 'rejected')"
-
-_DERIVED = "state, deciders, second_pass, flagged"
-_DERIVATION = f"SELECT {_DERIVED} FROM item_states s WHERE s.id = items.id"
-_REFRESH = f"UPDATE items SET ({_DERIVED}) = ({_DERIVATION})"
 
 
 def _add(

@@ -20,10 +20,12 @@ class Need(Enum):
     FIRST_VERDICT = auto()
     FURTHER_VERDICT = auto()
     SECOND_PASS = auto()
+    """It is in the overlap sample, and needs a second blind verdict."""
     OPINION = auto()
     """It is disputed, and they have no verdict on its current revision."""
     SETTLING = auto()
     RECHECK = auto()
+    """Its caption has changed since it was drafted."""
     CAPTION = auto()
     """The video has none. This is the one need that has no item."""
 
@@ -38,6 +40,7 @@ class SearchScope(Enum):
     ALL = auto()
 
 
+# `deciders` lists who has a verdict on the current revision, each name between two char(31).
 _NO_VERDICT_FROM = "NOT instr(i.deciders, char(31) || {} || char(31))"
 _NO_VERDICT_FROM_PERSON = _NO_VERDICT_FROM.format(":person")
 # Each need's condition, and the queue whose assignments keep it from other people.
@@ -60,23 +63,25 @@ class WorkSearch:
     person: str
     queue: Queue
     item_filter: ItemFilter = field(default_factory=ItemFilter)
-    reach: SearchScope = SearchScope.OPEN
+    scope: SearchScope = SearchScope.OPEN
 
     def items_in(self, needs: Collection[Need], video_id: int) -> set[int | None]:
         """Return the ids of a video's items that have one of these needs.
 
         None stands for a caption that is not written yet.
         """
-        selects = (f"SELECT i.id {self._from(need)} AND i.video_id = :video_id" for need in needs)
+        selects = (
+            f"SELECT i.id {self._from_and_where(need)} AND i.video_id = :video_id" for need in needs
+        )
         return {row[0] for row in self._rows(" UNION ALL ".join(selects), video_id=video_id)}
 
     def next_video(self, needs: Collection[Need], after: int) -> int | None:
         """Return the next video that has such work, and that nobody else has claimed."""
         # Naming the column of the outer loop lets SQLite read the videos in order from an index.
-        video = "assigned.video_id" if self.reach is SearchScope.ASSIGNED else "i.video_id"
+        video = "assigned.video_id" if self.scope is SearchScope.ASSIGNED else "i.video_id"
         nearest = _NO_LIMIT
         for need in needs:
-            sql = f"""SELECT {video} {self._from(need)}
+            sql = f"""SELECT {video} {self._from_and_where(need)}
                 AND {video} > :after AND {video} < :before AND {video} NOT IN (
                     SELECT video_id FROM claims WHERE person <> :person AND until > :now)
                 ORDER BY {video} LIMIT 1"""
@@ -86,15 +91,17 @@ class WorkSearch:
 
     def count(self, needs: Collection[Need]) -> dict[int, int]:
         """Count the items that have one of these needs, by the id of their video."""
-        selects = " UNION ".join(f"SELECT i.video_id, i.id {self._from(need)}" for need in needs)
+        selects = " UNION ".join(
+            f"SELECT i.video_id, i.id {self._from_and_where(need)}" for need in needs
+        )
         rows = self._rows(f"SELECT video_id, count(*) FROM ({selects}) GROUP BY video_id")
         return {row[0]: row[1] for row in rows}
 
-    def _from(self, need: Need) -> str:
+    def _from_and_where(self, need: Need) -> str:
         """Return the FROM and WHERE clauses that select the items with this need."""
         condition, queue = _NEEDS[need]
         conditions = [condition, self.item_filter.sql]
-        if self.reach is not SearchScope.ALL:
+        if self.scope is not SearchScope.ALL:
             # Once its assignee has decided, an item is free for the further verdicts it needs.
             conditions.append(
                 f"""NOT EXISTS (
@@ -103,7 +110,7 @@ class WorkSearch:
                     AND {_NO_VERDICT_FROM.format("a.person")})"""
             )
         source = UNWRITTEN_CAPTIONS_SQL if need is Need.CAPTION else "items"
-        if self.reach is SearchScope.ASSIGNED:
+        if self.scope is SearchScope.ASSIGNED:
             # CROSS JOIN makes SQLite start from the assignments, which are few.
             source = f"assignments assigned CROSS JOIN {source}"
             conditions.append(
