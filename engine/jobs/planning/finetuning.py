@@ -163,7 +163,16 @@ def _plan_training(project: Project, name: str, design: ExperimentDesign, gpus: 
         f"{len(design.examples):,} examples on {len(design.train_videos):,} videos; "
         f"{len(design.test_videos):,} more are held out."
     )
-    return Plan(None, JobKind.TRAIN, queued, [note])
+    notes = [note]
+    batch_size = design.recipe.batch_size
+    if batch_size % gpus:
+        actual_size = gpus * max(1, batch_size // gpus)
+        notes.append(
+            f"--batch-size {batch_size} does not divide among {gpus} GPUs, so each step has "
+            f"{actual_size} examples, and training covers {actual_size / batch_size:.0%} "
+            "of --epochs."
+        )
+    return Plan(None, JobKind.TRAIN, queued, notes)
 
 
 def _adapter_lineage(project: Project, design: ExperimentDesign) -> Lineage:

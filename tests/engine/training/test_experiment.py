@@ -198,6 +198,12 @@ def test_a_served_judge_gets_the_endpoint_and_the_tuned_model_does_not(
     assert queued_endpoints(empty_project, JobKind.ANSWER) == {(None, None)}
 
 
+def test_a_batch_that_does_not_divide_among_the_gpus_is_warned_of(empty_project, cli, options):
+    command = ["finetune", "t", *options, "--batch-size", 8, "--no-engine", "--gpus"]
+    assert "each step has 6 examples, and training covers 75%" in cli(*command, 3).err
+    assert "does not divide" not in cli(*command, 4).err
+
+
 def test_a_resumed_experiments_judge_moves_without_its_key(empty_project, cli, options, server):
     judge = ["--judge", "openai:x", "--base-url", server.url, "--api-key-env", "JUDGE_KEY"]
     cli("finetune", "t", *options, *judge, "--no-engine")
