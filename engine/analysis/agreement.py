@@ -58,7 +58,7 @@ class PersonAgreement(AgreementMeasures):
 
 @dataclass(frozen=True)
 class Agreement(AgreementMeasures):
-    """Agreement overall, by task and by person. The fields are the keys of `agreement --json`."""
+    """Agreement overall, by task and by person."""
 
     tasks: dict[str, AgreementMeasures]
     people: dict[str, PersonAgreement]

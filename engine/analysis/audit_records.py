@@ -1,4 +1,4 @@
-"""The records of a paired audit. Their fields are the keys of `audit --json`.
+"""The records of a paired audit.
 
 Counts are in questions. They are whole numbers, unless a side has several runs.
 """

@@ -75,7 +75,7 @@ class JudgeCalibration:
 
 @dataclass(frozen=True)
 class Calibration:
-    """Every judge's calibration, by name. The fields are the keys of `calibration --json`."""
+    """Every judge's calibration, by name."""
 
     judges: dict[str, JudgeCalibration]
     seed: int

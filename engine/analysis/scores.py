@@ -1,6 +1,6 @@
 """The benchmark's table: a figure for each task, and their means over tasks.
 
-Every function takes one run's results, a row for each question. The rows may come in any order,
+A run's results are a table with a row for each question. The rows may come in any order,
 and text columns may be String, Categorical or Enum.
 """
 
@@ -46,7 +46,7 @@ class Means:
 
 @dataclass(frozen=True)
 class RunScore:
-    """Everything that `score` reports of one run. The fields are the keys of `score --json`."""
+    """Everything that `score` reports of one run."""
 
     tasks: dict[str, TaskScore]
     closed: float | None
@@ -227,7 +227,7 @@ def _measures(
     closed_mean: Measure = []
     open_mean: Measure = []
     for task in sorted(tasks):
-        rows = by_task[task,]["index"].to_numpy()
+        rows = by_task[(task,)]["index"].to_numpy()
         closed_mean += sample.mean(correct, rows[is_closed[rows]])
         if tasks[task].score is not None:
             open_mean += sample.mean(score, rows)

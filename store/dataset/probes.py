@@ -27,6 +27,7 @@ class Probe:
     model: str
     replies: tuple[str, ...]
     finding: str = ""
+    """What happened, in words, such as "right in all 3 orders"."""
     easy: bool | None = None
     """None until an open answer is judged."""
 

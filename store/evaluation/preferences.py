@@ -57,6 +57,7 @@ def of_person(db: Database, a: int, b: int, author: Author) -> Preference:
 
 def list_current(db: Database) -> list[Preference]:
     """Return each person's latest preference on each pair, with the older answer as A."""
+    # SQLite takes the other columns from the row that has the largest id.
     rows = db.rows(
         """SELECT first_id, second_id, for_second, blind, max(id) FROM preferences
         GROUP BY first_id, second_id, person"""

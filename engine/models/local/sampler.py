@@ -79,16 +79,16 @@ class Sampler:
             scores.masked_fill_(
                 self._grammar.forbidden_tokens(len(scores)).to(scores.device), -torch.inf
             )
-        if self.prompt.temperature:
-            cumulative = ((scores - scores.max()) / self.prompt.temperature).softmax(0).cumsum(0)
-            point = torch.rand((), generator=self._generator).item() * cumulative[-1]
-            token = int(
-                torch.searchsorted(cumulative, point, right=True).clamp(max=len(scores) - 1)
-            )
-        else:
-            token = int(scores.argmax())
+        token = self._sample(scores) if self.prompt.temperature else int(scores.argmax())
         if self._grammar:
             self._grammar.consume(token)
         self._seen.add(token)
         self.output_ids.append(token)
         return token
+
+    def _sample(self, scores: torch.Tensor) -> int:
+        """Draw a token with one uniform number, by finding it in the cumulative probabilities."""
+        probabilities = ((scores - scores.max()) / self.prompt.temperature).softmax(0)
+        cumulative = probabilities.cumsum(0)
+        point = torch.rand((), generator=self._generator).item() * cumulative[-1]
+        return int(torch.searchsorted(cumulative, point, right=True).clamp(max=len(scores) - 1))
