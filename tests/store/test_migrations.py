@@ -74,6 +74,13 @@ def test_a_kill_during_the_migration_loses_nothing(old_project, moment):
     assert dump(old_project / "backups" / "cfgtui-format-1.db") == before
 
 
+def test_a_command_says_once_that_it_upgrades_the_project(old_project):
+    command = [sys.executable, "-m", "cfgtui.tui", "status", "--json", "--project", old_project]
+    first, second = (subprocess.run(command, capture_output=True, check=True) for _ in range(2))
+    assert (b"Upgrading" in first.stderr, second.stderr) == (True, b"")
+    assert first.stdout == second.stdout
+
+
 def test_a_users_own_view_survives_the_migration(old_project):
     query(
         old_project, "CREATE VIEW my_scores AS SELECT run, avg(correct) FROM results GROUP BY run"

@@ -5,6 +5,7 @@ Each numbered file here is one step, and is never edited once it is released. Th
 and made again after them. To change one of them, add a step, which may be empty.
 """
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from cfgtui.store.database.connection import Database
 from cfgtui.store.errors import UserError
 
 BACKUPS_FOLDER = "backups"
+
+_log = logging.getLogger(__name__)
 
 _FOLDER = Path(__file__).parent
 STEPS = tuple(sorted(_FOLDER.glob("[0-9]*.sql")))
@@ -29,6 +32,8 @@ def migrate(db: Database, steps: Sequence[Path] = STEPS) -> None:
         if current == newest:
             return  # Another process migrated it while this one waited for the lock.
         if current > 0:
+            # Unless a program sets logging up, Python prints a warning to stderr.
+            _log.warning("Upgrading %s to format %d. This can take a minute.", db.path, newest)
             _back_up(db, current)
         _drop_views_and_triggers(db)
         for script in (*steps[current:], *_AFTER_THE_STEPS):
