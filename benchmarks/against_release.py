@@ -22,7 +22,6 @@ from benchmarks import approving, projects
 
 RELEASE = "ee80c78"
 _ROOT = Path(__file__).parents[1]
-_REPEATS = 3
 _MAKE_PROJECT = """
 import sys
 from pathlib import Path
@@ -67,9 +66,11 @@ def print_ratio(name: str, before: float, after: float, unit: str = "s") -> None
     print(f"  {name:22} {before:7.2f} {unit:2} {after:7.2f} {unit:2} {ratio}")
 
 
-def compare(name: str, old: Version, new: Version, measure: Callable[[Version], float]) -> None:
+def compare(
+    name: str, old: Version, new: Version, measure: Callable[[Version], float], repeats: int
+) -> None:
     """Measure both versions in turn, and print their medians."""
-    times = [(measure(old), measure(new)) for _ in range(_REPEATS)]
+    times = [(measure(old), measure(new)) for _ in range(repeats)]
     print_ratio(name, median(pair[0] for pair in times), median(pair[1] for pair in times))
 
 
@@ -84,17 +85,23 @@ def are_equal(before: object, after: object) -> bool:
     return before == after
 
 
-def check_same_scores(old: Version, new: Version) -> None:
-    """Stop unless both versions give the same scores and intervals."""
-    before, after = (
-        json.loads(version.run("-m", "cfgtui.tui", "score", "--json", "--project", version.project))
-        for version in (old, new)
-    )
-    if not are_equal(before, after):
+def compare_scoring(old: Version, new: Version, repeats: int) -> None:
+    """Time `score`, and stop unless both versions give the same scores and intervals."""
+    reports = {}
+
+    def score(version: Version) -> float:
+        started_at = time.perf_counter()
+        output = version.run("-m", "cfgtui.tui", "score", "--json", "--project", version.project)
+        seconds = time.perf_counter() - started_at
+        reports[version] = json.loads(output)
+        return seconds
+
+    compare("score", old, new, score, repeats)
+    if not are_equal(reports[old], reports[new]):
         sys.exit("The scores differ from those of the release.")
 
 
-def compare_imports(old: Version, new: Version, scratch: Path) -> None:
+def compare_imports(old: Version, new: Version, scratch: Path, repeats: int) -> None:
     """Time importing the questions into an empty project, and one more run into a full one."""
     results_file = scratch / "results.jsonl"
     old.time_command("export", "jsonl", results_file, "--all", "--run", "run-0")
@@ -110,8 +117,8 @@ def compare_imports(old: Version, new: Version, scratch: Path) -> None:
         shutil.copytree(version.project, target)
         return version.time_command("import", "run", results_file, "--name", "new", project=target)
 
-    compare("import qa", old, new, import_questions)
-    compare("import run", old, new, import_run)
+    compare("import qa", old, new, import_questions, repeats)
+    compare("import run", old, new, import_run, repeats)
 
 
 def compare_approving(old: Version, new: Version, videos: int, questions: int) -> None:
@@ -133,7 +140,7 @@ def compare_approving(old: Version, new: Version, videos: int, questions: int) -
 
 def main() -> None:
     """Compare the two versions with many runs, and with many questions."""
-    for scale, run_count in ((1, 20), (10, 4)):
+    for scale, run_count, repeats in ((1, 20, 5), (10, 4, 1)):
         videos, questions = scale * projects.VIDEOS, scale * projects.QUESTIONS
         with TemporaryDirectory() as temporary:
             scratch = Path(temporary)
@@ -149,9 +156,8 @@ def main() -> None:
             print(
                 f"  The first command migrates the project in {new.time_command('status'):.1f} s."
             )
-            check_same_scores(old, new)
-            compare("score", old, new, lambda version: version.time_command("score"))
-            compare_imports(old, new, scratch)
+            compare_scoring(old, new, repeats)
+            compare_imports(old, new, scratch, repeats)
             compare_approving(old, new, videos, questions)
 
 

@@ -100,9 +100,12 @@ def keep_verified(table: pl.DataFrame, *, verified: bool) -> pl.DataFrame:
 
 
 def _read_run(project: Project, run: Run, columns: Sequence[str]) -> pl.DataFrame:
-    same_in_every_row = {
+    # Fetching values takes most of the time, and most runs lack several of the costs.
+    costs = [name for name in columns if name in COST_FIELDS]
+    same_in_every_row: dict[str, object] = {
         "run": run.name,
         "without_options": int(bool(run.settings.get("without_options"))),
+        **dict.fromkeys(stored_results.empty_columns(project.db, run.id, costs), None),
     }
     schema = {name: _TYPES[name] for name in columns if name not in same_in_every_row}
     batches = stored_results.read_columns(project.db, run.id, list(schema))

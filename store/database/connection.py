@@ -18,7 +18,7 @@ Row = sqlite3.Row
 BUSY_SECONDS = 120
 """How long a writer waits for another one's lock."""
 
-_ROWS_PER_BATCH = 2000
+_ROWS_PER_BATCH = 5000
 _PRIMARY_ERROR_CODE_MASK = 0xFF
 _REMEDIES = {
     sqlite3.SQLITE_BUSY: "Another program holds it; close that program and try again.",

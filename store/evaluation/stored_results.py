@@ -26,6 +26,15 @@ def read_columns(
     return db.batches(sql, run_id)
 
 
+def empty_columns(db: Database, run_id: int, columns: Sequence[str]) -> list[str]:
+    """Return those of the columns in which none of a run's results has a value."""
+    if not columns:
+        return []
+    counts = ", ".join(f"count({name})" for name in columns)
+    (row,) = db.rows(f"SELECT {counts} FROM stored_results WHERE run_id = ?", run_id)
+    return [name for name, count in zip(columns, row, strict=True) if count == 0]
+
+
 def count_distinct(db: Database, run_id: int) -> list[tuple[object, ...]]:
     """Return each combination of `COUNTED_COLUMNS` in a run, followed by how often it occurs."""
     columns = ", ".join(COUNTED_COLUMNS)

@@ -1,7 +1,7 @@
 -- Keep the table `stored_results` equal to the view `results`.
 --
--- Every table that the view reads has a trigger here, so no writer can forget a result. Each
--- trigger only names the results that may have changed, and the view alone says what they now are.
+-- Every table that the view reads has a trigger here, so no writer can forget a result. A
+-- trigger names the results that may have changed, and the view says what they now are.
 
 -- SQLite has no procedures. Inserting a row into this view stands in for calling one.
 CREATE VIEW refresh_result (run_id, question_key) AS SELECT NULL, NULL WHERE 0;
@@ -41,11 +41,24 @@ END;
 
 -- A new question is given its first revision by an update, so this trigger sees it too.
 CREATE TRIGGER results_follow_a_question AFTER UPDATE OF revision_id, state ON items
-WHEN NEW.kind = 'question' AND (NEW.revision_id IS NOT OLD.revision_id OR NEW.state <> OLD.state)
+WHEN NEW.kind = 'question' AND (
+        NEW.revision_id IS NOT OLD.revision_id
+        OR (NEW.state IN ('rejected', 'filtered')) <> (OLD.state IN ('rejected', 'filtered')))
     AND EXISTS (SELECT 1 FROM answers WHERE question_key = NEW.key)
 BEGIN
     INSERT INTO refresh_result
     SELECT run_id, question_key FROM answers WHERE question_key = NEW.key AND NOT superseded;
+END;
+
+-- Any other change of state shows only in one column. Approving must be quick, so this trigger
+-- copies that column and does not ask the view.
+CREATE TRIGGER results_follow_a_questions_state AFTER UPDATE OF state ON items
+WHEN NEW.kind = 'question' AND NEW.state <> OLD.state
+BEGIN
+    UPDATE stored_results SET question_state = NEW.state
+    WHERE run_id IN (SELECT id FROM runs) AND question_key = NEW.key;
+    UPDATE runs SET results_version = results_version + 1
+    WHERE EXISTS (SELECT 1 FROM stored_results WHERE run_id = runs.id AND question_key = NEW.key);
 END;
 
 CREATE TRIGGER results_follow_an_option_order AFTER INSERT ON orderings

@@ -642,11 +642,21 @@ BEGIN
     INSERT INTO refresh_result SELECT run_id, question_key FROM answers WHERE id = NEW.answer_id;
 END;
 CREATE TRIGGER results_follow_a_question AFTER UPDATE OF revision_id, state ON items
-WHEN NEW.kind = 'question' AND (NEW.revision_id IS NOT OLD.revision_id OR NEW.state <> OLD.state)
+WHEN NEW.kind = 'question' AND (
+        NEW.revision_id IS NOT OLD.revision_id
+        OR (NEW.state IN ('rejected', 'filtered')) <> (OLD.state IN ('rejected', 'filtered')))
     AND EXISTS (SELECT 1 FROM answers WHERE question_key = NEW.key)
 BEGIN
     INSERT INTO refresh_result
     SELECT run_id, question_key FROM answers WHERE question_key = NEW.key AND NOT superseded;
+END;
+CREATE TRIGGER results_follow_a_questions_state AFTER UPDATE OF state ON items
+WHEN NEW.kind = 'question' AND NEW.state <> OLD.state
+BEGIN
+    UPDATE stored_results SET question_state = NEW.state
+    WHERE run_id IN (SELECT id FROM runs) AND question_key = NEW.key;
+    UPDATE runs SET results_version = results_version + 1
+    WHERE EXISTS (SELECT 1 FROM stored_results WHERE run_id = runs.id AND question_key = NEW.key);
 END;
 CREATE TRIGGER results_follow_an_option_order AFTER INSERT ON orderings
 BEGIN
