@@ -7,11 +7,10 @@ INSTALLED := .venv/installed
 demo: $(INSTALLED)
 	$(BIN)/cfgtui demo
 
-# The tests that need no model, browser or terminal.
-QUICK_TESTS := tests/store tests/test_upgrades.py tests/test_faults.py \
-	$(addprefix tests/engine/,analysis annotation formats results review services) \
-	$(addprefix tests/engine/,jobs/test_running.py jobs/test_rubric.py models/test_replies.py) \
-	$(addprefix tests/tui/,commands screens/test_review.py)
+# The faster tests of the store, the engine and the commands.
+QUICK_TESTS := tests/store tests/test_upgrades.py tests/test_faults.py tests/tui/commands \
+	$(addprefix tests/engine/,annotation formats results review services) \
+	$(addprefix tests/engine/,analysis/test_scores.py jobs/test_rubric.py models/test_replies.py)
 
 quick: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist worksteal $(QUICK_TESTS)
