@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from cfgtui.engine.models.settings import DEFAULT_FPS, FrameSettings, JobSettings
-from cfgtui.store.folder.settings import ModelSpec, StrictModel
+from cfgtui.store.folder.settings import EvaluationProtocol, ModelSpec, StrictModel, omitted_at
 from cfgtui.store.job_queue.jobs import JobSpec
 
 DEFAULT_QUESTIONS_PER_VIDEO = 14
@@ -43,6 +43,7 @@ class AnswerSettings(FrameSettings):
     without_options: bool = False
     """Whether to ask only the closed questions, and without showing their options."""
     agent: AgentSettings | None = None
+    protocol: EvaluationProtocol = omitted_at(EvaluationProtocol.DEFAULT)
 
     def decisive_settings(self) -> dict[str, Any]:
         """Return the settings that could change an answer, by the names that messages use.

@@ -18,7 +18,8 @@ class Prompt:
     """The text to send to a model, and how to sample its reply."""
 
     text: str
-    max_tokens: int
+    max_tokens: int | None
+    """The reply's token limit, reasoning included. With None, only the model's own limit holds."""
     temperature: float = 0
     seed: int = 0
     schema: Mapping[str, Any] | None = None
@@ -50,6 +51,8 @@ class ExecutionMode(StrEnum):
     SHARED_PREFIX = "shared prefix"
     PLAIN = "plain"
     SERVED = "served"
+    """With any frames as separate images."""
+    SERVED_VIDEO = "served as video"
 
 
 class HaltedError(Exception):
@@ -61,12 +64,24 @@ class Reply:
     """A model's reply to one prompt, or the error that took its place."""
 
     text: str = ""
+    """All that the model wrote. Reasoning that came apart from it is added by `with_reasoning`."""
     cut_off: bool = False
     """Whether the reply reached `max_tokens` before it ended."""
     usage: Usage = field(default_factory=Usage)
     error: str | None = None
     """Why this one prompt failed."""
     path: ExecutionMode | None = None
+    content_filtered: bool = False
+    """Whether the error is that the provider's content filter withheld the reply."""
+    too_many_frames: bool = False
+    """Whether the error is that the frames exceed the model's limit or its context."""
+    warnings: tuple[str, ...] = ()
+    """What may have changed the reply, such as a refused parameter. Equal sentences are counted."""
+
+
+def with_reasoning(reasoning: str, text: str) -> str:
+    """Put reasoning that a model gave apart before its reply, in tags that every reader knows."""
+    return f"<think>{reasoning}</think>{text}" if reasoning.strip() else text
 
 
 class Model(Protocol):

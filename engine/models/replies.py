@@ -8,6 +8,7 @@ import json_repair
 
 from cfgtui.store.dataset.content import OPTION_LETTERS
 from cfgtui.store.evaluation.answers import Outcome
+from cfgtui.store.folder.settings import EvaluationProtocol
 
 # Everything up to the last </think>, or from a <think> that is never closed.
 _REASONING = re.compile(r"^.*</think(?:ing)?>|<think(?:ing)?>.*$", re.DOTALL | re.IGNORECASE)
@@ -94,7 +95,11 @@ def parse_json_object(raw: str) -> dict[str, Any]:
 
 
 def read_reply(
-    text: str, options: Sequence[str], *, cut_off: bool = False
+    text: str,
+    options: Sequence[str],
+    *,
+    cut_off: bool = False,
+    protocol: EvaluationProtocol = EvaluationProtocol.DEFAULT,
 ) -> tuple[Outcome, str, str | None]:
     """Return a reply's outcome, its text without reasoning, and the option that it picks."""
     reply = without_reasoning(text)

@@ -28,7 +28,10 @@ from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import runs, tools
 from cfgtui.store.evaluation.tools import ToolStatus
 from cfgtui.store.folder.project import Project
+from cfgtui.store.job_queue import model_warnings
 from cfgtui.store.job_queue.jobs import JobProgress
+from cfgtui.store.job_queue.model_warnings import ModelWarning
+from cfgtui.store.permissions import unix_account
 
 __all__ = [
     "IncompleteWorkError",
@@ -72,6 +75,8 @@ class WorkOutcome:
     """Why work failed or was paused."""
     notes: Sequence[str]
     """The submission's warnings. Work that was skipped there does not count as unfinished."""
+    warnings: Sequence[ModelWarning]
+    """What may have changed the results, such as a parameter that the server refused."""
     tallies: Mapping[str, int]
     """The questions that a filter set aside, or the tools that a synthesis made, by status."""
     jobs: Sequence[JobProgress] = field(repr=False)
@@ -174,6 +179,12 @@ def _jobs_of(submission: Submission, progress: Sequence[JobProgress]) -> list[Jo
     return [job for job in progress if (job.kind, job.run) in planned]
 
 
+def _warnings_of(project: Project, submission: Submission) -> list[ModelWarning]:
+    planned = {(plan.kind, plan.run) for plan in submission.plans}
+    warnings = model_warnings.list_all(project.db, unix_account())
+    return [warning for warning in warnings if (warning.kind, warning.run) in planned]
+
+
 def _make_outcome(project: Project, submission: Submission, jobs: list[JobProgress]) -> WorkOutcome:
     if submission.queued and not jobs:
         raise UserError(
@@ -191,6 +202,7 @@ def _make_outcome(project: Project, submission: Submission, jobs: list[JobProgre
         unfinished=sum(max(0, job.total - job.done - job.failed) for job in jobs),
         errors=list(dict.fromkeys(job.error for job in jobs if job.error)),
         notes=submission.notes,
+        warnings=_warnings_of(project, submission),
         tallies={name: after[name] - before[name] for name in after},
         jobs=jobs,
     )

@@ -19,6 +19,8 @@ class Outcome(StrEnum):
     NO_CHOICE = "no_choice"
     CUT_OFF = "cut_off"
     OUT_OF_TURNS = "out_of_turns"
+    CONTENT_FILTERED = "content_filtered"
+    """The provider withheld the reply. Unlike an error, it is not asked for again on resuming."""
     ERROR = "error"
 
 

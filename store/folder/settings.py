@@ -1,18 +1,20 @@
 """Read and validate cfgtui.toml."""
 
+import json
 import re
 import tomllib
 from collections.abc import Iterable
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    JsonValue,
     NonNegativeFloat,
     ValidationError,
     model_validator,
@@ -27,6 +29,22 @@ class StrictModel(BaseModel):
     """A frozen record that refuses misspelt keys."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+def omitted_at(default: Any, **constraints: Any) -> Any:
+    """Declare a field that is left out of stored settings while it has its default.
+
+    Jobs are matched by their settings' JSON, so a new field must not change that of older ones.
+    """
+    return Field(default, exclude_if=lambda value: value == default, **constraints)
+
+
+class EvaluationProtocol(StrEnum):
+    """How questions are asked and answers are judged."""
+
+    DEFAULT = "default"
+    CFG_BENCH = "cfg-bench"
+    """As the code of CFG-Bench's authors does it."""
 
 
 class QuestionForm(StrEnum):
@@ -68,11 +86,27 @@ class ModelSpec(StrictModel):
     usd_per_hour: NonNegativeFloat | None = None
     finetuned: str | None = None
     """If this is a served copy of a model that was tuned here, that model's name."""
+    max_tokens: int | None = omitted_at(None, ge=1)
+    """The token limit of its replies, reasoning included, in every job that sets no other."""
+    max_frames: int | None = omitted_at(None, ge=1)
+    """The most frames that it is shown. A longer video is sampled at a lower rate."""
+    extra_body: dict[str, JsonValue] = omitted_at({})
+    """Further fields of each request, such as `reasoning_effort` or `chat_template_kwargs`."""
+    frames_as: Literal["images", "video"] = omitted_at("images")
+    """Whether a served model gets its frames as separate images or as one video."""
+    trust_remote_code: bool = omitted_at(False)
+    """Whether the checkpoint's own code may run. Only `--trust-remote-code` sets this."""
 
     @property
     def label(self) -> str:
-        """The name that stored judgments and drafts give as their author."""
-        return f"{self.backend}:{self.id}"
+        """The name that stored judgments and drafts give as their author.
+
+        It includes `extra_body`, as a judge with and without thinking are two judges.
+        """
+        name = f"{self.backend}:{self.id}"
+        if self.extra_body:
+            return f"{name} {json.dumps(self.extra_body, sort_keys=True, ensure_ascii=False)}"
+        return name
 
     @model_validator(mode="after")
     def _check_endpoint_and_key(self) -> Self:
@@ -114,6 +148,7 @@ class Settings(StrictModel):
     claim_minutes: float = Field(20, gt=0)
     cache_mb: float = Field(2000, ge=0)
     video_root: str = "."
+    protocol: EvaluationProtocol = EvaluationProtocol.DEFAULT
     gate: Literal["explicit", "implicit"] = "explicit"
     pass_mark: float = Field(6, ge=0, le=10)
     balance_seed: int = Field(0, ge=0, lt=2**31)

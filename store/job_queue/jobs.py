@@ -110,6 +110,9 @@ def begin_request(db: Database, account: str, kind: JobKind, run_id: int | None)
             kind,
             run_id,
         )
+        if run_id is None:
+            sql = "DELETE FROM model_warnings WHERE account = ? AND kind = ? AND run_id IS NULL"
+            db.execute(sql, account, kind)
         if kind is JobKind.ANSWER:
             _update(db, account, run_id, "state = 'queued'", "kind = 'judge' AND state = 'paused'")
             _unblock_abandoned_judging(db)

@@ -8,6 +8,7 @@ from rich.text import Text
 from cfgtui.engine.services import engine_control
 from cfgtui.engine.services.status import EngineStatus
 from cfgtui.store.job_queue.jobs import JobKind, JobProgress
+from cfgtui.store.job_queue.model_warnings import ModelWarning
 from cfgtui.tui.formatting import (
     format_duration,
     format_money,
@@ -105,9 +106,15 @@ def outcome_lines(outcome: "WorkOutcome") -> Iterator[str]:
         yield f"{name.capitalize()}: {count:,}."
 
 
+def warning_line(warning: ModelWarning) -> str:
+    """Return a warning about how a model was run, with the work that it applies to."""
+    results = pluralize(warning.results, "result")
+    return f"While {job_name(warning.kind, warning.run)}, for {results}: {warning.warning}"
+
+
 def problem_lines(outcome: "WorkOutcome") -> list[str]:
     """Return why work failed or is unfinished, and what to do about it, without repetition."""
-    problems = []
+    problems = [warning_line(warning) for warning in outcome.warnings]
     for job in outcome.jobs:
         if job.error and job.failed:
             problems.append(f"Error: {job.error}")

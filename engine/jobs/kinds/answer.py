@@ -5,23 +5,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from cfgtui.engine import prompts
-from cfgtui.engine.agent.episode import AgentConfig, Episode
-from cfgtui.engine.agent.primitives import Primitives, PrimitivesConfig
+from cfgtui.engine.agent.episode import AgentConfig
+from cfgtui.engine.jobs.kinds.agent_answers import make_agent_config, run_episodes
 from cfgtui.engine.jobs.kinds.handler import JobHandler
-from cfgtui.engine.jobs.settings import AgentSettings, AnswerSettings
+from cfgtui.engine.jobs.settings import AnswerSettings
 from cfgtui.engine.models.interface import Model, Prompt, Reply, seed_for
 from cfgtui.engine.models.replies import read_reply
 from cfgtui.engine.models.video_input import VideoInput, open_video_input
 from cfgtui.engine.prompts import Template
 from cfgtui.engine.prompts.questions import render_question
-from cfgtui.engine.video.sampling import Frames
 from cfgtui.store.database.connection import Database
 from cfgtui.store.dataset import items, videos
 from cfgtui.store.dataset.content import Question
 from cfgtui.store.errors import UserError
-from cfgtui.store.evaluation import answers, tools
+from cfgtui.store.evaluation import answers
 from cfgtui.store.evaluation.answers import Answer, Outcome
-from cfgtui.store.folder.project import CACHE_FOLDER, Project
+from cfgtui.store.folder.project import Project
 from cfgtui.store.job_queue.jobs import JobSpec
 
 
@@ -68,7 +67,7 @@ def gather(project: Project, job_spec: JobSpec) -> AnswerInputs:
         basis = answers.answer_basis(item.content, fingerprint)
         questions.append(PendingQuestion(item.key, question, prompt, basis))
     video_input = open_video_input(project, video_id, settings)
-    agent_config = _make_agent_config(project, settings.agent) if settings.agent else None
+    agent_config = make_agent_config(project, settings.agent) if settings.agent else None
     return AnswerInputs(video_input, questions, agent_config)
 
 
@@ -85,9 +84,11 @@ def perform(inputs: AnswerInputs, model: Model) -> Iterator[Answer]:
                 yield _make_answer(pending, Reply(error=str(error)))
             continue
         if inputs.agent_config:
-            yield from _run_agents(
-                inputs.agent_config, inputs.video_input, frames, questions, model
-            )
+            asked = [(pending.prompt, pending.question.options) for pending in questions]
+            endings = run_episodes(inputs.agent_config, inputs.video_input, frames, asked, model)
+            for position, ending in endings:
+                answer = _make_answer(questions[position], ending.reply)
+                yield replace(answer, outcome=ending.outcome or answer.outcome, trace=ending.trace)
             continue
         replies = model.ask([pending.prompt for pending in questions], frames)
         del frames  # a served model keeps only their JPEGs, and works on many videos at once
@@ -101,7 +102,7 @@ def store(db: Database, job_spec: JobSpec, answer: Answer) -> str | None:
     # Another account's engine may be on the same run; the first answer stands.
     if answer.question_key not in answers.finished_keys(db, job_spec.run_id, job_spec.video_id):
         answers.save(db, job_spec.run_id, answer)
-    return answer.error
+    return answer.error if answer.outcome is Outcome.ERROR else None
 
 
 def _check_prompts_unchanged(project: Project, settings: AnswerSettings) -> None:
@@ -109,57 +110,6 @@ def _check_prompts_unchanged(project: Project, settings: AnswerSettings) -> None
     agent_changed = agent is not None and agent.prompt_hash != prompts.agent_hash(project)
     if agent_changed or settings.prompt_hash != prompts.answering_hash(project):
         raise UserError("The answering prompt changed during this run. Restore it, or start anew.")
-
-
-def _make_agent_config(project: Project, agent: AgentSettings) -> AgentConfig:
-    tool_settings = project.settings.agent
-    if agent.web and not tool_settings.web:
-        raise UserError("This run uses the web tools, and the project has turned them off.")
-    primitives_config = PrimitivesConfig(
-        tool_settings.model_copy(update={"whisper": agent.whisper, "web": agent.web}),
-        project.folder / CACHE_FOLDER,
-        prompts.load_template(project, "agent_look"),
-        prompts.load_template(project, "agent_locate"),
-    )
-    pinned_tools = {
-        tool.name: tool.code for tool in tools.list_all(project.db) if tool.id in agent.tools
-    }
-    return AgentConfig(
-        primitives_config,
-        prompts.load_template(project, "agent_turn"),
-        pinned_tools,
-        agent.max_turns,
-        agent.min_calls,
-    )
-
-
-def _run_agents(
-    config: AgentConfig,
-    video_input: VideoInput,
-    frames: Frames,
-    questions: list[PendingQuestion],
-    model: Model,
-) -> Iterator[Answer]:
-    """Run an episode for each question. They take each turn together, to share a batch."""
-    signatures = config.signatures()
-    active = []
-    for pending in questions:
-        prompt, options = pending.prompt, pending.question.options
-        primitives = Primitives(config.primitives_config, video_input, frames, model, prompt)
-        active.append((pending, Episode(config, signatures, prompt, options, frames, primitives)))
-    turn_frames: Frames | None = frames
-    while active:
-        ended = set()
-        for position, reply in model.ask(
-            [episode.next_prompt() for _, episode in active], turn_frames
-        ):
-            pending, episode = active[position]
-            if ending := episode.process_reply(reply):
-                ended.add(position)
-                answer = _make_answer(pending, ending.reply)
-                yield replace(answer, outcome=ending.outcome or answer.outcome, trace=ending.trace)
-        active = [pair for position, pair in enumerate(active) if position not in ended]
-        turn_frames = None  # only the first turn shows the video
 
 
 def _make_prompt(
@@ -173,7 +123,8 @@ def _make_prompt(
 
 def _make_answer(pending: PendingQuestion, reply: Reply) -> Answer:
     if reply.error:
-        return Answer(pending.key, Outcome.ERROR, pending.basis, error=reply.error)
+        failure = Outcome.CONTENT_FILTERED if reply.content_filtered else Outcome.ERROR
+        return Answer(pending.key, failure, pending.basis, error=reply.error)
     outcome, text, choice = read_reply(reply.text, pending.question.options, cut_off=reply.cut_off)
     return Answer(
         pending.key,

@@ -69,7 +69,7 @@ class _TokenCounter:
         for position, prompt in enumerate(prompts):
             self.prompts += 1
             self.input_tokens += costs.estimate_input_tokens(prompt, frames)
-            self.max_output_tokens += prompt.max_tokens
+            self.max_output_tokens += prompt.max_tokens or 0
             yield position, Reply(error="This is a dry run.")
 
 

@@ -40,6 +40,11 @@ class JobResult:
         """How the model was run, or None if it gave no reply."""
         return next((reply.path for reply in self.replies if reply.path), None)
 
+    @property
+    def warnings(self) -> list[str]:
+        """The replies' warnings, each once."""
+        return list(dict.fromkeys(warning for reply in self.replies for warning in reply.warnings))
+
 
 class Executor(Protocol):
     """Performs jobs, perhaps several at a time."""

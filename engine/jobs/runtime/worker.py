@@ -27,7 +27,7 @@ from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import runs
 from cfgtui.store.folder.project import Project
 from cfgtui.store.folder.settings import ModelSpec
-from cfgtui.store.job_queue import budgets, engines, leases
+from cfgtui.store.job_queue import budgets, engines, leases, model_warnings
 from cfgtui.store.job_queue.jobs import Job
 from cfgtui.store.permissions import unix_account
 
@@ -73,6 +73,8 @@ class Worker:
         self._halted = False
         self._fatal_errors: list[tuple[Job, str]] = []
         """Errors that similar jobs would meet too. They are recorded once no job is running."""
+        self._proven_settings: set[str] = set()
+        """The settings with which a model has replied. Until then, their jobs run one at a time."""
         self._stop_deadline: float | None = None
         self._charged_until = time.monotonic()
         """Jobs overlap, so each result is charged only the time since the one before it."""
@@ -155,6 +157,9 @@ class Worker:
         # A last attempt is made alone, so that only the video that kills the process is failed.
         if any(other.crashes + 1 >= leases.MAX_ATTEMPTS for other in (job, *running_jobs)):
             return False
+        # The first job has the most frames, and shows whether the model can take them.
+        if any(other.spec.settings not in self._proven_settings for other in running_jobs):
+            return False
         return self._executor_suits(job)
 
     def _executor_suits(self, job: Job) -> bool:
@@ -224,6 +229,7 @@ class Worker:
 
     def _store_result(self, running: _RunningJob, result: JobResult) -> None:
         db, job = self._db, running.job
+        self._check_frames_fit(job, result)
         now = time.monotonic()
         usd = result.usd if result.path else None  # without a path, the model never replied
         with db.write():
@@ -233,6 +239,8 @@ class Worker:
             error = HANDLERS[job.spec.kind].store(db, job.spec, result.value)
             leases.count_result(db, job, error)
             leases.add_cost(db, job, now - self._charged_until, usd, result.path)
+            for warning in result.warnings:
+                model_warnings.add(db, job, warning)
             budgets.spend(db, job.id, result.usd)
             budgets.pause_if_spent(db, job.id)
         self._charged_until = now
@@ -241,6 +249,16 @@ class Worker:
             log.warning("%s: %s", running.name, error)
         else:
             running.done += 1
+
+    def _check_frames_fit(self, job: Job, result: JobResult) -> None:
+        """Refuse work whose first result had too many frames. Later, only that result fails."""
+        if job.spec.settings in self._proven_settings:
+            return
+        for reply in result.replies:
+            if reply.too_many_frames:
+                raise UserError(reply.error)
+        if result.path:
+            self._proven_settings.add(job.spec.settings)
 
     def _end_job(self, running: _RunningJob, error: Exception | None) -> None:
         db, job, name = self._db, running.job, running.name

@@ -90,7 +90,7 @@ class ModelRunner:
         encoded = self._chat.encode_together([prompt.text for prompt in prompts], frames)
         if encoded is None:
             return None
-        longest = max(map(len, encoded.ids)) + max(prompt.max_tokens for prompt in prompts)
+        longest = max(map(len, encoded.ids)) + max(prompt.max_tokens or 0 for prompt in prompts)
         return encoded if can_share(self._model.config, longest) else None
 
     def _run_on_shared_prefix(
@@ -105,7 +105,7 @@ class ModelRunner:
         max_batch_size = len(waiting)
         while waiting:
             sizes = [
-                (len(encoded.ids[position]) - prefix.length, prompt.max_tokens)
+                (len(encoded.ids[position]) - prefix.length, prompt.max_tokens or 0)
                 for position, prompt in waiting.items()
             ]
             batch_size = min(max_batch_size, self._memory.batch_size(prefix.length, sizes))

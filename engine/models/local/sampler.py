@@ -64,7 +64,7 @@ class Sampler:
     @property
     def done(self) -> bool:
         """Whether the reply has ended, or has been cut off at its token limit."""
-        return self.reached_eos or len(self.output_ids) >= self.prompt.max_tokens
+        return self.reached_eos or len(self.output_ids) == self.prompt.max_tokens
 
     def choose(self, logits: torch.Tensor) -> int:
         """Choose the next token from its logits, and append it to the reply."""

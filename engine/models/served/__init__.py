@@ -1,7 +1,5 @@
 """A model behind an OpenAI-compatible endpoint."""
 
-import base64
-import io
 import os
 import re
 import threading
@@ -14,8 +12,9 @@ import openai
 from openai.types.chat import ChatCompletion
 
 from cfgtui.engine.models.costs import estimate_input_tokens, make_usage
-from cfgtui.engine.models.interface import ExecutionMode, HaltedError, Prompt, Reply
+from cfgtui.engine.models.interface import HaltedError, Prompt, Reply
 from cfgtui.engine.models.rate_limit import RateLimiter
+from cfgtui.engine.models.served.frames import EncodedFrames, encode_frames
 from cfgtui.engine.video.sampling import Frames
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder.settings import ModelSpec
@@ -62,12 +61,12 @@ class ServedModel:
 
     def ask(self, prompts: Sequence[Prompt], frames: Frames | None) -> Iterator[tuple[int, Reply]]:
         """Send a request for each prompt, and yield each position and reply as it comes."""
-        pictures = _picture_parts(frames) if frames else []
+        pictures = encode_frames(self._spec, frames)
         positions = {}
         # A video's requests stay together, so that they hit the server's prefix cache.
         with self._submit_lock:
             for position, prompt in enumerate(prompts):
-                estimated_tokens = estimate_input_tokens(prompt, frames) + prompt.max_tokens
+                estimated_tokens = estimate_input_tokens(prompt, frames) + (prompt.max_tokens or 0)
                 future = self._pool.submit(
                     self._send_within_limits,
                     prompt,
@@ -102,7 +101,7 @@ class ServedModel:
     def _send_within_limits(
         self,
         prompt: Prompt,
-        pictures: list[dict[str, Any]],
+        pictures: EncodedFrames,
         estimated_tokens: int,
         first_request: Future[Reply] | None,
     ) -> Reply:
@@ -122,7 +121,7 @@ class ServedModel:
         self._token_limiter.adjust((reply.usage.tokens or estimated_tokens) - estimated_tokens)
         return reply
 
-    def _send(self, prompt: Prompt, pictures: list[dict[str, Any]]) -> Reply:
+    def _send(self, prompt: Prompt, pictures: EncodedFrames) -> Reply:
         """Send one prompt. An error that concerns only this prompt is returned in the reply."""
         started = time.monotonic()
         url = self._spec.base_url
@@ -151,19 +150,23 @@ class ServedModel:
             text=choices[0].message.content or getattr(choices[0].message, "refusal", None) or "",
             cut_off=choices[0].finish_reason == "length",
             usage=make_usage(self._spec, input_tokens, output_tokens, time.monotonic() - started),
-            path=ExecutionMode.SERVED,
+            path=pictures.mode,
         )
 
-    def _post_completion(self, prompt: Prompt, pictures: list[dict[str, Any]]) -> Any:
+    def _post_completion(self, prompt: Prompt, pictures: EncodedFrames) -> Any:
         """Send the request, without the optional parameters that this server refuses."""
-        content = [*pictures, {"type": "text", "text": prompt.text}] if pictures else prompt.text
+        text_part = {"type": "text", "text": prompt.text}
+        content = [*pictures.parts, text_part] if pictures.parts else prompt.text
         request: dict[str, Any] = {
             "model": self._spec.id,
             "messages": [{"role": "user", "content": content}],
             "temperature": prompt.temperature,
-            "max_tokens": prompt.max_tokens,
             "seed": prompt.seed,
+            **pictures.request_fields,
+            **self._spec.extra_body,
         }
+        if prompt.max_tokens:
+            request["max_tokens"] = prompt.max_tokens
         if prompt.schema:
             schema = {"name": "reply", "schema": prompt.schema}
             request["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -241,14 +244,3 @@ def _explicit_headers(key: str | None) -> dict[str, Any]:
     names = ["OpenAI-Organization", "OpenAI-Project", *custom_names]
     omitted = {name: openai.omit for name in names if name.lower() != "authorization"}
     return {**omitted, "Authorization": f"Bearer {key or 'none'}"}
-
-
-def _picture_parts(frames: Frames) -> list[dict[str, Any]]:
-    parts: list[dict[str, Any]] = []
-    for picture, seconds in zip(frames.pictures, frames.times, strict=True):
-        jpeg = io.BytesIO()
-        picture.save(jpeg, "JPEG", quality=90)
-        url = f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
-        parts.append({"type": "text", "text": f"Frame at {seconds:.2f} s:"})
-        parts.append({"type": "image_url", "image_url": {"url": url}})
-    return parts

@@ -44,3 +44,16 @@ ALTER TABLE runs ADD COLUMN results_version INTEGER NOT NULL DEFAULT 0;
 
 -- It is 1 only inside the transaction of an import, which stores all its results at the end.
 ALTER TABLE runs ADD COLUMN importing INTEGER NOT NULL DEFAULT 0;
+
+-- A queued job is not started before this time, as when its server has asked for a pause.
+ALTER TABLE jobs ADD COLUMN not_before REAL;
+
+-- What may have changed the results of one kind of job, such as a parameter that a server refused.
+-- A run keeps its warnings. Those of work without a run last until the account's next request.
+CREATE TABLE model_warnings (
+    account TEXT NOT NULL,
+    kind    TEXT NOT NULL,
+    run_id  INTEGER REFERENCES runs,
+    warning TEXT NOT NULL,
+    results INTEGER NOT NULL  -- how many results it applies to
+);

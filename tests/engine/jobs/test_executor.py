@@ -5,7 +5,7 @@ import pytest
 from cfgtui.engine import models, read_results
 from cfgtui.engine.jobs.runtime.executor import LocalExecutor
 from cfgtui.engine.jobs.runtime.process import run_engine
-from cfgtui.engine.models.interface import Reply
+from cfgtui.engine.models.interface import ExecutionMode, Reply
 from cfgtui.engine.video import sampling
 from cfgtui.store.folder.settings import ModelSpec
 
@@ -25,14 +25,17 @@ def test_each_video_is_decoded_once_and_the_next_while_the_model_works(
 
     class WaitingModel:
         def ask(self, prompts, frames):
-            return enumerate([Reply(f"overlapped: {both_decoded.wait(30)}")] * len(prompts))
+            # The second video waits for the first reply, which shows that the frames fit.
+            yield 0, Reply("first", path=ExecutionMode.PLAIN)
+            for position in range(1, len(prompts)):
+                yield position, Reply(f"overlapped: {both_decoded.wait(30)}")
 
     monkeypatch.setattr(sampling, "sample_frames", record_and_sample)
     monkeypatch.setattr(models, "load_model", lambda *_: WaitingModel())
     cli("run", "a", *server.options, "--no-engine")
     run_engine(project.folder, None)
     assert sorted(decoded) == ["pour.mp4", "stack.mp4"]
-    assert set(read_results(project, "a")["reply"]) == {"overlapped: True"}
+    assert set(read_results(project, "a")["reply"]) == {"first", "overlapped: True"}
 
 
 @pytest.mark.parametrize(

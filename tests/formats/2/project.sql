@@ -153,7 +153,7 @@ CREATE TABLE jobs (
     note      TEXT,  -- such as the latest loss
     seconds   REAL NOT NULL DEFAULT 0,  -- its part of the engine's time, as jobs overlap
     spent_usd REAL
-);
+, not_before REAL);
 CREATE TABLE judgments (
     id           INTEGER PRIMARY KEY,
     answer_id    INTEGER NOT NULL REFERENCES answers,
@@ -183,6 +183,13 @@ INSERT INTO "judgments" VALUES(5,7,'26ee48c7bcc65079:07e5e74efaa32f3e:fcaef033e2
 INSERT INTO "judgments" VALUES(6,8,'ed89e87b2b589049:e75747b9fb396a40:fcaef033e2bc77b5:',1,NULL,8.0,4.0,NULL,'[]','[]','',NULL,NULL,0,0,'model','judge','lab',1.79821360613063716883e+09);
 INSERT INTO "judgments" VALUES(7,3,'26ee48c7bcc65079:07e5e74efaa32f3e:',NULL,NULL,7.0,NULL,NULL,'[]','[]','',NULL,NULL,0,0,'person','first','lab',1.7982136061370851993e+09);
 INSERT INTO "judgments" VALUES(8,9,'',NULL,1,NULL,NULL,NULL,'[]','[]','',NULL,NULL,0,0,'import','imported','lab',1.79821360629313921927e+09);
+CREATE TABLE model_warnings (
+    account TEXT NOT NULL,
+    kind    TEXT NOT NULL,
+    run_id  INTEGER REFERENCES runs,
+    warning TEXT NOT NULL,
+    results INTEGER NOT NULL  -- how many results it applies to
+);
 CREATE TABLE orderings (
     revision_id INTEGER PRIMARY KEY REFERENCES revisions,
     seed        INTEGER NOT NULL,
