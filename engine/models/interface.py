@@ -59,6 +59,15 @@ class HaltedError(Exception):
     """The engine has told the model to stop."""
 
 
+class UnavailableError(Exception):
+    """The model's server is down or has asked for a pause, so its jobs wait and then go on."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+        """The seconds that the server asked to wait, if it named any."""
+
+
 @dataclass(frozen=True)
 class Reply:
     """A model's reply to one prompt, or the error that took its place."""
@@ -91,6 +100,6 @@ class Model(Protocol):
         """Yield each prompt's position with its reply, as soon as it is ready and in any order.
 
         Several threads may ask at once, and are served in turn. Raises UserError for a fault that
-        every later prompt would meet too, and HaltedError once the event that the model was
-        loaded with is set.
+        every later prompt would meet too, UnavailableError for one that passes by itself, and
+        HaltedError once the event that the model was loaded with is set.
         """
