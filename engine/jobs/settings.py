@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from cfgtui.engine.models import backend_of
 from cfgtui.engine.models.settings import DEFAULT_FPS, FrameSettings, JobSettings
 from cfgtui.store.folder.settings import EvaluationProtocol, ModelSpec, StrictModel, omitted_at
 from cfgtui.store.job_queue.jobs import JobSpec
@@ -12,6 +13,8 @@ from cfgtui.store.job_queue.jobs import JobSpec
 DEFAULT_QUESTIONS_PER_VIDEO = 14
 DEFAULT_SYNTHESIS_QUESTIONS = 50
 SEED_LIMIT = 2**31
+AGENT_VERSION = 2
+"""The version of the agent that new runs get."""
 
 
 class AgentSettings(StrictModel):
@@ -32,6 +35,8 @@ class AgentSettings(StrictModel):
     """The speech recognition model behind the tool `transcribe`."""
     web: bool
     """Whether it has the tools that search and read the web."""
+    version: int = omitted_at(1)
+    """Which version of the agent it is. A run goes on with the version that it began with."""
 
 
 class AnswerSettings(FrameSettings):
@@ -45,6 +50,12 @@ class AnswerSettings(FrameSettings):
     agent: AgentSettings | None = None
     protocol: EvaluationProtocol = omitted_at(EvaluationProtocol.DEFAULT)
 
+    @classmethod
+    def _protocol_defaults(cls, model: ModelSpec, protocol: object) -> dict[str, object]:
+        if protocol == EvaluationProtocol.CFG_BENCH and not backend_of(model).runs_locally:
+            return {"max_tokens": None}
+        return {}
+
     def decisive_settings(self) -> dict[str, Any]:
         """Return the settings that could change an answer, by the names that messages use.
 
@@ -52,6 +63,9 @@ class AnswerSettings(FrameSettings):
         """
         settings = self.model_dump()
         settings["model"] = self.model.label
+        settings["max_frames"] = None if self.frames else self.model.max_frames
+        settings["frames_as"] = self.model.frames_as
+        settings["protocol"] = self.protocol.value
         settings["fps"] = None if self.frames else (self.fps or DEFAULT_FPS)
         settings["agent"] = self.agent is not None
         if self.agent is not None:
@@ -62,10 +76,18 @@ class AnswerSettings(FrameSettings):
 class JudgeSettings(JobSettings):
     """How a model judges open answers."""
 
-    max_tokens: int = Field(default=2048, ge=1)
+    max_tokens: int | None = Field(default=2048, ge=1)
+    """With None, only the model's own limit holds."""
     temperature: float = Field(default=0, ge=0)
     repeat: int = 0
     """Only repeat 0 is scored. Later repeats measure how well the judge agrees with itself."""
+    protocol: EvaluationProtocol = omitted_at(EvaluationProtocol.DEFAULT)
+
+    @classmethod
+    def _protocol_defaults(cls, model: ModelSpec, protocol: object) -> dict[str, object]:
+        if protocol == EvaluationProtocol.CFG_BENCH:
+            return {"temperature": 0.2, "max_tokens": None}
+        return {}
 
 
 class QuestionDraftSettings(JobSettings):

@@ -24,15 +24,25 @@ class VideoInput:
         video, settings = self.video, self.settings
         if isinstance(video, str):
             raise UserError(video)
-        count = frame_count(video.index, clip, settings.frames, settings.fps)
+        count = frame_count(
+            video.index, clip, settings.frames, settings.fps, settings.model.max_frames
+        )
         return sampling.sample_frames(video, clip, count, settings.max_pixels)
 
 
 def frame_count(
-    index: FrameIndex, clip: tuple[float, float] | None, frames: int | None, fps: float | None
+    index: FrameIndex,
+    clip: tuple[float, float] | None,
+    frames: int | None,
+    fps: float | None,
+    max_frames: int | None = None,
 ) -> int:
-    """How many frames to sample: `frames` if it is set, and else as many as the rate gives."""
-    return frames or sampling.count_at_rate(index, clip, fps or DEFAULT_FPS)
+    """How many frames to sample: `frames` if it is set, and else as many as the rate gives.
+
+    The rate gives at most `max_frames`, which is the model's own limit if it has one.
+    """
+    limit = max_frames or sampling.MAX_FRAMES_BY_RATE
+    return frames or sampling.count_at_rate(index, clip, fps or DEFAULT_FPS, limit)
 
 
 def open_video_input(project: Project, video_id: int, settings: FrameSettings) -> VideoInput:

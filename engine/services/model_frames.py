@@ -26,5 +26,5 @@ def frames_seen(project: Project, result: Result) -> list[int]:
     settings = AnswerSettings.model_validate(run.settings)
     clip = item.content.clip
     index = videos.frame_index(project.db, item.video_id)
-    count = frame_count(index, clip, settings.frames, settings.fps)
+    count = frame_count(index, clip, settings.frames, settings.fps, settings.model.max_frames)
     return sampling.choose_frames(index, clip, count)

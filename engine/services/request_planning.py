@@ -72,6 +72,7 @@ def _prepare_run(project: Project, request: RunRequest) -> PreparedRequest:
     model = _resolve_model(
         project, request.model or run_settings.model_of_run(project, request.name), request
     )
+    model = models.resolve_model(project, model, frames_as=request.frames_as)
     overrides = AnswerOverrides(
         frames=request.frames,
         fps=request.fps,
@@ -94,6 +95,7 @@ def _prepare_run(project: Project, request: RunRequest) -> PreparedRequest:
             system=request.system,
             limit=request.limit,
             verified=request.verified,
+            retry_filtered=request.retry_filtered,
         )
 
     return PreparedRequest(planner, [model])
@@ -119,7 +121,12 @@ def _prepare_judging(project: Project, request: JudgeRequest) -> PreparedRequest
     # Every name is looked up first, so that a misspelt one leaves nothing queued.
     runs_to_judge = [runs.get(project.db, name) for name in dict.fromkeys(names)]
     settings = JudgeSettings.from_options(
-        {"model": model, "max_tokens": request.max_tokens, "temperature": request.temperature}
+        {
+            "model": model,
+            "max_tokens": request.max_tokens,
+            "temperature": request.temperature,
+            "protocol": project.settings.protocol,
+        }
     )
 
     def planner(target: Project) -> list[Plan]:
@@ -182,7 +189,7 @@ def _prepare_filtering(project: Project, request: FilterRequest) -> PreparedRequ
     settings = FilterSettings.from_options(
         {
             "model": model,
-            "judge": JudgeSettings(model=judge),
+            "judge": JudgeSettings(model=judge, protocol=project.settings.protocol),
             "orders": request.orders,
             "max_pixels": request.max_pixels,
             "max_tokens": request.max_tokens,

@@ -13,6 +13,7 @@ from cfgtui.store.dataset.probes import Ablation
 from cfgtui.store.errors import UserError
 
 ToolSet = Literal["static", "dynamic"]
+FrameForm = Literal["images", "video"]
 
 VideoSelection = str | Sequence[str | int]
 """One video's name or a pattern with `*`, or a list of such names, patterns and video ids."""
@@ -52,8 +53,10 @@ class RunRequest(ModelRequest):
     """The number of frames to sample from each second of video."""
     max_pixels: int | None = None
     """The largest size of each frame, in pixels."""
+    frames_as: FrameForm | None = None
+    """Whether a served model gets its frames as separate "images" or as one "video"."""
     max_tokens: int | None = None
-    """The largest length of each reply, in tokens."""
+    """The largest length of each reply, in tokens. Raising it redoes the cut-off answers."""
     temperature: float | None = None
     seed: int | None = None
     limit: int | None = None
@@ -74,6 +77,8 @@ class RunRequest(ModelRequest):
     """The system that the run is a repeat of. By default it is the run's name."""
     repeats: int = 1
     """Above 1, also make the runs NAME-2, NAME-3 and so on, each with the next seed."""
+    retry_filtered: bool = False
+    """Also ask again for the answers that the provider's content filter withheld."""
 
     def __post_init__(self) -> None:
         _require_at_least(1, limit=self.limit, repeats=self.repeats)

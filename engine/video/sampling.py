@@ -47,10 +47,12 @@ def choose_frames(index: FrameIndex, clip: tuple[float, float] | None, count: in
     return sorted({index.frame_at(start + (part + 0.5) * step) for part in range(count)})
 
 
-def count_at_rate(index: FrameIndex, clip: tuple[float, float] | None, fps: float) -> int:
-    """Return how many frames to sample from the clip at `fps`, from 1 to MAX_FRAMES_BY_RATE."""
+def count_at_rate(
+    index: FrameIndex, clip: tuple[float, float] | None, fps: float, limit: int = MAX_FRAMES_BY_RATE
+) -> int:
+    """Return how many frames to sample from the clip at `fps`, from 1 to `limit`."""
     start, end = _clip_bounds(index, clip)
-    return min(MAX_FRAMES_BY_RATE, max(1, round((end - start) * fps)))
+    return min(limit, max(1, round((end - start) * fps)))
 
 
 def sample_frames(

@@ -10,6 +10,10 @@ from typing import Any
 from cfgtui.store.database.connection import Database, Row
 from cfgtui.store.dataset.items import IS_LIVE_SQL
 from cfgtui.store.errors import UserError
+from cfgtui.store.evaluation.answers import Outcome
+
+OUTDATED_BASIS = "outdated"
+"""A basis that no question has, which makes an answer stale."""
 
 
 class RunOrigin(StrEnum):
@@ -97,7 +101,6 @@ def clear_held_out(db: Database, run_id: int) -> None:
 def held_out_questions(db: Database, run_id: int) -> dict[str, str]:
     """Return the key of each live question that is held out, with the reason."""
     # In SQLite, CROSS JOIN only fixes the order of a join: here, the few held-out rows come first.
-    # CROSS JOIN makes SQLite start from what is held out, which is usually nothing.
     rows = db.rows(
         f"""SELECT i.key, h.reason FROM held_out h
         CROSS JOIN items i ON i.kind = 'question' AND i.key = h.question_key
@@ -115,6 +118,19 @@ def has_answers(db: Database, run_id: int) -> bool:
     """Say whether the run has a current answer that did not end in an error."""
     sql = "SELECT 1 FROM answers WHERE run_id = ? AND NOT superseded AND outcome <> 'error' LIMIT 1"
     return db.row(sql, run_id) is not None
+
+
+def make_answers_stale(db: Database, run_id: int, outcome: Outcome) -> int:
+    """Have the run's answers with this outcome asked for again, and return their number.
+
+    Until then they are reported as stale, so that none leaves the score without a word.
+    """
+    return db.execute(
+        "UPDATE answers SET basis = ? WHERE run_id = ? AND outcome = ? AND NOT superseded",
+        OUTDATED_BASIS,
+        run_id,
+        outcome,
+    )
 
 
 def set_judge_of_record(db: Database, run_id: int, judge: str) -> None:

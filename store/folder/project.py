@@ -11,7 +11,7 @@ from cfgtui.store.database.migrations import BACKUPS_FOLDER, migrate
 from cfgtui.store.dataset import items
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder import hosts, settings
-from cfgtui.store.folder.settings import Settings
+from cfgtui.store.folder.settings import EvaluationProtocol, Settings
 
 SETTINGS_FILE = "cfgtui.toml"
 DATABASE_FILE = "cfgtui.db"
@@ -59,7 +59,13 @@ class Project:
         self.close()
 
 
-def create(folder: Path, *, solo: bool = False, group: str | None = None) -> None:
+def create(
+    folder: Path,
+    *,
+    solo: bool = False,
+    group: str | None = None,
+    protocol: EvaluationProtocol | None = None,
+) -> None:
     """Make a project in a folder. With `solo`, one approval is enough to verify an item."""
     if (folder / DATABASE_FILE).exists():
         raise UserError(f"{folder} already holds a project. Choose another folder.")
@@ -70,7 +76,13 @@ def create(folder: Path, *, solo: bool = False, group: str | None = None) -> Non
         text = settings.TEMPLATE.read_text(encoding="utf-8")
         if solo:
             text = text.replace("approvals = 2", "approvals = 1")
+        if protocol:
+            text = text.replace('# protocol = "cfg-bench"', f'protocol = "{protocol}"')
         (folder / SETTINGS_FILE).write_text(text, encoding="utf-8")
+    elif protocol and settings.read(folder / SETTINGS_FILE).protocol is not protocol:
+        raise UserError(
+            f'{folder / SETTINGS_FILE} exists and is kept. Set protocol = "{protocol}" in it.'
+        )
     # SQLite would make the file 0644 whatever the umask, and its WAL files copy that mode.
     (folder / DATABASE_FILE).touch(0o666)
     if group is not None:

@@ -158,6 +158,11 @@ class Settings(StrictModel):
     models: dict[str, ModelSpec] = {}
     tiers: dict[str, dict[str, Task]] = Field(default_factory=_default_tiers)
 
+    @property
+    def gate_rule(self) -> Literal["explicit", "implicit"]:
+        """The gate that is in force. The cfg-bench protocol has its own, whatever `gate` says."""
+        return "implicit" if self.protocol is EvaluationProtocol.CFG_BENCH else self.gate
+
     @cached_property
     def tasks(self) -> dict[str, Task]:
         """The tasks of all tiers, by their code."""

@@ -27,7 +27,8 @@ def default_of(settings: type[BaseModel], field: str) -> object:
 
 def max_tokens_option(settings: type[BaseModel]) -> Any:
     """Declare `--max-tokens`, whose default depends on the kind of job."""
-    return option("N", "Limit each reply to N tokens.", default_of(settings, "max_tokens"))
+    default = f"{FROM_SETTINGS}, or {default_of(settings, 'max_tokens')}"
+    return option("N", "Limit each reply to N tokens, reasoning included.", default)
 
 
 def temperature_option(settings: type[BaseModel]) -> Any:

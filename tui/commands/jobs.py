@@ -5,9 +5,10 @@ from typing import Annotated
 import typer
 
 from cfgtui.engine.jobs.settings import AgentSettings, AnswerSettings, JudgeSettings
-from cfgtui.engine.services.requests import JudgeRequest, RunRequest, ToolSet
+from cfgtui.engine.services.requests import FrameForm, JudgeRequest, RunRequest, ToolSet
 from cfgtui.tui.commands.context import Context, Json, OnlyVerified, project_of
 from cfgtui.tui.commands.job_options import (
+    FROM_SETTINGS,
     MODEL_FORMS,
     ApiKeyEnv,
     BaseUrl,
@@ -47,6 +48,14 @@ def run(
     frames: Frames = None,
     fps: Fps = None,
     max_pixels: MaxPixels = None,
+    frames_as: Annotated[
+        FrameForm | None,
+        option(
+            None,
+            "Send a served model its frames as separate images, or as one video, as vLLM takes it.",
+            f"{FROM_SETTINGS}, or images",
+        ),
+    ] = None,
     max_tokens: Annotated[int | None, max_tokens_option(AnswerSettings)] = None,
     temperature: Annotated[float | None, temperature_option(AnswerSettings)] = None,
     seed: Annotated[int | None, seed_option(AnswerSettings)] = None,
@@ -95,6 +104,10 @@ def run(
         int,
         typer.Option(metavar="N", min=1, help="Also run RUN-2 to RUN-N, each with the next seed."),
     ] = RunRequest.repeats,
+    retry_filtered: Annotated[
+        bool,
+        typer.Option("--retry-filtered", help="Ask again for what a content filter withheld."),
+    ] = False,
     device: Device = None,
     concurrency: Concurrency = None,
     dry_run: DryRun = False,
@@ -105,7 +118,8 @@ def run(
 ) -> None:
     """Answer the questions with a model, or resume a run.
 
-    A resumed run keeps its settings, and asks only for what is missing, failed or stale.
+    A resumed run keeps its settings, and asks only for what is missing, failed or stale. A
+    higher --max-tokens redoes only the answers that were cut off.
     """
     request = RunRequest(
         name=name,
@@ -115,6 +129,7 @@ def run(
         frames=frames,
         fps=fps,
         max_pixels=max_pixels,
+        frames_as=frames_as,
         max_tokens=max_tokens,
         temperature=temperature,
         seed=seed,
@@ -126,6 +141,7 @@ def run(
         max_turns=max_turns,
         min_calls=min_calls,
         system=system,
+        retry_filtered=retry_filtered,
         repeats=repeats,
         device=device,
         concurrency=concurrency,

@@ -67,7 +67,7 @@ class BlindSampleScreen(WorkScreen):
     async def action_mark(self) -> None:
         """Open the form for the answer's marks."""
         answer = self._sample.require_answer()
-        gate_criterion = _GATE_CRITERIA[self.app_context.project.settings.gate]
+        gate_criterion = _GATE_CRITERIA[self.app_context.project.settings.gate_rule]
         all_fields = [
             Field("correctness", "Correctness, 0 to 10"),
             Field("detailedness", "Detailedness, 0 to 10"),

@@ -215,4 +215,5 @@ def _plan_evaluation(
         folder = lineage.adapter_folder(project, name, arm, seed)
         run_names.append(run)
         plans.append(plan_test_run(run, system, base.model_copy(update={"id": str(folder)})))
-    return plans + [plan_judging(project, run, JudgeSettings(model=judge)) for run in run_names]
+    judge_settings = JudgeSettings(model=judge, protocol=project.settings.protocol)
+    return plans + [plan_judging(project, run, judge_settings) for run in run_names]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from cfgtui.engine import prompts
-from cfgtui.engine.jobs.settings import AgentSettings, AnswerSettings
+from cfgtui.engine.jobs.settings import AGENT_VERSION, AgentSettings, AnswerSettings
 from cfgtui.store.database.connection import Database
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import runs, tools
@@ -54,7 +54,12 @@ def agent_settings_for(
     if previous:
         fields = previous.model_dump()
     else:
-        fields = {"whisper": project.settings.agent.whisper, "web": project.settings.agent.web}
+        tool_settings = project.settings.agent
+        fields = {
+            "whisper": tool_settings.whisper,
+            "web": tool_settings.web,
+            "version": AGENT_VERSION,
+        }
 
     if dynamic is not None and dynamic != fields.get("dynamic", False):
         fields["dynamic"] = dynamic

@@ -17,6 +17,7 @@ from cfgtui.store.dataset.content import Question
 from cfgtui.store.dataset.items import Item, ItemState
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import answers, results, runs, tools
+from cfgtui.store.evaluation.answers import Outcome
 from cfgtui.store.evaluation.runs import Run
 from cfgtui.store.folder.project import Project
 from cfgtui.store.folder.settings import ModelSpec
@@ -36,6 +37,7 @@ def plan_run(
     limit: int | None = None,
     verified: bool = False,
     video_ids: Collection[int] | None = None,
+    retry_filtered: bool = False,
 ) -> Plan:
     """Start or resume a run, and queue the questions whose answers are missing, failed or stale.
 
@@ -59,6 +61,8 @@ def plan_run(
         for reason, count in Counter(held_out.values()).items():
             notes.append(f"Questions skipped, as {reason}: {count:,}.")
 
+        if retry_filtered:
+            runs.make_answers_stale(db, run.id, Outcome.CONTENT_FILTERED)
         keys_to_skip = answers.finished_keys(db, run.id) | held_out.keys()
         keys_by_video: dict[int, list[str]] = defaultdict(list)
         for item in questions[:limit]:
@@ -78,11 +82,21 @@ def plan_repeats(
     system: str | None = None,
     limit: int | None = None,
     verified: bool = False,
+    retry_filtered: bool = False,
 ) -> list[Plan]:
     """Plan the run NAME and its repeats NAME-2, NAME-3 and so on, each with the next seed."""
 
     def plan(run: str, options: Mapping[str, object], system: str | None) -> Plan:
-        return plan_run(project, run, model, options, system=system, limit=limit, verified=verified)
+        return plan_run(
+            project,
+            run,
+            model,
+            options,
+            system=system,
+            limit=limit,
+            verified=verified,
+            retry_filtered=retry_filtered,
+        )
 
     # If one repeat is refused, none may be queued. A single run takes the lock later, by itself.
     with project.db.write() if repeats > 1 else nullcontext():
