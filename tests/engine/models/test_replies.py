@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from benchmarks import choices
 from cfgtui.engine.models.replies import read_choice, read_reply
 from cfgtui.store.evaluation.answers import Outcome
+from cfgtui.store.folder.settings import EvaluationProtocol
 from tests.support.projects import SHARED_DATA, needs_shared_data
 
 OPTIONS = ["I push the cup.", "A cup is lifted.", "I tip it over.", "None", "I wait."]
@@ -67,3 +68,54 @@ def test_it_agrees_with_every_grade_of_tempcompass_that_a_rule_made():
     cases = list(choices.read_cases(SHARED_DATA / "paired" / "tempcompass" / "auto_eval_results"))
     assert [case for case in cases if case.by_rule and not case.agrees] == []
     assert sum(case.agrees for case in cases) >= 0.99 * len(cases) > 4000
+
+
+def read_as_cfg_bench(reply, options=()):
+    return read_reply(reply, options, protocol=EvaluationProtocol.CFG_BENCH)
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ('{"answer": "I tip it over.", "reason": "The answer is A. I push the cup."}', OPTIONS[2]),
+        ('```json\n{"Reason": "I wait.", "Answer": "i tip it over"}\n```', OPTIONS[2]),
+        ("{'answer': 'I tip it over.', 'reason': 'I wait.',}", OPTIONS[2]),
+        ('{"answer": "A. I tip it over."}', OPTIONS[2]),
+        ('{"answer": "I tip it over.", "reason": "At first I wait. Th', OPTIONS[2]),
+        ('<think>{"answer": "I wait."}</think>{"answer": "I tip it over."}', OPTIONS[2]),
+        ("I think that I tip it over.", OPTIONS[2]),
+        ('{"answer": "C", "reason": "I tip it over."}', None),
+        ("The answer is C.", None),
+        ('{"answer": "", "reason": "I tip it over."}', None),
+        ('{"answer": null, "reason": "I tip it over."}', None),
+        ('Here: {"reason": "I tip it over."}', None),
+        ('{"reason": "I tip it over.', None),
+        ('{"answer": "I wait."} or {"answer": "I tip it over."}', None),
+    ],
+)
+def test_cfg_bench_reads_only_an_options_text_in_the_answer_field(reply, expected):
+    outcome, _, choice = read_as_cfg_bench(reply, OPTIONS)
+    assert (outcome, choice) == (Outcome.ANSWERED if expected else Outcome.NO_CHOICE, expected)
+
+
+def test_cfg_bench_takes_a_letter_that_is_an_options_text():
+    assert read_as_cfg_bench('{"answer": "A"}', ["B", "A"])[2] == "A"
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ('{"answer": "I lift it.", "reason": "It rises."}', "I lift it."),
+        ('Sure.\n```json\n{"answer": "I say "up" twice.", "reason": ""}```', 'I say "up" twice.'),
+        ('{"answer": ["I grip it.", "I lift it."]}', "I grip it.\nI lift it."),
+        ('{"answer": 0.50}', "0.50"),
+        ("<think>Hm.</think>I lift it.", "I lift it."),
+        ('I move to {"x": 3} and stop.', 'I move to {"x": 3} and stop.'),
+        ('{"answer": " ", "reason": "It rises."}', ""),
+        ('{"reason": "It rises."}', ""),
+        ('{"reason": "It rises.", "answer": "I li', ""),
+    ],
+)
+def test_cfg_bench_keeps_only_the_answer_field_of_an_open_reply(reply, answer):
+    outcome = Outcome.ANSWERED if answer else Outcome.NO_CHOICE
+    assert read_as_cfg_bench(reply) == (outcome, answer, None)
