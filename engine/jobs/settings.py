@@ -1,7 +1,8 @@
 """The settings of each kind of job. They are stored as JSON, so field names must not change."""
 
 import json
-from typing import Any, Literal
+import math
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
@@ -55,6 +56,10 @@ class AnswerSettings(FrameSettings):
         if protocol == EvaluationProtocol.CFG_BENCH and not backend_of(model).runs_locally:
             return {"max_tokens": None}
         return {}
+
+    def allows_longer_replies_than(self, other: Self) -> bool:
+        """Whether this token limit is the higher one. No limit is higher than any."""
+        return (self.max_tokens or math.inf) > (other.max_tokens or math.inf)
 
     def decisive_settings(self) -> dict[str, Any]:
         """Return the settings that could change an answer, by the names that messages use.

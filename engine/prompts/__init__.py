@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING
 
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder.project import PROMPTS_FOLDER, Project
+from cfgtui.store.folder.settings import EvaluationProtocol
 from cfgtui.store.hashing import digest
 
 if TYPE_CHECKING:
     import jinja2
 
 _BUILT_IN_FOLDER = Path(__file__).parent
+_CFG_BENCH_TEMPLATES = {"answer": "answer_cfg_bench", "judge_scores": "judge_scores_cfg_bench"}
+"""The templates that the cfg-bench protocol uses in place of the default ones."""
 
 
 @dataclass(frozen=True)
@@ -32,14 +35,27 @@ class Template:
             raise UserError(f"{self.path}: {error}.") from error
 
 
-def load_template(project: Project, name: str) -> Template:
-    """The project's own template of this name, or else the built-in one."""
-    override = project.folder / PROMPTS_FOLDER / f"{name}.jinja"
+def load_template(
+    project: Project, name: str, protocol: EvaluationProtocol = EvaluationProtocol.DEFAULT
+) -> Template:
+    """The project's own template of this name and protocol, or else the built-in one."""
+    if protocol is EvaluationProtocol.CFG_BENCH:
+        name = _CFG_BENCH_TEMPLATES.get(name, name)
+    override = _override_path(project, name)
     path = override if override.is_file() else _BUILT_IN_FOLDER / override.name
     try:
         return Template(path, path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError as error:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def unused_override_notes(project: Project, name: str, protocol: EvaluationProtocol) -> list[str]:
+    """Return a warning if the project has its own template, and the protocol passes it over."""
+    override = _override_path(project, name)
+    used = load_template(project, name, protocol).path
+    if not override.is_file() or used.parent == override.parent:
+        return []
+    return [f"The {protocol} protocol does not use {override}. Its template is {used.name}."]
 
 
 def template_file_names() -> list[str]:
@@ -52,9 +68,11 @@ def template_sources(project: Project) -> dict[str, str]:
     return {file: load_template(project, Path(file).stem).source for file in template_file_names()}
 
 
-def answering_hash(project: Project) -> str:
+def answering_hash(
+    project: Project, protocol: EvaluationProtocol = EvaluationProtocol.DEFAULT
+) -> str:
     """A hash of the answering prompt, with which a run detects that the prompt has changed."""
-    return digest(load_template(project, "answer").source)
+    return digest(load_template(project, "answer", protocol).source)
 
 
 def agent_hash(project: Project) -> str:
@@ -65,8 +83,13 @@ def agent_hash(project: Project) -> str:
 
 def rubric_hash(project: Project) -> str:
     """A hash of the judge's prompts and gate. A model's judgments go stale when it changes."""
-    sources = (load_template(project, name).source for name in ("judge_scores", "judge_match"))
-    return digest(*sources, project.settings.gate)
+    protocol = project.settings.protocol
+    templates = (load_template(project, name, protocol) for name in ("judge_scores", "judge_match"))
+    return digest(*(template.source for template in templates), project.settings.gate_rule)
+
+
+def _override_path(project: Project, name: str) -> Path:
+    return project.folder / PROMPTS_FOLDER / f"{name}.jinja"
 
 
 @lru_cache

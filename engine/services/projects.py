@@ -5,9 +5,11 @@ from pathlib import Path
 
 from cfgtui.engine.projects import network_warning, open_project
 from cfgtui.store.authors import make_person
+from cfgtui.store.errors import UserError
 from cfgtui.store.folder import backup
 from cfgtui.store.folder import project as folders
 from cfgtui.store.folder.project import Project
+from cfgtui.store.folder.settings import EvaluationProtocol
 
 __all__ = [
     "InitReport",
@@ -32,6 +34,8 @@ class InitRequest:
     """Let one approval verify an item, where a team needs two."""
     group: str | None = None
     """The Unix group to share the project with."""
+    protocol: str | None = None
+    """With "cfg-bench", ask and judge as the code of that benchmark's authors does."""
 
 
 @dataclass(frozen=True)
@@ -46,19 +50,28 @@ class InitReport:
 def init_project(request: InitRequest) -> InitReport:
     """Create a project, or share an existing one if the request gives only a group."""
     folder = Path(request.folder or ".").resolve()
-    if request.group and not request.solo and (folder / folders.DATABASE_FILE).exists():
+    protocol = _parse_protocol(request.protocol)
+    if (
+        request.group
+        and not (request.solo or protocol)
+        and (folder / folders.DATABASE_FILE).exists()
+    ):
         folders.share(folder, request.group)
         return InitReport(folder, created=False)
-    folders.create(folder, solo=request.solo, group=request.group)
+    folders.create(folder, solo=request.solo, group=request.group, protocol=protocol)
     return InitReport(folder, created=True)
 
 
-def create_project(folder: str | Path, *, solo: bool = False) -> Project:
+def create_project(
+    folder: str | Path, *, solo: bool = False, protocol: str | None = None
+) -> Project:
     """Create a project in `folder` and open it. Close it when done, or use a `with` statement.
 
-    With `solo`, one approval verifies an item, where a team needs two.
+    With `solo`, one approval verifies an item, where a team needs two. With the protocol
+    "cfg-bench", questions are asked and judged as the code of that benchmark's authors does.
     """
-    return open_project(init_project(InitRequest(folder=folder, solo=solo)).folder)
+    request = InitRequest(folder=folder, solo=solo, protocol=protocol)
+    return open_project(init_project(request).folder)
 
 
 def locate_project(folder: str | Path | None = None) -> Path | None:
@@ -74,3 +87,12 @@ def back_up(project: Project, out: str | Path) -> Path:
     destination = Path(out).resolve()
     backup.back_up(project, destination)
     return destination
+
+
+def _parse_protocol(name: str | None) -> EvaluationProtocol | None:
+    try:
+        return None if name is None else EvaluationProtocol(name)
+    except ValueError:
+        raise UserError(
+            f"The protocol is {' or '.join(EvaluationProtocol)}, not {name!r}."
+        ) from None

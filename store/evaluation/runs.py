@@ -36,6 +36,13 @@ class Run:
     judge: str | None
     """The judge of record."""
 
+    @property
+    def protocol(self) -> str | None:
+        """The protocol by which its questions were asked, or None if the engine did not ask."""
+        if self.origin is not RunOrigin.ENGINE:
+            return None
+        return str(self.settings.get("protocol", "default"))
+
 
 def add(
     db: Database, name: str, system: str | None, origin: RunOrigin, settings: Mapping[str, object]

@@ -8,6 +8,7 @@ import typer
 from cfgtui.engine.services.projects import InitRequest, init_project
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder.project import Project
+from cfgtui.store.folder.settings import EvaluationProtocol
 from cfgtui.tui.commands.context import Context, Json, global_options, project_of
 from cfgtui.tui.commands.output import (
     print_json,
@@ -105,11 +106,17 @@ def init(
             help="Share the project, new or existing, with this Unix group. [default: not shared]",
         ),
     ] = None,
+    protocol: Annotated[
+        EvaluationProtocol | None,
+        typer.Option(
+            help="With cfg-bench, ask and judge as that benchmark's authors do. [default: default]"
+        ),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Create a project, or share one with a Unix group."""
     folder = folder or global_options(context).project_folder
-    report = init_project(InitRequest(folder=folder, solo=solo, group=group))
+    report = init_project(InitRequest(folder=folder, solo=solo, group=group, protocol=protocol))
     if report.created:
         message = (
             f"Made a project in {report.folder}. Next, in that folder: cfgtui import videos PATH"

@@ -18,9 +18,10 @@ from cfgtui.store.database.connection import Database
 from cfgtui.store.dataset import items, videos
 from cfgtui.store.dataset.content import Question
 from cfgtui.store.errors import UserError
-from cfgtui.store.evaluation import answers
+from cfgtui.store.evaluation import answers, runs
 from cfgtui.store.evaluation.answers import Answer, Outcome
 from cfgtui.store.folder.project import Project
+from cfgtui.store.folder.settings import EvaluationProtocol
 from cfgtui.store.job_queue.jobs import JobSpec
 
 
@@ -34,6 +35,7 @@ class PendingQuestion:
     prompt: Prompt
     basis: str
     """What the answer depends on. If that changes later, the answer is stale."""
+    protocol: EvaluationProtocol
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def gather(project: Project, job_spec: JobSpec) -> AnswerInputs:
     _check_prompts_unchanged(project, settings)
     unanswered = set(job_spec.keys) - answers.finished_keys(db, job_spec.run_id, video_id)
     fingerprint = videos.get(db, video_id).fingerprint
-    template = prompts.load_template(project, "answer")
+    template = prompts.load_template(project, "answer", settings.protocol)
     questions = []
     for item in items.questions_of(db, video_id):
         if item.key not in unanswered or not item.state.live:
@@ -65,7 +67,7 @@ def gather(project: Project, job_spec: JobSpec) -> AnswerInputs:
         question = replace(item.content, options=()) if settings.without_options else item.content
         prompt = _make_prompt(template, settings, item.key, question)
         basis = answers.answer_basis(item.content, fingerprint)
-        questions.append(PendingQuestion(item.key, question, prompt, basis))
+        questions.append(PendingQuestion(item.key, question, prompt, basis, settings.protocol))
     video_input = open_video_input(project, video_id, settings)
     agent_config = make_agent_config(project, settings.agent) if settings.agent else None
     return AnswerInputs(video_input, questions, agent_config)
@@ -99,16 +101,25 @@ def perform(inputs: AnswerInputs, model: Model) -> Iterator[Answer]:
 def store(db: Database, job_spec: JobSpec, answer: Answer) -> str | None:
     """Save an answer, and return its error if it is one."""
     assert job_spec.run_id is not None
+    if answer.outcome is Outcome.CUT_OFF and _limit_was_raised(db, job_spec):
+        answer = replace(answer, basis=runs.OUTDATED_BASIS)  # a later job asks for it again
     # Another account's engine may be on the same run; the first answer stands.
     if answer.question_key not in answers.finished_keys(db, job_spec.run_id, job_spec.video_id):
         answers.save(db, job_spec.run_id, answer)
     return answer.error if answer.outcome is Outcome.ERROR else None
 
 
+def _limit_was_raised(db: Database, job_spec: JobSpec) -> bool:
+    """Whether the run has been given a higher token limit since this job began."""
+    (run,) = (run for run in runs.list_all(db) if run.id == job_spec.run_id)
+    job_settings = AnswerSettings.model_validate_json(job_spec.settings)
+    return AnswerSettings.model_validate(run.settings).allows_longer_replies_than(job_settings)
+
+
 def _check_prompts_unchanged(project: Project, settings: AnswerSettings) -> None:
     agent = settings.agent
     agent_changed = agent is not None and agent.prompt_hash != prompts.agent_hash(project)
-    if agent_changed or settings.prompt_hash != prompts.answering_hash(project):
+    if agent_changed or settings.prompt_hash != prompts.answering_hash(project, settings.protocol):
         raise UserError("The answering prompt changed during this run. Restore it, or start anew.")
 
 
@@ -125,7 +136,9 @@ def _make_answer(pending: PendingQuestion, reply: Reply) -> Answer:
     if reply.error:
         failure = Outcome.CONTENT_FILTERED if reply.content_filtered else Outcome.ERROR
         return Answer(pending.key, failure, pending.basis, error=reply.error)
-    outcome, text, choice = read_reply(reply.text, pending.question.options, cut_off=reply.cut_off)
+    outcome, text, choice = read_reply(
+        reply.text, pending.question.options, cut_off=reply.cut_off, protocol=pending.protocol
+    )
     return Answer(
         pending.key,
         outcome,

@@ -15,6 +15,7 @@ from cfgtui.store.authors import Author, Source
 from cfgtui.store.database.connection import Database
 from cfgtui.store.dataset import items
 from cfgtui.store.dataset.content import Question
+from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import judgments, results
 from cfgtui.store.evaluation.judgments import Judgment
 from cfgtui.store.evaluation.results import Result
@@ -94,10 +95,12 @@ def make_inputs(
 ) -> JudgeInputs[S]:
     """Build the judge's prompts for some replies on the job's video."""
     settings = JudgeSettings.model_validate_json(job_spec.settings)
+    if settings.protocol is not project.settings.protocol:
+        raise UserError("The protocol changed after this was queued. Give the command again.")
     caption = None
     if job_spec.video_id is not None:
         caption = items.caption_text(project.db, job_spec.video_id)
-    load_template = cache(partial(prompts.load_template, project))
+    load_template = cache(partial(prompts.load_template, project, protocol=settings.protocol))
     seed = settings.repeat * MAX_ATTEMPTS_PER_PROMPT  # as each attempt takes the next seed
     cases = []
     for subject, question, reply in replies:
@@ -107,11 +110,13 @@ def make_inputs(
         text = load_template(rubric.template).render(
             caption=caption,
             task=task.name if task else question.task,
+            task_code=question.task,
+            asks=task.asks if task else "",
             question=question.text,
             reference=question.answer,
             candidate=reply,
             gated=question.gated,
-            gate=project.settings.gate,
+            gate=project.settings.gate_rule,
             false_premise=question.false_premise if question.gated else "",
             really=question.really if question.gated else "",
         )

@@ -6,6 +6,7 @@ from math import ceil
 
 from cfgtui.engine.annotation import easy_questions, editing
 from cfgtui.engine.jobs.kinds import draft_captions, draft_qa, judge_probes
+from cfgtui.engine.jobs.planning.frame_limits import capped_rate_notes, longest_first
 from cfgtui.engine.jobs.planning.plan import Plan, count_notes, queue_jobs
 from cfgtui.engine.jobs.settings import (
     DEFAULT_QUESTIONS_PER_VIDEO,
@@ -39,8 +40,12 @@ def plan_captions(
         key = draft_captions.job_key(db, video.id)
         if key and (redo or key == draft_captions.MISSING):
             keys_by_video[video.id] = [key]
-    queued = queue_jobs(db, JobKind.DRAFT_CAPTIONS, None, settings, keys_by_video)
+    details = videos.details_by_id(db)
+    seconds_by_video = {video_id: details[video_id].seconds or 0 for video_id in keys_by_video}
+    work = longest_first(keys_by_video, seconds_by_video)
+    queued = queue_jobs(db, JobKind.DRAFT_CAPTIONS, None, settings, work)
     notes = count_notes({"Videos skipped, as they have no file": len(in_scope) - len(with_file)})
+    notes += capped_rate_notes(settings, seconds_by_video)
     return Plan(None, JobKind.DRAFT_CAPTIONS, queued, notes)
 
 

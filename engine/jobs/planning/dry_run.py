@@ -33,7 +33,7 @@ class WorkEstimate:
     videos: int
     input_tokens: int | None = None
     most_output_tokens: int | None = None
-    """The output tokens if every reply is as long as it may be."""
+    """The output tokens if every reply is as long as it may be. None also means no limit."""
     usd: tuple[float, float] | None = None
     """The price if every reply is empty, and if every reply is as long as it may be."""
     measured_usd: float | None = None
@@ -104,6 +104,9 @@ def _estimate_plan(project: Project, project_copy: Project, plan: Plan) -> WorkE
     model = model_of_job(job_spec)
     min_usd = _multiply(costs.price(model, mean_input, 0), plan.queued)
     max_usd = _multiply(costs.price(model, mean_input, mean_output), plan.queued)
+    if not mean_output:
+        notes.append("Replies have no token limit, so neither has their price. See --budget.")
+        return replace(estimate, input_tokens=mean_input * plan.queued, notes=notes)
     return replace(
         estimate,
         input_tokens=mean_input * plan.queued,

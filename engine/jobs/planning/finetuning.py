@@ -19,7 +19,7 @@ from cfgtui.store.dataset import videos
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import experiments
 from cfgtui.store.folder.project import Project
-from cfgtui.store.folder.settings import ModelSpec
+from cfgtui.store.folder.settings import EvaluationProtocol, ModelSpec
 from cfgtui.store.job_queue.jobs import JobKind
 
 
@@ -191,13 +191,15 @@ def _plan_evaluation(
 ) -> list[Plan]:
     """Queue a run on the test videos for the base model and each adapter, and their judging."""
     frame_options = design.recipe.model_dump(include=set(FrameSettings.model_fields) - {"model"})
+    # The test asks as the training did, whatever the project's protocol.
+    options = {**frame_options, "protocol": EvaluationProtocol.DEFAULT}
 
     def plan_test_run(run: str, system: str, model: ModelSpec) -> Plan:
         plan = plan_run(
             project,
             run,
             model,
-            frame_options,
+            options,
             system=system,
             verified=True,
             video_ids=design.test_videos,

@@ -4,13 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from cfgtui.engine import prompts
+from cfgtui.engine.jobs.planning.plan import count_notes
 from cfgtui.engine.jobs.settings import AGENT_VERSION, AgentSettings, AnswerSettings
 from cfgtui.store.database.connection import Database
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import runs, tools
+from cfgtui.store.evaluation.answers import Outcome
 from cfgtui.store.evaluation.runs import Run, RunOrigin
 from cfgtui.store.folder.project import Project
-from cfgtui.store.folder.settings import ModelSpec
+from cfgtui.store.folder.settings import EvaluationProtocol, ModelSpec
 from cfgtui.store.job_queue import jobs
 from cfgtui.store.job_queue.jobs import JobKind
 
@@ -83,58 +85,94 @@ def create_or_update_run(
     model: ModelSpec,
     overrides: Mapping[str, object],
     system: str | None,
-) -> tuple[Run, AnswerSettings]:
-    """Create the run, or apply the overrides to it, and return it with its settings."""
+) -> tuple[Run, AnswerSettings, list[str]]:
+    """Create the run, or apply the overrides to it. Return it, its settings and any warnings."""
     db = project.db
     run = _find_resumable_run(project, name)
     if run and system not in (None, run.system):
         raise UserError(f"The run {name!r} belongs to the system {run.system!r}. Use a new name.")
-
-    fields = dict(run.settings) if run else {}
     new_values = {option: value for option, value in overrides.items() if value is not None}
-    if "frames" in new_values or "fps" in new_values:
-        # A run samples frames by count or by rate, so a new value for one clears the other.
-        fields |= {"frames": None, "fps": None}
-    fields |= new_values
-    fields |= {"prompt_hash": prompts.answering_hash(project), "model": model}
-    settings = AnswerSettings.from_options(fields)
     if run is None:
-        return runs.add(db, name, system, RunOrigin.ENGINE, settings.model_dump()), settings
+        settings = _make_settings(project, model, new_values)
+        return runs.add(db, name, system, RunOrigin.ENGINE, settings.model_dump()), settings, []
 
     previous = AnswerSettings.model_validate(run.settings)
-    if settings != previous:
-        changes = _describe_changes(previous, settings)
-        # A run that has no answers yet may be corrected, as after a misspelt model.
-        has_begun = runs.has_answers(db, run.id) or jobs.is_running(db, run.id, JobKind.ANSWER)
-        if changes and has_begun:
-            raise UserError(
-                f"The run {name!r} was made with {'; '.join(changes)}. "
-                "Use a new name for other settings."
-            )
-        jobs.delete_queued_and_paused(db, run.id, JobKind.ANSWER)
-        runs.clear_held_out(db, run.id)
-        runs.replace_settings(db, run.id, settings.model_dump())
-    return run, settings
+    # A run that has no answers yet may be corrected, as after a misspelt model.
+    has_begun = runs.has_answers(db, run.id) or jobs.is_running(db, run.id, JobKind.ANSWER)
+    kept = _kept_settings(project, previous, model, has_begun=has_begun)
+    if "frames" in new_values or "fps" in new_values:
+        # A run samples frames by count or by rate, so a new value for one clears the other.
+        kept |= {"frames": None, "fps": None}
+    settings = _make_settings(project, model, kept | new_values)
+    notes = [] if has_begun else _inherited_settings_notes(name, settings, new_values)
+    if settings == previous:
+        return run, settings, notes
+
+    if has_begun and (changes := _describe_changes(previous, settings)):
+        raise UserError(
+            f"The run {name!r} was made with {'; '.join(changes)}. "
+            "Use a new name for other settings."
+        )
+    if settings.allows_longer_replies_than(previous):
+        cut_off = runs.make_answers_stale(db, run.id, Outcome.CUT_OFF)
+        notes += count_notes({"Cut-off answers to ask for again, with the higher limit": cut_off})
+    jobs.delete_queued_and_paused(db, run.id, JobKind.ANSWER)
+    runs.clear_held_out(db, run.id)
+    runs.replace_settings(db, run.id, settings.model_dump())
+    return run, settings, notes
 
 
-def inherited_settings_note(
-    project: Project, name: str, overrides: Mapping[str, object]
-) -> str | None:
+def _make_settings(
+    project: Project, model: ModelSpec, fields: Mapping[str, object]
+) -> AnswerSettings:
+    """Complete a run's settings with its model, its protocol and its prompt's hash."""
+    protocol = EvaluationProtocol(str(fields.get("protocol", project.settings.protocol)))
+    if fields.get("agent"):
+        protocol = EvaluationProtocol.DEFAULT  # an agent's turns have a form of their own
+    prompt_hash = prompts.answering_hash(project, protocol)
+    return AnswerSettings.from_options(
+        {**fields, "model": model, "protocol": protocol, "prompt_hash": prompt_hash}
+    )
+
+
+def _kept_settings(
+    project: Project, previous: AnswerSettings, model: ModelSpec, *, has_begun: bool
+) -> dict[str, object]:
+    """Return the settings that a resumed run keeps, unless they are given anew.
+
+    It follows a change of its default token limit, as in the model's entry, wherever it may.
+    """
+    kept = previous.model_dump()
+    protocol = previous.protocol if has_begun else project.settings.protocol
+    kept["protocol"] = protocol
+    old_defaults = _default_settings(previous.model, previous.protocol)
+    new_defaults = _default_settings(model, protocol)
+    may_follow = not has_begun or new_defaults.allows_longer_replies_than(previous)
+    if may_follow and new_defaults.max_tokens != old_defaults.max_tokens:
+        del kept["max_tokens"]
+    return kept
+
+
+def _default_settings(model: ModelSpec, protocol: EvaluationProtocol) -> AnswerSettings:
+    return AnswerSettings(model=model, protocol=protocol, prompt_hash="")
+
+
+def _inherited_settings_notes(
+    name: str, settings: AnswerSettings, new_values: Mapping[str, object]
+) -> list[str]:
     """Return a warning if a run that has no answers keeps settings from an earlier attempt.
 
     Someone who starts again after a failure may expect the defaults.
     """
-    run = _find_resumable_run(project, name)
-    if run is None or runs.has_answers(project.db, run.id):
-        return None
-    inherited = []
-    for option in ("max_tokens", "max_pixels", "temperature"):
-        value = run.settings[option]
-        if overrides.get(option) is None and value != AnswerSettings.model_fields[option].default:
-            inherited.append(f"{option.replace('_', ' ')} {value}")
+    defaults = _default_settings(settings.model, settings.protocol)
+    inherited = [
+        f"{option.replace('_', ' ')} {getattr(settings, option)}"
+        for option in ("max_tokens", "max_pixels", "temperature")
+        if option not in new_values and getattr(settings, option) != getattr(defaults, option)
+    ]
     if not inherited:
-        return None
-    return f"The run {name!r} was begun before, and keeps {', '.join(inherited)}."
+        return []
+    return [f"The run {name!r} was begun before, and keeps {', '.join(inherited)}."]
 
 
 def _find_resumable_run(project: Project, name: str) -> Run | None:
@@ -156,6 +194,8 @@ def _enabled_tool_ids(db: Database) -> list[int]:
 def _describe_changes(previous: AnswerSettings, current: AnswerSettings) -> list[str]:
     """Describe each difference that could change an answer, as in "frames 2, not 3"."""
     new_values = current.decisive_settings()
+    if current.allows_longer_replies_than(previous):
+        del new_values["max_tokens"]  # it changes only the answers that were cut off
     changes = []
     for name, old_value in previous.decisive_settings().items():
         if name not in new_values or new_values[name] == old_value:

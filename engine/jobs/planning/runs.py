@@ -5,8 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from contextlib import nullcontext
 
+from cfgtui.engine import prompts
 from cfgtui.engine.annotation import editing
 from cfgtui.engine.jobs.planning import run_settings
+from cfgtui.engine.jobs.planning.frame_limits import capped_rate_notes, longest_first
 from cfgtui.engine.jobs.planning.plan import Plan, count_notes, queue_jobs
 from cfgtui.engine.jobs.planning.run_settings import AnswerOverrides
 from cfgtui.engine.jobs.settings import SEED_LIMIT, AnswerSettings, JudgeSettings
@@ -46,9 +48,10 @@ def plan_run(
     db = project.db
     questions, notes = _answerable_questions(db, verified=verified, video_ids=video_ids)
     with db.write():
-        if note := run_settings.inherited_settings_note(project, name, options):
-            notes.append(note)
-        run, settings = run_settings.create_or_update_run(project, name, model, options, system)
+        run, settings, settings_notes = run_settings.create_or_update_run(
+            project, name, model, options, system
+        )
+        notes += settings_notes + _protocol_notes(project, settings)
         if settings.without_options:
             questions = _closed_questions(questions)
             unfair = sum(1 for item in questions if _MENTIONS_OPTIONS.search(item.content.text))
@@ -64,11 +67,14 @@ def plan_run(
         if retry_filtered:
             runs.make_answers_stale(db, run.id, Outcome.CONTENT_FILTERED)
         keys_to_skip = answers.finished_keys(db, run.id) | held_out.keys()
+        pending = [item for item in questions[:limit] if item.key not in keys_to_skip]
         keys_by_video: dict[int, list[str]] = defaultdict(list)
-        for item in questions[:limit]:
-            if item.key not in keys_to_skip:
-                keys_by_video[item.video_id].append(item.key)
-        queued = queue_jobs(db, JobKind.ANSWER, run.id, settings, keys_by_video)
+        for item in pending:
+            keys_by_video[item.video_id].append(item.key)
+        seconds_by_video = _longest_clip_seconds(db, pending)
+        notes += capped_rate_notes(settings, seconds_by_video)
+        work = longest_first(keys_by_video, seconds_by_video)
+        queued = queue_jobs(db, JobKind.ANSWER, run.id, settings, work)
     return Plan(name, JobKind.ANSWER, queued, notes)
 
 
@@ -104,7 +110,7 @@ def plan_repeats(
         first = runs.get(project.db, name)
         for repeat in range(1, repeats):
             seed = (first.settings["seed"] + repeat) % SEED_LIMIT
-            options = {**first.settings, "seed": seed}
+            options = {**first.settings, "seed": seed, "protocol": first.protocol}
             plans.append(plan(f"{name}-{repeat + 1}", options, first.system))
     return plans
 
@@ -138,7 +144,7 @@ def plan_judging(
             repeat_settings = settings.model_copy(update={"repeat": repeat})
             queued += queue_jobs(db, JobKind.JUDGE, run.id, repeat_settings, keys_by_video)
 
-    notes = []
+    notes = prompts.unused_override_notes(project, "judge_scores", settings.protocol)
     unjudged = unjudged_by_repeat[0]
     judges = {run.judge, *(result.judged_by for result in unjudged)}
     other_judges = sorted(other for other in judges if other and other != judge)
@@ -174,6 +180,28 @@ def _answerable_questions(
         raise UserError("No question's video is imported yet. Run `cfgtui import videos`.")
     skipped = len(questions) - len(answerable)
     return answerable, count_notes({"Questions skipped, as their video has no file": skipped})
+
+
+def _protocol_notes(project: Project, settings: AnswerSettings) -> list[str]:
+    notes = prompts.unused_override_notes(project, "answer", settings.protocol)
+    if settings.protocol is not project.settings.protocol:
+        reason = "an agent always does" if settings.agent else "it began so"
+        notes.append(
+            f"This run asks by the {settings.protocol} protocol, as {reason}. "
+            f"Its answers are judged by the project's, which is {project.settings.protocol}."
+        )
+    return notes
+
+
+def _longest_clip_seconds(db: Database, questions: list[Item[Question]]) -> dict[int, float]:
+    """Return the most seconds of each video that one of these questions shows to a model."""
+    details = videos.details_by_id(db)
+    longest: dict[int, float] = defaultdict(float)
+    for item in questions:
+        video_seconds = details[item.video_id].seconds or 0
+        start, end = item.content.clip or (0, video_seconds)
+        longest[item.video_id] = max(longest[item.video_id], min(end, video_seconds) - start)
+    return longest
 
 
 def _closed_questions(questions: list[Item[Question]]) -> list[Item[Question]]:
