@@ -203,5 +203,8 @@ def _describe_changes(previous: AnswerSettings, current: AnswerSettings) -> list
         if name == "prompt_hash":
             changes.append("another prompt")
         else:
-            changes.append(f"{name} {old_value}, not {new_values[name]}")
+            old, new = (
+                "unset" if value is None else value for value in (old_value, new_values[name])
+            )
+            changes.append(f"{name} {old}, not {new}")
     return changes

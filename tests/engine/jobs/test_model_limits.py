@@ -82,7 +82,7 @@ def test_a_higher_limit_redoes_only_the_cut_off_answers(
     assert set(read_results(project, "a")["outcome"]) == {"answered"}
 
     assert cli("run", "a", "--model", "m", "--json").json["queued"] == 0
-    assert "max_tokens 4000, not 600" in cli("run", "a", "--max-tokens", 600, status=1).err
+    assert "max_tokens 4000, not 600" in cli("run", "a", "--max-tokens", 600, status=2).err
 
 
 def test_an_answer_cut_off_while_the_limit_was_being_raised_is_redone(project, server, work, cli):
@@ -105,13 +105,13 @@ def test_the_entrys_frame_limit_caps_the_rate_and_refuses_a_larger_count(
     set_entry("max_frames = 3")
     assert "to keep within 3 frames: 2." in work("run", "a", "--model", "m")
     assert {count_frames(request) for request in server.requests} == {3}
-    assert "--frames 3 or fewer" in cli("run", "b", "--model", "m", "--frames", 4, status=1).err
+    assert "--frames 3 or fewer" in cli("run", "b", "--model", "m", "--frames", 4, status=2).err
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ("max_frames = 2", "max_frames None, not 2"),
+        ("max_frames = 2", "max_frames unset, not 2"),
         ('frames_as = "video"', "frames_as images, not video"),
         ('extra_body = { reasoning_effort = "low" }', "reasoning_effort"),
     ],
@@ -122,7 +122,7 @@ def test_a_change_of_the_entry_that_changes_answers_is_refused(
     set_entry("")
     work("run", "a", "--model", "m", "--limit", 1)
     set_entry(change)
-    assert message in cli("run", "a", "--model", "m", status=1).err
+    assert message in cli("run", "a", "--model", "m", status=2).err
 
 
 def test_too_many_frames_in_any_video_are_refused_before_an_answer_is_stored(
