@@ -1,10 +1,12 @@
 """Merges an adapter into its base model, so that vLLM or any other server can load it."""
 
+import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from cfgtui.engine.models import lineage
 from cfgtui.engine.models.local import explain_load_errors, loading
+from cfgtui.engine.models.local.template_variables import TRAINED_WITH_FILE
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder.settings import ModelSpec
 
@@ -27,5 +29,7 @@ def merge_adapter(spec: ModelSpec, out: Path) -> None:
         staging = Path(scratch, "model")
         model.save_pretrained(staging)
         chat.processor.save_pretrained(staging)
+        if chat.template_variables:
+            (staging / TRAINED_WITH_FILE).write_text(json.dumps(chat.template_variables))
         (staging / lineage.LINEAGE_FILE).write_text(merged_lineage.model_dump_json())
         staging.replace(out)

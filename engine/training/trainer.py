@@ -21,10 +21,14 @@ import transformers
 
 from cfgtui.engine.formats.writing import to_json_file, write_atomically
 from cfgtui.engine.models import lineage
-from cfgtui.engine.models.local import explain_load_errors, loading
+from cfgtui.engine.models.interface import Prompt
+from cfgtui.engine.models.local import explain_load_errors, loading, own_code
+from cfgtui.engine.models.local.context import refuse_too_long
 from cfgtui.engine.models.local.memory import is_out_of_memory
+from cfgtui.engine.models.local.template_variables import TRAINED_WITH_FILE
 from cfgtui.engine.training.checkpoints import REPORT_PREFIX, TrainInputs, last_checkpoint
 from cfgtui.engine.training.design import Example
+from cfgtui.engine.video.reader import VideoFile
 from cfgtui.store.errors import UserError
 
 _IGNORE_INDEX = -100
@@ -42,11 +46,15 @@ class Collator:
 
     def __init__(self, inputs: TrainInputs, chat: Any, eos_token_ids: Sequence[int]) -> None:
         self._video_inputs = inputs.video_inputs
+        self._max_tokens = inputs.recipe.max_tokens
         self._chat = chat
         self._eos_token_ids = eos_token_ids
 
     def __call__(self, examples: list[Example]) -> dict[str, Any]:
-        """Return the model's inputs for a batch, which always has exactly one example."""
+        """Return the model's inputs for a batch, which always has exactly one example.
+
+        Raise UserError if the example is longer than the model's context.
+        """
         [example] = examples
         frames = self._video_inputs[example.video_id].frames(example.clip)
         batch = dict(self._chat.encode(example.prompt, frames))
@@ -63,6 +71,12 @@ class Collator:
         for key, suffix in suffixes.items():
             if key in batch:
                 batch[key] = torch.cat([batch[key], suffix], dim=1)
+        length = batch["input_ids"].shape[1]
+        if length > self._chat.context_length:
+            # The frames that fit must also leave room for the replies of the evaluation.
+            prompt = Prompt(example.prompt, max(reply_ids.shape[1], self._max_tokens or 0))
+            [refusal] = refuse_too_long(self._chat, [prompt], [length], frames).values()
+            raise UserError(f"A training example is too long. {refusal.error}")
         return batch
 
 
@@ -96,9 +110,9 @@ def train(inputs: TrainInputs) -> None:
     spec = recipe.model.model_copy(update={"device": str(arguments.device)})
     with explain_load_errors(recipe.model):
         model, chat = loading.load(spec)
-    if not chat.multimodal:
-        raise UserError(f"{recipe.model.label} reads only text, and this job shows it frames.")
+    loading.require_vision(recipe.model, model, chat)
     collator = Collator(inputs, chat, loading.eos_token_ids(model, chat))
+    collator([_longest_example(inputs)])  # refuses too many frames before the first step
     if on_gpu:
         model.get_decoder().gradient_checkpointing_enable({"use_reentrant": False})
     model = _add_lora(model, recipe.rank, seed)
@@ -114,7 +128,22 @@ def train(inputs: TrainInputs) -> None:
     # The losses are written last, because their file marks the adapter as finished.
     if trainer.is_world_process_zero():
         losses = [float(entry["loss"]) for entry in trainer.state.log_history if "loss" in entry]
+        if chat.template_variables:
+            variables = to_json_file(chat.template_variables)
+            write_atomically({inputs.folder / TRAINED_WITH_FILE: variables})
         write_atomically({inputs.folder / lineage.LOSSES_FILE: to_json_file(losses)})
+
+
+def _longest_example(inputs: TrainInputs) -> Example:
+    """The example with the longest clip, which has the most frames, and then the longest text."""
+
+    def size(example: Example) -> tuple[float, int]:
+        video = inputs.video_inputs[example.video_id].video
+        assert isinstance(video, VideoFile)
+        start, end = example.clip or (0, video.index.seconds)
+        return min(end, video.index.seconds) - start, len(example.prompt + example.reply)
+
+    return max(inputs.examples, key=size)
 
 
 def _training_arguments(
@@ -146,9 +175,10 @@ def _training_arguments(
 
 def _add_lora(model: Any, rank: int, seed: int) -> Any:
     """Add LoRA to every linear layer of the text decoder. The vision encoder stays frozen."""
-    linear_layers = {
-        module for module in model.get_decoder().modules() if isinstance(module, torch.nn.Linear)
-    }
+    decoder = model.get_decoder()
+    if own_code.is_own_code(model):
+        decoder = getattr(decoder, "layers", decoder)  # VideoLLaMA3's holds its vision encoder too.
+    linear_layers = {module for module in decoder.modules() if isinstance(module, torch.nn.Linear)}
     targets = [name for name, module in model.named_modules() if module in linear_layers]
     transformers.set_seed(seed)  # The adapter's initial weights are random.
     config = peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=targets)

@@ -1,5 +1,7 @@
 """Models of real architectures, with random weights and a vocabulary of bytes."""
 
+import json
+
 import tokenizers
 import torch
 import transformers
@@ -64,6 +66,7 @@ def _text_settings(model_type, **overrides):
         "num_key_value_heads": 1,
         "head_dim": 16,
         "vocab_size": 288,
+        "max_position_embeddings": 32768,
         "initializer_range": 0.3,
         "bos_token_id": None,
         "pad_token_id": None,
@@ -202,6 +205,23 @@ def _smolvlm(text_model_type):
     return config, processor
 
 
+def _video_llama_3(text_model_type):
+    pixels = {"patch_size": 8, "size": {"shortest_edge": 32**2, "longest_edge": 128**2}}
+    config = transformers.VideoLlama3Config(
+        text_config=_text_settings(text_model_type),
+        vision_config=_SMALL | {"num_hidden_layers": 1, "patch_size": 8},
+        image_token_id=_token_id("<|image_pad|>"),
+        video_token_id=_token_id("<|video_pad|>"),
+    )
+    processor = transformers.VideoLlama3Processor(
+        transformers.VideoLlama3ImageProcessor(**pixels),
+        _tokenizer(),
+        transformers.VideoLlama3VideoProcessor(**pixels),
+        chat_template=_chat_template("<|video_pad|>\n"),
+    )
+    return config, processor
+
+
 def _text_only(text_model_type):
     tokenizer = _tokenizer()
     tokenizer.chat_template = _chat_template("")
@@ -220,6 +240,7 @@ _MULTIMODAL_BUILDERS = {
     "internvl": _internvl,
     "llava_onevision": _llava_onevision,
     "gemma3": _gemma3,
+    "video_llama_3": _video_llama_3,
 }
 
 
@@ -242,4 +263,20 @@ def save(folder, model_type, text_model_type):
             torch.nn.init.normal_(weights, std=0.2)
     model.save_pretrained(folder)
     processor.save_pretrained(folder)
+    return folder
+
+
+def change_text_config(folder, **settings):
+    """Change settings of a saved model's language model, and return the folder."""
+    path = folder / "config.json"
+    config = json.loads(path.read_text())
+    config.get("text_config", config).update(settings)
+    path.write_text(json.dumps(config))
+    return folder
+
+
+def extend_template(folder, ending):
+    """Add to the end of a saved model's chat template, where its reply begins."""
+    path = folder / "chat_template.jinja"
+    path.write_text(path.read_text() + ending)
     return folder

@@ -9,8 +9,10 @@ from queue import SimpleQueue
 import transformers
 
 from cfgtui.engine.models.interface import Prompt, Reply
-from cfgtui.engine.models.local.loading import base_weights
+from cfgtui.engine.models.local.loading import load_config
+from cfgtui.engine.models.local.own_code import own_code_error
 from cfgtui.engine.models.local.runner import ModelRunner
+from cfgtui.engine.models.local.template_variables import template_variables
 from cfgtui.engine.video.sampling import Frames
 from cfgtui.store.errors import UserError, shorten_error
 from cfgtui.store.folder.settings import ModelSpec
@@ -45,9 +47,8 @@ def load(spec: ModelSpec, halted: threading.Event) -> LocalModel:
 def check(spec: ModelSpec) -> str:
     """Describe the model from its configuration, without loading its weights."""
     with explain_load_errors(spec):
-        config = transformers.AutoConfig.from_pretrained(
-            base_weights(spec), trust_remote_code=False
-        )
+        template_variables(spec)
+        config = load_config(spec)
     return f"{spec.id} is a {config.model_type} model."
 
 
@@ -56,7 +57,18 @@ def explain_load_errors(spec: ModelSpec) -> Iterator[None]:
     """Turn the errors of downloading or loading a model into a UserError."""
     try:
         yield
-    except (OSError, ValueError, RuntimeError, ImportError) as error:
+    except UserError:
+        raise
+    except Exception as error:
+        if spec.trust_remote_code:  # A checkpoint's own code can raise anything.
+            raise own_code_error(spec, error) from error
+        if not isinstance(error, OSError | ValueError | RuntimeError | ImportError):
+            raise
+        if "trust_remote_code" in str(error):
+            raise UserError(
+                f"{spec.label} needs to run its own code. If you have read that code and trust "
+                "it, give the command again with --trust-remote-code."
+            ) from error
         raise UserError(
             f"{spec.label} could not be downloaded or loaded. Give the command again with the "
             "right name, or check the network and the device. "

@@ -1,17 +1,22 @@
 """Turn prompts and frames into a model's inputs, through its own chat template."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from transformers.video_utils import VideoMetadata
 
+from cfgtui.engine.models.local import timing
+from cfgtui.engine.models.local.reasoning import ReasoningFormat
 from cfgtui.engine.video.sampling import Frames
+from cfgtui.store.errors import UserError
 
-_TIME_AWARE_TYPES = frozenset({"smolvlm", "qwen2_5_vl", "qwen3_vl", "qwen3_vl_moe"})
+_TIME_AWARE_TYPES = frozenset({"smolvlm", "qwen3_vl", "qwen3_vl_moe", "video_llama_3"})
 """The model types whose processors encode the frames' times. Others get them in the prompt."""
+_RATE_AWARE_TYPES = frozenset({"qwen2_5_vl"})
+"""The model types whose processors encode only the frames' rate."""
 
 
 @dataclass(frozen=True)
@@ -27,11 +32,31 @@ class EncodedPrompts:
 class ChatEncoder:
     """Encodes prompts with a model's processor, or with its tokenizer if it reads only text."""
 
-    def __init__(self, processor: Any, model_type: str) -> None:
+    def __init__(
+        self,
+        processor: Any,
+        model_type: str,
+        template_variables: Mapping[str, Any] | None = None,
+        context_length: int = sys.maxsize,
+    ) -> None:
         self.tokenizer = getattr(processor, "tokenizer", processor)
         self.multimodal = self.tokenizer is not processor
         self.processor = processor
-        self._encodes_times = model_type in _TIME_AWARE_TYPES
+        self.context_length = context_length
+        """The most tokens that a prompt and its reply can have together."""
+        self._model_type = model_type
+        template = str(processor.chat_template)
+        variables = template_variables or {}
+        self.template_variables = {
+            name: value
+            for name, value in variables.items()
+            if re.search(rf"\b{re.escape(name)}\b", template)
+        }
+        self.warnings = tuple(
+            f"The model's chat template has no variable {name}, so setting it changes nothing."
+            for name in variables
+            if name not in self.template_variables
+        )
         control_tokens = {
             token.content
             for token in self.tokenizer.added_tokens_decoder.values()
@@ -39,6 +64,7 @@ class ChatEncoder:
         }
         control_tokens.add(getattr(processor, "video_token", None) or "<video>")
         self._control_tokens = re.compile("|".join(map(re.escape, control_tokens)))
+        self.reasoning = ReasoningFormat(self.tokenizer, template, self._render_chat("?", None))
 
     def encode(self, text: str, frames: Frames | None, **options: bool) -> Any:
         """The model's input tensors for one prompt. The options go to the processor."""
@@ -47,6 +73,10 @@ class ChatEncoder:
         return self.processor(
             text=chat, add_special_tokens=False, return_tensors="pt", **media, **options
         )
+
+    def count_tokens(self, text: str, frames: Frames | None) -> int:
+        """The number of input tokens of one prompt, with its frames."""
+        return int(self.encode(text, frames)["input_ids"].shape[1])
 
     def encode_together(self, texts: Sequence[str], frames: Frames | None) -> EncodedPrompts | None:
         """Encode several prompts, and process their frames once.
@@ -75,24 +105,27 @@ class ChatEncoder:
 
     def reply_ids(self, reply: str, eos_ids: Sequence[int]) -> list[int]:
         """The token ids of a reply to train on, as the template spaces it, with its end token."""
-        reply = self._escape_control_tokens(reply)
+        reply = self.escape_control_tokens(reply)
         # The reply's turn is what a whole conversation adds to its prompt, for which "?" will do.
         turns = [
             {"role": role, "content": [{"type": "text", "text": text}] if self.multimodal else text}
             for role, text in (("user", "?"), ("assistant", reply))
         ]
         prompt = self._render_chat("?", None)
-        conversation = self.processor.apply_chat_template(turns, tokenize=False)
+        conversation = self._apply_template(turns, add_generation_prompt=False)
         reply_turn = conversation[len(prompt) :]
         if not conversation.startswith(prompt) or reply not in reply_turn:
             reply_turn = reply
+        if self.reasoning.opened_by_prompt and self.reasoning.closing not in reply_turn:
+            # Otherwise the model would learn to give its reply as reasoning that never ends.
+            reply_turn = f"\n{self.reasoning.closing}\n\n{reply_turn}"
         ids = self.tokenizer(reply_turn, add_special_tokens=False)["input_ids"]
         for position, token in enumerate(ids):
             if token in eos_ids:
                 return list(ids[: position + 1])
         return [*ids, eos_ids[0]]
 
-    def _escape_control_tokens(self, text: str) -> str:
+    def escape_control_tokens(self, text: str) -> str:
         """Break up text that spells out a control token, such as <image>, so that it stays text."""
 
         def insert_space(match: re.Match[str]) -> str:
@@ -105,36 +138,59 @@ class ChatEncoder:
     def _takes_video(self) -> bool:
         return getattr(self.processor, "video_processor", None) is not None
 
+    def _encodes_times(self, frames: Frames) -> bool:
+        if self._model_type in _RATE_AWARE_TYPES:
+            return timing.covers_clip_evenly(frames)
+        return self._model_type in _TIME_AWARE_TYPES
+
     def _render_chat(self, text: str, frames: Frames | None) -> str:
-        text = self._escape_control_tokens(text)
+        text = self.escape_control_tokens(text)
         parts = []
         if frames and self._takes_video:
             parts.append({"type": "video"})
-            if not self._encodes_times:
+            if not self._encodes_times(frames):
                 times = ", ".join(f"{seconds:.2f}" for seconds in frames.times)
                 text = f"The frames are at {times} s.\n{text}"
         elif frames:
             for seconds in frames.times:
                 parts += [{"type": "text", "text": f"Frame at {seconds:.2f} s:"}, {"type": "image"}]
+        chat = self._render_turn(parts, text)
+        if parts and chat == self._render_turn([p for p in parts if p["type"] == "text"], text):
+            raise UserError(
+                "The model would not see the frames, because its chat template has no place for "
+                "them. Use a form of it whose template takes video, or serve it."
+            )
+        return chat
+
+    def _render_turn(self, parts: Sequence[Mapping[str, str]], text: str) -> str:
         content = [*parts, {"type": "text", "text": text}] if self.multimodal else text
+        turn = {"role": "user", "content": content}
+        return self._apply_template([turn], add_generation_prompt=True)
+
+    def _apply_template(
+        self, turns: Sequence[Mapping[str, Any]], *, add_generation_prompt: bool
+    ) -> str:
         chat: str = self.processor.apply_chat_template(
-            [{"role": "user", "content": content}], add_generation_prompt=True, tokenize=False
+            turns,
+            add_generation_prompt=add_generation_prompt,
+            tokenize=False,
+            **self.template_variables,
         )
         return chat
 
     def _media_inputs(self, frames: Frames) -> dict[str, Any]:
         if not self._takes_video:
             return {"images": [list(frames.pictures)]}
-        # Processors compute times as index / fps, so at 1000 fps an index is a time in
-        # milliseconds, which is right for a variable frame rate too.
-        metadata = VideoMetadata(
-            total_num_frames=max(1, round(frames.seconds * 1000)),
-            fps=1000,
-            duration=frames.seconds,
-            frames_indices=[round(seconds * 1000) for seconds in frames.times],
-        )
+        # Qwen encodes frames in pairs. It repeats the last of an odd number, but refuses just one.
+        group = getattr(self.processor.video_processor, "temporal_patch_size", None) or 1
+        if (missing := group - len(frames.pictures)) > 0:
+            frames = replace(
+                frames,
+                pictures=frames.pictures + frames.pictures[-1:] * missing,
+                times=frames.times + frames.times[-1:] * missing,
+            )
         return {
             "videos": [[np.stack([np.asarray(picture) for picture in frames.pictures])]],
-            "video_metadata": [metadata],
+            "video_metadata": [timing.video_metadata(frames)],
             "do_sample_frames": False,
         }

@@ -15,6 +15,9 @@ _MAX_SEQUENCES = 64
 # Each token is scored against those of the whole batch, so the work grows with the square of this.
 _MAX_INPUT_TOKENS = 8192
 
+RESERVED_OUTPUT_TOKENS = 1024
+"""A batch is sized for replies of at most this length, as most end far below a large limit."""
+
 
 def is_out_of_memory(error: BaseException) -> bool:
     """Whether an error means that memory ran out, on a GPU or on the CPU."""
@@ -72,17 +75,13 @@ class MemoryMonitor:
         config = self._config
         value_bytes = self._bytes_per_value
         available = _USABLE_SHARE * self.free_bytes()
-        head_dim = getattr(config, "head_dim", None)
-        if not head_dim:
-            head_dim = config.hidden_size // config.num_attention_heads
-        # For each token: a key and a value in every layer, and roughly one layer's activations.
-        cached_values = 2 * config.num_hidden_layers * config.num_key_value_heads * head_dim
+        # For each token: its place in the cache, and roughly one layer's activations.
         activation_values = 3 * config.intermediate_size + 8 * config.hidden_size
         input_tokens = output_tokens = 0
         for count, (inputs, outputs) in enumerate(sizes[:_MAX_SEQUENCES]):
             input_tokens += inputs
-            output_tokens += outputs
-            cache = (input_tokens + output_tokens) * cached_values * value_bytes
+            output_tokens += min(outputs, RESERVED_OUTPUT_TOKENS)
+            cache = (input_tokens + output_tokens) * self._cache_bytes_per_token()
             activations = input_tokens * activation_values * value_bytes
             # Up to two attention masks, each made as booleans and then in the model's type.
             masks = input_tokens * (prefix_length + input_tokens) * 2 * (1 + value_bytes)
@@ -91,3 +90,16 @@ class MemoryMonitor:
             if count > 0 and (needed > available or input_tokens > _MAX_INPUT_TOKENS):
                 return count
         return min(len(sizes), _MAX_SEQUENCES)
+
+    def has_room_for(self, tokens: int) -> bool:
+        """Whether the cache can grow by this many tokens."""
+        return tokens * self._cache_bytes_per_token() <= _USABLE_SHARE * self.free_bytes()
+
+    def _cache_bytes_per_token(self) -> int:
+        """The size of a key and a value in every layer."""
+        config = self._config
+        head_dim = getattr(config, "head_dim", None)
+        if not head_dim:
+            head_dim = config.hidden_size // config.num_attention_heads
+        values = 2 * config.num_hidden_layers * config.num_key_value_heads * head_dim
+        return int(values * self._bytes_per_value)

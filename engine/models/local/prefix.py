@@ -5,6 +5,7 @@ prefix and its own sequence only, and its position is the one that it would have
 is padded, and a batch adds only its own tokens to the cache.
 """
 
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -30,14 +31,14 @@ _SPARE_TOKENS = 1024
 _SHARED = -1  # stands for the prefix among the sequence ids
 
 
-def can_share(config: Any, longest: int) -> bool:
-    """Whether a shared prefix is exact for this model, on sequences of up to `longest` tokens."""
+def shareable_length(config: Any) -> int:
+    """The longest sequence for which a shared prefix is exact, which is 0 for an unknown model."""
     text_config = config.get_text_config()
     if (config.model_type, text_config.model_type) not in SUPPORTED_ARCHITECTURES:
-        return False
+        return 0
     # Past its trained length, a dynamic rotary embedding depends on a batch's longest sequence.
     dynamic_rope = "dynamic" in str(text_config.to_dict().get("rope_parameters"))
-    return not (dynamic_rope and longest > text_config.max_position_embeddings)
+    return int(text_config.max_position_embeddings) if dynamic_rope else sys.maxsize
 
 
 def common_length(ids: Sequence[Sequence[int]]) -> int:

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from time import monotonic
 from typing import Any
@@ -15,16 +15,25 @@ from llguidance import LLTokenizer
 
 from cfgtui.engine.models.costs import make_usage
 from cfgtui.engine.models.interface import ExecutionMode, HaltedError, Prompt, Reply
-from cfgtui.engine.models.local import loading
+from cfgtui.engine.models.local import loading, own_code
 from cfgtui.engine.models.local.chat import EncodedPrompts
-from cfgtui.engine.models.local.memory import MemoryMonitor, is_out_of_memory
-from cfgtui.engine.models.local.prefix import SharedPrefix, can_share, common_length
-from cfgtui.engine.models.local.sampler import Grammar, Sampler
+from cfgtui.engine.models.local.context import refuse_too_long
+from cfgtui.engine.models.local.grammar import Grammar, GrammarAfterReasoning
+from cfgtui.engine.models.local.memory import (
+    RESERVED_OUTPUT_TOKENS,
+    MemoryMonitor,
+    is_out_of_memory,
+)
+from cfgtui.engine.models.local.prefix import SharedPrefix, common_length, shareable_length
+from cfgtui.engine.models.local.sampler import Sampler
 from cfgtui.engine.video.sampling import Frames
-from cfgtui.store.errors import UserError
 from cfgtui.store.folder.settings import ModelSpec
 
 _OUT_OF_MEMORY = Reply(error="Out of memory. Use fewer --frames or --max-pixels.")
+_CONTEXT_FULL = (
+    "A reply was cut off at the end of the model's context, so a higher --max-tokens would not "
+    "help it. Fewer frames or a shorter prompt would."
+)
 
 log = logging.getLogger("cfgtui.engine")
 
@@ -48,6 +57,9 @@ class ModelRunner:
         self._halted = halted
         self._model, self._chat = loading.load(spec)
         self._memory = MemoryMonitor(self._model)
+        self._sees_frames = False
+        shares = spec.shared_prefix and not own_code.is_own_code(self._model, self._chat.processor)
+        self._shareable_length = shareable_length(self._model.config) if shares else 0
         self._eos_ids = loading.eos_token_ids(self._model, self._chat)
         self._penalty = self._model.generation_config.repetition_penalty or 1
         # A model's own sampling defaults, such as Qwen's top_k of 1, would undo a run's settings.
@@ -63,8 +75,9 @@ class ModelRunner:
         deliver: Callable[[tuple[int, Reply]], None],
     ) -> None:
         """Pass each prompt's position and reply to `deliver`, as soon as the reply is complete."""
-        if frames and not self._chat.multimodal:
-            raise UserError(f"{self._spec.label} reads only text, and this job shows it frames.")
+        if frames and not self._sees_frames:
+            loading.require_vision(self._spec, self._model, self._chat)
+            self._sees_frames = True
         self._raise_if_stopped()
         waiting = dict(enumerate(prompts))
 
@@ -73,30 +86,47 @@ class ModelRunner:
             deliver((position, reply))
 
         started = monotonic()
-        if encoded := self._encode_for_sharing(prompts, frames):
-            _try_within_memory(self._run_on_shared_prefix, encoded, waiting, finish, started)
+        encoded = self._encode_for_sharing(prompts, frames)
+        if encoded:
+            lengths = [len(ids) for ids in encoded.ids]
         else:
-            for position, prompt in enumerate(prompts):
-                _try_within_memory(self._run_alone, position, prompt, frames, finish)
-        for position in list(waiting):
-            finish(position, _OUT_OF_MEMORY)
+            lengths = [self._chat.count_tokens(prompt.text, frames) for prompt in prompts]
+        for position, refusal in refuse_too_long(self._chat, prompts, lengths, frames).items():
+            finish(position, refusal)
+        for position, prompt in waiting.items():
+            room = self._chat.context_length - lengths[position]
+            waiting[position] = replace(prompt, max_tokens=min(prompt.max_tokens or room, room))
+
+        ran_out_of_memory = False
+        sharing = {
+            position: prompt
+            for position, prompt in waiting.items()
+            if lengths[position] < self._shareable_length
+        }
+        if encoded and sharing:
+            arguments = (encoded, sharing, finish, started)
+            ran_out_of_memory = not _try_within_memory(self._run_on_shared_prefix, *arguments)
+        for position, prompt in list(waiting.items()):
+            if ran_out_of_memory or not _try_within_memory(
+                self._run_alone, position, prompt, frames, finish
+            ):
+                finish(position, _OUT_OF_MEMORY)
 
     def _encode_for_sharing(
         self, prompts: Sequence[Prompt], frames: Frames | None
     ) -> EncodedPrompts | None:
         """Encode the prompts together, or return None if they cannot share a prefix."""
-        if not (prompts and self._spec.shared_prefix and can_share(self._model.config, 0)):
+        if not (prompts and self._shareable_length):
             return None
-        encoded = self._chat.encode_together([prompt.text for prompt in prompts], frames)
-        if encoded is None:
-            return None
-        longest = max(map(len, encoded.ids)) + max(prompt.max_tokens or 0 for prompt in prompts)
-        return encoded if can_share(self._model.config, longest) else None
+        return self._chat.encode_together([prompt.text for prompt in prompts], frames)
 
     def _run_on_shared_prefix(
         self, encoded: EncodedPrompts, waiting: dict[int, Prompt], finish: _Finish, started: float
     ) -> None:
-        """Run the prefix once and the prompts in batches, which are halved if memory runs out."""
+        """Run the prefix once and the prompts in batches, which are halved if memory runs out.
+
+        A reply that grows too long to share the prefix is left unfinished.
+        """
         self._memory.reset_peak()
         inputs = encoded.first_inputs.to(self._model.device)
         prefix = SharedPrefix(self._model, inputs, common_length(encoded.ids))
@@ -116,9 +146,13 @@ class ModelRunner:
             }
             if not _try_within_memory(self._run_batch, prefix, samplers, prefix_cost, finish):
                 log.warning("Out of memory with a batch of %d.", len(batch))
-                max_batch_size = max(1, len(batch) // 2)
-                if len(batch) == 1:
+                if len(batch) > 1:
+                    max_batch_size = len(batch) // 2
+                    batch = [position for position in batch if samplers[position].done]
+                else:
                     finish(batch[0], _OUT_OF_MEMORY)
+            for position in batch:
+                del waiting[position]
             prefix.rewind()
 
     def _run_batch(
@@ -138,8 +172,12 @@ class ModelRunner:
         step_tokens = {
             position: sampler.input_ids[prefix.length :] for position, sampler in samplers.items()
         }
+        step = 0
         while step_tokens:
             self._raise_if_stopped()
+            step += 1
+            if step % RESERVED_OUTPUT_TOKENS == 0:
+                self._check_room_to_go_on(len(step_tokens), len(samplers))
             logits = prefix.extend(step_tokens)
             for position, row in zip(step_tokens, logits, strict=True):
                 samplers[position].choose(row)
@@ -155,9 +193,14 @@ class ModelRunner:
                     peak_mb = max(prefix_cost.peak_mb, base_mb + own_mb)
                     mode = ExecutionMode.SHARED_PREFIX
                     finish(position, self._make_reply(sampler, mode, seconds[position], peak_mb))
-                else:
+                elif sampler.length < self._shareable_length:
                     next_tokens[position] = sampler.output_ids[-1:]
             step_tokens = next_tokens
+
+    def _check_room_to_go_on(self, unfinished: int, batch_size: int) -> None:
+        """Give up a batch of long replies before memory is full, which can kill the process."""
+        if batch_size > 1 and not self._memory.has_room_for(unfinished * RESERVED_OUTPUT_TOKENS):
+            raise MemoryError
 
     def _run_alone(
         self, position: int, prompt: Prompt, frames: Frames | None, finish: _Finish
@@ -166,7 +209,7 @@ class ModelRunner:
         self._raise_if_stopped()
         started = monotonic()
         self._memory.reset_peak()
-        inputs = self._chat.encode(prompt.text, frames).to(self._model.device)
+        inputs = own_code.to_model(self._chat.encode(prompt.text, frames), self._model)
         sampler = self._make_sampler(prompt, inputs["input_ids"][0].tolist())
 
         def force_sampled_token(_: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
@@ -185,18 +228,27 @@ class ModelRunner:
         finish(position, self._make_reply(sampler, ExecutionMode.PLAIN, seconds, peak_mb))
 
     def _make_sampler(self, prompt: Prompt, input_ids: Sequence[int]) -> Sampler:
-        grammar = Grammar(self._grammar_tokenizer, prompt.schema) if prompt.schema else None
+        reasoning = self._chat.reasoning
+        grammar: Grammar | None = None
+        if prompt.schema and (reasoning.opened_by_prompt or reasoning.may_open(prompt.text)):
+            grammar = GrammarAfterReasoning(self._grammar_tokenizer, prompt.schema, reasoning)
+        elif prompt.schema:
+            grammar = Grammar(self._grammar_tokenizer, prompt.schema)
         return Sampler(prompt, input_ids, self._eos_ids, self._penalty, grammar)
 
     def _make_reply(
         self, sampler: Sampler, mode: ExecutionMode, seconds: float, peak_mb: float
     ) -> Reply:
         input_tokens, output_tokens = len(sampler.input_ids), len(sampler.output_ids)
+        warnings = self._chat.warnings
+        if not sampler.reached_eos and sampler.length == self._chat.context_length:
+            warnings += (_CONTEXT_FULL,)
         return Reply(
-            text=self._chat.tokenizer.decode(sampler.output_ids, skip_special_tokens=True),
+            text=self._chat.reasoning.reply_text(sampler.output_ids),
             cut_off=not sampler.reached_eos,
             usage=make_usage(self._spec, input_tokens, output_tokens, seconds, peak_mb),
             path=mode,
+            warnings=warnings,
         )
 
     def _raise_if_stopped(self) -> None:

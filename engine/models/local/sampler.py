@@ -1,36 +1,11 @@
 """Choose one reply's tokens from a model's logits. Every execution mode uses this."""
 
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
 
-import llguidance.numpy
-import numpy as np
 import torch
-from llguidance import LLMatcher, LLTokenizer
 
 from cfgtui.engine.models.interface import Prompt
-
-# The spacing is fixed because, left free, small models fill their replies with blank lines.
-_SPACING: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
-
-
-class Grammar:
-    """Constrains one reply to a JSON schema."""
-
-    def __init__(self, tokenizer: LLTokenizer, schema: Mapping[str, Any]) -> None:
-        grammar = LLMatcher.grammar_from_json_schema(dict(schema), overrides=_SPACING)
-        self._matcher = LLMatcher(tokenizer, grammar, log_level=0)
-        self._mask = llguidance.numpy.allocate_token_bitmask(1, tokenizer.vocab_size)
-
-    def forbidden_tokens(self, vocab_size: int) -> torch.Tensor:
-        """A mask of the tokens that the schema does not allow next."""
-        llguidance.numpy.fill_next_token_bitmask(self._matcher, self._mask)
-        allowed = np.unpackbits(self._mask.view(np.uint8), count=vocab_size, bitorder="little")
-        return torch.from_numpy(allowed == 0)
-
-    def consume(self, token: int) -> None:
-        """Advance past a token of the reply."""
-        self._matcher.consume_token(token)
+from cfgtui.engine.models.local.grammar import Grammar
 
 
 class Sampler:
@@ -60,6 +35,11 @@ class Sampler:
     def reached_eos(self) -> bool:
         """Whether the model has ended the reply itself."""
         return bool(self.output_ids) and self.output_ids[-1] in self._eos_ids
+
+    @property
+    def length(self) -> int:
+        """The number of tokens in the prompt and the reply so far."""
+        return len(self.input_ids) + len(self.output_ids)
 
     @property
     def done(self) -> bool:
