@@ -80,7 +80,8 @@ def audit_pairs(
         one_off={side: usage for side, usage in zip(SIDES, context.one_off, strict=False) if usage},
         slices=measures.slices(),
         provisional=context.provisional,
-        warnings=caveats.fairness_warnings(pairs),
+        model_warnings=list(context.model_warnings),
+        warnings=caveats.fairness_warnings(pairs, accuracy, context),
         notes=[],
     )
     notes = [*audit.warnings, *caveats.reading_notes(audit, cluster)]
@@ -90,8 +91,12 @@ def audit_pairs(
 def _accuracy_with_errors_as_wrong(
     pairing: Pairing, cluster: str | None, seed: int
 ) -> Difference | None:
-    """Add the pairs in which an answer failed, counting it as wrong. None if there are none."""
-    scored_or_failed = pl.col("a.status", "b.status").is_in(["scored", "failed"])
+    """Add the pairs in which an answer failed or was content-filtered, counting it as wrong.
+
+    Return None if there are no such pairs.
+    """
+    statuses = ["scored", "failed", "content_filtered"]
+    scored_or_failed = pl.col("a.status", "b.status").is_in(statuses)
     failed = pairing.left_out_pairs.filter(pl.all_horizontal(scored_or_failed))
     if failed.is_empty():
         return None

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from cfgtui.store.evaluation.answers import Usage
 from cfgtui.store.evaluation.preferences import Preference
+from cfgtui.store.evaluation.runs import Run
+from cfgtui.store.job_queue.model_warnings import ModelWarning
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,9 @@ class AuditContext:
     preferences: Sequence[Preference] = ()
     one_off: Sequence[Usage | None] = ()
     """What it cost to synthesize A's tools, and then B's."""
+    runs: Sequence[Run] = ()
+    """The runs of both sides."""
+    model_warnings: Sequence[ModelWarning] = ()
 
 
 EMPTY_CONTEXT = AuditContext()

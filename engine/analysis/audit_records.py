@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from cfgtui.engine.analysis.pairs import CostChange, LeftOut
 from cfgtui.engine.analysis.resampling import Interval
 from cfgtui.store.evaluation.answers import Usage
+from cfgtui.store.job_queue.model_warnings import ModelWarning
 
 
 @dataclass(frozen=True)
@@ -168,7 +169,7 @@ class Audit(Overview):
     scores: dict[str, Difference]
     """The open answers' scores, gate pass rate and length, as means over questions."""
     errors_as_wrong: Difference
-    """Accuracy with failed answers counted as wrong, where it otherwise leaves them out."""
+    """Accuracy with failed and content-filtered answers counted as wrong, and not left out."""
     judge_only: Difference
     """Accuracy without people's marks."""
     overrides: dict[str, Overrides]
@@ -176,6 +177,8 @@ class Audit(Overview):
     one_off: dict[str, Usage]
     """What it cost to synthesize each side's tools. No other figure includes it."""
     slices: dict[str, dict[str, Slice]]
+    model_warnings: list[ModelWarning]
+    """What may have changed either side's results, such as a parameter that was refused."""
     warnings: list[str]
     """What could make the comparison unfair. The notes begin with these."""
     notes: list[str]

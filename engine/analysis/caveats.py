@@ -1,21 +1,27 @@
 """What a reader must know before trusting an audit."""
 
+import shlex
+
 import polars as pl
 
-from cfgtui.engine.analysis.audit_records import Audit
+from cfgtui.engine.analysis.audit_context import AuditContext
+from cfgtui.engine.analysis.audit_records import Accuracy, Audit
 from cfgtui.engine.analysis.pairs import SIDES
 from cfgtui.engine.analysis.resampling import FEW_CLUSTERS
+from cfgtui.engine.analysis.scores import is_inconclusive
 from cfgtui.store.evaluation.answers import Outcome
+from cfgtui.store.evaluation.runs import RunOrigin
 
 _MAX_CUT_OFF_GAP = 0.05
 
 
-def fairness_warnings(pairs: pl.DataFrame) -> list[str]:
+def fairness_warnings(pairs: pl.DataFrame, accuracy: Accuracy, context: AuditContext) -> list[str]:
     """Describe the ways in which the two sides were not treated alike."""
+    inconclusive = [_cut_off_warning(pairs), _inconclusive_warning(pairs, accuracy, context)]
     warnings = [
         _open_judging_warning(pairs),
         _closed_judging_warning(pairs),
-        _cut_off_warning(pairs),
+        " ".join(filter(None, inconclusive)),
         _override_warning(pairs),
     ]
     return [warning for warning in warnings if warning]
@@ -86,6 +92,48 @@ def _closed_judging_warning(pairs: pl.DataFrame) -> str | None:
         a, b = (judges[side] or "cfgtui's reading of the reply" for side in SIDES)
         return f"Closed answers were judged differently: {a} for A, and {b} for B."
     return None
+
+
+def _inconclusive_warning(
+    pairs: pl.DataFrame, accuracy: Accuracy, context: AuditContext
+) -> str | None:
+    """Warn if the side that is behind may be so only for its cut-off and no-choice answers."""
+    if not accuracy.delta:
+        return None
+    behind = "a" if accuracy.delta > 0 else "b"
+    inconclusive = pairs.filter(is_inconclusive(f"{behind}."))
+    if inconclusive.is_empty():
+        return None
+    share = inconclusive.height / pairs.height
+    gap_in_pairs = round(abs(accuracy.delta) * pairs.height)
+    low, high = accuracy.ci or (0, 0)
+    distance_from_zero = max(low, -high)  # It is positive only if the interval excludes 0.
+    if inconclusive.height >= gap_in_pairs:
+        effect = "the whole difference"
+    elif 0 < distance_from_zero <= share:
+        effect = "so much of the difference that the rest could be chance"
+    else:
+        return None
+    return (
+        f"The {share:.1%} of {behind.upper()}'s answers that were cut off or named no choice could "
+        f"explain {effect}.{_remedies(inconclusive, behind, context)}"
+    )
+
+
+def _remedies(inconclusive: pl.DataFrame, side: str, context: AuditContext) -> str:
+    """Name the commands that show and redo one side's answers. A result file has none."""
+    names = inconclusive[f"{side}.run"]
+    affected = set(names.unique())
+    cut_off = set(names.filter(inconclusive[f"{side}.outcome"] == Outcome.CUT_OFF.value).unique())
+    runs = [run for run in context.runs if run.name in affected]
+    if not runs:
+        return ""
+    text = f" `cfgtui replies {shlex.join(run.name for run in runs)}` shows them."
+    for run in runs:
+        if run.name in cut_off and run.origin is RunOrigin.ENGINE:
+            command = f"cfgtui run {shlex.quote(run.name)} --max-tokens N"
+            text += f" `{command}` redoes only the cut-off ones."
+    return text
 
 
 def _cut_off_warning(pairs: pl.DataFrame) -> str | None:

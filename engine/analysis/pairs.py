@@ -58,6 +58,7 @@ class LeftOut:
     only_a: float
     only_b: float
     failed: float
+    content_filtered: float
     unscored: float
     stale: float
     excluded: float
@@ -217,6 +218,7 @@ def _reason_to_leave_out() -> pl.Expr:
             "only_a": pl.col("b.status").is_null(),
             "only_b": pl.col("a.status").is_null(),
             "failed": either_is(ResultStatus.FAILED),
+            "content_filtered": either_is(ResultStatus.CONTENT_FILTERED),
             "stale": either_is(ResultStatus.STALE),
             "unscored": either_is(ResultStatus.UNSCORED),
         }

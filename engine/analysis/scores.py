@@ -6,7 +6,7 @@ and text columns may be String, Categorical or Enum.
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from statistics import fmean
 
 import polars as pl
@@ -14,74 +14,31 @@ import polars as pl
 from cfgtui.engine.analysis.estimates import ClusteredSample, Measure, estimate
 from cfgtui.engine.analysis.pairs import SCORE_COLUMNS, cluster_label
 from cfgtui.engine.analysis.resampling import Interval
-from cfgtui.store.evaluation.answers import COST_FIELDS
+from cfgtui.engine.analysis.score_records import Figures, Means, RunScore, RunSummary, TaskScore
+from cfgtui.store.evaluation.answers import COST_FIELDS, Outcome
 from cfgtui.store.evaluation.results import ResultStatus
 
 _IS_SCORED = pl.col("status") == ResultStatus.SCORED.value
 _CLOSED_ACCURACY = pl.col("correct").filter("closed").mean()
 _LISTED_STATUSES = (ResultStatus.FAILED, ResultStatus.UNSCORED, ResultStatus.STALE)
-
-
-@dataclass(frozen=True)
-class TaskScore:
-    """One run's figures on one task. Shares are fractions, and scores run from 0 to 10."""
-
-    n: int
-    accuracy: float | None
-    score: float | None
-    correctness: float | None
-    detailedness: float | None
-    gate_pass_rate: float | None
-    closed_accuracy: float | None
-    """Accuracy on the task's closed questions alone, which is what the closed mean averages."""
-
-
-@dataclass(frozen=True)
-class Means:
-    """The macro averages over tasks: accuracy on closed questions, and score on open ones."""
-
-    closed: float | None
-    open: float | None
-
-
-@dataclass(frozen=True)
-class RunScore:
-    """Everything that `score` reports of one run."""
-
-    tasks: dict[str, TaskScore]
-    closed: float | None
-    open: float | None
-    accuracy: float | None
-    """The micro average: the share of all scored questions, closed and open, that are right."""
-    ci: dict[str, Interval | None]
-    """The 95% intervals of `closed`, `open` and `accuracy`, from a bootstrap over videos."""
-    costs: dict[str, float]
-    """Means over the scored questions."""
-    videos: int
-    n: int
-    failed: int
-    unscored: int
-    stale: int
-    excluded: int
-    held_out: int
-    unverified: int
-    """How many of the scored questions are in the project and not verified."""
-    missing_as_zero: Means
-    """The means with failed and unscored questions counted as 0."""
-    left_out_keys: dict[str, list[str]]
-
-
-@dataclass(frozen=True)
-class RunSummary:
-    """The part of a run's score that is kept live on screen."""
-
-    means: Means
-    counts: dict[ResultStatus, int]
+_MISSING_STATUSES = (ResultStatus.FAILED, ResultStatus.CONTENT_FILTERED, ResultStatus.UNSCORED)
+_TOP_SCORE = 10
 
 
 def summarize_run(results: pl.DataFrame) -> RunSummary:
-    """Compute a run's two means and count its results by status, with no resampling."""
-    return RunSummary(_macro_averages(results.lazy().filter(_IS_SCORED)), _count_statuses(results))
+    """Compute a run's figures and count its results, with no resampling."""
+    scored = results.filter(_IS_SCORED)
+    means = _macro_averages(scored.lazy())
+    figures = Figures(means.closed, means.open, scored.select(pl.col("correct").mean()).item())
+    cut_off, no_choice = _count_inconclusive(scored)
+    return RunSummary(
+        **vars(figures),
+        n=scored.height,
+        cut_off=cut_off,
+        no_choice=no_choice,
+        best_case=_best_case(scored) if cut_off or no_choice else figures,
+        counts=_count_statuses(results),
+    )
 
 
 def task_scores(results: pl.DataFrame, task_order: Sequence[str]) -> dict[str, TaskScore]:
@@ -151,22 +108,43 @@ def lacks_score_scale(prefix: str = "") -> pl.Expr:
     return ((~closed & score.is_null()).any() & (score.max() == 0)).fill_null(False)
 
 
+def is_inconclusive(prefix: str = "") -> pl.Expr:
+    """Tell whether an answer was cut off or named no choice, and counts as wrong.
+
+    One may count as right all the same, by a person's mark or an imported verdict.
+    """
+    outcome = pl.col(f"{prefix}outcome")
+    is_ungraded = (outcome == Outcome.CUT_OFF.value) | (outcome == Outcome.NO_CHOICE.value)
+    return (is_ungraded & ~pl.col(f"{prefix}correct")).fill_null(False)
+
+
 def _score_without_intervals(
     results: pl.DataFrame, scored: pl.DataFrame, task_order: Sequence[str]
 ) -> RunScore:
     tasks = task_scores(scored, task_order)
     counts = _count_statuses(results)
     costs = scored.select(COST_FIELDS).mean().row(0, named=True)
-    return RunScore(
-        tasks=tasks,
+    figures = Figures(
         closed=_mean_of_known(task.closed_accuracy for task in tasks.values()),
         open=_mean_of_known(task.score for task in tasks.values()),
         accuracy=scored.select(pl.col("correct").mean()).item(),
+    )
+    cut_off, no_choice = _count_inconclusive(scored)
+    left_out_keys = {status.value: _keys_with(status, results) for status in _LISTED_STATUSES}
+    if counts[filtered := ResultStatus.CONTENT_FILTERED]:
+        left_out_keys[filtered.value] = _keys_with(filtered, results)
+    return RunScore(
+        tasks=tasks,
+        **vars(figures),
         ci={},
         costs={cost: mean for cost, mean in costs.items() if mean is not None},
         videos=scored["video_name"].drop_nulls().n_unique(),
         n=scored.height,
+        cut_off=cut_off,
+        no_choice=no_choice,
+        best_case=_best_case(scored) if cut_off or no_choice else figures,
         failed=counts[ResultStatus.FAILED],
+        content_filtered=counts[ResultStatus.CONTENT_FILTERED],
         unscored=counts[ResultStatus.UNSCORED],
         stale=counts[ResultStatus.STALE],
         excluded=counts[ResultStatus.EXCLUDED],
@@ -175,8 +153,25 @@ def _score_without_intervals(
             (pl.col("question_state").cast(pl.String) != "verified").sum()
         ).item(),
         missing_as_zero=_macro_averages(_with_missing_as_zero(results)),
-        left_out_keys={status.value: _keys_with(status, results) for status in _LISTED_STATUSES},
+        left_out_keys=left_out_keys,
     )
+
+
+def _count_inconclusive(scored: pl.DataFrame) -> tuple[int, int]:
+    """Count the answers that were cut off, and those that named no choice, among the wrong ones."""
+    counts = dict(scored["outcome"].filter(~scored["correct"]).value_counts().iter_rows())
+    return counts.get(Outcome.CUT_OFF, 0), counts.get(Outcome.NO_CHOICE, 0)
+
+
+def _best_case(scored: pl.DataFrame) -> Figures:
+    """Compute the figures as if every inconclusive answer were right, with the top score."""
+    gets_top_score = is_inconclusive() & ~pl.col("closed") & ~lacks_score_scale().over("task_type")
+    best = scored.with_columns(
+        correct=pl.col("correct") | is_inconclusive(),
+        score=pl.when(gets_top_score).then(_TOP_SCORE).otherwise("score"),
+    )
+    means = _macro_averages(best.lazy())
+    return Figures(means.closed, means.open, best.select(pl.col("correct").mean()).item())
 
 
 def _count_statuses(results: pl.DataFrame) -> dict[ResultStatus, int]:
@@ -189,9 +184,8 @@ def _keys_with(status: ResultStatus, results: pl.DataFrame) -> list[str]:
 
 
 def _with_missing_as_zero(results: pl.DataFrame) -> pl.LazyFrame:
-    """Return the scored results, and the failed and unscored ones as wrong answers that score 0."""
-    status = pl.col("status")
-    is_missing = (status == ResultStatus.FAILED.value) | (status == ResultStatus.UNSCORED.value)
+    """Return the scored results, and the missing ones as wrong answers that score 0."""
+    is_missing = pl.any_horizontal(pl.col("status") == status.value for status in _MISSING_STATUSES)
     return (
         results.lazy()
         .filter(_IS_SCORED | is_missing)

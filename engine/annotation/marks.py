@@ -62,6 +62,8 @@ def mark(
     """
     if result.outcome is Outcome.ERROR:
         raise UserError("This answer ended in an error, so there is nothing to mark.")
+    if result.outcome is Outcome.CONTENT_FILTERED:
+        raise UserError("A content filter withheld this answer, so there is nothing to mark.")
     if result.answer_stale:
         raise UserError(
             "This answers an earlier version of the question. Run it again to renew it."

@@ -9,7 +9,7 @@ from cfgtui.store.evaluation import preferences, tools
 from cfgtui.store.evaluation.answers import Usage
 from cfgtui.store.evaluation.runs import Run
 from cfgtui.store.folder.project import Project
-from cfgtui.store.job_queue import jobs
+from cfgtui.store.job_queue import jobs, model_warnings
 
 Sides = Sequence[Sequence[Run]]
 """The runs of A, and those of B."""
@@ -32,6 +32,10 @@ def audit_context_of(project: Project, sides: Sides) -> AuditContext:
         provisional=any(job.open_jobs and job.run in names for job in jobs.progress(project.db)),
         preferences=preferences.list_current(project.db) if all(sides) else (),
         one_off=[_synthesis_cost(project, side) for side in sides],
+        runs=[run for side in sides for run in side],
+        model_warnings=[
+            warning for warning in model_warnings.list_all(project.db) if warning.run in names
+        ],
     )
 
 

@@ -1,11 +1,13 @@
 """A project's runs as rows of the benchmark's table."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 
 from cfgtui.engine.analysis import scores
-from cfgtui.engine.analysis.scores import RunScore, RunSummary
+from cfgtui.engine.analysis.score_caveats import with_caveats
+from cfgtui.engine.analysis.score_records import RunScore, RunSummary
 from cfgtui.engine.results.run_lookup import find_run, resolve_runs
 from cfgtui.engine.results.tables import ALL_COLUMNS, keep_verified, read_counted_columns, read_runs
 from cfgtui.store.errors import UserError
@@ -14,6 +16,7 @@ from cfgtui.store.evaluation.answers import COST_FIELDS
 from cfgtui.store.evaluation.runs import Run
 from cfgtui.store.evaluation.stored_results import TEXT_COLUMNS
 from cfgtui.store.folder.project import Project
+from cfgtui.store.job_queue import model_warnings
 
 _COLUMNS_TO_SCORE = (
     "question_key",
@@ -21,6 +24,7 @@ _COLUMNS_TO_SCORE = (
     "task_type",
     "question_state",
     "status",
+    "outcome",
     "closed",
     "correct",
     "gate_passed",
@@ -63,10 +67,14 @@ def score_runs(
 def summarize_runs(project: Project) -> dict[str, RunSummary]:
     """Return each run's means and counts, without intervals. This is quick enough to keep live."""
     with project.db.read():
-        return {
-            run.name: scores.summarize_run(read_counted_columns(project, run))
-            for run in runs.list_all(project.db)
-        }
+        all_runs = runs.list_all(project.db)
+        summaries = {run.name: summarize_run(project, run) for run in all_runs}
+    return with_caveats(summaries, all_runs)
+
+
+def summarize_run(project: Project, run: Run) -> RunSummary:
+    """Return one run's means and counts, without intervals or a caveat."""
+    return scores.summarize_run(read_counted_columns(project, run))
 
 
 def _score(
@@ -77,4 +85,9 @@ def _score(
             run.name: keep_verified(read_runs(project, [run], _COLUMNS_TO_SCORE), verified=verified)
             for run in selected_runs
         }
-    return scores.score_runs(tables, list(project.settings.tasks), seed)
+        warnings = model_warnings.list_all(project.db)
+    run_scores = {
+        name: replace(score, model_warnings=[entry for entry in warnings if entry.run == name])
+        for name, score in scores.score_runs(tables, list(project.settings.tasks), seed).items()
+    }
+    return with_caveats(run_scores, list({run.name: run for run in selected_runs}.values()))

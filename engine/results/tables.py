@@ -12,7 +12,7 @@ from cfgtui.store.evaluation import runs, stored_results
 from cfgtui.store.evaluation.answers import COST_FIELDS
 from cfgtui.store.evaluation.results import ResultStatus
 from cfgtui.store.evaluation.runs import Run
-from cfgtui.store.evaluation.stored_results import COUNTED_COLUMNS, TEXT_COLUMNS
+from cfgtui.store.evaluation.stored_results import COUNTED_COLUMNS, TEXT_COLUMNS, USUAL_VALUES
 from cfgtui.store.folder.project import Project
 
 _LABEL_COLUMNS = (
@@ -110,6 +110,9 @@ def _read_run(project: Project, run: Run, columns: Sequence[str]) -> pl.DataFram
     schema = {name: _TYPES[name] for name in columns if name not in same_in_every_row}
     batches = stored_results.read_columns(project.db, run.id, list(schema))
     table = pl.concat([pl.DataFrame(schema=schema), *(_to_table(rows, schema) for rows in batches)])
+    table = table.with_columns(
+        pl.col(name).fill_null(usual) for name, usual in USUAL_VALUES.items() if name in schema
+    )
     table = _with_constants(table, same_in_every_row).select(columns)
 
     held_out_keys = list(runs.held_out_questions(project.db, run.id))

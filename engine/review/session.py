@@ -14,7 +14,6 @@ from cfgtui.store.dataset.content import Question
 from cfgtui.store.dataset.items import Item
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import preferences, results, runs, traces
-from cfgtui.store.evaluation.answers import Outcome
 from cfgtui.store.evaluation.preferences import Preference
 from cfgtui.store.evaluation.results import Result
 from cfgtui.store.evaluation.traces import TraceStep
@@ -130,8 +129,8 @@ class ReviewSession:
         left, right = pair.sides
         if left.answer_id == right.answer_id:
             raise UserError("These are one and the same answer.")
-        if any(side.answer_stale or side.outcome is Outcome.ERROR for side in pair.sides):
-            raise UserError("One of these answers is stale or ended in an error.")
+        if any(side.answer_stale or not side.outcome.has_reply for side in pair.sides):
+            raise UserError("One of these answers is stale or ended in an error, or was withheld.")
         preference = replace(pair.preference, for_b=for_right, blind=pair.never_revealed)
         preferences.add(self._db, preference, self._person)
         revert = partial(preferences.add, self._db, pair.preference, self._person)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cfgtui.engine.analysis.scores import RunScore
+from cfgtui.engine.analysis.score_records import RunScore
 from cfgtui.engine.results import scoring
 from cfgtui.engine.results.scoring import read_results, score, summarize_runs
 from cfgtui.store.folder.project import Project

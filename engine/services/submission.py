@@ -15,6 +15,7 @@ from cfgtui.engine.jobs.planning.dry_run import WorkEstimate, estimate_work
 from cfgtui.engine.jobs.planning.plan import Plan
 from cfgtui.engine.jobs.runtime import control
 from cfgtui.engine.jobs.runtime.budgets import queue_within_budget
+from cfgtui.engine.services.notices import Notice, NoticeWatcher
 from cfgtui.engine.services.request_planning import prepare_request
 from cfgtui.engine.services.requests import (
     FilterRequest,
@@ -25,11 +26,12 @@ from cfgtui.engine.services.requests import (
 from cfgtui.store.dataset import items
 from cfgtui.store.dataset.items import ItemKind, ItemState
 from cfgtui.store.errors import UserError
-from cfgtui.store.evaluation import runs, tools
+from cfgtui.store.evaluation import answers, runs, stored_results, tools
+from cfgtui.store.evaluation.answers import Outcome, OutcomeCounts
 from cfgtui.store.evaluation.tools import ToolStatus
 from cfgtui.store.folder.project import Project
 from cfgtui.store.job_queue import model_warnings
-from cfgtui.store.job_queue.jobs import JobProgress
+from cfgtui.store.job_queue.jobs import JobKind, JobProgress
 from cfgtui.store.job_queue.model_warnings import ModelWarning
 from cfgtui.store.permissions import unix_account
 
@@ -59,6 +61,8 @@ class Submission:
     """What was queued, for each kind of job and run."""
     initial_tallies: Mapping[str, int] = field(repr=False)
     """The project's tallies before the work. They are subtracted to give the outcome's."""
+    last_answer_id: int = field(repr=False)
+    """The project's newest answer before the work."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +72,7 @@ class WorkOutcome:
     complete: bool
     """Whether all of the work is done: nothing failed, and nothing is left unfinished."""
     done: int
+    """The results that came. A content-filtered answer is neither done nor failed."""
     failed: int
     unfinished: int
     """The results that are still queued, paused (as by a spent budget) or cancelled."""
@@ -77,6 +82,10 @@ class WorkOutcome:
     """The submission's warnings. Work that was skipped there does not count as unfinished."""
     warnings: Sequence[ModelWarning]
     """What may have changed the results, such as a parameter that the server refused."""
+    answers: Mapping[str, OutcomeCounts]
+    """For each run that the request answers, how many of all its answers gave nothing to grade."""
+    newly_filtered: Mapping[str, int]
+    """For each such run, how many answers of this request were content-filtered."""
     tallies: Mapping[str, int]
     """The questions that a filter set aside, or the tools that a synthesis made, by status."""
     jobs: Sequence[JobProgress] = field(repr=False)
@@ -104,6 +113,7 @@ def submit(project: Project, request: Request, *, start_engine: bool = True) -> 
     """
     prepared = prepare_request(project, request)
     initial_tallies = _current_tallies(project, request)
+    last_answer_id = answers.last_id(project.db)
     if isinstance(request, FinetuneRequest) or request.budget is None:
         plans = prepared.planner(project)
     else:
@@ -116,6 +126,7 @@ def submit(project: Project, request: Request, *, start_engine: bool = True) -> 
         notes=list(dict.fromkeys(note for plan in plans for note in plan.notes)),
         plans=plans,
         initial_tallies=initial_tallies,
+        last_answer_id=last_answer_id,
     )
 
 
@@ -125,18 +136,22 @@ def wait(
     *,
     check: bool = True,
     on_progress: Callable[[Sequence[JobProgress]], None] | None = None,
+    on_notice: Callable[[Notice], None] | None = None,
 ) -> WorkOutcome:
     """Wait until the submitted work has ended or the engine has stopped, and return the outcome.
 
     If any work failed or is left unfinished, this raises `IncompleteWorkError`, so that partial
     results are not scored by accident. With `check=False` it returns the outcome in any case, and
     `complete` says which it is. `on_progress` is called with the jobs a few times a second.
+    `on_notice` is called once with each thing that should not wait for the end: that answers are
+    being cut off, that jobs wait for their server, or a warning about how the model is run.
     Interrupting the wait does not stop the engine.
 
     Jobs are counted by kind and run, and a new request starts their count afresh. So wait for one
     request before you submit another of the same kind for the same run.
     """
     jobs: list[JobProgress] = []
+    watcher = NoticeWatcher(project, submission.last_answer_id)
     if submission.queued:
         for progress in control.follow_progress(project):
             jobs = _jobs_of(submission, progress)
@@ -144,6 +159,9 @@ def wait(
                 on_progress(jobs)
             if not any(job.open_jobs for job in jobs):
                 break
+            if on_notice:
+                for notice in watcher.new_notices(jobs):
+                    on_notice(notice)
     outcome = _make_outcome(project, submission, jobs)
     if check and not outcome.complete:
         raise IncompleteWorkError(outcome)
@@ -193,16 +211,32 @@ def _make_outcome(project: Project, submission: Submission, jobs: list[JobProgre
         )
     before = submission.initial_tallies
     after = _current_tallies(project, submission.request)
+    db = project.db
+    run_ids = {
+        plan.run: runs.get(db, plan.run).id
+        for plan in submission.plans
+        if plan.kind is JobKind.ANSWER and plan.run
+    }
+    newly_filtered = {}
+    for job in jobs:
+        if job.kind is JobKind.ANSWER and job.run:
+            new = answers.count_outcomes(db, run_ids[job.run], after_id=submission.last_answer_id)
+            newly_filtered[job.run] = min(new[Outcome.CONTENT_FILTERED], job.done)
     return WorkOutcome(
         complete=not any(
             job.failed or job.open_jobs or job.paused or job.cancelled for job in jobs
         ),
-        done=sum(job.done for job in jobs),
+        done=sum(job.done for job in jobs) - sum(newly_filtered.values()),
         failed=sum(job.failed for job in jobs),
         unfinished=sum(max(0, job.total - job.done - job.failed) for job in jobs),
         errors=list(dict.fromkeys(job.error for job in jobs if job.error)),
         notes=submission.notes,
         warnings=_warnings_of(project, submission),
+        answers={
+            run: OutcomeCounts.of(stored_results.count_outcomes(db, run_id))
+            for run, run_id in run_ids.items()
+        },
+        newly_filtered=newly_filtered,
         tallies={name: after[name] - before[name] for name in after},
         jobs=jobs,
     )

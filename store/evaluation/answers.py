@@ -2,9 +2,11 @@
 
 import json
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
+from typing import Self
 
 from cfgtui.store.database.connection import Database
 from cfgtui.store.dataset.content import Question
@@ -22,6 +24,32 @@ class Outcome(StrEnum):
     CONTENT_FILTERED = "content_filtered"
     """The provider withheld the reply. Unlike an error, it is not asked for again on resuming."""
     ERROR = "error"
+
+    @property
+    def has_reply(self) -> bool:
+        """Whether the model's reply arrived, so that there is something to read and to mark."""
+        return self not in (Outcome.CONTENT_FILTERED, Outcome.ERROR)
+
+
+@dataclass(frozen=True)
+class OutcomeCounts:
+    """How many answers there are, and how many of them gave nothing to grade."""
+
+    total: int = 0
+    """All of them, except those that ended in an error."""
+    cut_off: int = 0
+    no_choice: int = 0
+    content_filtered: int = 0
+
+    @classmethod
+    def of(cls, counts: Mapping[Outcome, int]) -> Self:
+        """Make the record from the number of answers that have each outcome."""
+        return cls(
+            total=sum(counts.values()) - counts.get(Outcome.ERROR, 0),
+            cut_off=counts.get(Outcome.CUT_OFF, 0),
+            no_choice=counts.get(Outcome.NO_CHOICE, 0),
+            content_filtered=counts.get(Outcome.CONTENT_FILTERED, 0),
+        )
 
 
 @dataclass(frozen=True)
@@ -86,6 +114,8 @@ class Answer:
     path: str | None = None
     """How the engine ran the model, such as "shared prefix". It is not a file's path."""
     trace: tuple[TraceStep, ...] = ()
+    options: tuple[str, ...] | None = None
+    """The options that an imported reply was read against. The engine's answers need none."""
 
 
 def answer_basis(question: Question, fingerprint: str | None = None) -> str:
@@ -119,6 +149,7 @@ def to_columns(answer: Answer) -> dict[str, object]:
         "choice": answer.choice,
         "error": answer.error,
         "path": answer.path,
+        "options": None if answer.options is None else json.dumps(answer.options),
         "tags": json.dumps(dict(answer.tags), ensure_ascii=False),
         "created_at": time.time(),
         **vars(answer.usage),
@@ -152,6 +183,24 @@ def finished_keys(db: Database, run_id: int, video_id: int | None = None) -> set
 
 # Going through the keys makes SQLite look a video's answers up, and not scan for them.
 _OF_VIDEO = "question_key IN (SELECT key FROM items WHERE video_id = ? AND kind = 'question')"
+
+
+def last_id(db: Database) -> int:
+    """Return the id of the newest answer of any run, or 0. Later answers get higher ids."""
+    newest: int = db.value("SELECT coalesce(max(id), 0) FROM answers")
+    return newest
+
+
+def count_outcomes(db: Database, run_id: int, *, after_id: int) -> Counter[Outcome]:
+    """Count by outcome the answers that a run has got since the answer with this id."""
+    # NOT INDEXED makes SQLite read only the new rows, and not all those of the run.
+    rows = db.rows(
+        """SELECT outcome, count(*) FROM answers NOT INDEXED
+        WHERE id > ? AND run_id = ? AND NOT superseded GROUP BY outcome""",
+        after_id,
+        run_id,
+    )
+    return Counter({Outcome(outcome): count for outcome, count in rows})
 
 
 def known_costs(db: Database, run_id: int) -> list[str]:

@@ -21,6 +21,8 @@ class ResultStatus(StrEnum):
     SCORED = "scored"
     FAILED = "failed"
     """The model could not be asked, or gave an error."""
+    CONTENT_FILTERED = "content_filtered"
+    """The provider withheld the reply."""
     UNSCORED = "unscored"
     """It still needs a judgment."""
     STALE = "stale"

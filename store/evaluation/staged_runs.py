@@ -82,7 +82,7 @@ def _judgment_values(row: ImportedAnswer) -> list[object]:
 
 def _publish(db: Database, run_index: int, run_id: int) -> None:
     with db.write():
-        last_id = db.value("SELECT coalesce(max(id), 0) FROM answers")
+        last_id = answers.last_id(db)
         # While `importing` is set, the triggers store no result. Clearing it stores them all.
         db.execute("UPDATE runs SET importing = 1 WHERE id = ?", run_id)
         db.execute(

@@ -3,22 +3,33 @@
 It holds the rows of the view `results` without their texts. Triggers keep it up to date.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from cfgtui.store.database.connection import Database
+from cfgtui.store.evaluation.answers import Outcome
 
 TEXT_COLUMNS = ("question", "reference", "reply", "error")
 """These are too long to copy, so they are looked up in the answers when they are asked for."""
 
-COUNTED_COLUMNS = ("task_type", "status", "closed", "correct", "score")
+COUNTED_COLUMNS = ("task_type", "status", "closed", "correct", "score", "outcome")
 """An index holds these, so rows can be counted by them without being read."""
+
+USUAL_VALUES = {"status": "scored", "outcome": "answered"}
+"""Most rows have these. `read_columns` gives None in their place, which is quicker to fetch."""
+
+IS_CURRENT_SQL = "status NOT IN ('stale', 'excluded', 'held_out')"
+"""Whether a result is among those that a report on its run is about."""
+
+COUNTED_OUTCOME_SQL = "CASE WHEN correct THEN 'answered' ELSE outcome END"
+"""An answer that a person's mark or an imported verdict makes right counts as answered."""
 
 
 def read_columns(
     db: Database, run_id: int, columns: Sequence[str]
 ) -> Iterator[list[tuple[object, ...]]]:
     """Yield some columns of a run's results in batches, in the order of their keys."""
-    selected = ", ".join(f"a.{name}" if name in TEXT_COLUMNS else f"s.{name}" for name in columns)
+    selected = ", ".join(map(_column_sql, columns))
     source = "stored_results s"
     if any(name in TEXT_COLUMNS for name in columns):
         source += " CROSS JOIN current_answers a ON a.id = s.answer_id"
@@ -42,6 +53,16 @@ def count_distinct(db: Database, run_id: int) -> list[tuple[object, ...]]:
     return [tuple(row) for row in db.rows(sql, run_id)]
 
 
+def count_outcomes(db: Database, run_id: int) -> Counter[Outcome]:
+    """Count a run's answers by outcome, without the stale, excluded and held-out ones."""
+    rows = db.rows(
+        f"""SELECT {COUNTED_OUTCOME_SQL}, count(*) FROM stored_results
+        WHERE run_id = ? AND {IS_CURRENT_SQL} GROUP BY 1""",
+        run_id,
+    )
+    return Counter({Outcome(outcome): count for outcome, count in rows})
+
+
 def version(db: Database, run_id: int) -> int:
     """Return a number that rises whenever one of the run's results is written."""
     number: int = db.value("SELECT results_version FROM runs WHERE id = ?", run_id)
@@ -59,3 +80,9 @@ def count_inconsistent(db: Database) -> int:
                 SELECT 1 FROM answers WHERE id = s.answer_id AND NOT superseded))"""
     )
     return count
+
+
+def _column_sql(name: str) -> str:
+    if name in USUAL_VALUES:
+        return f"nullif(s.{name}, '{USUAL_VALUES[name]}')"
+    return f"a.{name}" if name in TEXT_COLUMNS else f"s.{name}"

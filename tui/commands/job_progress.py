@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from cfgtui.engine.services.requests import Request
+from cfgtui.engine.services.requests import Request, RunRequest
 from cfgtui.store.folder.project import Project
 from cfgtui.store.job_queue.jobs import JobProgress
 from cfgtui.tui.commands.output import print_json, print_text, print_warning
-from cfgtui.tui.formatting import escape_control_characters, pluralize
+from cfgtui.tui.formatting import escape_control_characters, plain_text, pluralize
 
 if TYPE_CHECKING:
+    from cfgtui.engine.services.notices import Notice
     from cfgtui.engine.services.submission import Submission, WorkOutcome
 
 
@@ -53,28 +54,45 @@ def submit_and_report(
         print_warning(note)
 
     if not (options.waits and submission.queued):
+        outcome = poll(project, submission)
         if options.as_json:
-            tallies = poll(project, submission).tallies
             counts = {"queued": submission.queued, "done": 0, "failed": 0, "jobs": []}
-            print_json({**counts, **tallies, **extra_json()})
+            print_json({**counts, **_result_counts(request, outcome), **extra_json()})
         elif submission.queued:
             queued = pluralize(submission.queued, "request")
             next_command = "start" if options.no_engine else "status"
             print_text(f"Queued {queued}. Next: `cfgtui engine {next_command}`.")
         else:
             print_text(job_reports.NOTHING_TO_DO)
+        if not submission.queued:
+            for warning in job_reports.answer_warnings(outcome):
+                print_warning(warning)
         return
 
     outcome = _wait_with_progress_bars(project, submission)
     if options.as_json:
         counts = {"queued": submission.queued, "done": outcome.done, "failed": outcome.failed}
-        print_json({**counts, "jobs": outcome.jobs, **outcome.tallies, **extra_json()})
+        print_json(
+            {**counts, "jobs": outcome.jobs, **_result_counts(request, outcome), **extra_json()}
+        )
     else:
         print_text("\n".join(job_reports.outcome_lines(outcome)))
     for problem in job_reports.problem_lines(outcome):
         print_warning(problem)
     if not outcome.complete:
         raise typer.Exit(1)
+
+
+def _result_counts(request: Request, outcome: "WorkOutcome") -> Mapping[str, int]:
+    """Return the JSON keys that only this kind of request has."""
+    if not isinstance(request, RunRequest):
+        return outcome.tallies
+    runs = outcome.answers.values()
+    return {
+        "cut_off": sum(run.cut_off for run in runs),
+        "no_choice": sum(run.no_choice for run in runs),
+        "content_filtered": sum(run.content_filtered for run in runs),
+    }
 
 
 def _print_estimates(project: Project, request: Request, *, as_json: bool) -> None:
@@ -95,8 +113,9 @@ def _wait_with_progress_bars(project: Project, submission: "Submission") -> "Wor
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
+    from cfgtui.engine.services.notices import JobsWaiting
     from cfgtui.engine.services.submission import wait
-    from cfgtui.tui.reports.jobs import job_name, pace_labels
+    from cfgtui.tui.reports.jobs import job_name, notice_line, pace_labels
 
     display = Progress(
         TextColumn("{task.description}", markup=False),
@@ -119,12 +138,20 @@ def _wait_with_progress_bars(project: Project, submission: "Submission") -> "Wor
                 total=job.total,
                 completed=job.done + job.failed,
                 visible=True,
-                pace=" · ".join(pace_labels(job)),
+                pace=escape_control_characters(" · ".join(pace_labels(job))),
             )
+
+    def show_notice(notice: "Notice") -> None:
+        if display.disable:
+            print_warning(notice_line(notice))
+        elif not isinstance(notice, JobsWaiting):  # The bar shows a wait.
+            display.console.print(plain_text(notice_line(notice), "yellow"))
 
     try:
         with display:
-            return wait(project, submission, check=False, on_progress=update_bars)
+            return wait(
+                project, submission, check=False, on_progress=update_bars, on_notice=show_notice
+            )
     except KeyboardInterrupt:
         print_warning("The engine goes on in the background. `cfgtui engine stop` stops it.")
         raise

@@ -76,15 +76,20 @@ KEYS_BY_CLASS = {
     # score
     "RunScore": """
         tasks closed open accuracy ci costs videos n failed unscored stale excluded held_out
-        unverified missing_as_zero left_out_keys""",
+        unverified missing_as_zero left_out_keys cut_off no_choice content_filtered best_case
+        caveat model_warnings""",
+    "Figures": "closed open accuracy",
+    "ScoreCaveat": "could_pass beyond_interval",
+    "ModelWarning": "kind run warning results",
     "TaskScore": "n accuracy score correctness detailedness gate_pass_rate closed_accuracy",
     "Means": "closed open",
     # audit, demo
     "Audit": """
         n left_out accuracy mcnemar preferences cost_axis tolerance groups costs provisional
         summary videos clusters seed unverified detectable outcomes over_tasks scores
-        errors_as_wrong judge_only overrides repeats one_off slices warnings notes""",
-    "LeftOut": "only_a only_b failed unscored stale excluded held_out",
+        errors_as_wrong judge_only overrides repeats one_off slices warnings notes
+        model_warnings""",
+    "LeftOut": "only_a only_b failed unscored stale excluded held_out content_filtered",
     "Accuracy": "a b delta ci ci_unclustered",
     "McNemar": "p p_clustered",
     "Preferences": "n a b ties blind share_b ci",

@@ -64,13 +64,15 @@ def score(
 ) -> None:
     """Print the benchmark's table, and a leaderboard with intervals."""
     from cfgtui.engine.services.scores import ScoreRequest, score_runs
-    from cfgtui.tui.reports.scores import score_document
+    from cfgtui.tui.reports.scores import score_document, score_warnings
 
     project = project_of(context, release)
     scores = score_runs(project, ScoreRequest(runs=names or (), verified=verified, seed=seed))
     document = score_document(scores, project.settings)
     _write_files(_render_files(document, html, markdown, latex))
-    print_result(as_json, {"runs": scores}, TerminalDocument(document))
+    print_result(
+        as_json, {"runs": scores, "warnings": score_warnings(scores)}, TerminalDocument(document)
+    )
 
 
 @cli.command()

@@ -33,6 +33,7 @@ from cfgtui.tui.reports.blocks import (
     PlotPoint,
     ScatterPlot,
 )
+from cfgtui.tui.reports.jobs import warning_line
 
 _DIFFERENCE_HEADINGS = ("n", "A", "B", "B − A", "95%")
 _COST_HEADINGS = ("n", "A", "B", "change", "95%")
@@ -43,6 +44,7 @@ def audit_document(audit: Audit, a: str, b: str) -> list[Block]:
     blocks: list[Block] = [_title(a, b)]
     blocks += [Paragraph(sentence) for sentence in audit.summary]
     blocks += [Paragraph(warning, "warning") for warning in audit.warnings]
+    blocks += [Paragraph(warning_line(warning), "warning") for warning in audit.model_warnings]
     blocks.append(_sample_size(audit))
     if audit.n:
         blocks += _sections(audit)
@@ -100,8 +102,10 @@ def _accuracy_table(audit: Audit) -> Grid:
     if unclustered:
         rows.append(["  unclustered", "", "", "", "", format_interval(unclustered)])
     has_overrides = any(counts.blind or counts.not_blind for counts in audit.overrides.values())
+    has_errors = audit.left_out.failed or audit.left_out.content_filtered
+    errors = "errors and filtered" if audit.left_out.content_filtered else "errors"
     optional_rows = {
-        "  errors counted as wrong": audit.errors_as_wrong if audit.left_out.failed else None,
+        f"  {errors} counted as wrong": audit.errors_as_wrong if has_errors else None,
         "  by the judge alone": audit.judge_only if has_overrides else None,
         "closed, mean over tasks": audit.over_tasks.get("closed"),
         "gates passed": audit.scores.get("gate_passed"),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from rich.text import Text
 
 from cfgtui.engine.services import engine_control
+from cfgtui.engine.services.notices import AnswersCutOff, JobsWaiting, Notice, is_waiting
 from cfgtui.engine.services.status import EngineStatus
 from cfgtui.store.job_queue.jobs import JobKind, JobProgress
 from cfgtui.store.job_queue.model_warnings import ModelWarning
@@ -16,6 +17,7 @@ from cfgtui.tui.formatting import (
     plain_text,
     pluralize,
 )
+from cfgtui.tui.reports import inconclusive
 
 if TYPE_CHECKING:
     from cfgtui.engine.services.submission import WorkEstimate, WorkOutcome
@@ -67,7 +69,7 @@ def activity_label(status: EngineStatus) -> str:
     running_first = sorted(status.jobs, key=lambda job: not job.running)
     for job in running_first:
         if job.open_jobs and status.has_engine(job):
-            verb = _LABELS[job.kind].while_running.split()[0]
+            verb = "waiting" if is_waiting(job) else _LABELS[job.kind].while_running.split()[0]
             return f"{verb} {job.done}/{job.total}"
     if any(job.open_jobs for job in status.jobs):
         return "stopped"
@@ -81,7 +83,7 @@ def activity_label(status: EngineStatus) -> str:
 def pace_labels(job: JobProgress) -> list[str]:
     """Return the rate, the time left, the money spent and the job's note, where each is known."""
     labels = []
-    if job.seconds_left is not None:
+    if job.seconds_left is not None and not is_waiting(job):
         labels.append(f"{format_number(job.per_minute)}/min")
         labels.append(f"{format_duration(job.seconds_left)} left")
     if job.spent_usd is not None:
@@ -94,14 +96,20 @@ def pace_labels(job: JobProgress) -> list[str]:
 def outcome_lines(outcome: "WorkOutcome") -> Iterator[str]:
     """Yield a summary of each kind of job and run that has ended, and then the tallies."""
     for job in outcome.jobs:
+        filtered = outcome.newly_filtered.get(job.run or "", 0) if job.kind is JobKind.ANSWER else 0
         parts = [
-            _LABELS[job.kind].when_done.format(run=job.run, done=job.done),
+            _LABELS[job.kind].when_done.format(run=job.run, done=job.done - filtered),
             f"{job.failed:,} failed",
             *_count_labels(paused=job.paused, cancelled=job.cancelled),
         ]
+        if filtered:
+            parts.append(f"{filtered:,} content-filtered")
         cost = "" if job.spent_usd is None else f" for {format_money(job.spent_usd)}"
         path = f" Path: {job.paths}." if job.paths else ""
         yield f"{', '.join(parts)}, in {format_duration(job.seconds)}{cost}.{path}"
+    for run, counts in outcome.answers.items():
+        if phrase := inconclusive.count_phrase(counts.cut_off, counts.no_choice):
+            yield f"Of all the answers of {run}, {phrase}."
     for name, count in outcome.tallies.items():
         yield f"{name.capitalize()}: {count:,}."
 
@@ -112,9 +120,25 @@ def warning_line(warning: ModelWarning) -> str:
     return f"While {job_name(warning.kind, warning.run)}, for {results}: {warning.warning}"
 
 
+def notice_line(notice: Notice) -> str:
+    """Word something that has come up while the work goes on."""
+    if isinstance(notice, AnswersCutOff):
+        return inconclusive.early_warning(notice.run, notice.counts)
+    if isinstance(notice, JobsWaiting):
+        return f"While {job_name(notice.job.kind, notice.job.run)}: {notice.job.note}"
+    return f"While {job_name(notice.kind, notice.run)}: {notice.warning}"
+
+
+def answer_warnings(outcome: "WorkOutcome") -> Iterator[str]:
+    """Warn of each run's cut-off, no-choice and content-filtered answers."""
+    for run, counts in outcome.answers.items():
+        yield from inconclusive.run_warnings(run, counts)
+
+
 def problem_lines(outcome: "WorkOutcome") -> list[str]:
     """Return why work failed or is unfinished, and what to do about it, without repetition."""
     problems = [warning_line(warning) for warning in outcome.warnings]
+    problems += answer_warnings(outcome)
     for job in outcome.jobs:
         if job.error and job.failed:
             problems.append(f"Error: {job.error}")

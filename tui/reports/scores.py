@@ -2,14 +2,25 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
 
 from cfgtui.engine.analysis.resampling import FEW_CLUSTERS
-from cfgtui.engine.analysis.scores import RunScore, RunSummary, TaskScore
+from cfgtui.engine.analysis.score_caveats import figure_ranges
+from cfgtui.engine.analysis.score_records import RunScore, RunSummary, TaskScore
 from cfgtui.store.evaluation.results import ResultStatus
 from cfgtui.store.folder.settings import Settings
-from cfgtui.tui.formatting import UNKNOWN, format_bounds, format_percent, join_names
+from cfgtui.tui.formatting import (
+    UNKNOWN,
+    format_bounds,
+    format_counts,
+    format_percent,
+    join_names,
+    plain_text,
+    pluralize,
+)
 from cfgtui.tui.reports.blocks import Block, Grid, Paragraph, PlotPoint, ScatterPlot
+from cfgtui.tui.reports.inconclusive import count_phrase, remedy_text
+from cfgtui.tui.reports.jobs import warning_line
 from cfgtui.tui.reports.tables import make_table
 
 _PLOTTED_COSTS = ("cost_usd", "tokens", "seconds")
@@ -26,27 +37,74 @@ def score_document(scores: Mapping[str, RunScore], settings: Settings) -> list[B
     """Lay out the leaderboard, the table by task, and the questions that were left out."""
     ranked = dict(sorted(scores.items(), key=lambda item: _ranking_key(item[1]), reverse=True))
     blocks: list[Block] = [Paragraph("Scores", "title"), _leaderboard(ranked)]
+    blocks += [Paragraph(warning, "warning") for warning in score_warnings(ranked)]
     blocks += _leaderboard_notes(list(scores.values()))
     blocks += _accuracy_against_cost(ranked)
     blocks.append(_task_table(scores, settings))
     for name, run in scores.items():
         for status, keys in run.left_out_keys.items():
             if keys:
-                blocks.append(Paragraph(f"{name}, {status}: {join_names(keys)}"))
+                blocks.append(Paragraph(f"{name}, {status.replace('_', ' ')}: {join_names(keys)}"))
     return blocks
 
 
+def score_warnings(scores: Mapping[str, RunScore]) -> list[str]:
+    """Say what could have changed the runs' figures: inconclusive answers, and model warnings."""
+    warnings = [_caveat_text(name, run) for name, run in scores.items() if run.caveat]
+    return warnings + [
+        warning_line(warning) for run in scores.values() for warning in run.model_warnings
+    ]
+
+
 def run_summaries_table(summaries: Mapping[str, RunSummary]) -> RenderableType:
-    """Draw the dashboard's table of runs, with each one's means and its counts by status."""
+    """Draw the dashboard's table of runs, with their means and counts, and any warnings below."""
     rows = []
     for name, run in summaries.items():
         counts = [run.counts[status] for status in _SUMMARY_STATUSES]
-        rows.append(
-            [name, format_percent(run.means.closed), _format_score(run.means.open), *counts]
-        )
+        rows.append([name, format_percent(run.closed), _format_score(run.open), *counts])
     table = make_table(["run", "closed", "open", *_SUMMARY_STATUSES], rows)
     table.collapse_padding = True
-    return table
+    lines = []
+    for name, run in summaries.items():
+        counts_by_label = {
+            "cut off": run.cut_off,
+            "with no choice": run.no_choice,
+            "content-filtered": run.counts[ResultStatus.CONTENT_FILTERED],
+        }
+        if not (counts_text := format_counts(counts_by_label)):
+            continue
+        if run.caveat:
+            text = f"! {name}: {counts_text}. {_caveat_effect_and_remedy(name, run)}"
+            lines.append(plain_text(text, "yellow"))
+        else:
+            lines.append(plain_text(f"{name}: {counts_text}.", "dim"))
+    return Group(table, *lines)
+
+
+def format_figure(name: str, value: float | None) -> str:
+    """Format one of the leaderboard's figures: `open` from 0 to 10, and the others in percent."""
+    return _format_score(value) if name == "open" else format_percent(value)
+
+
+def _caveat_text(name: str, run: RunScore) -> str:
+    counts = count_phrase(run.cut_off, run.no_choice)
+    effect = _caveat_effect_and_remedy(name, run)
+    return f"{name}: of {pluralize(run.n, 'scored answer')}, {counts}. {effect}"
+
+
+def _caveat_effect_and_remedy(name: str, run: RunScore | RunSummary) -> str:
+    assert run.caveat
+    rises = ", ".join(
+        f"{figure} {format_figure(figure, value)} → {format_figure(figure, best)}"
+        for figure, (value, best) in figure_ranges(run).items()
+    )
+    text = f"They count as wrong. If they were right: {rises}."
+    if run.caveat.could_pass:
+        text += f" It could then reach or pass {join_names(run.caveat.could_pass)}."
+    elif run.caveat.beyond_interval:
+        text += " That is beyond its 95% interval."
+    can_redo = run.caveat.can_rerun and run.cut_off > 0
+    return f"{text} {remedy_text(name, suggest_higher_limit=can_redo)}"
 
 
 def _ranking_key(run: RunScore) -> list[float]:
@@ -55,6 +113,13 @@ def _ranking_key(run: RunScore) -> list[float]:
 
 
 def _leaderboard(scores: Mapping[str, RunScore]) -> Grid:
+    runs = scores.values()
+    counts_by_heading = {
+        "cut off": [run.cut_off for run in runs],
+        "no choice": [run.no_choice for run in runs],
+        "filtered": [run.content_filtered for run in runs],
+    }
+    shown_counts = {heading: counts for heading, counts in counts_by_heading.items() if any(counts)}
     rows = [
         [
             name,
@@ -64,11 +129,12 @@ def _leaderboard(scores: Mapping[str, RunScore]) -> Grid:
             format_bounds(run.ci["open"], ".2f"),
             format_percent(run.accuracy),
             format_bounds(run.ci["accuracy"], ".1f", scale=100),
+            *(f"{counts[position]:,}" for counts in shown_counts.values()),
         ]
-        for name, run in scores.items()
+        for position, (name, run) in enumerate(scores.items())
     ]
     title = "Leaderboard: closed and open are means over tasks; right is % of scored questions"
-    return Grid(title, ["run", "closed", "95%", "open", "95%", "right", "95%"], rows)
+    return Grid(title, ["run", "closed", "95%", "open", "95%", "right", "95%", *shown_counts], rows)
 
 
 def _leaderboard_notes(runs: Sequence[RunScore]) -> Iterator[Paragraph]:
@@ -123,7 +189,7 @@ def _task_table(scores: Mapping[str, RunScore], settings: Settings) -> Grid:
         *right_or_wrong_rows,
         *_count_rows(runs),
     ]
-    if any(run.failed or run.unscored for run in runs):
+    if any(run.failed or run.content_filtered or run.unscored for run in runs):
         means = [run.missing_as_zero for run in runs]
         rows.append(["closed, missing as 0", *(format_percent(mean.closed, 2) for mean in means)])
         rows.append(["open, missing as 0", *(_format_score(mean.open) for mean in means)])
@@ -141,7 +207,10 @@ def _count_rows(runs: Sequence[RunScore]) -> Iterator[list[str]]:
     counts_by_label = {
         "scored": [run.n for run in runs],
         "  of them unverified": [run.unverified for run in runs],
+        "  of them cut off": [run.cut_off for run in runs],
+        "  of them with no choice": [run.no_choice for run in runs],
         "failed": [run.failed for run in runs],
+        "content filtered": [run.content_filtered for run in runs],
         "unscored": [run.unscored for run in runs],
         "stale": [run.stale for run in runs],
         "rejected or filtered": [run.excluded for run in runs],

@@ -59,14 +59,17 @@ def _caption_records(split: Selection) -> list[dict[str, str]]:
 def _evaluation_entry(result: Result) -> dict[str, object]:
     """Return one run's entry in a question's `evaluation` list."""
     entry: dict[str, object] = {"model": result.run, **without_nulls(vars(result.usage))}
+    if result.outcome is Outcome.CONTENT_FILTERED:
+        # The benchmark's scripts know a missing answer only by its error.
+        return entry | {"error": result.error or "content filtered", "content_filtered": True}
     if result.error:
         return entry | {"error": result.error}
     if result.closed:
         entry |= {"result": result.choice or result.reply, "reason": result.reply}
     else:
         entry |= {"open_ended_result": result.reply, "open_ended_reason": ""}
-    if result.outcome is Outcome.CUT_OFF:
-        entry["cut_off"] = True
+    if result.outcome in (Outcome.CUT_OFF, Outcome.NO_CHOICE):
+        entry[result.outcome.value] = True
     if result.status is ResultStatus.SCORED:
         entry["eval"] = _closed_grade(result) if result.closed else _open_grade(result)
     return entry

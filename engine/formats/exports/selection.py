@@ -20,7 +20,12 @@ from cfgtui.store.hashing import stable_random
 UNSPLIT = ""
 """The name of the only split of an export that is not split."""
 
-_EXPORTED_STATUSES = (ResultStatus.SCORED, ResultStatus.FAILED, ResultStatus.UNSCORED)
+_EXPORTED_STATUSES = (
+    ResultStatus.SCORED,
+    ResultStatus.FAILED,
+    ResultStatus.CONTENT_FILTERED,
+    ResultStatus.UNSCORED,
+)
 
 
 @dataclass(frozen=True)

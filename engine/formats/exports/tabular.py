@@ -54,6 +54,8 @@ _RESULT_SCHEMA: Schema = {
     "judge": str,
     **dict.fromkeys(COST_FIELDS, float),
     "tags": dict,
+    "no_choice": bool,
+    "content_filtered": bool,
 }
 _MAX_XLSX_RECORDS = 1_048_575
 _MAX_XLSX_CELL_CHARACTERS = 32_767
@@ -93,6 +95,8 @@ def _result_table(selection: Selection) -> tuple[Records, Schema]:
             **vars(result.usage),
             "cut_off": result.outcome is Outcome.CUT_OFF,
             "out_of_turns": result.outcome is Outcome.OUT_OF_TURNS,
+            "no_choice": result.outcome is Outcome.NO_CHOICE,
+            "content_filtered": result.outcome is Outcome.CONTENT_FILTERED,
             "judge": result.judged_by,
         }
         for run_name in selection.options.runs

@@ -39,7 +39,8 @@ ALIASES: Aliases = {
     "reply": ("prediction", "response", "pred", "answer"),
     "reference": ("correct_answer", "target", "label", "answer"),
     "correct": ("is_correct",),
-    **dict.fromkeys(("error", "cut_off", "out_of_turns", "repeat", "trace", "tags"), ()),
+    **dict.fromkeys(("error", "cut_off", "out_of_turns", "no_choice", "content_filtered"), ()),
+    **dict.fromkeys(("repeat", "trace", "tags"), ()),
     **dict.fromkeys(("score", "gate_passed", "correctness", "detailedness"), ()),
     **dict.fromkeys(("evidence", "judge_reason", "judge"), ()),
     **dict.fromkeys(COST_FIELDS, ()),
@@ -87,9 +88,9 @@ def read_answers(
     references = columns.texts("reference")
     raw_replies = columns.texts("reply")
     errors = columns.texts("error")
-    outcomes = columns.map_rows(
-        _stated_outcome, errors, columns.booleans("cut_off"), columns.booleans("out_of_turns")
-    )
+    flags = map(columns.booleans, ("content_filtered", "cut_off", "out_of_turns"))
+    no_choice = columns.booleans("no_choice")
+    outcomes = columns.map_rows(_stated_outcome, errors, *flags, no_choice)
     traces = columns.map_rows(_parse_trace, columns.cells("trace"), label="trace")
     usages = _read_usages(columns)
     tags = columns.tags()
@@ -111,6 +112,8 @@ def read_answers(
         if question and options in ((), _LETTERS_AS_OPTIONS):
             options = question.options
         outcome, reply, choice = _parse_reply(raw_replies[row], options, outcomes[row])
+        if outcome is Outcome.NO_CHOICE and no_choice[row] is False and judgments[row]:
+            outcome = Outcome.ANSWERED  # The file's own reading found a choice, and graded it.
         basis, judging_basis = _staleness_bases(subject, question)
         answer = Answer(
             key,
@@ -119,38 +122,50 @@ def read_answers(
             raw_reply=raw_replies[row] or None,
             reply=reply,
             choice=choice,
-            error=errors[row] if outcome is Outcome.ERROR else None,
+            error=None if outcome.has_reply else errors[row] or None,
             usage=usages[row],
             subject=subject,
             tags=tags[row],
             trace=traces[row],
+            options=options if raw_replies[row] else None,
         )
         judge = judges[row] or UNNAMED_JUDGE
         imported.append(ImportedAnswer(answer, judgments[row], judge, judging_basis, repeats[row]))
     return imported
 
 
-def _stated_outcome(error: str, cut_off: bool | None, out_of_turns: bool | None) -> Outcome | None:
+def _stated_outcome(
+    error: str,
+    content_filtered: bool | None,
+    cut_off: bool | None,
+    out_of_turns: bool | None,
+    no_choice: bool | None,
+) -> Outcome | None:
     """Return the outcome of a row that says it did not end normally, and else None."""
+    if content_filtered:
+        return Outcome.CONTENT_FILTERED
     if error.casefold() not in _NO_ERROR:
         return Outcome.ERROR
     if cut_off:
         return Outcome.CUT_OFF
     if out_of_turns:
         return Outcome.OUT_OF_TURNS
-    return None
+    return Outcome.NO_CHOICE if no_choice else None
 
 
 def _parse_reply(
     raw_reply: str, options: Options, stated_outcome: Outcome | None
 ) -> tuple[Outcome, str | None, str | None]:
     """Return a row's outcome, its cleaned reply and the option that it chose."""
-    if stated_outcome is Outcome.ERROR or stated_outcome is Outcome.OUT_OF_TURNS:
+    if stated_outcome in (Outcome.ERROR, Outcome.CONTENT_FILTERED, Outcome.OUT_OF_TURNS):
         return stated_outcome, None, None
     cut_off = stated_outcome is Outcome.CUT_OFF
     if not raw_reply and not cut_off:
-        return Outcome.ANSWERED, None, None
-    return read_reply(raw_reply, options, cut_off=cut_off)
+        return stated_outcome or Outcome.ANSWERED, None, None
+    outcome, reply, choice = read_reply(raw_reply, options, cut_off=cut_off)
+    if stated_outcome is Outcome.NO_CHOICE:
+        return stated_outcome, reply, None
+    return outcome, reply, choice
 
 
 def _staleness_bases(subject: ImportedQuestion, question: Question | None) -> tuple[str, str]:

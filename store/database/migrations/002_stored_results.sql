@@ -37,7 +37,7 @@ CREATE TABLE stored_results (
 
 -- The dashboard counts every run's results from this index alone.
 CREATE INDEX stored_results_by_outcome
-ON stored_results (run_id, task_type, status, closed, correct, score);
+ON stored_results (run_id, task_type, status, closed, correct, score, outcome);
 
 -- It rises whenever one of the run's stored results is written, so that readers can cache them.
 ALTER TABLE runs ADD COLUMN results_version INTEGER NOT NULL DEFAULT 0;
@@ -57,3 +57,25 @@ CREATE TABLE model_warnings (
     warning TEXT NOT NULL,
     results INTEGER NOT NULL  -- how many results it applies to
 );
+
+-- JSON: the options that an imported reply was read against, as a file may have its own order.
+ALTER TABLE answers ADD COLUMN options TEXT;
+
+-- The hash of `reply` while `reparse` has made it differ from the first reading. See views.sql.
+ALTER TABLE answers ADD COLUMN reparsed_hash TEXT;
+
+-- What an answer held before `reparse` changed it. The answer keeps its id, and so its marks.
+CREATE TABLE earlier_readings (
+    answer_id  INTEGER NOT NULL REFERENCES answers,
+    batch      INTEGER NOT NULL,  -- rises with each use of `reparse`
+    outcome    TEXT NOT NULL,
+    reply      TEXT,
+    choice     TEXT,
+    account    TEXT NOT NULL,
+    created_at REAL NOT NULL,
+    PRIMARY KEY (answer_id, batch)
+);
+CREATE TRIGGER earlier_readings_are_never_changed BEFORE UPDATE ON earlier_readings
+BEGIN SELECT RAISE(ABORT, 'earlier readings are append-only'); END;
+CREATE TRIGGER earlier_readings_are_never_deleted BEFORE DELETE ON earlier_readings
+BEGIN SELECT RAISE(ABORT, 'earlier readings are append-only'); END;

@@ -74,6 +74,7 @@ WHERE i.kind = 'question';
 --     a judgment    question as graded : caption : rubric :
 -- A result is fresh while its basis is a prefix of today's. So a person's mark, which omits the
 -- rubric, survives a new one, and an import with an empty basis is never stale.
+-- The hash of a reparsed reply is joined to the rubric's, so only a model's judgment lapses with it.
 CREATE VIEW current_answers AS
 SELECT a.id, a.run_id, a.question_key, a.outcome, a.reply, a.choice, a.error, a.path,
     a.tool_calls, a.turns, a.primitive_ops, a.tokens, a.input_tokens, a.output_tokens,
@@ -90,7 +91,7 @@ SELECT a.id, a.run_id, a.question_key, a.outcome, a.reply, a.choice, a.error, a.
     instr(coalesce(o.asked_hash, r.asked_hash, '') || ':' || coalesce(v.fingerprint, '') || ':',
         a.basis) <> 1 AS stale,
     coalesce(r.graded_hash, '') || ':' || coalesce(cr.graded_hash, '') || ':'
-        || policy.rubric_hash || ':' AS judging_basis,
+        || policy.rubric_hash || coalesce(a.reparsed_hash, '') || ':' AS judging_basis,
     policy.pass_mark
 FROM answers a
 JOIN runs run ON run.id = a.run_id
@@ -157,6 +158,7 @@ WITH scored AS (
                 WHERE h.run_id = scored.run_id AND h.video_id = scored.video_id) THEN 'held_out'
         WHEN stale THEN 'stale'
         WHEN outcome = 'error' THEN 'failed'
+        WHEN outcome = 'content_filtered' THEN 'content_filtered'
         WHEN correct IS NOT NULL THEN 'scored'
         WHEN EXISTS (
             SELECT 1 FROM judgments j

@@ -29,16 +29,16 @@ CREATE TABLE answers (
     closed         INTEGER,
     gated          INTEGER,
     created_at     REAL NOT NULL
-);
-INSERT INTO "answers" VALUES(1,1,'closed',0,'7355adb700215ab1:50b7b98a80ed5c81:','answered','Something.','Something.','My left hand.',NULL,NULL,NULL,NULL,NULL,100.0,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,1.79821360606245851513e+09);
-INSERT INTO "answers" VALUES(2,1,'gated',0,'2371fbcc2cd10fff:50b7b98a80ed5c81:','answered','Said by a.','Said by a.',NULL,NULL,NULL,NULL,NULL,NULL,60.0,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,1.79821360606651782986e+09);
-INSERT INTO "answers" VALUES(3,1,'open',0,'eb0606959eff65ed:50b7b98a80ed5c81:','answered','Said by a.','Said by a.',NULL,NULL,NULL,NULL,NULL,NULL,60.0,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,1.79821360608260345454e+09);
-INSERT INTO "answers" VALUES(4,1,'other',0,'5382c7a57626d087:deaa9225789101d9:','answered','Said by a.','Said by a.',NULL,NULL,NULL,NULL,NULL,NULL,60.0,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,1.79821360609064245222e+09);
-INSERT INTO "answers" VALUES(5,2,'closed',0,'7355adb700215ab1:50b7b98a80ed5c81:','answered','Something.','Something.','My right hand.',NULL,NULL,NULL,NULL,NULL,100.0,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,1.79821360610228443144e+09);
-INSERT INTO "answers" VALUES(6,2,'gated',0,'2371fbcc2cd10fff:50b7b98a80ed5c81:','answered','Said by b.','Said by b.',NULL,NULL,NULL,NULL,NULL,NULL,160.0,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,1.79821360610657167431e+09);
-INSERT INTO "answers" VALUES(7,2,'open',0,'eb0606959eff65ed:50b7b98a80ed5c81:','answered','Said by b.','Said by b.',NULL,NULL,NULL,NULL,NULL,NULL,160.0,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,1.79821360611869311327e+09);
-INSERT INTO "answers" VALUES(8,2,'other',0,'5382c7a57626d087:deaa9225789101d9:','answered','Said by b.','Said by b.',NULL,NULL,NULL,NULL,NULL,NULL,160.0,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,1.79821360612665963178e+09);
-INSERT INTO "answers" VALUES(9,3,'open',0,'','answered','So.','So.',NULL,NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,1,0,1.79821360629284906391e+09);
+, options TEXT, reparsed_hash TEXT);
+INSERT INTO "answers" VALUES(1,1,'closed',0,'7355adb700215ab1:50b7b98a80ed5c81:','answered','Something.','Something.','My left hand.',NULL,NULL,NULL,NULL,NULL,100.0,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,1.79821360606245851513e+09,NULL,NULL);
+INSERT INTO "answers" VALUES(2,1,'gated',0,'2371fbcc2cd10fff:50b7b98a80ed5c81:','answered','Said by a.','Said by a.',NULL,NULL,NULL,NULL,NULL,NULL,60.0,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,1.79821360606651782986e+09,NULL,NULL);
+INSERT INTO "answers" VALUES(3,1,'open',0,'eb0606959eff65ed:50b7b98a80ed5c81:','answered','Said by a.','Said by a.',NULL,NULL,NULL,NULL,NULL,NULL,60.0,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,1.79821360608260345454e+09,NULL,NULL);
+INSERT INTO "answers" VALUES(4,1,'other',0,'5382c7a57626d087:deaa9225789101d9:','answered','Said by a.','Said by a.',NULL,NULL,NULL,NULL,NULL,NULL,60.0,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,1.79821360609064245222e+09,NULL,NULL);
+INSERT INTO "answers" VALUES(5,2,'closed',0,'7355adb700215ab1:50b7b98a80ed5c81:','answered','Something.','Something.','My right hand.',NULL,NULL,NULL,NULL,NULL,100.0,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,1.79821360610228443144e+09,NULL,NULL);
+INSERT INTO "answers" VALUES(6,2,'gated',0,'2371fbcc2cd10fff:50b7b98a80ed5c81:','answered','Said by b.','Said by b.',NULL,NULL,NULL,NULL,NULL,NULL,160.0,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,1.79821360610657167431e+09,NULL,NULL);
+INSERT INTO "answers" VALUES(7,2,'open',0,'eb0606959eff65ed:50b7b98a80ed5c81:','answered','Said by b.','Said by b.',NULL,NULL,NULL,NULL,NULL,NULL,160.0,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,1.79821360611869311327e+09,NULL,NULL);
+INSERT INTO "answers" VALUES(8,2,'other',0,'5382c7a57626d087:deaa9225789101d9:','answered','Said by b.','Said by b.',NULL,NULL,NULL,NULL,NULL,NULL,160.0,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,1.79821360612665963178e+09,NULL,NULL);
+INSERT INTO "answers" VALUES(9,3,'open',0,'','answered','So.','So.',NULL,NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,1,0,1.79821360629284906391e+09,NULL,NULL);
 CREATE TABLE assignments (
     video_id INTEGER NOT NULL REFERENCES videos,
     queue    TEXT NOT NULL,
@@ -73,6 +73,16 @@ CREATE TABLE descriptions (
     video_id INTEGER NOT NULL REFERENCES videos,
     text     TEXT NOT NULL,
     PRIMARY KEY (tuning, video_id)
+);
+CREATE TABLE earlier_readings (
+    answer_id  INTEGER NOT NULL REFERENCES answers,
+    batch      INTEGER NOT NULL,  -- rises with each use of `reparse`
+    outcome    TEXT NOT NULL,
+    reply      TEXT,
+    choice     TEXT,
+    account    TEXT NOT NULL,
+    created_at REAL NOT NULL,
+    PRIMARY KEY (answer_id, batch)
 );
 CREATE TABLE engines (
     account       TEXT PRIMARY KEY,
@@ -451,7 +461,11 @@ BEGIN SELECT RAISE(ABORT, 'preferences are append-only'); END;
 CREATE TRIGGER preferences_are_never_deleted BEFORE DELETE ON preferences
 BEGIN SELECT RAISE(ABORT, 'preferences are append-only'); END;
 CREATE INDEX stored_results_by_outcome
-ON stored_results (run_id, task_type, status, closed, correct, score);
+ON stored_results (run_id, task_type, status, closed, correct, score, outcome);
+CREATE TRIGGER earlier_readings_are_never_changed BEFORE UPDATE ON earlier_readings
+BEGIN SELECT RAISE(ABORT, 'earlier readings are append-only'); END;
+CREATE TRIGGER earlier_readings_are_never_deleted BEFORE DELETE ON earlier_readings
+BEGIN SELECT RAISE(ABORT, 'earlier readings are append-only'); END;
 CREATE VIEW standing_verdicts AS
 SELECT v.*, v.revision_id = i.revision_id AS on_current
 FROM verdicts v JOIN items i ON i.id = v.item_id
@@ -527,7 +541,7 @@ SELECT a.id, a.run_id, a.question_key, a.outcome, a.reply, a.choice, a.error, a.
     instr(coalesce(o.asked_hash, r.asked_hash, '') || ':' || coalesce(v.fingerprint, '') || ':',
         a.basis) <> 1 AS stale,
     coalesce(r.graded_hash, '') || ':' || coalesce(cr.graded_hash, '') || ':'
-        || policy.rubric_hash || ':' AS judging_basis,
+        || policy.rubric_hash || coalesce(a.reparsed_hash, '') || ':' AS judging_basis,
     policy.pass_mark
 FROM answers a
 JOIN runs run ON run.id = a.run_id
@@ -588,6 +602,7 @@ WITH scored AS (
                 WHERE h.run_id = scored.run_id AND h.video_id = scored.video_id) THEN 'held_out'
         WHEN stale THEN 'stale'
         WHEN outcome = 'error' THEN 'failed'
+        WHEN outcome = 'content_filtered' THEN 'content_filtered'
         WHEN correct IS NOT NULL THEN 'scored'
         WHEN EXISTS (
             SELECT 1 FROM judgments j

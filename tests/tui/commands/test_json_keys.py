@@ -7,7 +7,7 @@ import pytest
 from cfgtui.engine.agent.registry import ToolWithUsage
 from cfgtui.engine.analysis.agreement import Agreement
 from cfgtui.engine.analysis.calibration import Calibration
-from cfgtui.engine.analysis.scores import RunScore
+from cfgtui.engine.analysis.score_records import RunScore
 from cfgtui.engine.annotation.balancing import BalanceReport
 from cfgtui.engine.annotation.history import RevisionHistory
 from cfgtui.engine.annotation.search import ItemSummary

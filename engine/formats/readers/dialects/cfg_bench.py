@@ -8,6 +8,8 @@ from cfgtui.engine.formats.readers.rows import Row, Table
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation.answers import COST_FIELDS
 
+_OPTIONAL_FIELDS = (*COST_FIELDS, "no_choice", "content_filtered")
+
 
 def detect(table: Table) -> bool:
     """Return whether any row has a list of evaluations."""
@@ -57,7 +59,7 @@ def _result_fields(row: Row, entry: dict[str, Any]) -> dict[str, Any]:
         "correct": grade.get("is_correct"),
         "gate_passed": grade.get("gate_passed"),
         "judge": grade.get("judge"),
-        **{cost: entry[cost] for cost in COST_FIELDS if cost in entry},
+        **{name: entry[name] for name in _OPTIONAL_FIELDS if name in entry},
         "correctness": grade.get("correctness"),
         "detailedness": grade.get("detailedness"),
         "evidence": grade.get("evidence_spans"),
