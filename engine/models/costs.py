@@ -63,4 +63,9 @@ def is_priced(spec: ModelSpec) -> bool:
 def estimate_input_tokens(prompt: Prompt, frames: Frames | None) -> int:
     """A rough count of a prompt's input tokens, as tokenizers and vision encoders differ."""
     pixels = sum(picture.width * picture.height for picture in frames.pictures) if frames else 0
-    return round(len(prompt.text) / _CHARACTERS_PER_TOKEN + pixels / _PIXELS_PER_TOKEN)
+    return estimate_text_tokens(prompt.text) + round(pixels / _PIXELS_PER_TOKEN)
+
+
+def estimate_text_tokens(text: str) -> int:
+    """A rough count of the tokens in a text."""
+    return round(len(text) / _CHARACTERS_PER_TOKEN)

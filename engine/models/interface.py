@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any, Protocol
 
 from cfgtui.engine.video.sampling import Frames
+from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation.answers import Usage
 from cfgtui.store.hashing import digest
 
@@ -68,6 +69,13 @@ class UnavailableError(Exception):
         """The seconds that the server asked to wait, if it named any."""
 
 
+class NeverAnsweredError(UnavailableError, UserError):
+    """The server has not answered since the model was loaded, so its URL may well be wrong.
+
+    Jobs wait for it only if it has answered earlier in the same engine.
+    """
+
+
 @dataclass(frozen=True)
 class Reply:
     """A model's reply to one prompt, or the error that took its place."""
@@ -86,6 +94,8 @@ class Reply:
     """Whether the error is that the frames exceed the model's limit or its context."""
     warnings: tuple[str, ...] = ()
     """What may have changed the reply, such as a refused parameter. Equal sentences are counted."""
+    failed_attempts_usd: float = 0
+    """What attempts that gave no reply cost. Budgets count it, and the answer's usage does not."""
 
 
 def with_reasoning(reasoning: str, text: str) -> str:

@@ -2,7 +2,7 @@
 
 A job is one video's worth of work, and belongs to a Unix account. Its state is one of:
 
-- queued: ready for the account's engine
+- queued: ready for the account's engine, or postponed until `not_before` while its server is away
 - running: leased to that engine (see `leases`)
 - paused: by a person, or by a spent budget
 - blocked: a judging job that has judged the answers so far, and needs some that are still to come
@@ -18,6 +18,7 @@ from cfgtui.store.database.connection import Database
 
 _OPEN = "state IN ('queued', 'running')"
 _PAUSED_OR_BLOCKED = "state IN ('paused', 'blocked')"
+_POSTPONED = "state = 'queued' AND not_before IS NOT NULL"
 _UNFINISHED = "state NOT IN ('done', 'cancelled')"  # a failed job can still be retried
 # A job's scope is its run, kind, video and account. Only jobs of one scope are ever merged.
 _SAME_SCOPE = "run_id IS ? AND kind = ? AND video_id IS ? AND account = ?"
@@ -100,12 +101,20 @@ class JobProgress:
 def begin_request(db: Database, account: str, kind: JobKind, run_id: int | None) -> None:
     """Prepare for a new request, so that it counts from zero and replaces earlier failures.
 
-    A request for answers resumes its run, and so also the judging that was paused with the run.
+    It ends any wait for a server. A request for answers resumes its run, and so also the judging
+    that was paused with the run.
     """
     with db.write():
         db.execute(
             """DELETE FROM jobs WHERE account = ? AND kind = ? AND run_id IS ?
             AND state IN ('done', 'failed', 'cancelled')""",
+            account,
+            kind,
+            run_id,
+        )
+        db.execute(
+            f"""UPDATE jobs SET not_before = NULL, note = NULL
+            WHERE account = ? AND kind = ? AND run_id IS ? AND {_POSTPONED}""",
             account,
             kind,
             run_id,
@@ -182,8 +191,8 @@ def pause(db: Database, account: str, run_id: int | None = None) -> int:
 
 
 def resume(db: Database, account: str, run_id: int | None = None) -> int:
-    """Queue an account's paused and blocked jobs, or only one run's, and return their number."""
-    return _update(db, account, run_id, "state = 'queued'", _PAUSED_OR_BLOCKED)
+    """Let an account's paused, blocked and postponed jobs, or one run's, go on, and count them."""
+    return _update(db, account, run_id, "state = 'queued'", f"{_PAUSED_OR_BLOCKED} OR {_POSTPONED}")
 
 
 def cancel(db: Database, account: str, run_id: int | None = None) -> int:
@@ -255,7 +264,7 @@ def progress(db: Database) -> list[JobProgress]:
             max(state = 'running') AS running,
             60 * nullif(sum(done), 0) / sum(seconds) AS per_minute,
             sum({left}) FILTER (WHERE {_OPEN}) * sum(seconds) / sum(done) AS seconds_left,
-            max(note) FILTER (WHERE state = 'running') AS note
+            max(note) FILTER (WHERE state = 'running' OR {_POSTPONED}) AS note
         FROM jobs LEFT JOIN runs ON runs.id = jobs.run_id
         GROUP BY kind, run_id, account ORDER BY min(jobs.id)""",
         _BLOCKED_MESSAGE,
@@ -303,12 +312,12 @@ def _extend_or_insert(db: Database, account: str, spec: JobSpec, condition: str)
 
 
 def _update(db: Database, account: str, run_id: int | None, change: str, condition: str) -> int:
-    """Change the account's jobs that meet the condition, reset their crashes, and count them.
+    """Change the account's jobs that meet the condition, and count them.
 
-    A `run_id` of None means every job, whatever its run.
+    Their crashes and waits are forgotten. A `run_id` of None means every job, whatever its run.
     """
     return db.execute(
-        f"""UPDATE jobs SET {change}, attempts = 0
+        f"""UPDATE jobs SET {change}, attempts = 0, not_before = NULL, note = NULL
         WHERE account = ? AND run_id IS coalesce(?, run_id) AND ({condition})""",
         account,
         run_id,

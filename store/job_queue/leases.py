@@ -1,6 +1,7 @@
 """An engine's side of the queue: lease a job, record its results, and end or return it."""
 
 import json
+import time
 from collections.abc import Collection
 
 from cfgtui.store.database.connection import Database
@@ -11,33 +12,49 @@ MAX_ATTEMPTS = 3
 """A job fails once this many processes in a row have died while running it."""
 
 _SET_FAILED = "state = 'failed', failed = max(total - done, 1), error = ?"
+_SAME_MODEL = "account = ? AND json_extract(settings, '$.model') = json_extract(?, '$.model')"
 
 
 def next_job(db: Database, account: str, running: Collection[Job]) -> Job | None:
     """The oldest queued job on a video that no running job is on.
 
-    A video's judging is passed over while the same account has its answering queued.
+    A video's judging is passed over while the same account has its answering queued. Postponed
+    jobs come last even when their time has come, as each try would unload another job's model.
     """
-    candidates = jobs.select(
-        db,
-        """account = ? AND state = 'queued'
-        AND NOT EXISTS (SELECT 1 FROM json_each(?) WHERE value IS j.video_id)
-        AND NOT (kind = 'judge' AND EXISTS (
-            SELECT 1 FROM jobs a INDEXED BY jobs_by_run
-            WHERE a.run_id = j.run_id AND a.kind = 'answer' AND a.video_id = j.video_id
-                AND a.account = j.account AND a.state = 'queued'))
-        ORDER BY id LIMIT 1""",
-        account,
-        json.dumps([job.spec.video_id for job in running]),
+    ready = _oldest_queued(db, account, running, "not_before IS NULL")
+    return ready or _oldest_queued(db, account, running, "not_before <= ?", time.time())
+
+
+def postpone(db: Database, job: Job, until: float, note: str) -> None:
+    """Keep the open jobs that use this job's model from starting before a time, and say why."""
+    db.execute(
+        f"""UPDATE jobs SET not_before = ?, note = ?
+        WHERE state IN ('queued', 'running') AND coalesce(not_before, 0) < ? AND {_SAME_MODEL}""",
+        until,
+        note,
+        until,
+        job.account,
+        job.spec.settings,
     )
-    return candidates[0] if candidates else None
+
+
+def end_postponement(db: Database, job: Job) -> None:
+    """Give their places back to the postponed jobs of this job's model, whose time has come."""
+    sql = f"UPDATE jobs SET not_before = NULL, note = NULL WHERE not_before <= ? AND {_SAME_MODEL}"
+    db.execute(sql, time.time(), job.account, job.spec.settings)
+
+
+def has_postponed(db: Database, account: str) -> bool:
+    """Whether any of an account's queued jobs waits for its server."""
+    sql = "SELECT 1 FROM jobs WHERE account = ? AND state = 'queued' AND not_before IS NOT NULL"
+    return db.row(f"{sql} LIMIT 1", account) is not None
 
 
 def lease(db: Database, job: Job) -> None:
     """Mark a job as running, and count the attempt."""
     db.execute(
-        """UPDATE jobs SET state = 'running', attempts = attempts + 1, failed = 0, error = NULL
-        WHERE id = ?""",
+        """UPDATE jobs SET state = 'running', attempts = attempts + 1, failed = 0, error = NULL,
+        not_before = NULL, note = NULL WHERE id = ?""",
         job.id,
     )
 
@@ -159,6 +176,25 @@ def recover(db: Database, account: str, job_id: int | None = None) -> None:
             MAX_ATTEMPTS,
         )
         db.execute(f"UPDATE jobs SET state = 'queued' WHERE {leased}", account, job_id)
+
+
+def _oldest_queued(
+    db: Database, account: str, running: Collection[Job], condition: str, *values: object
+) -> Job | None:
+    candidates = jobs.select(
+        db,
+        f"""account = ? AND state = 'queued' AND {condition}
+        AND NOT EXISTS (SELECT 1 FROM json_each(?) WHERE value IS j.video_id)
+        AND NOT (kind = 'judge' AND EXISTS (
+            SELECT 1 FROM jobs a INDEXED BY jobs_by_run
+            WHERE a.run_id = j.run_id AND a.kind = 'answer' AND a.video_id = j.video_id
+                AND a.account = j.account AND a.state = 'queued'))
+        ORDER BY id LIMIT 1""",
+        account,
+        *values,
+        json.dumps([job.spec.video_id for job in running]),
+    )
+    return candidates[0] if candidates else None
 
 
 def _unblock_judging_of(db: Database, job: Job) -> None:

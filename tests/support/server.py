@@ -3,6 +3,7 @@
 import json
 import sys
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -29,8 +30,14 @@ class Request:
 @dataclass
 class Response:
     body: object
+    """What to send as JSON. Bytes are sent as they are."""
     status: int = 200
     headers: dict = field(default_factory=dict)
+    seconds_per_byte: float = 0
+
+
+HANG_UP = Response(None)
+"""Close the connection without a response."""
 
 
 def completion(text, finish="stop", usage=(100, 10)):
@@ -80,11 +87,11 @@ class ScriptedServer:
     def __init__(self):
         self.script = default_reply
         self.requests = []
+        self.models = ["scripted"]
         self._permits = None
-        self._http = _Server(("127.0.0.1", 0), self._handler())
+        self._listen(0)
         self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
         self.options = ["--model", "openai:scripted", "--base-url", self.url]
-        threading.Thread(target=self._http.serve_forever, args=(0.02,), daemon=True).start()
 
     def hold(self):
         """From now on, reply only as often as `release` allows."""
@@ -100,12 +107,20 @@ class ScriptedServer:
         self._http.shutdown()
         self._http.server_close()
 
+    def reopen(self):
+        """Listen again at the same URL, after `close`."""
+        self._listen(self._http.server_port)
+
+    def _listen(self, port):
+        self._http = _Server(("127.0.0.1", port), self._handler())
+        threading.Thread(target=self._http.serve_forever, args=(0.02,), daemon=True).start()
+
     def _handler(self):
         server = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
-                self.answer(Response({"data": [{"id": "scripted"}]}))
+                self.answer(Response({"data": [{"id": name} for name in server.models]}))
 
             def do_POST(self):
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -118,12 +133,20 @@ class ScriptedServer:
                 self.answer(reply if isinstance(reply, Response) else completion(reply))
 
             def answer(self, reply):
-                data = json.dumps(reply.body).encode()
+                if reply is HANG_UP:
+                    return
+                data = reply.body
+                if not isinstance(data, bytes):
+                    data = json.dumps(data).encode()
                 headers = {"Content-Type": "application/json", "Content-Length": len(data)}
                 self.send_response(reply.status)
                 for name, value in (headers | reply.headers).items():
                     self.send_header(name.replace("_", "-"), str(value))
                 self.end_headers()
+                while reply.seconds_per_byte and data:
+                    self.wfile.write(data[:1])
+                    data = data[1:]
+                    time.sleep(reply.seconds_per_byte)
                 self.wfile.write(data)
 
             def log_message(self, *arguments):

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Sized
 from dataclasses import dataclass, field
+from functools import cached_property
 from queue import Empty, SimpleQueue
 
 from cfgtui.engine import models
@@ -19,8 +20,9 @@ from cfgtui.engine.jobs.runtime.executor import (
     JobResult,
     ProcessDiedError,
 )
+from cfgtui.engine.jobs.runtime.outages import Outages
 from cfgtui.engine.jobs.settings import model_of_job
-from cfgtui.engine.models.interface import HaltedError
+from cfgtui.engine.models.interface import HaltedError, UnavailableError
 from cfgtui.engine.projects import reload_settings
 from cfgtui.store.dataset import videos
 from cfgtui.store.errors import UserError
@@ -54,6 +56,10 @@ class _RunningJob:
     """Set if a result could not be stored, after which its later results are dropped."""
     started: float = field(default_factory=time.monotonic)
 
+    @cached_property
+    def model(self) -> ModelSpec:
+        return model_of_job(self.job.spec)
+
 
 class Worker:
     """Works through one account's jobs, with one model at a time.
@@ -75,6 +81,7 @@ class Worker:
         """Errors that similar jobs would meet too. They are recorded once no job is running."""
         self._proven_settings: set[str] = set()
         """The settings with which a model has replied. Until then, their jobs run one at a time."""
+        self._outages = Outages()
         self._stop_deadline: float | None = None
         self._charged_until = time.monotonic()
         """Jobs overlap, so each result is charged only the time since the one before it."""
@@ -98,6 +105,8 @@ class Worker:
                     self._process_message()
                 elif self._halted:
                     self._resume_after_halt()
+                elif leases.has_postponed(self._db, self._account):
+                    time.sleep(_POLL_SECONDS)
                 elif self._unregister_if_idle():
                     break
         finally:
@@ -231,17 +240,22 @@ class Worker:
         db, job = self._db, running.job
         self._check_frames_fit(job, result)
         now = time.monotonic()
-        usd = result.usd if result.path else None  # without a path, the model never replied
+        seconds = now - self._charged_until
+        failed_usd = sum(reply.failed_attempts_usd for reply in result.replies)
+        usd = None if result.usd is None else result.usd + failed_usd
+        was_charged = result.path or failed_usd  # without a path, the model never replied
         with db.write():
             if running.loading:
                 leases.set_note(db, job.spec, None)
                 running.loading = False
             error = HANDLERS[job.spec.kind].store(db, job.spec, result.value)
             leases.count_result(db, job, error)
-            leases.add_cost(db, job, now - self._charged_until, usd, result.path)
+            leases.add_cost(db, job, seconds, usd if was_charged else None, result.path)
+            if result.path and self._outages.record_reply(running.model):
+                leases.end_postponement(db, job)
             for warning in result.warnings:
                 model_warnings.add(db, job, warning)
-            budgets.spend(db, job.id, result.usd)
+            budgets.spend(db, job.id, usd)
             budgets.pause_if_spent(db, job.id)
         self._charged_until = now
         running.remaining -= 1
@@ -276,14 +290,31 @@ class Worker:
         elif isinstance(error, ProcessDiedError):
             leases.recover(db, self._account, job.id)
             log.warning("%s: its actor died with %d left.", name, running.remaining)
+        elif isinstance(error, UnavailableError):
+            self._wait_for_server(running, error)
         elif isinstance(error, UserError):
-            self._fatal_errors.append((job, str(error)))
-            self._halt()
-            log.error("%s: %s", name, error)
+            self._fail_similar_jobs(running, error)
         else:
             cause = f"{type(error).__name__}: {error}"[:300]
             leases.fail(db, job, f"{cause} (see `cfgtui engine logs`)")
             log.error("%s: failed unexpectedly.", name, exc_info=error)
+
+    def _wait_for_server(self, running: _RunningJob, error: UnavailableError) -> None:
+        try:
+            wait = self._outages.plan_wait(running.model, error)
+        except UserError as cause:
+            self._fail_similar_jobs(running, cause)
+            return
+        with self._db.write():
+            leases.postpone(self._db, running.job, wait.until, wait.note)
+            leases.requeue(self._db, running.job)
+        self._halt()
+        log.warning("%s: %s", running.name, wait.note)
+
+    def _fail_similar_jobs(self, running: _RunningJob, error: UserError) -> None:
+        self._fatal_errors.append((running.job, str(error)))
+        self._halt()
+        log.error("%s: %s", running.name, error)
 
     def _halt(self) -> None:
         if self._executor and not self._halted:
