@@ -45,6 +45,11 @@ _MODULE_BY_NAME = {
     "audit": "cfgtui.engine.services.audits",
     "AuditRequest": "cfgtui.engine.services.audits",
     "audit_runs_or_files": "cfgtui.engine.services.audits",
+    # Look at replies, and read them again.
+    "RepliesRequest": "cfgtui.engine.services.replies",
+    "list_replies": "cfgtui.engine.services.replies",
+    "ReparseRequest": "cfgtui.engine.services.reparsing",
+    "reparse": "cfgtui.engine.services.reparsing",
     # Export.
     "ItemFilter": "cfgtui.store.dataset.item_filters",
     "ExportRequest": "cfgtui.engine.services.exports",
@@ -67,6 +72,10 @@ if TYPE_CHECKING:
     from cfgtui.engine.services.projects import create_project as create_project
     from cfgtui.engine.services.projects import open_project as open_project
     from cfgtui.engine.services.releases import open_release as open_release
+    from cfgtui.engine.services.reparsing import ReparseRequest as ReparseRequest
+    from cfgtui.engine.services.reparsing import reparse as reparse
+    from cfgtui.engine.services.replies import RepliesRequest as RepliesRequest
+    from cfgtui.engine.services.replies import list_replies as list_replies
     from cfgtui.engine.services.requests import DraftCaptionsRequest as DraftCaptionsRequest
     from cfgtui.engine.services.requests import DraftQuestionsRequest as DraftQuestionsRequest
     from cfgtui.engine.services.requests import FilterRequest as FilterRequest

@@ -1,5 +1,7 @@
 """Find runs by their own names or by their systems'."""
 
+from collections.abc import Sequence
+
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import runs
 from cfgtui.store.evaluation.runs import Run
@@ -23,6 +25,14 @@ def resolve_runs(project: Project, name: str, against: str = "") -> list[Run]:
     if system_runs:
         return system_runs
     return [named_run or runs.get(project.db, name.removeprefix(RUN_PREFIX))]
+
+
+def select_runs(project: Project, names: Sequence[str]) -> list[Run]:
+    """Return the named runs and the runs of the named systems, each once. No names mean all."""
+    named_runs = {run.id: run for name in names for run in resolve_runs(project, name)}
+    if selected_runs := list(named_runs.values()) or runs.list_all(project.db):
+        return selected_runs
+    raise UserError("The project has no runs. Make one with `cfgtui run` or `import run`.")
 
 
 def find_run(project: Project, name: str) -> Run:

@@ -8,9 +8,8 @@ import polars as pl
 from cfgtui.engine.analysis import scores
 from cfgtui.engine.analysis.score_caveats import with_caveats
 from cfgtui.engine.analysis.score_records import RunScore, RunSummary
-from cfgtui.engine.results.run_lookup import find_run, resolve_runs
+from cfgtui.engine.results.run_lookup import find_run, select_runs
 from cfgtui.engine.results.tables import ALL_COLUMNS, keep_verified, read_counted_columns, read_runs
-from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import runs
 from cfgtui.store.evaluation.answers import COST_FIELDS
 from cfgtui.store.evaluation.runs import Run
@@ -57,11 +56,7 @@ def score_runs(
     project: Project, names: Sequence[str], *, verified: bool = False, seed: int = 0
 ) -> dict[str, RunScore]:
     """Score the named runs and the runs of the named systems. With no names, score every run."""
-    named_runs = [run for name in names for run in resolve_runs(project, name)]
-    selected_runs = named_runs or runs.list_all(project.db)
-    if not selected_runs:
-        raise UserError("The project has no runs. Make one with `cfgtui run` or `import run`.")
-    return _score(project, selected_runs, verified, seed)
+    return _score(project, select_runs(project, names), verified, seed)
 
 
 def summarize_runs(project: Project) -> dict[str, RunSummary]:
@@ -90,4 +85,4 @@ def _score(
         name: replace(score, model_warnings=[entry for entry in warnings if entry.run == name])
         for name, score in scores.score_runs(tables, list(project.settings.tasks), seed).items()
     }
-    return with_caveats(run_scores, list({run.name: run for run in selected_runs}.values()))
+    return with_caveats(run_scores, selected_runs)

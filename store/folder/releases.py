@@ -17,6 +17,12 @@ def list_names(project: Project) -> list[str]:
     return sorted(path.parent.name for path in databases)
 
 
+def is_release(project: Project) -> bool:
+    """Return whether this is the frozen copy of another project."""
+    parent = project.folder.resolve().parent
+    return parent.name == RELEASES_FOLDER and (parent.parent / DATABASE_FILE).is_file()
+
+
 def freeze(project: Project, name: str, prompts: Mapping[str, str]) -> None:
     """Copy the project as it is now into a new release.
 

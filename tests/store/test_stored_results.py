@@ -15,9 +15,10 @@ from cfgtui.store.dataset import events, items, option_orders, videos
 from cfgtui.store.dataset.content import Caption, Question
 from cfgtui.store.dataset.events import EventKind
 from cfgtui.store.dataset.staged_questions import NewQuestion, stage_questions
-from cfgtui.store.evaluation import answers, judgments, results, runs, stored_results
+from cfgtui.store.evaluation import answers, judgments, replies, results, runs, stored_results
 from cfgtui.store.evaluation.answers import Answer, Outcome, Usage
 from cfgtui.store.evaluation.judgments import Judgment
+from cfgtui.store.evaluation.replies import Reading
 from cfgtui.store.evaluation.runs import RunOrigin
 from cfgtui.store.evaluation.staged_runs import ImportedAnswer, stage_runs
 from cfgtui.store.folder.project import sync_policy
@@ -79,6 +80,12 @@ class RandomChanges:
 
     def do_take_an_answer_back(self):
         answers.supersede(self.db, self.run_id(), self.choose(KEYS))
+
+    def do_reparse(self):
+        batch = replies.last_batch(self.db) + 1
+        for stored in list(replies.of_run(self.db, self.run_id())):
+            reading = Reading(Outcome.ANSWERED, self.choose(["A reply.", "Another."]), None)
+            replies.replace_reading(self.db, stored, reading, batch)
 
     def do_judge_or_mark(self):
         author = self.choose([FIRST, Author(Source.MODEL, "one"), Author(Source.MODEL, "two")])

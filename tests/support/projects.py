@@ -169,6 +169,18 @@ def answer(project, run, key, reply="Something.", *, choice=None, tokens=100, **
         judge(project, run, key, **grades)
 
 
+def stored_reply(project, run, key, outcome, raw_reply=None, settings=None, **fields):
+    """Store an answer with any outcome, as an earlier parser may have read it."""
+    db = project.db
+    question = item(project, key)
+    stored_run = runs.find(db, run) or runs.add(db, run, None, RunOrigin.ENGINE, settings or {})
+    basis = answers.answer_basis(question.content, videos.get(db, question.video_id).fingerprint)
+    fields = {"reply": raw_reply} | fields
+    return answers.save(
+        db, stored_run.id, Answer(key, Outcome(outcome), basis, raw_reply, **fields)
+    )
+
+
 def judge(project, run, key, name="judge", **grades):
     """Store a judgment of an answer by the model `name`. The grades are fields of `Judgment`."""
     current = result(project, run, key)

@@ -25,7 +25,7 @@ COMMANDS_BY_STAGE = {
     ),
     "Lead the team": ("status", "assign", "release", "agreement"),
     "Run models": ("run", "judge", "take", "engine", "frames", "tools", "finetune", "merge"),
-    "Compare": ("score", "audit", "review", "calibration"),
+    "Compare": ("score", "replies", "reparse", "audit", "review", "calibration"),
     "Publish": ("balance", "freeze", "export"),
 }
 """Every top-level command, in the order in which a project first needs it."""

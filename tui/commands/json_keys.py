@@ -83,6 +83,12 @@ KEYS_BY_CLASS = {
     "ModelWarning": "kind run warning results",
     "TaskScore": "n accuracy score correctness detailedness gate_pass_rate closed_accuracy",
     "Means": "closed open",
+    # replies, reparse
+    "RunReplies": "counts replies",
+    "ListedReply": "question_key outcome question options reference choice reply raw_reply error",
+    "RunReparse": "unchanged changed left_alone to_judge marked before after changes",
+    "ReadingChange": "question_key kind before after",
+    "Reading": "outcome reply choice",
     # audit, demo
     "Audit": """
         n left_out accuracy mcnemar preferences cost_axis tolerance groups costs provisional

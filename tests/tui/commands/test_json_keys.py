@@ -18,6 +18,8 @@ from cfgtui.engine.formats.imports.runs import RunImport
 from cfgtui.engine.jobs.planning.dry_run import WorkEstimate
 from cfgtui.engine.services.doctor import Check
 from cfgtui.engine.services.frames import FramesReport
+from cfgtui.engine.services.reparsing import RunReparse
+from cfgtui.engine.services.replies import RunReplies
 from cfgtui.engine.services.status import ProjectStatus
 from cfgtui.engine.services.team import AssignReport
 from cfgtui.engine.training.findings import Findings
@@ -42,6 +44,8 @@ PRINTED_RECORDS = [
     ReleaseCounts,
     RevisionHistory,
     RunImport,
+    RunReparse,
+    RunReplies,
     RunScore,
     ToolCandidate,
     ToolWithUsage,

@@ -3,7 +3,7 @@ import json
 from cfgtui import sample_data
 from cfgtui.engine.jobs.runtime import control
 from tests.support.pilot import running
-from tests.support.projects import FIRST, SECOND, answer, decide
+from tests.support.projects import FIRST, SECOND, answer, decide, stored_reply
 from tests.support.server import refusal
 
 
@@ -76,3 +76,10 @@ async def test_a_tools_code_and_status_are_shown_and_it_can_be_disabled(project,
         await user.wait_for("Enabled.", "when = locate_event(event)", "No run has called it.")
         await user.press("enter")
         await user.wait_for("Disabled.")
+
+
+async def test_the_dashboard_counts_cut_off_and_filtered_answers_and_warns(project):
+    stored_reply(project, "thinker", "closed", "cut_off", "<think>Well")
+    stored_reply(project, "thinker", "open", "content_filtered", error="Withheld.")
+    async with running(project) as user:
+        await user.wait_for("! thinker: 1 cut off, 1 content-filtered.", "--max-tokens")
