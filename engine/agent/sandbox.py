@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic_monty import Monty, MontyError, ResourceLimits
 
-from cfgtui.engine.agent.signatures import PRIMITIVES, ToolError
+from cfgtui.engine.agent.signatures import PRIMITIVES, Signature, ToolError
 from cfgtui.store.errors import shorten_error
 
 MAX_CALLS = 20
@@ -29,14 +29,18 @@ CallPrimitive = Callable[[str, Mapping[str, Any]], Any]
 
 
 def run_tool(
-    code: str, name: str, arguments: Mapping[str, Any], call_primitive: CallPrimitive
+    code: str,
+    name: str,
+    arguments: Mapping[str, Any],
+    call_primitive: CallPrimitive,
+    primitives: Mapping[str, Signature] = PRIMITIVES,
 ) -> Any:
     """Run the function `name` that `code` defines, and return its result.
 
     Raises ToolError if the tool fails or exceeds a limit. Any other exception from
     `call_primitive`, such as a back end's failure, reaches the caller unchanged.
     """
-    gateway = _PrimitiveGateway(call_primitive)
+    gateway = _PrimitiveGateway(call_primitive, primitives)
     limits = ResourceLimits(
         max_feed_duration_secs=MAX_OWN_SECONDS,
         max_memory=MAX_BYTES,
@@ -57,7 +61,7 @@ def run_tool(
                 f"{code}\n\n{name}(**_given)",
                 inputs={"_given": dict(arguments)},
                 external_lookup={
-                    primitive: partial(gateway.call, primitive) for primitive in PRIMITIVES
+                    primitive: partial(gateway.call, primitive) for primitive in primitives
                 },
                 print_callback=lambda *_: None,  # Whatever the tool prints is discarded.
             )
@@ -74,10 +78,11 @@ def run_tool(
 class _PrimitiveGateway:
     """Checks each call that sandboxed code makes to a primitive, and runs it outside."""
 
-    def __init__(self, call_primitive: CallPrimitive) -> None:
+    def __init__(self, call_primitive: CallPrimitive, primitives: Mapping[str, Signature]) -> None:
         # The first reason to stop the tool. Once it is set, every call is refused.
         self.fatal_error: Exception | None = None
         self._call_primitive = call_primitive
+        self._primitives = primitives
         self._calls = 0
         self._deadline = monotonic() + MAX_SECONDS
 
@@ -93,7 +98,7 @@ class _PrimitiveGateway:
         if self.fatal_error:
             raise RuntimeError("stopped")
         try:
-            arguments = PRIMITIVES[name].validate_arguments(kwargs, args)
+            arguments = self._primitives[name].validate_arguments(kwargs, args)
             # The static check of this rule cannot see a call that is made through an alias.
             if arguments.get("mode") == "answer":
                 raise ToolError('A composite tool may reason only with mode="observe".')

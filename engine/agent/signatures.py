@@ -20,7 +20,13 @@ CONTEXT = "context"
 Seconds = Annotated[float, Field(ge=0, le=100_000)]
 ShortText = Annotated[str, Field(min_length=1, max_length=MAX_TEXT_LENGTH)]
 
-_PYTHON_TYPE_NAMES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}
+_PYTHON_TYPE_NAMES = {
+    "string": "str",
+    "integer": "int",
+    "number": "float",
+    "boolean": "bool",
+    "null": "None",
+}
 
 
 class ToolError(Exception):
@@ -93,6 +99,8 @@ class Signature:
 
 def _python_type(schema: Mapping[str, Any]) -> str:
     """Return the type that a JSON schema describes, written as in a Python annotation."""
+    if "anyOf" in schema:
+        return " | ".join(map(_python_type, schema["anyOf"]))
     if "enum" in schema:
         return " | ".join(json.dumps(value) for value in schema["enum"])
     if schema["type"] == "array":
@@ -125,8 +133,11 @@ _PRIMITIVE_SIGNATURES = (
     ),
     Signature.create(
         "locate_event",
-        about="Find when something happens.",
-        parameters={"event": ShortText},
+        about=(
+            "Find when something happens, by looking afresh at the video between two times in "
+            "seconds. Without them, look at all of it."
+        ),
+        parameters={"event": ShortText, "start": (Seconds, 0), "end": (Seconds | None, None)},
         returns='{"found": bool, "start": float, "end": float}',
     ),
     Signature.create(
@@ -151,7 +162,18 @@ _PRIMITIVE_SIGNATURES = (
 PRIMITIVES = {signature.name: signature for signature in _PRIMITIVE_SIGNATURES}
 WEB_PRIMITIVES = ("search_web", "read_page")
 
+_LOCATE_WITHOUT_WINDOW = Signature.create(
+    "locate_event",
+    about="Find when something happens.",
+    parameters={"event": ShortText},
+    returns=PRIMITIVES["locate_event"].returns,
+)
+VERSION_1_PRIMITIVES = PRIMITIVES | {"locate_event": _LOCATE_WITHOUT_WINDOW}
+"""The primitives of a run that began with version 1 of the agent."""
 
-def available_primitives(*, web: bool) -> list[Signature]:
+
+def available_primitives(
+    primitives: Mapping[str, Signature] = PRIMITIVES, *, web: bool
+) -> list[Signature]:
     """Return the primitives to offer a model, which include the web tools only if `web` is set."""
-    return [tool for tool in PRIMITIVES.values() if web or tool.name not in WEB_PRIMITIVES]
+    return [tool for tool in primitives.values() if web or tool.name not in WEB_PRIMITIVES]

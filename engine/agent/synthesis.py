@@ -146,8 +146,7 @@ class Synthesizer:
                     return [], reply.error
                 usages.append(reply.usage)
                 index = pending[position]
-                code = _extract_code(reply.text)
-                candidate = verify_tool(code, required_name=proposals[index].name)
+                candidate = _verify_reply(reply, proposals[index].name)
                 candidates[index] = replace(candidate, attempts=attempt)
         return candidates, None
 
@@ -205,6 +204,14 @@ def _parse_proposals(reply: Reply) -> _ParsedProposals:
         cause = describe_validation_error(error) if isinstance(error, ValidationError) else error
         return _ParsedProposals(failure=f"The proposals are unusable: {cause}.")
     return _ParsedProposals(proposals[:MAX_PROPOSALS])
+
+
+def _verify_reply(reply: Reply, name: str) -> ToolCandidate:
+    """Verify the tool in a reply. Code in one that was cut off may be unfinished, or a draft."""
+    if reply.cut_off:
+        reason = "The reply was cut off at the token limit."
+        return ToolCandidate(name, "", ToolStatus.REJECTED, reason=reason)
+    return verify_tool(_extract_code(reply.text), required_name=name)
 
 
 def _extract_code(reply: str) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 from cfgtui.engine.agent.signatures import ANSWER, CONTEXT, Signature
 from cfgtui.engine.formats.readers.rows import to_json_value
 from cfgtui.engine.models.interface import Reply, object_schema
+from cfgtui.engine.models.reasoning import split_reasoning
 from cfgtui.engine.models.replies import parse_json_object
 from cfgtui.store.dataset.content import OPTION_LETTERS
 from cfgtui.store.evaluation.traces import TraceStep
@@ -20,7 +21,7 @@ def turn_schema(
     """Return the schema of one turn's reply: a short note, and then exactly one call.
 
     The first turn's note describes the frames, which the agent does not see again. A later
-    turn's note is its reasoning.
+    turn's note says why it makes its call.
     """
     argument_schemas = {}
     if may_answer:
@@ -40,14 +41,20 @@ def parse_turn(reply: Reply) -> tuple[TraceStep, str]:
 
     A reply that cannot be parsed becomes a failed step, whose result tells the agent why.
     """
-    step = TraceStep(tool="(unreadable)", tokens=reply.usage.tokens, seconds=reply.usage.seconds)
+    reasoning, text = split_reasoning(reply.text)
+    step = TraceStep(
+        tool="(unreadable)",
+        reasoning=reasoning,
+        tokens=reply.usage.tokens,
+        seconds=reply.usage.seconds,
+    )
     try:
         turn = _parse_json(reply)
     except ValueError as error:
         failure = {
             "result": f"That reply cannot be used: {error}.",
             "failed": True,
-            "thought": reply.text[:500],
+            "thought": text[:500],
         }
         return step.model_copy(update=failure), ""
     call = {
@@ -83,6 +90,8 @@ def _limit_digits(schema: Any) -> Any:
     Without a limit, a small model may go on writing digits until it runs out of tokens. Limits
     that the schema already has are kept.
     """
+    if isinstance(schema, list):
+        return [_limit_digits(member) for member in schema]
     if not isinstance(schema, dict):
         return schema
     limits: dict[str, Any] = {}

@@ -4,6 +4,7 @@ import shlex
 
 import polars as pl
 
+from cfgtui.engine.analysis.agent_caveats import agent_warnings
 from cfgtui.engine.analysis.audit_context import AuditContext
 from cfgtui.engine.analysis.audit_records import Accuracy, Audit
 from cfgtui.engine.analysis.pairs import SIDES
@@ -23,6 +24,7 @@ def fairness_warnings(pairs: pl.DataFrame, accuracy: Accuracy, context: AuditCon
         _closed_judging_warning(pairs),
         " ".join(filter(None, inconclusive)),
         _override_warning(pairs),
+        *agent_warnings(pairs, context.runs),
     ]
     return [warning for warning in warnings if warning]
 

@@ -30,7 +30,10 @@ class Frames:
     times: tuple[float, ...]
     """Seconds from the start of the clip."""
     seconds: float
-    """The length of the clip."""
+    """How much time the pictures span: the clip's length, unless they show only a part of it.
+
+    Some models are told only the rate of their frames, which is their number divided by this.
+    """
     start: float = 0
     """Where the clip starts in the video, in seconds."""
 
@@ -65,6 +68,22 @@ def sample_frames(
     with _decoder_slots:
         pictures = decode_frames(video, numbers, max_pixels)
     return Frames(pictures, times, seconds=end - start, start=start)
+
+
+def pick_frames(
+    video: VideoFile, numbers: Sequence[int], clip_start: float, max_pixels: int
+) -> Frames:
+    """Decode the numbered frames, given in order, of the clip that starts at `clip_start`."""
+    index = video.index
+    times = tuple(max(0, index.time_of(number) - clip_start) for number in numbers)
+    # As in a sampled clip, each picture stands for the time from one picture to the next.
+    if len(times) > 1:
+        interval = (times[-1] - times[0]) / (len(times) - 1)
+    else:
+        interval = index.seconds / len(index.times)
+    with _decoder_slots:
+        pictures = decode_frames(video, numbers, max_pixels)
+    return Frames(pictures, times, seconds=interval * len(times), start=clip_start)
 
 
 def decode_frames(

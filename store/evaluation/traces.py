@@ -12,6 +12,8 @@ class TraceStep(BaseModel):
 
     tool: str
     thought: str = ""
+    reasoning: str = ""
+    """What a thinking model wrote before its reply, in this turn or inside this primitive."""
     arguments: dict[str, JsonValue] = {}
     result: str = ""
     failed: bool = False

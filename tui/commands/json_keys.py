@@ -40,7 +40,7 @@ KEYS_BY_CLASS = {
         tool_calls turns primitive_ops tokens input_tokens output_tokens cost_usd seconds
         peak_memory_mb""",
     "ImportedQuestion": "video_name task_type question reference closed gated",
-    "TraceStep": "tool thought arguments result failed tokens seconds looked_at inner",
+    "TraceStep": "tool thought reasoning arguments result failed tokens seconds looked_at inner",
     "Judgment": """
         gate_passed correct correctness detailedness score evidence invented reason raw_reply
         failure""",

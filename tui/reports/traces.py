@@ -50,6 +50,8 @@ def _step_text(path: StepPath, step: TraceStep, *, unfolded: bool, selected: boo
         return plain_text(text, style)
 
     lines = [_step_heading(path, step, unfolded=unfolded, selected=selected)]
+    if selected and step.reasoning:
+        lines.append(detail(f"Reasoning: {step.reasoning}", "dim italic"))
     if selected and step.thought:
         lines.append(detail(step.thought, "italic"))
     if step.arguments:

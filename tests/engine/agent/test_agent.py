@@ -17,7 +17,7 @@ from cfgtui.store.evaluation import tools
 from tests.support.agents import agent_script, call, is_agent_turn, read_trace
 from tests.support.clips import numbers_sent, write_clip
 from tests.support.projects import change_settings, edit, result, write_json
-from tests.support.server import refusal
+from tests.support.server import completion, refusal
 
 TOOL_FILE = sample_data.FOLDER / "look_closely.py.txt"
 TOOL_CODE = TOOL_FILE.read_text()
@@ -110,7 +110,7 @@ def test_the_audit_of_a_static_and_a_dynamic_run_has_the_figures_that_the_script
     assert [group["n"] for group in report["groups"]] == [3 - fixed, 0, 0, fixed, 0, 0]
 
     costs = {name: (cost["a"], cost["b"]) for name, cost in report["costs"].items()}
-    assert costs["turns"] == (3, 2)
+    assert costs["turns"] == (2, 1)
     assert costs["tool_calls"] == (2, 1)
     assert costs["primitive_ops"] == (2, 3)
     assert costs["tokens"] == (4 * TOKENS_PER_REQUEST, 4 * TOKENS_PER_REQUEST)
@@ -135,6 +135,20 @@ def test_the_audit_of_a_static_and_a_dynamic_run_has_the_figures_that_the_script
         if "Describe only" in request.text and "the hand" in request.text
     ]
     assert [15, 25] in frames_sent_by_tool
+
+
+def test_code_in_a_reply_that_was_cut_off_is_not_registered(project, server, run_job):
+    def reply(request):
+        if "Propose up to 8" in request.text:
+            proposal = {"name": "look_closely", "purpose": "To look.", "parameters": []}
+            return json.dumps({"tools": [proposal]})
+        return completion(f"A draft:\n```python\n{TOOL_CODE}```\nBut wait", finish="length")
+
+    server.script = reply
+    run_job("tools synthesize --questions 1")
+    [tool] = tools.list_all(project.db)
+    assert not tool.enabled
+    assert "cut off" in tool.reason
 
 
 def test_bad_calls_are_observations_and_running_out_of_turns_is_an_outcome(
