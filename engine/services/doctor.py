@@ -50,6 +50,7 @@ def _check_project(folder: Path | None) -> Iterator[Check]:
     try:
         with open_project(folder) as project:
             yield _check_database(project)
+            yield from _check_sqlite(project)
             yield from _check_disk(project)
             yield _check_sharing(project)
             yield _check_videos(project)
@@ -87,6 +88,18 @@ def _check_database(project: Project) -> Check:
     if not (os.access(db.path, os.W_OK) and os.access(project.folder, os.W_OK)):
         return Check("database", CheckLevel.FAILED, f"You cannot write {db.path} or its folder.")
     return Check("database", CheckLevel.OK, f"{db.path} is sound.")
+
+
+def _check_sqlite(project: Project) -> Iterator[Check]:
+    if project.db.risks_wal_reset_bug():
+        version = project.db.value("SELECT sqlite_version()")
+        detail = (
+            f"Python's SQLite is {version}, which has the WAL-reset bug unless its vendor has "
+            "patched it. Very rarely, that corrupts a database that two processes are writing. "
+            "Use a Python with SQLite 3.51.3 or later, such as conda-forge's, and until then run "
+            "`cfgtui backup` regularly."
+        )
+        yield Check("sqlite", CheckLevel.WARNING, detail)
 
 
 def _check_disk(project: Project) -> Iterator[Check]:

@@ -18,6 +18,8 @@ Row = sqlite3.Row
 BUSY_SECONDS = 120
 """How long a writer waits for another one's lock."""
 
+_WAL_RESET_FIX = (3, 51, 3)
+_WAL_RESET_BACKPORTS = ((3, 44, 6), (3, 50, 7))
 _ROWS_PER_BATCH = 5000
 _PRIMARY_ERROR_CODE_MASK = 0xFF
 _REMEDIES = {
@@ -171,6 +173,19 @@ class Database:
         """Set the journal mode, unless the file has it already."""
         if self.value("PRAGMA journal_mode") != mode:
             self.value(f"PRAGMA journal_mode = {mode}")
+
+    def risks_wal_reset_bug(self) -> bool:
+        """Return whether this SQLite's "WAL-reset bug" could corrupt the file.
+
+        It takes a write by one connection at the moment of a checkpoint by another, in WAL mode.
+        Every connection here may write, and SQLite checkpoints after whichever commit fills the
+        log. See https://sqlite.org/wal.html#walresetbug.
+        """
+        version = sqlite3.sqlite_version_info
+        fixed = version >= _WAL_RESET_FIX or any(
+            version[:2] == backport[:2] and version >= backport for backport in _WAL_RESET_BACKPORTS
+        )
+        return not fixed and self.value("PRAGMA journal_mode") == "wal"
 
     def integrity_problems(self) -> list[str]:
         """Return what SQLite's own checks find wrong with the file."""
