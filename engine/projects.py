@@ -1,5 +1,8 @@
 """Open a project, ready for any work."""
 
+import random
+import time
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,7 +10,10 @@ from cfgtui.engine import prompts
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder import project as folders
 from cfgtui.store.folder import settings
+from cfgtui.store.folder.hosts import ProjectInUseError
 from cfgtui.store.folder.project import Project
+
+_POLL_SECONDS = 1.0
 
 
 def open_project(folder: str | Path | None = None) -> Project:
@@ -30,6 +36,23 @@ def open_project(folder: str | Path | None = None) -> Project:
         project.close()
         raise
     return project
+
+
+def wait_for_project(folder: Path | None, on_wait: Callable[[str, str], None]) -> Project:
+    """Open a project as soon as no other host has it open.
+
+    `on_wait` is given each host that it waits for, and an account that is using the project there.
+    """
+    awaited_host = None
+    while True:
+        try:
+            return open_project(folder)
+        except ProjectInUseError as error:
+            if error.host != awaited_host:
+                awaited_host = error.host
+                on_wait(error.host, error.account)
+        # Two hosts that come at the same moment both give way, so they must not keep in step.
+        time.sleep(_POLL_SECONDS * random.uniform(0.5, 1.5))
 
 
 def reload_settings(project: Project) -> Project:

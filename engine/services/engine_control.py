@@ -3,6 +3,7 @@
 Each Unix account has its own engine and its own jobs. These functions act on the caller's.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,10 +32,19 @@ def start(project: Project, ray: str | None = None) -> bool:
     return control.start(project, _switch_to_cluster(project, ray))
 
 
-def work_in_foreground(project: Project, ray: str | None = None) -> ForegroundResult:
-    """Work through the waiting jobs in this process, as a Slurm job must."""
+def work_in_foreground(
+    project: Project,
+    ray: str | None = None,
+    on_wait: Callable[[EngineProcess], None] = lambda _: None,
+) -> ForegroundResult:
+    """Work through the waiting jobs in this process, as a Slurm job must.
+
+    If the caller's last engine was killed on another host, this passes it to `on_wait`, and first
+    waits for its lease to run out.
+    """
     from cfgtui.engine.jobs.runtime.process import run_engine
 
+    control.wait_for_lease_elsewhere(project, on_wait)
     ended_cleanly = run_engine(project.folder, _switch_to_cluster(project, ray))
     return ForegroundResult(
         complete=not my_unfinished_jobs(project), requests_hanging=not ended_cleanly

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from cfgtui.engine.projects import network_warning, open_project
+from cfgtui.engine.projects import network_warning, open_project, wait_for_project
 from cfgtui.store.authors import make_person
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder import backup
@@ -21,6 +21,7 @@ __all__ = [
     "make_person",
     "network_warning",
     "open_project",
+    "wait_for_project",
 ]
 
 

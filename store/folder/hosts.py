@@ -1,6 +1,7 @@
 """Keep a project to one host at a time, as SQLite's locks do not hold between hosts."""
 
 import os
+import pwd
 import secrets
 import socket
 import threading
@@ -35,6 +36,18 @@ _NETWORK_FILE_SYSTEMS = (
 )
 
 
+class ProjectInUseError(UserError):
+    """Another host has the project open."""
+
+    def __init__(self, project_folder: Path, host: str, account: str) -> None:
+        super().__init__(
+            f"{project_folder} is in use on {host} by {account}, and only one host can use it at a "
+            f"time. Work there, or close it there. After a crash, wait {LEASE_SECONDS} s."
+        )
+        self.host = host
+        self.account = account
+
+
 def network_file_system(folder: Path) -> str | None:
     """Return the type of the folder's file system if it is a networked one, or None."""
     real_path = folder.resolve()
@@ -62,14 +75,15 @@ class HostLock:
         if not os.access(project_folder, os.W_OK):
             return  # A process that cannot write here cannot harm another host's work.
         permissions.make_folder(self._path.parent)
-        self._path.touch()
-        permissions.inherit_group_access(self._path)
-        if other := self._other_host():
+        # Looking first keeps a host that is waiting from turning away the holder's own commands.
+        self._require_no_other_host()
+        try:
+            self._path.touch()
+            permissions.inherit_group_access(self._path)
+            self._require_no_other_host()  # Another may have come at the same moment.
+        except BaseException:
             self.release()
-            raise UserError(
-                f"{project_folder} is in use on {other}, and only one host can use it at a time. "
-                f"Work there, or close it there. After a crash, wait {LEASE_SECONDS} s."
-            )
+            raise
         threading.Thread(target=self._renew_until_released, daemon=True).start()
 
     def release(self) -> None:
@@ -78,18 +92,27 @@ class HostLock:
         with suppress(OSError):
             self._path.unlink()
 
-    def _other_host(self) -> str | None:
-        """Return another host that has the project open. Remove locks that have run out."""
-        now = self._path.stat().st_mtime  # This is the file server's clock, like the others.
-        for path in self._path.parent.glob("*@*"):
+    def _require_no_other_host(self) -> None:
+        """Raise ProjectInUseError if another host holds a lock. Remove locks that have run out."""
+        folder = self._path.parent
+        os.utime(folder)
+        now = folder.stat().st_mtime  # This is the file server's clock, like the locks' times.
+        for path in sorted(folder.glob("*@*")):
             with suppress(FileNotFoundError):
-                if now - path.stat().st_mtime > LEASE_SECONDS:
+                status = path.stat()
+                if now - status.st_mtime > LEASE_SECONDS:
                     path.unlink()
                 elif (host := path.name.partition("@")[2]) != self._host:
-                    return host
-        return None
+                    raise ProjectInUseError(folder.parent, host, _account_name(status.st_uid))
 
     def _renew_until_released(self) -> None:
         while not self._released.wait(LEASE_SECONDS / 4):
             with suppress(OSError):
                 self._path.touch()
+
+
+def _account_name(uid: int) -> str:
+    try:
+        return pwd.getpwuid(uid).pw_name
+    except KeyError:
+        return f"user {uid}"

@@ -109,9 +109,15 @@ def global_options(context: Context) -> GlobalOptions:
     return options
 
 
-def project_of(context: Context, release: str | None = None) -> Project:
-    """Open the project, or one of its releases. It is closed when the command ends."""
-    project = context.with_resource(projects.open_project(global_options(context).project_folder))
+def project_of(context: Context, release: str | None = None, *, wait: bool = False) -> Project:
+    """Open the project, or one of its releases. It is closed when the command ends.
+
+    If another host has it open, that is an error, unless the command is to `wait` for it.
+    """
+    folder = global_options(context).project_folder
+    project = context.with_resource(
+        projects.wait_for_project(folder, _print_wait) if wait else projects.open_project(folder)
+    )
     if warning := projects.network_warning(project):
         print_warning(warning)
     if release is None:
@@ -132,3 +138,7 @@ def project_if_any(context: Context, release: str | None = None) -> Project | No
 def person_of(context: Context) -> Author:
     """Return the person who runs the command: their --user name, or their Unix account."""
     return projects.make_person(global_options(context).user)
+
+
+def _print_wait(host: str, account: str) -> None:
+    print_warning(f"Waiting for {account} to close the project on {host}.")

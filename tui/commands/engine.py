@@ -1,15 +1,23 @@
 """The `engine` commands, which control the background worker and its jobs."""
 
 import os
+import signal
 import sys
 from typing import Annotated
 
 import typer
 
+from cfgtui.store.job_queue.engines import EngineProcess
 from cfgtui.tui.commands.context import Context, Json, project_of
 from cfgtui.tui.commands.job_options import option
 from cfgtui.tui.commands.json_keys import json_fields
-from cfgtui.tui.commands.output import print_json, print_result, print_rich, print_text
+from cfgtui.tui.commands.output import (
+    print_json,
+    print_result,
+    print_rich,
+    print_text,
+    print_warning,
+)
 from cfgtui.tui.formatting import pluralize
 
 cli = typer.Typer(help="Control the background worker.", no_args_is_help=True)
@@ -24,7 +32,12 @@ OptionalRun = Annotated[
 def start(
     context: Context,
     foreground: Annotated[
-        bool, typer.Option("--foreground", help="Work in this process, as under Slurm.")
+        bool,
+        typer.Option(
+            "--foreground",
+            help="Work in this process, as under Slurm. If another host has the project open, "
+            "wait until it is closed there.",
+        ),
     ] = False,
     ray: Annotated[
         str | None,
@@ -39,14 +52,30 @@ def start(
     """Work through your queued jobs, then exit."""
     from cfgtui.engine.services import engine_control
 
-    project = project_of(context)
-    if not foreground:
-        running = engine_control.start(project, ray)
-        message = "The engine is running." if running else "No jobs of yours are waiting."
-        print_result(as_json, {"running": running}, message)
+    if foreground:
+        _work_in_foreground(context, ray, as_json)
         return
+    running = engine_control.start(project_of(context), ray)
+    message = "The engine is running." if running else "No jobs of yours are waiting."
+    print_result(as_json, {"running": running}, message)
 
-    result = engine_control.work_in_foreground(project, ray)
+
+def _work_in_foreground(context: Context, ray: str | None, as_json: bool) -> None:
+    from cfgtui.engine.services import engine_control
+
+    def print_wait(engine: EngineProcess) -> None:
+        print_warning(f"Waiting for the lease of your engine on {engine.host} to run out.")
+
+    # Until the engine runs and handles it, SIGTERM acts as ctrl+c does.
+    previous_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        project = project_of(context, wait=True)
+        result = engine_control.work_in_foreground(project, ray, print_wait)
+    except KeyboardInterrupt:
+        print_warning("Stopped. Your jobs stay queued.")
+        raise typer.Exit(1) from None
+    finally:
+        signal.signal(signal.SIGTERM, previous_handler)
     status(context, as_json)
     if result.requests_hanging:
         # A normal exit would wait for the threads of the hanging requests.

@@ -51,6 +51,18 @@ def my_engines(project: Project) -> list[EngineProcess]:
     return [engine for engine in running_engines(project) if engine.account == unix_account()]
 
 
+def wait_for_lease_elsewhere(project: Project, on_wait: Callable[[EngineProcess], None]) -> None:
+    """Wait until this account has no engine on another host. `on_wait` is given any that it has.
+
+    The lease of an engine that was killed can outlast its host's hold on the project.
+    """
+    for engine in my_engines(project):
+        if engine.host != socket.gethostname():
+            on_wait(engine)
+    while any(engine.host != socket.gethostname() for engine in my_engines(project)):
+        time.sleep(_POLL_SECONDS)
+
+
 def my_progress(project: Project) -> list[JobProgress]:
     """The progress of this account's jobs."""
     return [
