@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cfgtui.engine.models.local import timing
-from cfgtui.engine.models.local.reasoning import ReasoningFormat
+from cfgtui.engine.models.local.reasoning_format import ReasoningFormat
 from cfgtui.engine.video.sampling import Frames
 from cfgtui.store.errors import UserError
 

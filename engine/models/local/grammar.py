@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from llguidance import LLMatcher, LLTokenizer
 
-from cfgtui.engine.models.local.reasoning import ReasoningFormat
+from cfgtui.engine.models.local.reasoning_format import ReasoningFormat
 
 # The spacing is fixed because, left free, small models fill their replies with blank lines.
 _SPACING: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}

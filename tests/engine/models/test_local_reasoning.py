@@ -54,9 +54,16 @@ def test_reasoning_that_ends_without_its_closing_tag_is_no_reply(thinker):
     assert (reply.text, reply.cut_off) == ("<think>A", False)
 
 
-def test_other_tags_for_reasoning_become_think_tags(thinker):
-    tags = ("[THINK]", "[/THINK]")
-    model = thinker("{# [THINK] #}", "[THINK]A?[/THINK]B<end>", "special tokens", tags)
+@pytest.mark.parametrize(
+    ("ending", "tokens", "reply"),
+    [
+        ("{# [THINK] #}", ["[THINK]", "[/THINK]"], "[THINK]A?[/THINK]B<end>"),
+        ("<thought>\n", ["<thought>", "</thought>"], "A?</thought>B<end>"),
+        ("", ["<|channel>", "<channel|>"], "<|channel>thought\nA?<channel|>B<end>"),
+    ],
+)
+def test_other_special_tokens_for_reasoning_become_think_tags(thinker, ending, tokens, reply):
+    model = thinker(ending, reply, "special tokens", tokens)
     assert ask(model, [Prompt("Which?", 80)])[0].text == "<think>A?</think>B"
 
 

@@ -1,10 +1,14 @@
 """How a model marks its reasoning, as its chat template shows."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
+from cfgtui.engine.models.interface import with_reasoning
+from cfgtui.engine.models.reasoning import split_reasoning
+
 _THINK_TAGS = ("<think>", "</think>")
-_KNOWN_TAGS = (_THINK_TAGS, ("[THINK]", "[/THINK]"))
+_KNOWN_TAGS = (_THINK_TAGS, ("[THINK]", "[/THINK]"), ("<thought>", "</thought>"))
 _TAG_TOKENS = 12
 """No closing tag is split into more tokens than this."""
 
@@ -21,8 +25,8 @@ class ReasoningFormat:
         self.opened_by_prompt = rendered_prompt.rstrip().endswith(self.opening)
         """Whether a reply begins inside the reasoning, as DeepSeek-R1's does."""
         self._closed_by_prompt = rendered_prompt.rstrip().endswith(self.closing)
-        self._hidden_ids = {
-            token_id
+        self._hidden_tokens = {
+            token_id: token.content
             for token_id, token in tokenizer.added_tokens_decoder.items()
             if token.special and token.content not in (self.opening, self.closing)
         }
@@ -47,9 +51,19 @@ class ReasoningFormat:
         text = self._decode(ids)
         if self.opened_by_prompt and not text.lstrip().startswith(self.opening):
             text = self.opening + text
+        if not split_reasoning(text)[0] and (marked := self._marked_by_hidden_tokens(ids)):
+            return marked
         return text.replace(self.opening, _THINK_TAGS[0]).replace(self.closing, _THINK_TAGS[1])
+
+    def _marked_by_hidden_tokens(self, ids: Sequence[int]) -> str | None:
+        """The reply in <think> tags, if other special tokens mark its reasoning, as in Gemma 4."""
+        reasoning, reply = split_reasoning(self._tokenizer.decode(list(ids)))
+        if not reasoning:
+            return None
+        hidden = re.compile("|".join(map(re.escape, self._hidden_tokens.values())))
+        return with_reasoning(hidden.sub("", reasoning), hidden.sub("", reply))
 
     def _decode(self, ids: Sequence[int]) -> str:
         # `skip_special_tokens` would also drop the tags, which some models count as special.
-        text: str = self._tokenizer.decode([id_ for id_ in ids if id_ not in self._hidden_ids])
+        text: str = self._tokenizer.decode([id_ for id_ in ids if id_ not in self._hidden_tokens])
         return text
