@@ -10,8 +10,8 @@ import json_repair
 
 _REASON_KEYS = {"reason", "reasoning", "explanation", "rationale", "thought", "thinking", "think"}
 
-# A brace and a first key, in any quotation marks or none.
-_OBJECT_START = re.compile(r"""\{\s*+(?:["'“][\w -]++["'”]|[A-Za-z_]++)\s*+:""")
+# A brace and a first key. The key needs no quotation marks, except after a LaTeX command.
+_OBJECT_START = re.compile(r"""(?:\{\s*+["'“][\w -]++["'”]|(?<![a-z])\{\s*+[A-Za-z_]++)\s*+:""")
 
 # A code fence or a tag around JSON, which says nothing itself.
 _FRAMING = re.compile(r"```\w*|</?\w+>|<\|\w+\|>|[\[\],]")

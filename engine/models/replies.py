@@ -9,7 +9,7 @@ from cfgtui.engine.models.reasoning import without_reasoning
 from cfgtui.store.evaluation.answers import Outcome
 from cfgtui.store.folder.settings import EvaluationProtocol
 
-__all__ = ["parse_json_object", "read_choice", "read_reply", "without_reasoning"]
+__all__ = ["parse_json_object", "read_reply", "without_reasoning"]
 
 
 def parse_json_object(raw: str) -> dict[str, Any]:

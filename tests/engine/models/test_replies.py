@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import choices
-from cfgtui.engine.models.replies import read_choice, read_reply
+from cfgtui.engine.models.choices import read_choice
+from cfgtui.engine.models.replies import parse_json_object, read_reply
 from cfgtui.store.evaluation.answers import Outcome
 from cfgtui.store.folder.settings import EvaluationProtocol
 from tests.support.projects import SHARED_DATA, needs_shared_data
@@ -68,6 +69,22 @@ def test_it_agrees_with_every_grade_of_tempcompass_that_a_rule_made():
     cases = list(choices.read_cases(SHARED_DATA / "paired" / "tempcompass" / "auto_eval_results"))
     assert [case for case in cases if case.by_rule and not case.agrees] == []
     assert sum(case.agrees for case in cases) >= 0.99 * len(cases) > 4000
+    assert sum(case.agrees for case in cases if not case.by_rule) >= 618
+
+
+@needs_shared_data
+def test_it_agrees_with_the_grades_of_other_harnesses():
+    (sheet,) = (SHARED_DATA / "harness" / "vlmevalkit").glob("*_openai_result.xlsx")
+    (samples,) = (SHARED_DATA / "harness" / "lmms-eval").glob("*.jsonl")
+    assert sum(case.agrees for case in choices.read_vlmevalkit_cases(sheet)) >= 1144
+    assert sum(case.agrees for case in choices.read_lmms_eval_cases(samples)) == 200
+
+
+def test_json_that_is_nested_beyond_reason_is_unusable_and_no_crash():
+    reply = '{"answer": ' + "[" * 5000 + "}"
+    assert read_reply(reply, OPTIONS)[0] is Outcome.NO_CHOICE
+    with pytest.raises(ValueError, match="not one JSON object"):
+        parse_json_object(reply)
 
 
 def read_as_cfg_bench(reply, options=()):
