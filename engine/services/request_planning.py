@@ -1,9 +1,8 @@
-"""Resolve the models, videos and settings of a request, and choose the planner that queues it."""
+"""Resolve the videos and settings of a request, and choose the planner that queues it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cfgtui.engine import models
 from cfgtui.engine.jobs.planning import finetuning, run_settings
 from cfgtui.engine.jobs.planning.drafting import plan_captions, plan_filtering, plan_questions
 from cfgtui.engine.jobs.planning.plan import Plan, Planner
@@ -18,13 +17,13 @@ from cfgtui.engine.jobs.settings import (
     SynthesisSettings,
 )
 from cfgtui.engine.models.settings import FrameSettings
+from cfgtui.engine.services import request_models
 from cfgtui.engine.services.requests import (
     DraftCaptionsRequest,
     DraftQuestionsRequest,
     FilterRequest,
     FinetuneRequest,
     JudgeRequest,
-    ModelRequest,
     Request,
     RunRequest,
     SynthesisRequest,
@@ -69,10 +68,7 @@ def prepare_request(project: Project, request: Request) -> PreparedRequest:
 
 
 def _prepare_run(project: Project, request: RunRequest) -> PreparedRequest:
-    model = _resolve_model(
-        project, request.model or run_settings.model_of_run(project, request.name), request
-    )
-    model = models.resolve_model(project, model, frames_as=request.frames_as)
+    model = request_models.answering_model(project, request)
     overrides = AnswerOverrides(
         frames=request.frames,
         fps=request.fps,
@@ -116,7 +112,7 @@ def _agent_settings(project: Project, request: RunRequest) -> AgentSettings | No
 
 
 def _prepare_judging(project: Project, request: JudgeRequest) -> PreparedRequest:
-    model = _resolve_model(project, request.model, request)
+    model = request_models.main_model(project, request.model, request)
     names = [request.runs] if isinstance(request.runs, str) else request.runs
     # Every name is looked up first, so that a misspelt one leaves nothing queued.
     runs_to_judge = [runs.get(project.db, name) for name in dict.fromkeys(names)]
@@ -139,7 +135,7 @@ def _prepare_judging(project: Project, request: JudgeRequest) -> PreparedRequest
 
 
 def _prepare_captions(project: Project, request: DraftCaptionsRequest) -> PreparedRequest:
-    model = _resolve_model(project, request.model, request)
+    model = request_models.main_model(project, request.model, request)
     settings = FrameSettings.from_options(
         {
             "model": model,
@@ -158,7 +154,7 @@ def _prepare_captions(project: Project, request: DraftCaptionsRequest) -> Prepar
 
 
 def _prepare_questions(project: Project, request: DraftQuestionsRequest) -> PreparedRequest:
-    model = _resolve_model(project, request.model, request)
+    model = request_models.main_model(project, request.model, request)
     settings = QuestionDraftSettings.from_options(
         {
             "model": model,
@@ -184,8 +180,8 @@ def _prepare_questions(project: Project, request: DraftQuestionsRequest) -> Prep
 
 
 def _prepare_filtering(project: Project, request: FilterRequest) -> PreparedRequest:
-    model = _resolve_model(project, request.model, request)
-    judge = _resolve_filter_judge(project, request, model)
+    model = request_models.main_model(project, request.model, request)
+    judge = request_models.filter_judge(project, request, model)
     settings = FilterSettings.from_options(
         {
             "model": model,
@@ -207,7 +203,7 @@ def _prepare_filtering(project: Project, request: FilterRequest) -> PreparedRequ
 def _prepare_synthesis(project: Project, request: SynthesisRequest) -> PreparedRequest:
     from cfgtui.engine.jobs.planning.synthesis import plan_synthesis  # It loads the sandbox.
 
-    model = _resolve_model(project, request.model, request)
+    model = request_models.main_model(project, request.model, request)
     settings = SynthesisSettings.from_options(
         {"model": model, "seed": request.seed, "max_tokens": request.max_tokens}
     )
@@ -219,11 +215,8 @@ def _prepare_synthesis(project: Project, request: SynthesisRequest) -> PreparedR
 
 
 def _prepare_finetuning(project: Project, request: FinetuneRequest) -> PreparedRequest:
-    model = None
-    if request.model:
-        model = models.resolve_model(project, request.model, device=request.device)
     overrides = finetuning.RecipeOverrides(
-        model=model,
+        model=request_models.model_to_tune(project, request),
         test_share=request.test_share,
         seed=request.seed,
         epochs=request.epochs,
@@ -238,7 +231,7 @@ def _prepare_finetuning(project: Project, request: FinetuneRequest) -> PreparedR
     scope = finetuning.ExperimentScope(
         seeds=request.seeds,
         control=request.control,
-        judge=_resolve_finetuning_judge(project, request),
+        judge=request_models.finetuning_judge(project, request),
         gpus=request.gpus,
     )
 
@@ -246,53 +239,6 @@ def _prepare_finetuning(project: Project, request: FinetuneRequest) -> PreparedR
         return finetuning.plan_experiment(target, request.name, overrides, scope)
 
     return PreparedRequest(planner, [])
-
-
-def _resolve_model(project: Project, model: str | ModelSpec, request: ModelRequest) -> ModelSpec:
-    if not model:
-        raise UserError("Name a model.")
-    return models.resolve_model(
-        project,
-        model,
-        base_url=request.base_url,
-        api_key_env=request.api_key_env,
-        device=request.device,
-        concurrency=request.concurrency,
-    )
-
-
-def _resolve_filter_judge(project: Project, request: FilterRequest, model: ModelSpec) -> ModelSpec:
-    """Return the filter's judge. One named as "openai:NAME" shares the model's endpoint."""
-    if not request.judge:
-        return model
-    if request.judge.startswith("openai:"):
-        return models.resolve_model(
-            project,
-            request.judge,
-            base_url=model.base_url,
-            api_key_env=model.api_key_env,
-            concurrency=request.concurrency,
-        )
-    return models.resolve_model(
-        project, request.judge, device=request.device, concurrency=request.concurrency
-    )
-
-
-def _resolve_finetuning_judge(project: Project, request: FinetuneRequest) -> ModelSpec | None:
-    """Return the judge that the request names or moves to another endpoint, if it does either.
-
-    The tuned model is always local, so the request's endpoint can only be the judge's.
-    """
-    judge: str | ModelSpec | None = request.judge
-    if not judge and (request.base_url or request.api_key_env):
-        judge = finetuning.judge_of_experiment(project, request.name)
-        if judge is None or judge.base_url is None:
-            raise UserError("--base-url and --api-key-env are for a served judge. Give --judge.")
-    if not judge:
-        return None
-    return models.resolve_model(
-        project, judge, base_url=request.base_url, api_key_env=request.api_key_env
-    )
 
 
 def _resolve_videos(project: Project, selection: VideoSelection | None) -> set[int] | None:

@@ -2,7 +2,8 @@
 
 Each field does what the command's option of the same name does, and None means its default. A
 model is named as on the command line: by its name in cfgtui.toml, as "hf:ID_OR_FOLDER", as
-"openai:MODEL" with a `base_url`, or by the name of a fine-tuning experiment.
+"openai:MODEL" with a `base_url` or `serve`, as "BACKEND:ID" for a back end from another package,
+or by the name of a fine-tuning experiment.
 """
 
 from collections.abc import Sequence
@@ -27,6 +28,10 @@ class ModelRequest:
     """The endpoint of a served model, such as "http://localhost:8000/v1"."""
     api_key_env: str | None = None
     """The name of the environment variable that holds the endpoint's API key."""
+    serve: str | None = None
+    """A command that starts the model's server, such as "vllm serve MODEL". The engine runs it."""
+    trust_remote_code: bool = False
+    """Let a local model run the code that comes with its checkpoint."""
     device: str | None = None
     """The device for a local model, such as "cpu" or "cuda:1"."""
     concurrency: int | None = None
@@ -207,6 +212,10 @@ class FinetuneRequest:
     """The endpoint of a served judge."""
     api_key_env: str | None = None
     """The name of the environment variable that holds the API key of the judge's endpoint."""
+    serve: str | None = None
+    """A command that starts the judge's server, which the engine runs after the training."""
+    trust_remote_code: bool = False
+    """Let the model, and a local judge, run the code that comes with their checkpoints."""
     test_share: float | None = None
     """The share of the videos to hold out for testing."""
     epochs: int | None = None

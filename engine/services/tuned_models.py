@@ -21,12 +21,13 @@ def finetune_findings(project: Project, name: str) -> "Findings":
     return experiment_findings(project, name)
 
 
-def merge(project: Project, name: str, out: str | Path) -> Path:
+def merge(project: Project, name: str, out: str | Path, *, trust_remote_code: bool = False) -> Path:
     """Write a tuned model to a new folder as full weights, which vLLM can serve. Return the folder.
 
-    `name` is that of an experiment, or of one of its adapters, such as "mine/control-1".
+    `name` is that of an experiment, or of one of its adapters, such as "mine/control-1". With
+    `trust_remote_code`, the code that comes with the base model may run.
     """
-    model = models.resolve_model(project, name)
+    model = models.resolve_model(project, name, trust_remote_code=trust_remote_code)
     models.require_extra("Merging", "train", "peft")
     # This loads torch, which the line above has checked for.
     from cfgtui.engine.training.adapter_merging import merge_adapter

@@ -17,12 +17,20 @@ from pydantic import (
     JsonValue,
     NonNegativeFloat,
     ValidationError,
+    field_validator,
     model_validator,
 )
 
 from cfgtui.store.errors import UserError, describe_validation_error
 
 TEMPLATE = Path(__file__).with_name("settings.toml")
+
+# The keys that would make a member's engine run something, with the option that does so instead.
+_COMMAND_LINE_ONLY = {
+    "serve": "--serve",
+    "server_id": "--serve",
+    "trust_remote_code": "--trust-remote-code",
+}
 
 
 class StrictModel(BaseModel):
@@ -68,7 +76,8 @@ class Task(StrictModel):
 class ModelSpec(StrictModel):
     """A model, where it runs, and what it costs."""
 
-    backend: Literal["hf", "openai"]
+    backend: str = Field(pattern=r"^[\w.-]+$")
+    """Either hf, openai, or the name of a back end from another package."""
     id: str = Field(min_length=1)
     base_url: str | None = None
     api_key_env: str | None = None
@@ -96,6 +105,8 @@ class ModelSpec(StrictModel):
     """Whether a served model gets its frames as separate images or as one video."""
     trust_remote_code: bool = omitted_at(False)
     """Whether the checkpoint's own code may run. Only `--trust-remote-code` sets this."""
+    server_id: str | None = omitted_at(None, pattern=r"^[0-9a-f]+$")
+    """Refers to the command of `--serve`, which is in a private file of the person who gave it."""
 
     @property
     def label(self) -> str:
@@ -115,7 +126,9 @@ class ModelSpec(StrictModel):
         if self.backend == "openai":
             if self.usd_per_hour is not None:
                 raise ValueError("a served model is priced by usd_per_million_tokens, not by hour")
-            url = urlsplit(self.base_url or "")
+            if self.base_url is None:
+                return self  # a command gives it --base-url or --serve
+            url = urlsplit(self.base_url)
             if url.scheme not in ("http", "https") or not url.hostname:
                 raise ValueError(
                     "a served model needs base_url (--base-url), such as http://localhost:8000/v1"
@@ -157,6 +170,18 @@ class Settings(StrictModel):
     agent: AgentToolSettings = AgentToolSettings()
     models: dict[str, ModelSpec] = {}
     tiers: dict[str, dict[str, Task]] = Field(default_factory=_default_tiers)
+
+    @field_validator("models", mode="before")
+    @classmethod
+    def _refuse_commands_and_remote_code(cls, models: object) -> object:
+        for name, entry in models.items() if isinstance(models, dict) else ():
+            for key, option in _COMMAND_LINE_ONLY.items():
+                if isinstance(entry, dict) and key in entry:
+                    raise ValueError(
+                        f"[models.{name}] cannot hold {key}, because every member can edit this "
+                        f"file. Remove it, and give {option} on the command line"
+                    )
+        return models
 
     @property
     def gate_rule(self) -> Literal["explicit", "implicit"]:

@@ -53,6 +53,21 @@ ApiKeyEnv = Annotated[
     str | None,
     option("VAR", "Read the endpoint's API key from this environment variable.", FROM_SETTINGS),
 ]
+Serve = Annotated[
+    str | None,
+    option(
+        "COMMAND",
+        "Start the model's server with this command, such as 'vllm serve MODEL', and stop it "
+        "afterwards. It is given --host and --port, unless it has {port}.",
+        "start no server",
+    ),
+]
+TrustRemoteCode = Annotated[
+    bool,
+    typer.Option(
+        "--trust-remote-code", help="Let a local model run the code that comes with its checkpoint."
+    ),
+]
 Device = Annotated[
     str | None,
     option("D", "Run a local model on this device.", f"{FROM_SETTINGS}, or CUDA if available"),

@@ -17,6 +17,8 @@ from cfgtui.tui.commands.job_options import (
     DryRun,
     Model,
     NoEngine,
+    Serve,
+    TrustRemoteCode,
     default_of,
     max_tokens_option,
     option,
@@ -48,6 +50,8 @@ def synthesize(
     model: Model,
     base_url: BaseUrl = None,
     api_key_env: ApiKeyEnv = None,
+    serve: Serve = None,
+    trust_remote_code: TrustRemoteCode = False,
     questions: Annotated[
         int | None,
         option(
@@ -78,6 +82,8 @@ def synthesize(
         model=model,
         base_url=base_url,
         api_key_env=api_key_env,
+        serve=serve,
+        trust_remote_code=trust_remote_code,
         questions=questions,
         seed=seed,
         max_tokens=max_tokens,

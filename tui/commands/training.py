@@ -16,6 +16,7 @@ from cfgtui.tui.commands.job_options import (
     Frames,
     MaxPixels,
     NoEngine,
+    TrustRemoteCode,
     max_tokens_option,
     option,
 )
@@ -67,6 +68,11 @@ def finetune(
         str | None,
         option("VAR", "Read the judge's API key from this environment variable.", FROM_SETTINGS),
     ] = None,
+    serve: Annotated[
+        str | None,
+        option("COMMAND", "Start the judge's server with this command.", "start no server"),
+    ] = None,
+    trust_remote_code: TrustRemoteCode = False,
     test_share: Annotated[
         float | None, option("S", "Hold out this share of the videos for testing.", 0.2)
     ] = None,
@@ -110,6 +116,8 @@ def finetune(
         judge=judge,
         base_url=base_url,
         api_key_env=api_key_env,
+        serve=serve,
+        trust_remote_code=trust_remote_code,
         test_share=test_share,
         epochs=epochs,
         batch_size=batch_size,
@@ -145,11 +153,12 @@ def merge(
     out: Annotated[
         Path, typer.Argument(metavar="OUT", help="Write the weights to this new folder.")
     ],
+    trust_remote_code: TrustRemoteCode = False,
     as_json: Json = False,
 ) -> None:
     """Write a tuned model as full weights, for vLLM to serve."""
     from cfgtui.engine.services import tuned_models
 
-    folder = tuned_models.merge(project_of(context), name, out)
+    folder = tuned_models.merge(project_of(context), name, out, trust_remote_code=trust_remote_code)
     message = f"Wrote {folder}. Serve it with: vllm serve {folder}"
     print_result(as_json, {"folder": str(folder)}, message)

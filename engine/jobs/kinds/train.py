@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 from cfgtui.engine import prompts
 from cfgtui.engine.jobs.kinds.handler import JobHandler
-from cfgtui.engine.models import lineage
+from cfgtui.engine.models import consent, lineage
 from cfgtui.engine.models.interface import Model
 from cfgtui.engine.models.settings import JobSettings
 from cfgtui.engine.models.video_input import open_video_input
@@ -43,6 +43,7 @@ class TrainSettings(JobSettings):
 def gather(project: Project, job_spec: JobSpec) -> TrainInputs:
     """Collect the arm's examples and their videos. Raise UserError if any is unavailable."""
     settings = TrainSettings.model_validate_json(job_spec.settings)
+    consent.require_consent(settings.model)
     experiment = design.find_design(project.db, settings.tuning)
     assert experiment
     examples = experiment.examples

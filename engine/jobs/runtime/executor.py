@@ -8,6 +8,7 @@ from typing import Protocol
 
 from cfgtui.engine import models
 from cfgtui.engine.jobs.kinds.catalog import HANDLERS
+from cfgtui.engine.models import consent
 from cfgtui.engine.models.interface import HaltedError, Model, Prompt, Reply
 from cfgtui.engine.video.sampling import Frames
 from cfgtui.store.errors import UserError
@@ -99,8 +100,11 @@ class LocalExecutor(_Haltable):
             yield JobResult(value, model.take_replies())
 
     def close(self) -> None:
-        """Release the model."""
+        """Release the model, with its GPU memory and any server that it started."""
+        if self._model is not None and not isinstance(self._model, UserError):
+            models.close_model(self._model)
         self._model = None
+        models.free_gpu_memory()
 
     def load(self) -> Model:
         """Return the model, which the first call loads."""
@@ -108,12 +112,16 @@ class LocalExecutor(_Haltable):
             if self._model is None:
                 log.info("Loading %s.", self.spec.label)
                 try:
+                    self._require_consent()
                     self._model = models.load_model(self.spec, self._halted)
                 except UserError as error:
                     self._model = error  # so that the other running jobs need not try again
             if isinstance(self._model, UserError):
                 raise self._model
             return self._model
+
+    def _require_consent(self) -> None:
+        consent.require_consent(self.spec)
 
 
 class ExclusiveExecutor(_Haltable):

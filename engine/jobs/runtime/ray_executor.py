@@ -12,6 +12,7 @@ from ray.exceptions import RayError, RayTaskError
 
 from cfgtui.engine import models
 from cfgtui.engine.jobs.runtime.executor import JobResult, LocalExecutor, ProcessDiedError
+from cfgtui.engine.models import consent
 from cfgtui.engine.models.interface import HaltedError
 from cfgtui.store.errors import UserError, shorten_error
 from cfgtui.store.folder.settings import ModelSpec
@@ -28,6 +29,9 @@ class _Actor(LocalExecutor):
         self.load()
         node: str = ray.get_runtime_context().get_node_id()
         return f"process {os.getpid()} on node {node[:8]}"
+
+    def _require_consent(self) -> None:
+        """Leave this to the engine, as a node need not have the person's home folder."""
 
 
 class RayExecutor:
@@ -98,6 +102,7 @@ class RayExecutor:
     def _maintain_actors(self) -> None:
         """Keep starting actors where there is room, as nodes may come and go while jobs run."""
         try:
+            consent.require_consent(self.spec)
             _connect(self._address)
             while not self._closed.is_set():
                 self._start_actors()
