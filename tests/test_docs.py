@@ -4,6 +4,7 @@ import shlex
 from pathlib import Path
 
 from cfgtui import sample_data
+from cfgtui.engine.models.choices import read_choice
 from cfgtui.tui.commands.reference import reference
 from tests.support.terminal import Terminal
 
@@ -26,6 +27,15 @@ def test_every_link_leads_somewhere():
             assert target.exists(), (page, file)
             if anchor:
                 assert anchor in anchors_of(target), (page, file)
+
+
+def test_the_examples_of_choices_are_read_as_the_manual_says():
+    options = ["A red cup", "A blue plate", "A fork"]
+    page = (ROOT / "docs" / "choices.md").read_text()
+    examples = re.findall(r"(?m)\| `([^`]+)` \| (B|no choice) \|$", page)
+    assert len(examples) == 9
+    for reply, choice in examples:
+        assert read_choice(reply, options) == ("A blue plate" if choice == "B" else None), reply
 
 
 def test_the_tutorials_commands_run(cli, monkeypatch):

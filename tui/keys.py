@@ -72,6 +72,7 @@ DEFAULT_KEYS = {
         right=("2", "prefer the right answer"),
         tie=("=", "call it a tie"),
         traces=("t", "show the agents' traces"),
+        reasoning=("r", "read the reasoning behind the selected answer"),
         diff=("d", "mark the words that differ"),
         blind=("b", "switch blind mode"),
         flag=("!", "flag the question, for its annotators"),
@@ -167,6 +168,8 @@ _SECTION_GROUPS = (
     ("history", "work", "app"),
     ("form",),
 )
+# A keys.toml may be older than these actions, so their default keys give way to its keys.
+_NEWER_ACTIONS = {"review.reasoning"}
 _KEY_NAMES = {key.value for key in Keys} | {"space"}
 _DISPLAY_NAMES = {"escape": "esc", "pagedown": "pgdn", "pageup": "pgup", "enter": "enter"}
 
@@ -269,7 +272,8 @@ def _check_for_conflicts(user_keys: Mapping[str, tuple[str, ...]]) -> None:
         for key_id, default in DEFAULT_KEYS.items():
             if key_id.partition(".")[0] not in sections:
                 continue
-            for key in user_keys.get(key_id, default.keys):
+            default_keys = () if key_id in _NEWER_ACTIONS else default.keys
+            for key in user_keys.get(key_id, default_keys):
                 if key in id_by_key and id_by_key[key] != key_id:
                     raise ValueError(f"{key!r} is the key of both {id_by_key[key]} and {key_id}")
                 id_by_key[key] = key_id

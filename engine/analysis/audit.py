@@ -80,6 +80,7 @@ def audit_pairs(
         one_off={side: usage for side, usage in zip(SIDES, context.one_off, strict=False) if usage},
         slices=measures.slices(),
         provisional=context.provisional,
+        protocol=context.protocol,
         model_warnings=list(context.model_warnings),
         warnings=caveats.fairness_warnings(pairs, accuracy, context),
         notes=[],

@@ -21,6 +21,8 @@ class AuditContext:
     runs: Sequence[Run] = ()
     """The runs of both sides."""
     model_warnings: Sequence[ModelWarning] = ()
+    protocol: str | None = None
+    """The project's way of asking and judging."""
 
 
 EMPTY_CONTEXT = AuditContext()

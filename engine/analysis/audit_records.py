@@ -177,6 +177,8 @@ class Audit(Overview):
     one_off: dict[str, Usage]
     """What it cost to synthesize each side's tools. No other figure includes it."""
     slices: dict[str, dict[str, Slice]]
+    protocol: str | None
+    """The project's way of asking and judging, or None if both sides are files."""
     model_warnings: list[ModelWarning]
     """What may have changed either side's results, such as a parameter that was refused."""
     warnings: list[str]

@@ -8,6 +8,7 @@ from cfgtui.engine.analysis.agent_caveats import agent_warnings
 from cfgtui.engine.analysis.audit_context import AuditContext
 from cfgtui.engine.analysis.audit_records import Accuracy, Audit
 from cfgtui.engine.analysis.pairs import SIDES
+from cfgtui.engine.analysis.protocol_caveats import protocol_warnings
 from cfgtui.engine.analysis.resampling import FEW_CLUSTERS
 from cfgtui.engine.analysis.scores import is_inconclusive
 from cfgtui.store.evaluation.answers import Outcome
@@ -25,6 +26,7 @@ def fairness_warnings(pairs: pl.DataFrame, accuracy: Accuracy, context: AuditCon
         " ".join(filter(None, inconclusive)),
         _override_warning(pairs),
         *agent_warnings(pairs, context.runs),
+        *protocol_warnings({run.name: run.protocol for run in context.runs}, context.protocol),
     ]
     return [warning for warning in warnings if warning]
 

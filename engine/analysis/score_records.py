@@ -81,6 +81,8 @@ class RunScore:
     """The means with failed, content-filtered and unscored questions counted as 0."""
     left_out_keys: dict[str, list[str]]
     caveat: ScoreCaveat | None = None
+    protocol: str | None = None
+    """The protocol by which its questions were asked, or None if the engine did not ask them."""
     model_warnings: list[ModelWarning] = field(default_factory=list)
     """What may have changed its answers or judgments, such as a parameter that was refused."""
 

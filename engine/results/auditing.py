@@ -36,6 +36,7 @@ def audit_context_of(project: Project, sides: Sides) -> AuditContext:
         model_warnings=[
             warning for warning in model_warnings.list_all(project.db) if warning.run in names
         ],
+        protocol=project.settings.protocol.value if names else None,
     )
 
 

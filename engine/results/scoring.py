@@ -81,8 +81,13 @@ def _score(
             for run in selected_runs
         }
         warnings = model_warnings.list_all(project.db)
+    figures = scores.score_runs(tables, list(project.settings.tasks), seed)
     run_scores = {
-        name: replace(score, model_warnings=[entry for entry in warnings if entry.run == name])
-        for name, score in scores.score_runs(tables, list(project.settings.tasks), seed).items()
+        run.name: replace(
+            figures[run.name],
+            protocol=run.protocol,
+            model_warnings=[warning for warning in warnings if warning.run == run.name],
+        )
+        for run in selected_runs
     }
     return with_caveats(run_scores, selected_runs)

@@ -7,13 +7,14 @@ from secrets import token_hex
 from cfgtui.engine.annotation import marks, verification
 from cfgtui.engine.annotation.forms import Fields
 from cfgtui.engine.annotation.undo import Undo, UndoStack
+from cfgtui.engine.models.reasoning import split_reasoning
 from cfgtui.engine.review.answer_context import AnswerContext, load_answer_context
 from cfgtui.store.authors import Author
 from cfgtui.store.dataset import items
 from cfgtui.store.dataset.content import Question
 from cfgtui.store.dataset.items import Item
 from cfgtui.store.errors import UserError
-from cfgtui.store.evaluation import preferences, results, runs, traces
+from cfgtui.store.evaluation import preferences, replies, results, runs, traces
 from cfgtui.store.evaluation.preferences import Preference
 from cfgtui.store.evaluation.results import Result
 from cfgtui.store.evaluation.traces import TraceStep
@@ -46,6 +47,14 @@ class AnswerPair:
     def key(self) -> str:
         """The key of the question that both answer."""
         return self.sides[0].question_key
+
+
+@dataclass(frozen=True)
+class Reasoning:
+    """What a thinking model wrote before an answer, and its judge before the grades."""
+
+    model: str
+    judge: str
 
 
 class ReviewSession:
@@ -156,6 +165,17 @@ class ReviewSession:
         if not any(side_traces):
             raise UserError("Neither answer has a trace: only an agent's has.")
         return side_traces
+
+    def reasoning(self, pair: AnswerPair, answer: Result) -> Reasoning:
+        """Load the reasoning behind one of the pair's answers, and behind its judgment."""
+        if pair.hidden:
+            raise UserError("Reasoning could show which run is which. Give your mark first.")
+        judge_reply = answer.judgment.raw_reply if answer.judgment else None
+        by_model, _ = split_reasoning(replies.raw_reply_of(self._db, answer.answer_id) or "")
+        by_judge, _ = split_reasoning(judge_reply or "")
+        if not (by_model or by_judge):
+            raise UserError(f"No reasoning came with this answer of {answer.run}.")
+        return Reasoning(by_model, by_judge)
 
     def undo(self) -> tuple[str, str]:
         """Revert the latest action, and return the message and the key of its pair."""

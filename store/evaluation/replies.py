@@ -81,6 +81,12 @@ def with_outcomes(
     return [_reply_from_row(tuple(row)) for row in rows]
 
 
+def raw_reply_of(db: Database, answer_id: int) -> str | None:
+    """Return all that the model wrote for an answer, reasoning included."""
+    raw_reply: str | None = db.value("SELECT raw_reply FROM answers WHERE id = ?", answer_id)
+    return raw_reply
+
+
 def last_batch(db: Database, run_ids: Sequence[int] | None = None) -> int:
     """Return the number of the latest batch of changed readings, in these runs or in any, or 0."""
     batch: int = db.value(

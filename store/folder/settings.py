@@ -123,6 +123,11 @@ class ModelSpec(StrictModel):
     def _check_endpoint_and_key(self) -> Self:
         if self.api_key_env and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", self.api_key_env):
             raise ValueError("api_key_env is the NAME of an environment variable, not the key")
+        if self.backend == "hf" and self.frames_as == "video":
+            raise ValueError(
+                "frames_as (--frames-as) is for a served model. A local one gets a video "
+                "whenever its processor takes one"
+            )
         if self.backend == "openai":
             if self.usd_per_hour is not None:
                 raise ValueError("a served model is priced by usd_per_million_tokens, not by hour")

@@ -1,10 +1,14 @@
+from functools import partial
+
 import pytest
 
+from cfgtui.engine.review.comparison import ComparisonRequest
 from cfgtui.tui import keys
 from cfgtui.tui.screens.annotate import AnnotateScreen
+from cfgtui.tui.screens.review import ReviewScreen
 from cfgtui.tui.screens.tools import ToolsScreen
 from tests.support.pilot import running
-from tests.support.projects import item
+from tests.support.projects import answer, item
 
 
 def write_keys_file(text):
@@ -36,6 +40,17 @@ def test_a_mistake_in_the_keys_file_is_reported(cli, text, message):
     write_keys_file(f"{text}\n")
     assert message in cli("keys", status=2).err
     assert cli("keys", "--defaults", "--json").json["item.approve"] == ["a"]
+
+
+async def test_a_keys_file_keeps_a_key_that_a_newer_action_has_by_default(project):
+    write_keys_file('review.blind = "r"')
+    for run in ("a", "b"):
+        answer(project, run, "open")
+    request = ComparisonRequest(("a", "b"))
+    async with running(project, partial(ReviewScreen, request=request)) as user:
+        await user.wait_for("pair 1/1")
+        await user.press("r")
+        await user.wait_for("Answer 1")
 
 
 async def test_the_palette_runs_a_command_by_its_name(project):

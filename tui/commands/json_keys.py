@@ -77,7 +77,7 @@ KEYS_BY_CLASS = {
     "RunScore": """
         tasks closed open accuracy ci costs videos n failed unscored stale excluded held_out
         unverified missing_as_zero left_out_keys cut_off no_choice content_filtered best_case
-        caveat model_warnings""",
+        caveat model_warnings protocol""",
     "Figures": "closed open accuracy",
     "ScoreCaveat": "could_pass beyond_interval",
     "ModelWarning": "kind run warning results",
@@ -94,7 +94,7 @@ KEYS_BY_CLASS = {
         n left_out accuracy mcnemar preferences cost_axis tolerance groups costs provisional
         summary videos clusters seed unverified detectable outcomes over_tasks scores
         errors_as_wrong judge_only overrides repeats one_off slices warnings notes
-        model_warnings""",
+        model_warnings protocol""",
     "LeftOut": "only_a only_b failed unscored stale excluded held_out content_filtered",
     "Accuracy": "a b delta ci ci_unclustered",
     "McNemar": "p p_clustered",

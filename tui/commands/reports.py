@@ -70,9 +70,9 @@ def score(
     scores = score_runs(project, ScoreRequest(runs=names or (), verified=verified, seed=seed))
     document = score_document(scores, project.settings)
     _write_files(_render_files(document, html, markdown, latex))
-    print_result(
-        as_json, {"runs": scores, "warnings": score_warnings(scores)}, TerminalDocument(document)
-    )
+    warnings = score_warnings(scores, project.settings)
+    fields = {"runs": scores, "warnings": warnings, "protocol": project.settings.protocol}
+    print_result(as_json, fields, TerminalDocument(document))
 
 
 @cli.command()

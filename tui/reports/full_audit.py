@@ -74,7 +74,10 @@ def _sample_size(audit: Audit) -> Paragraph:
         text += f" on {pluralize(audit.videos, 'video')}"
     if audit.unverified:
         text += f", {format_count(audit.unverified)} of them unverified"
-    return Paragraph(f"{text}. {left_out_text(audit)}.", "aside")
+    text += f". {left_out_text(audit)}."
+    if audit.protocol:
+        text += f" The project's protocol is {audit.protocol}."
+    return Paragraph(text, "aside")
 
 
 def _sections(audit: Audit) -> Iterator[Block]:

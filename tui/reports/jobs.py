@@ -165,10 +165,9 @@ def estimate_lines(estimates: "Sequence[WorkEstimate]") -> Iterator[str]:
             size += f" on {pluralize(estimate.videos, 'video')}"
         yield f"{job_name(estimate.kind, estimate.run)}: {size}"
         if estimate.input_tokens is not None:
-            yield (
-                f"  tokens  roughly {estimate.input_tokens:,} read, "
-                f"and at most {estimate.most_output_tokens:,} written"
-            )
+            most = estimate.most_output_tokens
+            written = "any number" if most is None else f"at most {most:,}"
+            yield f"  tokens  roughly {estimate.input_tokens:,} read, and {written} written"
         yield f"  money   {_estimated_money(estimate)}"
         yield f"  time    {_estimated_time(estimate)}"
     yield "This was a dry run: nothing was queued."

@@ -5,7 +5,7 @@ import re
 from rich.text import Text
 
 from cfgtui.engine.annotation.checks import words
-from cfgtui.engine.review.session import TIE, AnswerPair
+from cfgtui.engine.review.session import TIE, AnswerPair, Reasoning
 from cfgtui.tui.formatting import plain_text
 from cfgtui.tui.reports import answers
 from cfgtui.tui.reports.history import word_diff
@@ -39,6 +39,20 @@ def side_panel(pair: AnswerPair, side: int, *, diff: bool) -> tuple[Text, str, s
         return reply, name, ""
     title = f"{_preference_marker(pair, side)}{name} · {answers.grade_label(result)}"
     return answers.answer_details(result, reply), title, answers.costs_label(result)
+
+
+def reasoning_page(pair: AnswerPair, side: int, reasoning: Reasoning) -> Text:
+    """Show one side's reply, and below it the model's reasoning and the judge's."""
+    texts_by_heading = {
+        "The reply": answers.reply_text(pair.sides[side]),
+        "The model's reasoning": reasoning.model,
+        "The judge's reasoning": reasoning.judge,
+    }
+    return Text("\n\n").join(
+        Text.assemble((heading, "bold"), "\n", plain_text(text))
+        for heading, text in texts_by_heading.items()
+        if text
+    )
 
 
 def caption_panel(pair: AnswerPair) -> tuple[Text, str]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from rich.console import Group, RenderableType
 
+from cfgtui.engine.analysis.protocol_caveats import protocol_warnings
 from cfgtui.engine.analysis.resampling import FEW_CLUSTERS
 from cfgtui.engine.analysis.score_caveats import figure_ranges
 from cfgtui.engine.analysis.score_records import RunScore, RunSummary, TaskScore
@@ -37,7 +38,8 @@ def score_document(scores: Mapping[str, RunScore], settings: Settings) -> list[B
     """Lay out the leaderboard, the table by task, and the questions that were left out."""
     ranked = dict(sorted(scores.items(), key=lambda item: _ranking_key(item[1]), reverse=True))
     blocks: list[Block] = [Paragraph("Scores", "title"), _leaderboard(ranked)]
-    blocks += [Paragraph(warning, "warning") for warning in score_warnings(ranked)]
+    blocks += [Paragraph(warning, "warning") for warning in score_warnings(ranked, settings)]
+    blocks.append(Paragraph(f"The project's protocol is {settings.protocol}.", "aside"))
     blocks += _leaderboard_notes(list(scores.values()))
     blocks += _accuracy_against_cost(ranked)
     blocks.append(_task_table(scores, settings))
@@ -48,11 +50,12 @@ def score_document(scores: Mapping[str, RunScore], settings: Settings) -> list[B
     return blocks
 
 
-def score_warnings(scores: Mapping[str, RunScore]) -> list[str]:
-    """Say what could have changed the runs' figures: inconclusive answers, and model warnings."""
-    warnings = [_caveat_text(name, run) for name, run in scores.items() if run.caveat]
-    return warnings + [
-        warning_line(warning) for run in scores.values() for warning in run.model_warnings
+def score_warnings(scores: Mapping[str, RunScore], settings: Settings) -> list[str]:
+    """Say what could have changed the runs' figures, such as cut-off answers or a protocol."""
+    return [
+        *(_caveat_text(name, run) for name, run in scores.items() if run.caveat),
+        *(warning_line(warning) for run in scores.values() for warning in run.model_warnings),
+        *protocol_warnings({name: run.protocol for name, run in scores.items()}, settings.protocol),
     ]
 
 

@@ -31,6 +31,7 @@ from cfgtui.tui.reports.audit import comparison_title, headline_text
 from cfgtui.tui.screens.blind_sample import BlindSampleScreen
 from cfgtui.tui.screens.comparison import ComparisonScreen
 from cfgtui.tui.screens.form import Field, FormScreen
+from cfgtui.tui.screens.page import PageScreen
 from cfgtui.tui.screens.traces import TraceScreen
 from cfgtui.tui.screens.video import VideoScreen
 from cfgtui.tui.widgets.group_grid import GroupGrid, cell_name
@@ -64,6 +65,7 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
         bind("review.diff", "diff", "diff"),
         bind("review.blind", "blind", "blind"),
         bind("review.traces", "traces", "trace"),
+        bind("review.reasoning", "reasoning", "reasoning"),
         bind("review.flag", "flag", "flag"),
         bind("review.slice", "slice", "slice"),
         bind("work.undo", "undo"),
@@ -203,6 +205,15 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
         screen = TraceScreen(self.app_context, pair, traces)
         await self.app.push_screen(screen, lambda _: self.listen_to_viewers())
         await screen.begin()
+
+    async def action_reasoning(self) -> None:
+        """Open a page with the reasoning behind the selected answer."""
+        pair, side = self._require_pair(), self._selected_side()
+        load_reasoning = self._session.reasoning
+        reasoning = await self.app_context.run_action(load_reasoning, pair, pair.sides[side])
+        page = PageScreen(f"{pairs.side_name(pair, side)} · {pair.key}")
+        page.panel.show(pairs.reasoning_page(pair, side, reasoning))
+        await self.app.push_screen(page)
 
     async def action_prefer(self, for_right: float) -> None:
         """Record a preference: 0 for the left answer, 1 for the right one, and 0.5 for a tie."""

@@ -104,3 +104,26 @@ def test_init_sets_the_protocol(cli, tmp_path):
     cli("init", tmp_path / "new", "--protocol", "cfg-bench")
     with open_project(tmp_path / "new") as project:
         assert (project.settings.protocol, project.settings.gate_rule) == ("cfg-bench", "implicit")
+
+
+def test_reports_name_the_protocol_and_warn_of_a_run_that_another_one_asked(
+    project, server, work, cli
+):
+    work("run", "old")
+    choose_cfg_bench(project)
+    server.script = reply_in_json
+    work("run", "new")
+    for command in (["score"], ["audit", "old", "new"]):
+        text = " ".join(cli(*command).out.split())
+        assert "The project's protocol is cfg-bench." in text
+        assert "old was asked by the default protocol" in text
+        assert "new was asked" not in text
+    assert "was asked" not in cli("score", "new").out
+    report = cli("score", "--json").json
+    assert report["protocol"] == report["runs"]["new"]["protocol"] == "cfg-bench"
+    assert report["runs"]["old"]["protocol"] == "default"
+
+
+def test_a_dry_run_says_that_replies_have_no_limit(project, server, cli):
+    choose_cfg_bench(project)
+    assert "and any number written" in cli("run", "a", *server.options, "--dry-run").out

@@ -124,3 +124,8 @@ def test_a_run_sends_a_video_and_records_that(project, server, cli, options):
     pictures, _ = decode_as_vllm(server.requests[0].parts, server.requests[0].body)
     assert [number_in(picture) for picture in pictures] == list(range(40))
     assert list(read_results(project, "a")["path"]) == ["served as video"]
+
+
+def test_a_local_model_is_not_said_to_get_its_frames_in_a_served_form(project, cli):
+    options = ["--model", "hf:some/model", "--frames-as", "video", "--no-engine"]
+    assert "is for a served model" in cli("run", "a", *options, status=2).err

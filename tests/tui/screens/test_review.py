@@ -14,7 +14,7 @@ from cfgtui.store.evaluation import gradings
 from cfgtui.tui.screens import comparison
 from cfgtui.tui.screens.review import ReviewScreen
 from tests.support.pilot import running
-from tests.support.projects import answer, item, judge, result, write_json
+from tests.support.projects import answer, item, judge, result, stored_reply, write_json
 from tests.support.terminal import Terminal
 from tests.support.waiting import until
 
@@ -47,6 +47,28 @@ async def test_both_answers_stand_beside_the_video_and_the_groups(project, size)
         await user.press("j")
         await user.wait_for("It stands free.", "I never hold it.", "judge: well put", "0/39")
         assert (counts(user, "both right"), counts(user, "fixed")) == ([0, 1, 0], [1, 0, 0])
+
+
+async def test_the_reasoning_behind_an_answer_can_be_read_unless_the_pair_is_blind(project):
+    raw_reply = "<think>It is [/]clearly the left.</think>B"
+    stored_reply(project, "a", "closed", "answered", raw_reply, reply="B", choice="My left hand.")
+    async with running(project, review) as user:
+        await user.wait_for("pair 1/3")
+        assert "clearly the left" not in user.text
+        await user.press("r")
+        await user.wait_for("The model's reasoning", "It is [/]clearly the left.")
+        await user.press("escape", "tab", "r")
+        await user.wait_for("No reasoning came with this answer of b.")
+        await user.press("b", "r")
+        await user.wait_for("Give your mark first.")
+
+
+async def test_a_judges_reasoning_can_be_read(project):
+    judge(project, "a", "gated", **GOOD, raw_reply="<think>It denies the hold.</think>{}")
+    async with running(project, review) as user:
+        await user.wait_for("pair 1/3")
+        await user.press("j", "r")
+        await user.wait_for("The judge's reasoning", "It denies the hold.")
 
 
 async def test_a_new_judgment_moves_the_counts_and_not_the_pair_in_view(project):
