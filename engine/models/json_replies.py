@@ -13,6 +13,11 @@ _REASON_KEYS = {"reason", "reasoning", "explanation", "rationale", "thought", "t
 # A brace and a first key. The key needs no quotation marks, except after a LaTeX command.
 _OBJECT_START = re.compile(r"""(?:\{\s*+["'“][\w -]++["'”]|(?<![a-z])\{\s*+[A-Za-z_]++)\s*+:""")
 
+# A key whose value is a number and nothing more.
+_NUMBER_FIELD = re.compile(
+    r"""(?<![\w -])([\w -]++)["'”]?\s*+:\s*+\+?(-?[\d.]++)\s*+(?=\}|,\s*+\D)"""
+)
+
 # A code fence or a tag around JSON, which says nothing itself.
 _FRAMING = re.compile(r"```\w*|</?\w+>|<\|\w+\|>|[\[\],]")
 
@@ -72,12 +77,12 @@ def _repaired_objects(text: str) -> Iterator[dict[str, Any]]:
     """The objects in broken JSON, with each value emptied that repair may have shortened."""
     repaired = repair_json(text)
     # Repair reads `2 or 3` as 2, and `1:30` as 1.
-    whole_numbers = set(re.findall(r":\s*+\+?(-?[\d.]++)\s*+(?:\}|,\s*+\D)", text))
+    whole_numbers = {(_plain_key(key), number) for key, number in _NUMBER_FIELD.findall(text)}
     for fields in repaired if isinstance(repaired, list) else [repaired]:
         if not isinstance(fields, dict) or not fields:
             continue
         for key, value in fields.items():
-            if type(value) in (int, float) and str(value) not in whole_numbers:
+            if type(value) in (int, float) and (_plain_key(key), str(value)) not in whole_numbers:
                 fields[key] = None
         if not text.rstrip("` \n").endswith(("}", '"')):
             fields[next(reversed(fields))] = None

@@ -188,7 +188,7 @@ def test_an_agent_can_be_made_to_call_a_tool_before_it_answers(project, server, 
     run_job("run a --min-calls 1 --limit 1 --frames 1")
     assert result(project, "a", "closed").reply == "A"
     bodies = [json.dumps(request.body) for request in server.requests]
-    schema_allows_answer = ['"const": "answer"' in body for body in bodies]
+    schema_allows_answer = ['"enum": ["answer"]' in body for body in bodies]
     assert schema_allows_answer == [False, False, True]
 
 

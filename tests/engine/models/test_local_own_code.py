@@ -6,6 +6,7 @@ from PIL import Image
 from transformers import dynamic_module_utils
 
 from cfgtui.engine import models
+from cfgtui.engine.models import consent
 from cfgtui.engine.models.interface import ExecutionMode, Prompt
 from cfgtui.engine.models.local import loading
 from cfgtui.engine.models.local.own_code import check_sees_frames
@@ -21,6 +22,7 @@ WHY = [Prompt("Why?", 12)]
 def checkpoint(tmp_path, monkeypatch):
     monkeypatch.setattr(dynamic_module_utils, "HF_MODULES_CACHE", str(tmp_path / "modules"))
     monkeypatch.syspath_prepend(tmp_path / "modules")
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     return lambda **options: own_code.save(tiny.save(tmp_path / "m", "qwen2", "qwen2"), **options)
 
 
@@ -36,6 +38,7 @@ def test_without_the_flag_no_code_runs_and_the_error_names_it(use, checkpoint, t
 
 def test_with_the_flag_it_sees_its_frames_and_their_times(checkpoint):
     spec = spec_of(checkpoint(), trust_remote_code=True)
+    consent.trust_remote_code(spec)
     assert "own_video" in models.check_model(spec)
     model = models.load_model(spec)
     red, blue = (

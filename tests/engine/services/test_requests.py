@@ -108,7 +108,8 @@ async def test_a_command_a_form_and_python_queue_identical_jobs(
 )
 def test_the_help_of_finetune_states_the_recipes_defaults(field):
     (option,) = [option for option in COMMANDS["finetune"].params if option.name == field]
-    assert option.help.endswith(f"[default: {Recipe.model_fields[field].default}]")
+    _, defaults = option.help.split("[default:")
+    assert defaults.endswith(f" {Recipe.model_fields[field].default}]")
 
 
 @pytest.mark.parametrize(

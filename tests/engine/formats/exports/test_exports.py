@@ -106,6 +106,7 @@ def test_results_go_out_in_the_benchmarks_form_and_come_back(reviewed, cli):
     cli("import", "run", "out/results.json", "--name", "c", "--system", "b")
     cli("import", "run", "b.csv", "--name", "d")
     scores = cli("score", "--json").json["runs"]
+    assert [scores[run].pop("protocol") for run in "bcd"] == ["default", None, None]
     assert scores["b"] == scores["c"] == scores["d"]
 
 
