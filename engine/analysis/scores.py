@@ -15,7 +15,7 @@ from cfgtui.engine.analysis.estimates import ClusteredSample, Measure, estimate
 from cfgtui.engine.analysis.pairs import SCORE_COLUMNS, cluster_label
 from cfgtui.engine.analysis.resampling import Interval
 from cfgtui.engine.analysis.score_records import Figures, Means, RunScore, RunSummary, TaskScore
-from cfgtui.store.evaluation.answers import COST_FIELDS, Outcome
+from cfgtui.store.evaluation.answers import Outcome
 from cfgtui.store.evaluation.results import ResultStatus
 
 _IS_SCORED = pl.col("status") == ResultStatus.SCORED.value
@@ -76,7 +76,7 @@ def score_runs(
     """Score several runs, giving each the figures and intervals that it would get alone.
 
     The bootstrap weights depend only on the seed and the number of videos, so runs that have the
-    same number share one set. Drawing the weights is most of the work.
+    same number share one set. Drawing the weights is most of the work. `costs` is left empty.
     """
     scores = {}
     measures_by_cluster_count: dict[int, dict[tuple[str, str], Measure]] = defaultdict(dict)
@@ -123,7 +123,6 @@ def _score_without_intervals(
 ) -> RunScore:
     tasks = task_scores(scored, task_order)
     counts = _count_statuses(results)
-    costs = scored.select(COST_FIELDS).mean().row(0, named=True)
     figures = Figures(
         closed=_mean_of_known(task.closed_accuracy for task in tasks.values()),
         open=_mean_of_known(task.score for task in tasks.values()),
@@ -137,7 +136,7 @@ def _score_without_intervals(
         tasks=tasks,
         **vars(figures),
         ci={},
-        costs={cost: mean for cost, mean in costs.items() if mean is not None},
+        costs={},
         videos=scored["video_name"].drop_nulls().n_unique(),
         n=scored.height,
         cut_off=cut_off,

@@ -29,12 +29,13 @@ _EXPLANATION_TAGS = [
     for name in ("reasoning", "reason", "rationale", "analysis", "reflection", "scratchpad")
 ]
 
-_TAG = re.compile(
-    "|".join(
-        f"({opening})|({closing})" for opening, closing in [*_THINKING_TAGS, *_EXPLANATION_TAGS]
-    ),
-    re.IGNORECASE,
+# Every tag above begins in one of these ways. Looking for that first is many times faster.
+_TAG_START = r"[<◁\[]|\Aanalysis|assistantfinal"
+
+_ANY_TAG = "|".join(
+    f"({opening})|({closing})" for opening, closing in [*_THINKING_TAGS, *_EXPLANATION_TAGS]
 )
+_TAG = re.compile(f"(?={_TAG_START})(?:{_ANY_TAG})", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

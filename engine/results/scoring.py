@@ -10,8 +10,7 @@ from cfgtui.engine.analysis.score_caveats import with_caveats
 from cfgtui.engine.analysis.score_records import RunScore, RunSummary
 from cfgtui.engine.results.run_lookup import find_run, select_runs
 from cfgtui.engine.results.tables import ALL_COLUMNS, keep_verified, read_counted_columns, read_runs
-from cfgtui.store.evaluation import runs
-from cfgtui.store.evaluation.answers import COST_FIELDS
+from cfgtui.store.evaluation import runs, stored_results
 from cfgtui.store.evaluation.runs import Run
 from cfgtui.store.evaluation.stored_results import TEXT_COLUMNS
 from cfgtui.store.folder.project import Project
@@ -30,7 +29,6 @@ _COLUMNS_TO_SCORE = (
     "score",
     "correctness",
     "detailedness",
-    *COST_FIELDS,
 )
 
 
@@ -80,11 +78,16 @@ def _score(
             run.name: keep_verified(read_runs(project, [run], _COLUMNS_TO_SCORE), verified=verified)
             for run in selected_runs
         }
+        costs = {
+            run.name: stored_results.mean_costs(project.db, run.id, verified=verified)
+            for run in selected_runs
+        }
         warnings = model_warnings.list_all(project.db)
     figures = scores.score_runs(tables, list(project.settings.tasks), seed)
     run_scores = {
         run.name: replace(
             figures[run.name],
+            costs=costs[run.name],
             protocol=run.protocol,
             model_warnings=[warning for warning in warnings if warning.run == run.name],
         )

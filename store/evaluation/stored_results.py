@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from cfgtui.store.database.connection import Database
-from cfgtui.store.evaluation.answers import Outcome
+from cfgtui.store.evaluation.answers import COST_FIELDS, Outcome
 
 TEXT_COLUMNS = ("question", "reference", "reply", "error")
 """These are too long to copy, so they are looked up in the answers when they are asked for."""
@@ -44,6 +44,16 @@ def empty_columns(db: Database, run_id: int, columns: Sequence[str]) -> list[str
     counts = ", ".join(f"count({name})" for name in columns)
     (row,) = db.rows(f"SELECT {counts} FROM stored_results WHERE run_id = ?", run_id)
     return [name for name, count in zip(columns, row, strict=True) if count == 0]
+
+
+def mean_costs(db: Database, run_id: int, *, verified: bool) -> dict[str, float]:
+    """Average each known cost over a run's scored results, or only over the verified ones."""
+    means = ", ".join(f"avg({cost})" for cost in COST_FIELDS)
+    sql = f"SELECT {means} FROM stored_results WHERE run_id = ? AND status = 'scored'"
+    if verified:
+        sql += " AND question_state = 'verified'"
+    (row,) = db.rows(sql, run_id)
+    return {cost: mean for cost, mean in zip(COST_FIELDS, row, strict=True) if mean is not None}
 
 
 def count_distinct(db: Database, run_id: int) -> list[tuple[object, ...]]:

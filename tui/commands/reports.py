@@ -188,6 +188,9 @@ def _render_files(
     document: Sequence[Block], html: Path | None, markdown: Path | None, latex: Path | None
 ) -> dict[Path, bytes]:
     """Render a report in each format that was given a path."""
+    if not (html or markdown or latex):
+        return {}
+
     from cfgtui.tui.reports.renderers import html_page, markup
 
     files = {}
