@@ -11,9 +11,11 @@ demo: $(INSTALLED)
 QUICK_TESTS := tests/store tests/test_upgrades.py tests/test_faults.py tests/tui/commands \
 	$(addprefix tests/engine/,annotation formats results review services) \
 	$(addprefix tests/engine/,analysis/test_scores.py jobs/test_rubric.py models/test_replies.py)
+SLOW_AMONG_THEM := tests/tui/commands/test_demo.py tests/engine/services/test_submission.py \
+	$(addprefix tests/engine/formats/,readers/test_dialects.py exports/test_round_trips.py)
 
 quick: $(INSTALLED)
-	$(BIN)/pytest -n 2 --dist worksteal $(QUICK_TESTS)
+	$(BIN)/pytest -n 2 --dist worksteal $(QUICK_TESTS) $(addprefix --ignore=,$(SLOW_AMONG_THEM))
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist worksteal
