@@ -20,8 +20,8 @@ _MODULE_BY_NAME = {
     "import_questions": "cfgtui.engine.services.imports",
     "ImportCaptionsRequest": "cfgtui.engine.services.imports",
     "import_captions": "cfgtui.engine.services.imports",
-    "ImportRunRequest": "cfgtui.engine.services.imports",
-    "import_run": "cfgtui.engine.services.imports",
+    "ImportRunRequest": "cfgtui.engine.services.run_imports",
+    "import_run": "cfgtui.engine.services.run_imports",
     # Give the engine work.
     "DraftCaptionsRequest": "cfgtui.engine.services.requests",
     "DraftQuestionsRequest": "cfgtui.engine.services.requests",
@@ -65,10 +65,8 @@ if TYPE_CHECKING:
     from cfgtui.engine.services.exports import export as export
     from cfgtui.engine.services.imports import ImportCaptionsRequest as ImportCaptionsRequest
     from cfgtui.engine.services.imports import ImportQuestionsRequest as ImportQuestionsRequest
-    from cfgtui.engine.services.imports import ImportRunRequest as ImportRunRequest
     from cfgtui.engine.services.imports import import_captions as import_captions
     from cfgtui.engine.services.imports import import_questions as import_questions
-    from cfgtui.engine.services.imports import import_run as import_run
     from cfgtui.engine.services.projects import create_project as create_project
     from cfgtui.engine.services.projects import open_project as open_project
     from cfgtui.engine.services.releases import open_release as open_release
@@ -83,6 +81,8 @@ if TYPE_CHECKING:
     from cfgtui.engine.services.requests import JudgeRequest as JudgeRequest
     from cfgtui.engine.services.requests import RunRequest as RunRequest
     from cfgtui.engine.services.requests import SynthesisRequest as SynthesisRequest
+    from cfgtui.engine.services.run_imports import ImportRunRequest as ImportRunRequest
+    from cfgtui.engine.services.run_imports import import_run as import_run
     from cfgtui.engine.services.run_list import list_runs as list_runs
     from cfgtui.engine.services.scores import ScoreRequest as ScoreRequest
     from cfgtui.engine.services.scores import read_results as read_results

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from cfgtui.engine.formats.imports.merging import ItemImport, ItemMerger
 from cfgtui.engine.formats.readers.columns import Aliases, Columns, parse_maps
-from cfgtui.engine.formats.readers.dialects import PLAIN_TABLE, QUESTION_DIALECTS, read_columns
+from cfgtui.engine.formats.readers.dialects import PLAIN_TABLE, read_columns
+from cfgtui.engine.formats.readers.dialects.questions import QUESTION_DIALECTS
+from cfgtui.engine.formats.readers.file_options import DEFAULT_FILE_OPTIONS, FileOptions
 from cfgtui.engine.formats.readers.keys import VIDEO_ALIASES
 from cfgtui.engine.video.names import VideoNames
 from cfgtui.store.authors import Author, Source
@@ -24,12 +26,15 @@ def import_captions(
     maps: Sequence[str] = (),
     *,
     verified: bool = False,
+    file_options: FileOptions = DEFAULT_FILE_OPTIONS,
     dry_run: bool = False,
     author: Author | None = None,
 ) -> ItemImport:
     """Add the file's captions: all of them, or none if one is bad."""
     db = project.db
-    columns = read_columns(path, ALIASES, parse_maps(maps, ALIASES), _DIALECTS)
+    columns = read_columns(
+        path, ALIASES, parse_maps(maps, ALIASES), _DIALECTS, file_options=file_options
+    )
     row_indexes = _read_distinct_captions(columns)
     author = author or Author(Source.IMPORT, path.name)
     merger = ItemMerger(db, author, verified)

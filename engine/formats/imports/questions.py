@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cfgtui.engine.formats.imports.merging import PREVIEW_ROWS, ItemImport, ItemMerger
+from cfgtui.engine.formats.readers.file_options import DEFAULT_FILE_OPTIONS, FileOptions
 from cfgtui.engine.formats.readers.question_rows import QuestionFile, read_questions
 from cfgtui.engine.video.names import VideoNames
 from cfgtui.store.authors import Author, Source
@@ -24,12 +25,13 @@ def import_questions(
     *,
     format_name: str | None = None,
     verified: bool = False,
+    file_options: FileOptions = DEFAULT_FILE_OPTIONS,
     dry_run: bool = False,
     author: Author | None = None,
 ) -> ItemImport:
     """Add the files' questions: all of them, or none if one is bad."""
     db = project.db
-    files, unmatched_keys = read_questions(paths, maps, format_name, project.settings)
+    files, unmatched_keys = read_questions(paths, maps, format_name, project.settings, file_options)
     rows: list[NewQuestion] = []
     for file in files:
         rows += map(NewQuestion, file.keys, file.video_names, file.questions, file.evidence_spans)

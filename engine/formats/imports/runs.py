@@ -8,6 +8,8 @@ from pathlib import Path
 from cfgtui.engine.formats.imports.merging import PREVIEW_ROWS, ImportReport
 from cfgtui.engine.formats.readers import dialects
 from cfgtui.engine.formats.readers.columns import parse_maps
+from cfgtui.engine.formats.readers.dialects.results import result_dialects
+from cfgtui.engine.formats.readers.file_options import DEFAULT_FILE_OPTIONS, FileOptions
 from cfgtui.engine.formats.readers.result_rows import ALIASES, read_answers
 from cfgtui.store.dataset import items
 from cfgtui.store.errors import UserError
@@ -41,15 +43,18 @@ def import_run(
     maps: Sequence[str] = (),
     *,
     format_name: str | None = None,
+    file_options: FileOptions = DEFAULT_FILE_OPTIONS,
     dry_run: bool = False,
 ) -> RunImport:
     """Add all of the file's rows, or none if one is bad. Repeats become NAME, NAME-2 and so on."""
     db = project.db
     system = system or name
     report = RunImport()
-    result_dialects = dialects.result_dialects([system, name])
+    known_dialects = result_dialects([system, name])
     mapping = parse_maps(maps, ALIASES)
-    columns = dialects.read_columns(path, ALIASES, mapping, result_dialects, format_name)
+    columns = dialects.read_columns(
+        path, ALIASES, mapping, known_dialects, format_name, file_options=file_options
+    )
     questions = {item.key: item.content for item in items.questions(db)}
     rows = read_answers(columns, questions, project.settings, report.warnings)
     repeats = _group_by_repeat(rows)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cfgtui.engine.formats.readers import limits
+from cfgtui.engine.formats.readers.file_options import DEFAULT_FILE_OPTIONS, FileOptions
 from cfgtui.engine.formats.readers.grids import read_csv, read_spreadsheet
 from cfgtui.engine.formats.readers.records import parse_json, read_parquet, table_from_records
 from cfgtui.engine.formats.readers.rows import Row, Table
@@ -30,7 +31,9 @@ _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _JSON_START = re.compile(r"\s*(\[\s*)?\{")
 
 
-def read_table(path: Path, known_names: Collection[str]) -> Table:
+def read_table(
+    path: Path, known_names: Collection[str], options: FileOptions = DEFAULT_FILE_OPTIONS
+) -> Table:
     """Read JSON, JSON Lines, CSV, Parquet, a spreadsheet, an Inspect log or a folder of episodes.
 
     `known_names` are normalized column names, by which a header is told from the title lines

@@ -8,6 +8,8 @@ from typing import Any
 
 from cfgtui.engine.formats.readers import dialects
 from cfgtui.engine.formats.readers.columns import Aliases, Columns, parse_maps
+from cfgtui.engine.formats.readers.dialects.questions import QUESTION_DIALECTS
+from cfgtui.engine.formats.readers.file_options import DEFAULT_FILE_OPTIONS, FileOptions
 from cfgtui.engine.formats.readers.keys import (
     KEY_ALIASES,
     TASK_ALIASES,
@@ -65,7 +67,11 @@ class QuestionFile:
 
 
 def read_questions(
-    paths: Sequence[Path], maps: Sequence[str], format_name: str | None, settings: Settings
+    paths: Sequence[Path],
+    maps: Sequence[str],
+    format_name: str | None,
+    settings: Settings,
+    file_options: FileOptions = DEFAULT_FILE_OPTIONS,
 ) -> tuple[list[QuestionFile], list[str]]:
     """Return the files' questions, and the keys that have a question or an answer but not both."""
     mapping = parse_maps(maps, ALIASES)
@@ -74,8 +80,9 @@ def read_questions(
             path,
             ALIASES,
             mapping,
-            dialects.QUESTION_DIALECTS,
+            QUESTION_DIALECTS,
             format_name,
+            file_options=file_options,
             skip_missing_maps=len(paths) > 1,
         )
         for path in paths

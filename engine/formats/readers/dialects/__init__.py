@@ -5,19 +5,10 @@ A *dialect* is what sets one producer's files apart. Its name is the value of `-
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 from cfgtui.engine.formats.readers.columns import Aliases, Columns, known_column_names
-from cfgtui.engine.formats.readers.dialects import (
-    cfg_bench,
-    dynamic_sage,
-    embodied_bench,
-    inspect_logs,
-    label_studio,
-    lmms_eval,
-    vlmevalkit,
-)
+from cfgtui.engine.formats.readers.file_options import DEFAULT_FILE_OPTIONS, FileOptions
 from cfgtui.engine.formats.readers.files import read_table
 from cfgtui.engine.formats.readers.nesting import unnest
 from cfgtui.engine.formats.readers.rows import Table, normalize_name
@@ -47,38 +38,6 @@ class Dialect:
         return bool(required) and required <= set(map(normalize_name, table.columns))
 
 
-QUESTION_DIALECTS = {
-    "label-studio": Dialect(detect=label_studio.detect, reshape=label_studio.reshape),
-    "nextqa": Dialect(columns=("video", "qid", "a0"), mapping={"question_key": "video+qid"}),
-    "cfg-bench": Dialect(columns=("video_name", "task_type", "correct_answer")),
-    "mvbench": Dialect(columns=("video", "candidates", "answer")),
-    "activitynet-qa": Dialect(columns=("question_id", "video_name", "question")),
-    "openeqa": Dialect(columns=("question_id", "episode_history")),
-    "tempcompass": Dialect(columns=("@key2", "question", "answer")),
-    PLAIN_TABLE: Dialect(),
-}
-
-
-def result_dialects(model_names: Sequence[str]) -> dict[str, Dialect]:
-    """Return the dialects of result files.
-
-    From a file with several models' results, the first of `model_names` that it holds is read.
-    """
-    tempcompass = {"reference": "gt-answer", "reply": "video-llm-prediction", "correct": "rating"}
-    return {
-        "cfg-bench": Dialect(
-            detect=cfg_bench.detect, reshape=partial(cfg_bench.reshape, model_names=model_names)
-        ),
-        "dynamic-sage": Dialect(columns=("raw_question", "video_id"), reshape=dynamic_sage.reshape),
-        "lmms-eval": Dialect(columns=("doc_id", "filtered_resps"), reshape=lmms_eval.reshape),
-        "inspect": Dialect(detect=inspect_logs.detect, reshape=inspect_logs.reshape),
-        "vlmevalkit": Dialect(detect=vlmevalkit.detect, reshape=vlmevalkit.reshape),
-        "embodiedbench": Dialect(columns=("@file", "task_success"), reshape=embodied_bench.reshape),
-        "tempcompass": Dialect(columns=tuple(tempcompass.values()), mapping=tempcompass),
-        PLAIN_TABLE: Dialect(),
-    }
-
-
 def read_columns(
     path: Path,
     aliases: Aliases,
@@ -86,6 +45,7 @@ def read_columns(
     dialects: Mapping[str, Dialect],
     format_name: str | None = None,
     *,
+    file_options: FileOptions = DEFAULT_FILE_OPTIONS,
     skip_missing_maps: bool = False,
 ) -> Columns:
     """Read a file and match its columns to fields. Without `format_name`, detect its dialect.
@@ -96,7 +56,7 @@ def read_columns(
     if format_name is not None and format_name not in dialects:
         raise UserError(f"There is no format {format_name!r}. Use one of {', '.join(dialects)}.")
     known_names = known_column_names(aliases, mapping)
-    table = read_table(path, known_names)
+    table = read_table(path, known_names, file_options)
 
     # The dialects that reshape are detected in the raw rows, and the others in the flat rows.
     reshaping = {name: dialect for name, dialect in dialects.items() if dialect.reshape}

@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 
 from cfgtui.engine import UserError
 from cfgtui.engine.formats.readers import dialects, question_rows, result_rows
+from cfgtui.engine.formats.readers.dialects.results import result_dialects
 from cfgtui.engine.jobs.kinds.rubric import Rubric
 from cfgtui.engine.models.interface import Reply
 from cfgtui.store.folder.settings import Settings
@@ -75,7 +76,7 @@ def read_questions(path):
 
 
 def read_results(path):
-    columns = dialects.read_columns(path, result_rows.ALIASES, {}, dialects.result_dialects([]))
+    columns = dialects.read_columns(path, result_rows.ALIASES, {}, result_dialects([]))
     return result_rows.read_answers(columns, {}, SETTINGS, [])
 
 

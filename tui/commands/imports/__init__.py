@@ -1,0 +1,9 @@
+"""The `import` commands."""
+
+import typer
+
+from cfgtui.tui.commands.imports import items, runs, videos
+
+cli = typer.Typer(help="Add videos, questions, captions or results.", no_args_is_help=True)
+for command in (videos.videos, items.qa, items.captions, runs.run):
+    cli.command()(command)
