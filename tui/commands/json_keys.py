@@ -10,7 +10,7 @@ Classes are named and not imported, because many of them would load polars or nu
 
 from functools import cache
 
-_IMPORT_REPORT = "warnings formats columns tags"
+_IMPORT_REPORT = "warnings formats columns tags skipped_rows"
 _TOOL_CANDIDATE = "name code fate=status reason fingerprint attempts"
 
 KEYS_BY_CLASS = {
@@ -31,6 +31,7 @@ KEYS_BY_CLASS = {
     # import
     "VideoImport": "added unchanged moved replaced unreadable cut_off",
     "ItemImport": f"{_IMPORT_REPORT} added updated unchanged kept missing_videos unmatched first",
+    "BadRow": "file location cause",
     "NewQuestion": "key video question span",
     "RunImport": f"{_IMPORT_REPORT} runs added unchanged unmatched first",
     "ImportedAnswer": "answer judgment judge judging_basis repeat",

@@ -3,7 +3,8 @@
 from textwrap import shorten
 
 from cfgtui.engine.formats.imports.merging import ImportReport
-from cfgtui.tui.formatting import join_names
+from cfgtui.engine.formats.readers.rows import describe_bad_rows
+from cfgtui.tui.formatting import join_names, pluralize
 
 _MAX_PREVIEW_CHARACTERS = 150
 _MAX_TAGS_LISTED = 8
@@ -12,7 +13,7 @@ DRY_RUN_FOOTER = "\nThis was a dry run; nothing was changed."
 
 
 def columns_summary(report: ImportReport) -> str:
-    """Return a line for each file, with its format, the column of each field, and its tags."""
+    """Say each file's format, the column of each field and its tags, and list the skipped rows."""
     lines = []
     for path, columns in report.columns.items():
         fields = [
@@ -23,6 +24,9 @@ def columns_summary(report: ImportReport) -> str:
         if report.tags[path]:
             line += f" Tags: {join_names(report.tags[path], _MAX_TAGS_LISTED)}."
         lines.append(line)
+    if report.skipped_rows:
+        lines.append(f"Skipped {pluralize(len(report.skipped_rows), 'bad row')}:")
+        lines.append(describe_bad_rows(report.skipped_rows))
     return "\n".join(lines)
 
 

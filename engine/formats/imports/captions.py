@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cfgtui.engine.formats.imports.merging import ItemImport, ItemMerger
+from cfgtui.engine.formats.readers.bad_rows import read_good_rows
 from cfgtui.engine.formats.readers.columns import Aliases, Columns, parse_maps
 from cfgtui.engine.formats.readers.dialects import PLAIN_TABLE, read_columns
 from cfgtui.engine.formats.readers.dialects.questions import QUESTION_DIALECTS
@@ -35,7 +36,9 @@ def import_captions(
     columns = read_columns(
         path, ALIASES, parse_maps(maps, ALIASES), _DIALECTS, file_options=file_options
     )
-    row_indexes = _read_distinct_captions(columns)
+    row_indexes, skipped_rows = read_good_rows(
+        [columns], lambda: _read_distinct_captions(columns), skip=file_options.skip_bad_rows
+    )
     author = author or Author(Source.IMPORT, path.name)
     merger = ItemMerger(db, author, verified)
 
@@ -60,6 +63,7 @@ def import_captions(
                 item_id = items.add_caption(db, video.id, caption, author)
                 merger.record_added(item_id, caption)
     merger.report.missing_videos = video_names.missing_files()
+    merger.report.skipped_rows = skipped_rows
     merger.report.add_file(columns)
     return merger.report
 

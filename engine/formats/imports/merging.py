@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from cfgtui.engine.formats.readers.columns import Columns
+from cfgtui.engine.formats.readers.rows import BadRow
 from cfgtui.store.authors import Author
 from cfgtui.store.database.connection import Database
 from cfgtui.store.dataset import events, items
@@ -26,6 +27,8 @@ class ImportReport:
     """For each file, the column that each field was read from."""
     tags: dict[str, list[str]] = field(default_factory=dict)
     """For each file, the columns that hold no field."""
+    skipped_rows: list[BadRow] = field(default_factory=list)
+    """The bad rows that were left out, as `skip_bad_rows` asked."""
 
     def add_file(self, columns: Columns) -> None:
         """Record how a file was read."""

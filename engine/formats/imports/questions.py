@@ -5,8 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cfgtui.engine.formats.imports.merging import PREVIEW_ROWS, ItemImport, ItemMerger
+from cfgtui.engine.formats.readers.bad_rows import read_good_rows
 from cfgtui.engine.formats.readers.file_options import DEFAULT_FILE_OPTIONS, FileOptions
-from cfgtui.engine.formats.readers.question_rows import QuestionFile, read_questions
+from cfgtui.engine.formats.readers.question_rows import (
+    QuestionFile,
+    open_question_tables,
+    read_questions,
+)
 from cfgtui.engine.video.names import VideoNames
 from cfgtui.store.authors import Author, Source
 from cfgtui.store.database.connection import Database
@@ -31,7 +36,10 @@ def import_questions(
 ) -> ItemImport:
     """Add the files' questions: all of them, or none if one is bad."""
     db = project.db
-    files, unmatched_keys = read_questions(paths, maps, format_name, project.settings, file_options)
+    tables, unmatched_keys = open_question_tables(paths, maps, format_name, file_options)
+    files, skipped_rows = read_good_rows(
+        tables, lambda: read_questions(tables, project.settings), skip=file_options.skip_bad_rows
+    )
     rows: list[NewQuestion] = []
     for file in files:
         rows += map(NewQuestion, file.keys, file.video_names, file.questions, file.evidence_spans)
@@ -57,6 +65,7 @@ def import_questions(
                 events.set_span(db, items.get(db, item.id), row.span, author)
         report.added = staged.publish(video_ids, verified=verified)
 
+    report.skipped_rows = skipped_rows
     report.unmatched = unmatched_keys
     report.first = rows[:PREVIEW_ROWS]
     for file in files:

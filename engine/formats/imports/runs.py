@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cfgtui.engine.formats.imports.merging import PREVIEW_ROWS, ImportReport
 from cfgtui.engine.formats.readers import dialects
+from cfgtui.engine.formats.readers.bad_rows import read_good_rows
 from cfgtui.engine.formats.readers.columns import parse_maps
 from cfgtui.engine.formats.readers.dialects.results import result_dialects
 from cfgtui.engine.formats.readers.file_options import DEFAULT_FILE_OPTIONS, FileOptions
@@ -56,7 +57,12 @@ def import_run(
         path, ALIASES, mapping, known_dialects, format_name, file_options=file_options
     )
     questions = {item.key: item.content for item in items.questions(db)}
-    rows = read_answers(columns, questions, project.settings, report.warnings)
+
+    def read() -> list[ImportedAnswer]:
+        report.warnings.clear()  # Those of an earlier attempt may be about rows that are gone.
+        return read_answers(columns, questions, project.settings, report.warnings)
+
+    rows, report.skipped_rows = read_good_rows([columns], read, skip=file_options.skip_bad_rows)
     repeats = _group_by_repeat(rows)
     report.runs = [name, *(f"{name}-{number}" for number in range(2, len(repeats) + 1))]
 

@@ -6,7 +6,7 @@ calls it, such as "video_name".
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
@@ -18,7 +18,15 @@ from cfgtui.engine.formats.readers.numbers import (
     possible_values,
     read_number,
 )
-from cfgtui.engine.formats.readers.rows import Row, Table, as_text, normalize_name, to_json_value
+from cfgtui.engine.formats.readers.rows import (
+    BadRow,
+    Row,
+    Table,
+    as_text,
+    describe_bad_rows,
+    normalize_name,
+    to_json_value,
+)
 from cfgtui.store.errors import UserError
 
 Aliases = Mapping[str, Sequence[str]]
@@ -54,6 +62,21 @@ def known_column_names(aliases: Aliases, mapping: Mapping[str, str]) -> set[str]
     for column in mapping.values():
         names += column.split("+")
     return {normalize_name(name) for name in names}
+
+
+class BadRowsError(UserError):
+    """Some rows of a table fail a check. `read_good_rows` gathers these from all the checks."""
+
+    def __init__(self, columns: "Columns", causes: Mapping[int, object]) -> None:
+        """`causes` says what is wrong with each of the rows, by its index."""
+        table = columns.table
+        self.columns = columns
+        self.indexes = set(causes)
+        self.rows = [
+            BadRow(str(table.path), table.rows[index].location, str(cause).rstrip("."))
+            for index, cause in causes.items()
+        ]
+        super().__init__(describe_bad_rows(self.rows))
 
 
 class Columns:
@@ -95,6 +118,7 @@ class Columns:
             if column not in matched and not column.startswith("@")
         ]
         """The columns that hold no field. They become tags."""
+        self._unmatched_at_first = self.unmatched
 
     def __contains__(self, field: str) -> bool:
         return field in self._detected or field in self._mapped
@@ -125,25 +149,40 @@ class Columns:
                     f"{self._list_columns()}."
                 )
 
-    def row_error(self, row_index: int, cause: object) -> UserError:
-        """Return an error that names the file and the row, for the caller to raise."""
-        location = self.table.rows[row_index].location
-        return UserError(f"{self.table.path}, {location}: {str(cause).rstrip('.')}.")
+    def row_error(self, row_index: int, cause: object) -> BadRowsError:
+        """Return an error that names the file and one row, for the caller to raise.
+
+        For a check that many rows may fail, use `reject_rows` or `map_rows`.
+        """
+        return BadRowsError(self, {row_index: cause})
+
+    def reject_rows(self, causes: Mapping[int, object]) -> None:
+        """Raise BadRowsError if there are any `causes`, each of which is under its row's index."""
+        if causes:
+            raise BadRowsError(self, causes)
+
+    def drop_rows(self, indexes: Collection[int]) -> None:
+        """Remove some rows, so that the others can be read again from the start."""
+        rows = [row for index, row in enumerate(self.table.rows) if index not in indexes]
+        self.table = replace(self.table, rows=rows)
+        self.unmatched = self._unmatched_at_first
+        self._multi_column = {}
 
     def map_rows(
         self, convert: Callable[..., T], *columns: Sequence[Any], label: str = ""
     ) -> list[T]:
         """Call `convert` with each row's values from `columns`, as the built-in `map` does.
 
-        A ValueError becomes a UserError that names the row, and `label` if there is one.
+        The rows for which it raises ValueError are rejected together, with `label` if there is one.
         """
         results: list[T] = []
-        try:
-            for values in zip(*columns, strict=True):
+        causes = {}
+        for index, values in enumerate(zip(*columns, strict=True)):
+            try:
                 results.append(convert(*values))
-        except ValueError as error:
-            cause = f"{label}: {error}" if label else error
-            raise self.row_error(len(results), cause) from error
+            except ValueError as error:
+                causes[index] = f"{label}: {error}" if label else str(error)
+        self.reject_rows(causes)
         return results
 
     def column_cells(self, column: str) -> list[Any]:
@@ -172,7 +211,8 @@ class Columns:
         convert = _as_key if field == "question_key" else as_text
         texts = self.map_rows(convert, self.cells(field), label=field)
         if required and "" in texts:
-            raise self.row_error(texts.index(""), f"{field}: it is empty")
+            cause = f"{field}: it is empty"
+            self.reject_rows({index: cause for index, text in enumerate(texts) if not text})
         return texts
 
     def booleans(self, field: str) -> list[bool | None]:

@@ -12,7 +12,7 @@ from cfgtui.engine.formats.readers import limits
 from cfgtui.engine.formats.readers.file_options import DEFAULT_FILE_OPTIONS, FileOptions
 from cfgtui.engine.formats.readers.grids import read_csv, read_spreadsheet
 from cfgtui.engine.formats.readers.records import parse_json, read_parquet, table_from_records
-from cfgtui.engine.formats.readers.rows import Row, Table
+from cfgtui.engine.formats.readers.rows import BadRow, Row, Table
 from cfgtui.engine.formats.readers.text import decode_file
 from cfgtui.store.errors import UserError
 
@@ -66,16 +66,18 @@ def _read_episode_folder(folder: Path) -> Table:
     """Read EmbodiedBench's episode files, with each one's path in the column "@file"."""
     rows = []
     warnings: list[str] = []
+    bad_rows: list[BadRow] = []
     for path in sorted(folder.rglob("episode_*_res.json")):
         name = path.relative_to(folder).as_posix()
         episode = read_table(path, ())
         rows += [Row(name, {**row.values, "@file": name}) for row in episode.rows]
         warnings += episode.warnings
+        bad_rows += episode.bad_rows
     if not rows:
         raise UserError(
             f"{folder} is a folder, and not one of EmbodiedBench's episodes. Name a file."
         )
-    return Table(folder, rows, warnings=tuple(warnings))
+    return Table(folder, rows, warnings=tuple(warnings), bad_rows=tuple(bad_rows))
 
 
 def _read_inspect_archive(path: Path) -> Table | None:

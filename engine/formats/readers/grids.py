@@ -4,11 +4,12 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from cfgtui.engine.formats.readers.rows import Row, Table, normalize_name
+from cfgtui.engine.formats.readers.rows import BadRow, Row, Table, describe_bad_rows, normalize_name
 from cfgtui.engine.formats.writing import unescape_formula
 from cfgtui.store.errors import UserError
 
@@ -39,8 +40,7 @@ def read_spreadsheet(path: Path, known_names: Collection[str]) -> Table:
         raise UserError(f"{path} cannot be read as a spreadsheet: {cause}") from error
     grids = [_sheet_to_grid(sheet) for sheet in sheets]
     recognized = (grid for grid in grids if _find_header(grid, known_names).known_columns)
-    rows = _rows_below_header(path, next(recognized, grids[0]), known_names)
-    return Table(path, rows, typed=False)
+    return _table_below_header(path, next(recognized, grids[0]), known_names)
 
 
 def _sheet_to_grid(sheet: Sequence[Sequence[str | None]]) -> list[_GridRow]:
@@ -65,8 +65,7 @@ def read_csv(path: Path, text: str, known_names: Collection[str]) -> Table:
 
     separator = max(_SEPARATORS, key=rate_separator)
     grid = list(_parse_csv(path, text, separator, strict=True))
-    rows = _rows_below_header(path, grid, known_names)
-    return Table(path, rows, typed=False, separator=separator)
+    return replace(_table_below_header(path, grid, known_names), separator=separator)
 
 
 def _parse_csv(path: Path, text: str, separator: str, *, strict: bool) -> Iterator[_GridRow]:
@@ -94,13 +93,13 @@ def _find_header(grid: Sequence[_GridRow], known_names: Collection[str]) -> _Hea
     return _Header(position=ratings.index(best), known_columns=best[0])
 
 
-def _rows_below_header(
+def _table_below_header(
     path: Path, grid: Sequence[_GridRow], known_names: Collection[str]
-) -> list[Row]:
+) -> Table:
     """Name the cells by the header. Blank rows and columns without a name are skipped."""
     grid = [(location, cells) for location, cells in grid if any(cell.strip() for cell in cells)]
     if not grid:
-        return []
+        return Table(path, [], typed=False)
     header_position = _find_header(grid, known_names).position
     header_location, header_cells = grid[header_position]
     names = [cell.strip() for cell in header_cells]
@@ -109,14 +108,19 @@ def _rows_below_header(
             raise UserError(f"{path}, {header_location}: two columns are named {name!r}.")
 
     rows = []
+    bad_rows = []
     for location, cells in grid[header_position + 1 :]:
         if any(cell.strip() for cell in cells[len(names) :]):
-            raise UserError(
-                f"{path}, {location}: {len(cells)} cells under a header of {len(names)}. "
-                "Put quotation marks around text that holds the separator."
+            cause = (
+                f"{len(cells)} cells under a header of {len(names)}. "
+                "Put quotation marks around text that holds the separator"
             )
+            bad_rows.append(BadRow(str(path), location, cause))
+            continue
         if [cell.strip() for cell in cells] == names:  # Concatenated files repeat their header.
             continue
         values = {name: cell for name, cell in zip(names, cells, strict=False) if name}
         rows.append(Row(location, values))
-    return rows
+    if bad_rows and not rows:
+        raise UserError(describe_bad_rows(bad_rows))
+    return Table(path, rows, typed=False, bad_rows=tuple(bad_rows))

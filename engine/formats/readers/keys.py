@@ -21,13 +21,18 @@ def read_keys(columns: Columns, variants: Sequence[Hashable]) -> list[str]:
         return keys
     videos = columns.texts("video_name")
     questions = columns.texts("question")
+    columns.reject_rows(
+        {
+            index: "question_key: it is empty"
+            for index, key in enumerate(keys)
+            if not key and not (videos[index] and questions[index])
+        }
+    )
     variant_counts: Counter[str] = Counter()
     variant_numbers: dict[tuple[str, Hashable], int] = {}
     for index, key in enumerate(keys):
         if key:
             continue
-        if not (videos[index] and questions[index]):
-            raise columns.row_error(index, "question_key: it is empty")
         base_key = f"{videos[index]}||{questions[index]}"
         variant = (base_key, variants[index])
         if variant not in variant_numbers:
@@ -39,18 +44,20 @@ def read_keys(columns: Columns, variants: Sequence[Hashable]) -> list[str]:
 
 
 def require_unique_keys(files: Sequence[tuple[Columns, Sequence[str]]]) -> None:
-    """Raise a UserError that names both rows if a key occurs twice, in one file or in two."""
+    """Reject each row whose key an earlier row has, in the same file or in another."""
     all_keys = [key for _, keys in files for key in keys]
     if len(set(all_keys)) == len(all_keys):
         return
     first_locations: dict[str, str] = {}
     for columns, keys in files:
         prefix = f"{columns.table.path.name}, " if len(files) > 1 else ""
+        causes = {}
         for index, key in enumerate(keys):
             if key in first_locations:
-                raise columns.row_error(
-                    index,
+                causes[index] = (
                     f"the key {key!r} repeats {first_locations[key]}. Remove one, or join columns "
-                    "into a key with --map question_key=A+B",
+                    "into a key with --map question_key=A+B"
                 )
-            first_locations[key] = prefix + columns.table.rows[index].location
+            else:
+                first_locations[key] = prefix + columns.table.rows[index].location
+        columns.reject_rows(causes)

@@ -129,9 +129,13 @@ def resolve_answers(
     fitting = [positions for positions in attempts if None not in positions]
     if not fitting:
         closest = min(attempts, key=lambda positions: positions.count(None))
-        index = closed_rows[closest.index(None)]
-        cause = f"the right answer {answers[index]!r} is not one of the options"
-        raise columns.row_error(index, cause)
+        columns.reject_rows(
+            {
+                index: f"the right answer {answers[index]!r} is not one of the options"
+                for index, position in zip(closed_rows, closest, strict=True)
+                if position is None
+            }
+        )
     if len(fitting) > 1:
         raise UserError(
             f"{columns.table.path}: the right answers could count from 0 or from 1. "

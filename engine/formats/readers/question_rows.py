@@ -24,7 +24,7 @@ from cfgtui.engine.formats.readers.options import (
     resolve_answers,
     split_inline_options,
 )
-from cfgtui.engine.formats.readers.rows import Row
+from cfgtui.engine.formats.readers.rows import BadRow, Row
 from cfgtui.store.dataset.content import NO_TASK, Question
 from cfgtui.store.dataset.events import Span
 from cfgtui.store.errors import UserError
@@ -66,14 +66,13 @@ class QuestionFile:
     video_tags: list[dict[str, Any]]
 
 
-def read_questions(
+def open_question_tables(
     paths: Sequence[Path],
     maps: Sequence[str],
     format_name: str | None,
-    settings: Settings,
     file_options: FileOptions = DEFAULT_FILE_OPTIONS,
-) -> tuple[list[QuestionFile], list[str]]:
-    """Return the files' questions, and the keys that have a question or an answer but not both."""
+) -> tuple[list[Columns], list[str]]:
+    """Return the files' tables, and the keys that have a question or an answer but not both."""
     mapping = parse_maps(maps, ALIASES)
     tables = [
         dialects.read_columns(
@@ -90,10 +89,14 @@ def read_questions(
     for field, column in mapping.items():
         if not any(field in columns.mapping for columns in tables):
             raise UserError(f"--map {field}={column}: none of these files has that column.")
-    tables, unmatched_keys = _join_answers(tables)
+    return _join_answers(tables)
+
+
+def read_questions(tables: Sequence[Columns], settings: Settings) -> list[QuestionFile]:
+    """Read the questions of each table."""
     files = [_read_question_file(columns, settings) for columns in tables]
     require_unique_keys([(file.columns, file.keys) for file in files])
-    return files, unmatched_keys
+    return files
 
 
 def _answer_field(columns: Columns) -> str | None:
@@ -124,12 +127,14 @@ def _join_answers(tables: list[Columns]) -> tuple[list[Columns], list[str]]:
     answer_rows: dict[str, Row] = {}
     answer_mapping: dict[str, str] = {}
     answer_warnings: list[str] = []
+    bad_answer_rows: list[BadRow] = []
     for columns, keys in keyed:
         answer_rows.update(zip(keys, columns.table.rows, strict=True))
         answer_mapping.update(columns.mapping)
         answer_warnings += columns.table.warnings
+        bad_answer_rows += columns.table.bad_rows
 
-    joined_tables = []
+    joined_tables: list[Columns] = []
     question_keys: set[str] = set()
     for columns in questions_only:
         keys = columns.texts("question_key", required=True)
@@ -142,7 +147,8 @@ def _join_answers(tables: list[Columns]) -> tuple[list[Columns], list[str]]:
         if not rows:
             raise UserError(f"No key of {columns.table.path} is among those of the answers.")
         warnings = (*columns.table.warnings, *answer_warnings)
-        table = replace(columns.table, rows=rows, warnings=warnings)
+        bad_rows = (*columns.table.bad_rows, *(() if joined_tables else bad_answer_rows))
+        table = replace(columns.table, rows=rows, warnings=warnings, bad_rows=bad_rows)
         mapping = {**answer_mapping, **columns.mapping}
         joined_tables.append(Columns(table, ALIASES, mapping, columns.format_name))
     return other_tables + joined_tables, sorted(question_keys ^ answer_rows.keys())
@@ -221,8 +227,8 @@ def _read_answers(columns: Columns, answer_field: str) -> tuple[list[str], list[
     # An open question has no index, so its answer is in `correct_answer`.
     pairs = zip(columns.texts(answer_field), columns.texts("correct_answer"), strict=True)
     answers = [index or text for index, text in pairs]
-    if "" in answers:
-        raise columns.row_error(answers.index(""), f"{answer_field}: it is empty")
+    cause = f"{answer_field}: it is empty"
+    columns.reject_rows({index: cause for index, answer in enumerate(answers) if not answer})
     return answers, [AnswerStyle(answer_field)]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cfgtui.engine.formats.readers import limits
-from cfgtui.engine.formats.readers.rows import Row, Table
+from cfgtui.engine.formats.readers.rows import BadRow, Row, Table, describe_bad_rows
 from cfgtui.store.errors import UserError
 
 _NOT_WHITESPACE = re.compile(r"\S")
@@ -16,11 +16,15 @@ _NOT_WHITESPACE = re.compile(r"\S")
 def table_from_records(path: Path, records: Iterable[tuple[str, Any]]) -> Table:
     """Make a table from pairs of a location and a record. Every record must be an object."""
     rows = []
+    bad_rows = []
     for location, record in records:
-        if not isinstance(record, dict):
-            raise UserError(f"{path}, {location}: expected an object with named fields.")
-        rows.append(Row(location, record))
-    return Table(path, rows)
+        if isinstance(record, dict):
+            rows.append(Row(location, record))
+        else:
+            bad_rows.append(BadRow(str(path), location, "expected an object with named fields"))
+    if bad_rows and not rows:
+        raise UserError(describe_bad_rows(bad_rows[:1]))
+    return Table(path, rows, bad_rows=tuple(bad_rows))
 
 
 def parse_json(path: Path, text: str) -> Iterator[tuple[str, Any]]:

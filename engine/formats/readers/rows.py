@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import chain
@@ -24,6 +25,25 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
+class BadRow:
+    """A row that cannot be imported, and why."""
+
+    file: str
+    location: str
+    cause: str
+
+
+def describe_bad_rows(rows: Iterable[BadRow]) -> str:
+    """Return a line for each cause in each file, which names all the rows that have it."""
+    locations = defaultdict(list)
+    for row in rows:
+        locations[row.file, row.cause].append(row.location)
+    return "\n".join(
+        f"{file}, {'; '.join(places)}: {cause}." for (file, cause), places in locations.items()
+    )
+
+
+@dataclass(frozen=True)
 class Table:
     """The rows of one file. They need not all have the same columns."""
 
@@ -35,6 +55,8 @@ class Table:
     """The separator of a CSV file."""
     warnings: tuple[str, ...] = ()
     """Doubts about how the file was read, to be shown to the user."""
+    bad_rows: tuple[BadRow, ...] = ()
+    """The rows that could not even be split into cells. They are not among `rows`."""
 
     @cached_property
     def columns(self) -> list[str]:

@@ -71,7 +71,8 @@ JUDGE_NOISE = st.lists(st.sampled_from(JUDGE_FRAGMENTS), max_size=25).map("".joi
 
 
 def read_questions(path):
-    (file,), _ = question_rows.read_questions([path], [], None, SETTINGS)
+    tables, _ = question_rows.open_question_tables([path], [], None)
+    (file,) = question_rows.read_questions(tables, SETTINGS)
     return file
 
 
