@@ -185,6 +185,23 @@ def finished_keys(db: Database, run_id: int, video_id: int | None = None) -> set
 _OF_VIDEO = "question_key IN (SELECT key FROM items WHERE video_id = ? AND kind = 'question')"
 
 
+def question_keys(db: Database, run_id: int) -> list[str]:
+    """Return the key of each question that the run has an answer to."""
+    sql = "SELECT question_key FROM answers WHERE run_id = ? AND NOT superseded"
+    return [row[0] for row in db.rows(sql, run_id)]
+
+
+def tag_values(db: Database, run_id: int, tag: str) -> dict[str, object]:
+    """Return one tag of a run's answers, by their keys. Answers without it are left out."""
+    rows = db.rows(
+        """SELECT question_key, tag.value FROM answers, json_each(answers.tags) tag
+        WHERE run_id = ? AND NOT superseded AND tag.key = ?""",
+        run_id,
+        tag,
+    )
+    return {row["question_key"]: row["value"] for row in rows}
+
+
 def last_id(db: Database) -> int:
     """Return the id of the newest answer of any run, or 0. Later answers get higher ids."""
     newest: int = db.value("SELECT coalesce(max(id), 0) FROM answers")

@@ -1,6 +1,8 @@
 """Describe what an export wrote, and what it left out."""
 
 from cfgtui.engine.formats.exports import ExportReport
+from cfgtui.engine.formats.exports.selection import NO_SUCH_QUESTION
+from cfgtui.store.dataset.items import ItemState
 from cfgtui.tui.formatting import format_counts, join_names, pluralize
 
 
@@ -12,4 +14,11 @@ def export_summary(report: ExportReport) -> str:
     for kind, counts_by_reason in report.left_out.items():
         if counts_by_reason:
             lines.append(f"Left out: {kind}, {format_counts(counts_by_reason)}.")
+    if any(report.left_out["questions"].get(state) for state in ItemState):
+        lines.append(
+            "Only verified questions are exported, and only the answers to those. "
+            "Add --all to export the others too."
+        )
+    if NO_SUCH_QUESTION in report.left_out.get("answers", ()):
+        lines.append("An answer is exported with its question. Add those with `cfgtui import qa`.")
     return "\n".join(lines)

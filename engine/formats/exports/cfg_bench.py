@@ -6,7 +6,10 @@ from pathlib import Path
 
 from cfgtui.engine.formats.exports.selection import Selection
 from cfgtui.engine.formats.writing import to_csv, to_json_file, without_nulls
-from cfgtui.store.evaluation import runs
+from cfgtui.engine.models.json_replies import find_json_answers
+from cfgtui.engine.models.reasoning import split_reasoning
+from cfgtui.store.database.connection import Database
+from cfgtui.store.evaluation import answers, replies, runs
 from cfgtui.store.evaluation.answers import Outcome
 from cfgtui.store.evaluation.results import Result, ResultStatus
 
@@ -34,8 +37,10 @@ def build_files(selection: Selection, out: Path) -> dict[Path, bytes]:
 
         entries_by_key: dict[object, list[dict[str, object]]] = defaultdict(list)
         for number, run_name in enumerate(split.options.runs, 1):
+            reasons = _reasons_by_key(split.project.db, run_name)
             for item, result in split.run_results(run_name):
-                entries_by_key[item.key].append(_evaluation_entry(result))
+                entry = _evaluation_entry(result, reasons.get(result.question_key, ""))
+                entries_by_key[item.key].append(entry)
             label = run_name if _SAFE_FILE_NAME.fullmatch(run_name) else f"run{number}"
             files[folder / f"summary_{label}.csv"] = _summary_csv(split, run_name)
         evaluated = [
@@ -56,7 +61,19 @@ def _caption_records(split: Selection) -> list[dict[str, str]]:
     return records
 
 
-def _evaluation_entry(result: Result) -> dict[str, object]:
+def _reasons_by_key(db: Database, run_name: str) -> dict[str, str]:
+    """Return why the model gave each answer: as it wrote, or as an imported file said."""
+    run_id = runs.get(db, run_name).id
+    reasons = {key: str(tag) for key, tag in answers.tag_values(db, run_id, "reason").items()}
+    for stored in replies.of_run(db, run_id):
+        reasoning, reply = split_reasoning(stored.raw_reply or "")
+        stated_reasons = find_json_answers(reply, {"reason"}).answers
+        if reason := "\n".join(stated_reasons) or reasoning:
+            reasons.setdefault(stored.question_key, reason)
+    return reasons
+
+
+def _evaluation_entry(result: Result, reason: str) -> dict[str, object]:
     """Return one run's entry in a question's `evaluation` list."""
     entry: dict[str, object] = {"model": result.run, **without_nulls(vars(result.usage))}
     if result.outcome is Outcome.CONTENT_FILTERED:
@@ -65,9 +82,9 @@ def _evaluation_entry(result: Result) -> dict[str, object]:
     if result.error:
         return entry | {"error": result.error}
     if result.closed:
-        entry |= {"result": result.choice or result.reply, "reason": result.reply}
+        entry |= {"result": result.choice or result.reply, "reason": reason or result.reply}
     else:
-        entry |= {"open_ended_result": result.reply, "open_ended_reason": ""}
+        entry |= {"open_ended_result": result.reply, "open_ended_reason": reason}
     if result.outcome in (Outcome.CUT_OFF, Outcome.NO_CHOICE):
         entry[result.outcome.value] = True
     if result.status is ResultStatus.SCORED:

@@ -12,13 +12,15 @@ from cfgtui.store.dataset.item_filters import ItemFilter
 from cfgtui.store.dataset.items import Item, ItemState
 from cfgtui.store.dataset.videos import Video, VideoDetails
 from cfgtui.store.errors import UserError
-from cfgtui.store.evaluation import results, runs
+from cfgtui.store.evaluation import answers, results, runs
 from cfgtui.store.evaluation.results import Result, ResultStatus
 from cfgtui.store.folder.project import Project
 from cfgtui.store.hashing import stable_random
 
 UNSPLIT = ""
 """The name of the only split of an export that is not split."""
+NO_SUCH_QUESTION = "without a question in the project"
+"""The reason for which an imported answer is left out if its key names no question."""
 
 _EXPORTED_STATUSES = (
     ResultStatus.SCORED,
@@ -131,11 +133,18 @@ def select_items(project: Project, options: ExportOptions) -> Selection:
         return None
 
     questions = []
+    reason_by_key: dict[str | None, str | None] = {}
     for question in all_questions:
-        if reason := reason_to_leave_out(question, skip_filter=False):
+        reason = reason_by_key[question.key] = reason_to_leave_out(question, skip_filter=False)
+        if reason:
             left_out["questions"][reason] += 1
         else:
             questions.append(question)
+
+    for run_name in options.runs:
+        for key in answers.question_keys(db, runs.get(db, run_name).id):
+            if reason := reason_by_key.get(key, NO_SUCH_QUESTION):
+                left_out.setdefault("answers", Counter())[reason] += 1
 
     # A selected question brings its video's caption, even if the filter does not match that.
     question_video_ids = {question.video_id for question in questions}

@@ -54,6 +54,7 @@ def _result_fields(row: Row, entry: dict[str, Any]) -> dict[str, Any]:
     reasons = (grade.get("correctness_reasoning"), grade.get("detailedness_reasoning"))
     return question | {
         "reply": entry.get("result", entry.get("open_ended_result")),
+        "reason": entry.get("reason", entry.get("open_ended_reason")),
         "error": entry.get("error"),
         "cut_off": entry.get("cut_off"),
         "correct": grade.get("is_correct"),
