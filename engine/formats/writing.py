@@ -6,10 +6,12 @@ import json
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from cfgtui.store import permissions
 from cfgtui.store.errors import UserError
+from cfgtui.store.folder.staging import errors_naming, staging_folder
 
 # Leading apostrophes match too, so that text which already has one survives a round trip.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -17,23 +19,32 @@ _UNICODE_LINE_BREAK = re.compile("[\x85\u2028\u2029]")
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_<>|&#~$]|\](?=[(\[:])")
 
 
-def write_atomically(files: Mapping[Path, bytes]) -> None:
-    """Write each path's bytes. No file is replaced until all of them have been written."""
+def write_atomically(files: Mapping[Path, bytes], remove: Iterable[Path] = ()) -> None:
+    """Write each path's bytes. No file is replaced or removed until all have been written.
+
+    For a path that a user gave, call `check_outputs` first.
+    """
     for path in files:
         if path.is_dir():
             raise UserError(f"{path} is a folder. Give a file's name.")
-    temporary = {path: path.with_name(f".{path.name}.{os.getpid()}.partial") for path in files}
-    try:
+        if path.exists() and not path.is_file():
+            raise UserError(f"{path} is a device or a pipe. Give a file's name.")
+    staging: dict[Path, Path] = {}
+    staged: dict[Path, Path] = {}
+    with ExitStack() as stack:
         for path, data in files.items():
-            permissions.make_folder(path.parent)
-            temporary[path].write_bytes(data)
-            permissions.inherit_group_access(temporary[path])
-        for path in files:
-            temporary[path].replace(path)
-    finally:
-        for leftover in temporary.values():
-            if leftover.exists():
-                leftover.unlink()
+            target = Path(os.path.realpath(path))  # A symbolic link stays one.
+            with errors_naming(path):
+                if target.parent not in staging:
+                    staging[target.parent] = stack.enter_context(staging_folder(target.parent))
+                staged[target] = staging[target.parent] / target.name
+                staged[target].write_bytes(data)
+                permissions.inherit_group_access(staged[target])
+        for path in remove:
+            path.unlink(missing_ok=True)
+        for target, copy in staged.items():
+            with errors_naming(target):
+                copy.replace(target)
 
 
 def to_csv(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:

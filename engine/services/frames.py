@@ -15,6 +15,7 @@ from cfgtui.engine.video.names import find_videos
 from cfgtui.engine.video.reader import VideoFile
 from cfgtui.engine.video.stills import Still, write_stills
 from cfgtui.store.errors import UserError
+from cfgtui.store.folder.protection import check_outputs
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +59,7 @@ def write_frames(request: FramesRequest, project_folder: Path | None = None) -> 
         count = frame_count(index, None, request.frames, request.fps)
         numbers += sampling.choose_frames(index, None, count)
     max_pixels = request.max_pixels or DEFAULT_MAX_PIXELS
+    check_outputs({Path(request.out, f"{number}.png") for number in numbers}, inputs=[video.path])
     stills = write_stills(video, numbers, Path(request.out), max_pixels)
     return FramesReport(len(index), index.seconds, stills)
 

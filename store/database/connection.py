@@ -34,6 +34,13 @@ _REMEDIES = {
     sqlite3.SQLITE_CORRUPT: "Restore it from a backup.",
     sqlite3.SQLITE_NOTADB: "Restore it from a backup.",
 }
+_WRITE_REMEDIES = {
+    sqlite3.SQLITE_FULL: "Free some disk space there, or choose another place.",
+    sqlite3.SQLITE_IOERR_WRITE: "Check that disk, its free space and your quota.",
+    sqlite3.SQLITE_IOERR_FSYNC: "Check that disk, its free space and your quota.",
+    sqlite3.SQLITE_CANTOPEN: "Check the permissions and the free space of its folder.",
+}
+"""The faults that, during a copy, are those of the destination."""
 
 
 class Database:
@@ -162,12 +169,15 @@ class Database:
 
     def copy_to(self, path: Path) -> None:
         """Write a consistent copy of what is committed."""
-        with (
-            self._user_errors(),
-            closing(sqlite3.connect(self.path)) as source,
-            closing(sqlite3.connect(path)) as copy,
-        ):
-            source.backup(copy)
+        with self._user_errors(), closing(sqlite3.connect(self.path)) as source:
+            try:
+                with closing(sqlite3.connect(path)) as copy:
+                    source.backup(copy)
+            except sqlite3.OperationalError as error:
+                remedy = _WRITE_REMEDIES.get(error.sqlite_errorcode)
+                if remedy is None:
+                    raise
+                raise UserError(f"{path} cannot be written: {error}. {remedy}") from error
 
     def use_journal(self, mode: Literal["wal", "delete"]) -> None:
         """Set the journal mode, unless the file has it already."""

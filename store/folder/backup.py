@@ -1,9 +1,9 @@
 """Copy a project while it is in use."""
 
 import shutil
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from cfgtui.store import permissions
 from cfgtui.store.database.connection import Database
@@ -15,35 +15,45 @@ from cfgtui.store.folder.project import (
     SETTINGS_FILE,
     Project,
 )
+from cfgtui.store.folder.protection import check_outputs
+from cfgtui.store.folder.staging import errors_naming, staging_folder
 from cfgtui.store.job_queue import engines, jobs
 from cfgtui.store.review import claims
 
 _DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 
 
-def back_up(project: Project, out: Path, *, frozen: bool = False) -> None:
+def back_up(
+    project: Project, out: Path, *, frozen_prompts: Mapping[str, str] | None = None
+) -> None:
     """Write a folder that opens as a project, or only the database if `out` is named like one.
 
-    The copy appears whole and checked, or not at all. A frozen copy has no jobs and no releases.
+    The copy appears whole and checked, or not at all. With `frozen_prompts`, the text of each
+    template by file name, it is a release, which has no jobs and no releases of its own.
     """
     out = out.resolve()
+    frozen = frozen_prompts is not None
     database_only = out.suffix in _DATABASE_SUFFIXES and not frozen
     if out.exists() and (database_only or not out.is_dir() or any(out.iterdir())):
         raise UserError(f"{out} already exists, and a backup replaces nothing. Give a new name.")
-    permissions.make_folder(out.parent)
-    with TemporaryDirectory(dir=out.parent, prefix=".partial-") as scratch:
-        permissions.inherit_group_access(Path(scratch))
-        copy = Path(scratch, "copy")
-        permissions.make_folder(copy)
-        _copy_database(project.db, copy / DATABASE_FILE, frozen=frozen)
+    check_outputs([out])
+    with errors_naming(out), staging_folder(out.parent) as copy:
+        try:
+            _copy_database(project.db, copy / DATABASE_FILE, frozen=frozen)
+        except UserError as error:
+            raise UserError(str(error).replace(str(copy / DATABASE_FILE), str(out))) from error
         files = [project.folder / SETTINGS_FILE, *(project.folder / PROMPTS_FOLDER).glob("*.jinja")]
         if not (frozen or database_only):
-            for pattern in (DATABASE_FILE, SETTINGS_FILE, "*/*.jinja"):
+            for pattern in (DATABASE_FILE, SETTINGS_FILE, f"{PROMPTS_FOLDER}/*.jinja"):
                 files += project.folder.glob(f"{RELEASES_FOLDER}/*/{pattern}")
         for source in files:
             target = copy / source.relative_to(project.folder)
             permissions.make_folder(target.parent)
             permissions.inherit_group_access(shutil.copyfile(source, target))
+        for file, text in (frozen_prompts or {}).items():
+            permissions.make_folder(copy / PROMPTS_FOLDER)
+            (copy / PROMPTS_FOLDER / file).write_text(text, encoding="utf-8")
+            permissions.inherit_group_access(copy / PROMPTS_FOLDER / file)
         (copy / DATABASE_FILE if database_only else copy).replace(out)
 
 

@@ -4,11 +4,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from cfgtui.store import permissions
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder import project as folders
 from cfgtui.store.folder.backup import back_up
-from cfgtui.store.folder.project import DATABASE_FILE, PROMPTS_FOLDER, RELEASES_FOLDER, Project
+from cfgtui.store.folder.project import DATABASE_FILE, RELEASES_FOLDER, Project
 
 
 def list_names(project: Project) -> list[str]:
@@ -32,12 +31,7 @@ def freeze(project: Project, name: str, prompts: Mapping[str, str]) -> None:
         raise UserError(f"{name!r} cannot name a release. Use letters, digits, `.`, `-` and `_`.")
     if name in list_names(project):
         raise UserError(f"The release {name!r} exists, and never changes. Use a new name.")
-    folder = project.folder / RELEASES_FOLDER / name
-    back_up(project, folder, frozen=True)
-    permissions.make_folder(folder / PROMPTS_FOLDER)
-    for file, source in prompts.items():
-        (folder / PROMPTS_FOLDER / file).write_text(source, encoding="utf-8")
-        permissions.inherit_group_access(folder / PROMPTS_FOLDER / file)
+    back_up(project, project.folder / RELEASES_FOLDER / name, frozen_prompts=prompts)
 
 
 def load(project: Project, name: str) -> Project:

@@ -118,7 +118,7 @@ KEYS_BY_CLASS = {
     "StatisticEstimate": "n value ci",
     # balance, export
     "BalanceReport": "seed reordered left_alone stale_answers",
-    "ExportReport": "files questions captions left_out",
+    "ExportReport": "files questions captions left_out removed warnings",
 }
 
 _PRINTED_AS_ARRAYS = ("NewQuestion",)

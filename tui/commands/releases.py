@@ -146,3 +146,5 @@ def export(
     )
     report = exports.export(project_of(context, release), request)
     print_result(as_json, report, export_summary(report))
+    for warning in report.warnings:
+        print_warning(warning)

@@ -1,11 +1,12 @@
 """Commands that score runs, compare them, and measure their judges."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from cfgtui.store.folder.project import Project
 from cfgtui.tui.commands.context import (
     AtRelease,
     ColumnMaps,
@@ -69,7 +70,7 @@ def score(
     project = project_of(context, release)
     scores = score_runs(project, ScoreRequest(runs=names or (), verified=verified, seed=seed))
     document = score_document(scores, project.settings)
-    _write_files(_render_files(document, html, markdown, latex))
+    _write_files(project, _render_files(document, html, markdown, latex))
     warnings = score_warnings(scores, project.settings)
     fields = {"runs": scores, "warnings": warnings, "protocol": project.settings.protocol}
     print_result(as_json, fields, TerminalDocument(document))
@@ -145,12 +146,13 @@ def audit(
         verified=verified,
         maps=maps or (),
     )
-    outcome = audit_runs_or_files(project_if_any(context, release), request)
+    project = project_if_any(context, release)
+    outcome = audit_runs_or_files(project, request)
     document = audit_document(outcome.audit, a, b)
     files = _render_files(document, html, markdown, latex)
     if pairs:
-        files[pairs] = pairs_csv(outcome.pairing)
-    _write_files(files)
+        files.append((pairs, pairs_csv(outcome.pairing)))
+    _write_files(project, files, [path for side in outcome.files.values() for path in side.formats])
     if as_json:
         print_json(json_fields(outcome.audit) | {"columns": outcome.columns})
         return
@@ -186,26 +188,28 @@ def calibration(
 
 def _render_files(
     document: Sequence[Block], html: Path | None, markdown: Path | None, latex: Path | None
-) -> dict[Path, bytes]:
+) -> list[tuple[Path, bytes]]:
     """Render a report in each format that was given a path."""
     if not (html or markdown or latex):
-        return {}
+        return []
 
     from cfgtui.tui.reports.renderers import html_page, markup
 
-    files = {}
+    files = []
     if html:
-        files[html] = html_page.to_html(document).encode()
+        files.append((html, html_page.to_html(document).encode()))
     if markdown:
-        files[markdown] = markup.to_markdown(document).encode()
+        files.append((markdown, markup.to_markdown(document).encode()))
     if latex:
-        files[latex] = markup.to_latex(document).encode()
+        files.append((latex, markup.to_latex(document).encode()))
     return files
 
 
-def _write_files(files: Mapping[Path, bytes]) -> None:
-    from cfgtui.engine.formats.writing import write_atomically
+def _write_files(
+    project: Project | None, files: Sequence[tuple[Path, bytes]], inputs: Sequence[str] = ()
+) -> None:
+    from cfgtui.engine.services.report_files import write_reports
 
     if files:
-        write_atomically(files)
-        print_warning(f"Wrote {', '.join(map(str, files))}.")
+        write_reports(project, files, inputs)
+        print_warning(f"Wrote {', '.join(str(path) for path, _ in files)}.")

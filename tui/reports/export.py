@@ -11,6 +11,8 @@ def export_summary(report: ExportReport) -> str:
     questions = pluralize(report.questions, "question")
     captions = pluralize(report.captions, "caption")
     lines = [f"Wrote {questions} and {captions} to {join_names(report.files)}."]
+    if report.removed:
+        lines.append(f"Removed what was left of the earlier export: {join_names(report.removed)}.")
     for kind, counts_by_reason in report.left_out.items():
         if counts_by_reason:
             lines.append(f"Left out: {kind}, {format_counts(counts_by_reason)}.")

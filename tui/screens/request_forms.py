@@ -98,7 +98,7 @@ async def open_export_form(screen: BaseScreen) -> None:
 
     async def on_submit(values: Fields) -> str:
         report = await app_context.run_report(export, app_context.project, _export_request(values))
-        return export_summary(report)
+        return "\n".join([export_summary(report), *report.warnings])
 
     fields = [
         Field("format", "Format", {name: name for name in FORMAT_NAMES}),

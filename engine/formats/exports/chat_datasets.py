@@ -12,6 +12,7 @@ from cfgtui.engine.formats.exports.export_prompts import (
     items_with_video_paths,
     questions_with_prompts,
 )
+from cfgtui.engine.formats.exports.replacing import refuse_foreign_file
 from cfgtui.engine.formats.exports.selection import Selection
 from cfgtui.engine.formats.writing import to_json_file, to_json_lines
 from cfgtui.engine.prompts.questions import correct_reply
@@ -35,6 +36,8 @@ _PREFERENCE_LAYOUT = {
         "videos": "videos",
     },
 }
+_INFO_SIGNATURE = r'\A{\s+"(\w+)": {\s+"file_name": "\1.jsonl",\s+"formatting": "sharegpt"'
+"""How an export's dataset_info.json starts. LLaMA-Factory's own has the same name."""
 
 
 def build_training_files(selection: Selection, out: Path) -> dict[Path, bytes]:
@@ -115,6 +118,7 @@ def _preferred_pairs(selection: Selection) -> dict[str, list[tuple[Result, Resul
 def _dataset_files(
     out: Path, rows_by_split: Mapping[str, list[dict[str, Any]]], layout: Mapping[str, object]
 ) -> dict[Path, bytes]:
+    refuse_foreign_file(out / "dataset_info.json", _INFO_SIGNATURE)
     files = {out / f"{name}.jsonl": to_json_lines(rows) for name, rows in rows_by_split.items()}
     info = {
         name: {

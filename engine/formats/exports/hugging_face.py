@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePath
 
 from cfgtui.engine.formats.exports import tabular
+from cfgtui.engine.formats.exports.replacing import refuse_foreign_file
 from cfgtui.engine.formats.exports.selection import Selection
 from cfgtui.engine.formats.writing import escape_markdown, markdown_table, to_csv
+from cfgtui.engine.video.library import locate_file
 from cfgtui.store.authors import Author, Source
 from cfgtui.store.dataset import items
 from cfgtui.store.dataset.items import ItemState
@@ -16,6 +18,8 @@ from cfgtui.store.review import verdicts
 
 _DEFAULT_SPLIT = "test"
 _IMPORT_LABEL = "an import"
+_TITLE = "# Video questions and answers"
+_MAX_VIDEOS_LISTED = 5
 
 
 def build_files(selection: Selection, out: Path) -> dict[Path, bytes]:
@@ -32,6 +36,7 @@ def build_files(selection: Selection, out: Path) -> dict[Path, bytes]:
         if caption.video_id not in video_ids:
             selection.left_out["captions"]["on a video with no question"] += 1
 
+    refuse_foreign_file(out / "README.md", _TITLE)
     files = {}
     for name, split in splits.items():
         records, schema = tabular.question_table(split)
@@ -39,6 +44,21 @@ def build_files(selection: Selection, out: Path) -> dict[Path, bytes]:
     files[out / "videos.csv"] = _video_manifest(selection, sorted(video_ids))
     files[out / "README.md"] = ("\n\n".join(_dataset_card(selection, splits)) + "\n").encode()
     return files
+
+
+def find_warnings(selection: Selection) -> list[str]:
+    """Warn of the videos that the dataset asks about, and that have no file to publish with it."""
+    used = {selection.videos[question.video_id] for question in selection.questions}
+    missing = sorted(video.name for video in used if not locate_file(selection.project, video))
+    if not missing:
+        return []
+    names = ", ".join(missing[:_MAX_VIDEOS_LISTED])
+    if len(missing) > _MAX_VIDEOS_LISTED:
+        names += f" and {len(missing) - _MAX_VIDEOS_LISTED:,} more"
+    return [
+        f"The dataset has questions on videos that have no file: {names}. "
+        "Add them with `cfgtui import videos`, and export again."
+    ]
 
 
 def _video_manifest(selection: Selection, video_ids: Iterable[int]) -> bytes:
@@ -56,7 +76,7 @@ def _dataset_card(selection: Selection, splits: Mapping[str, Selection]) -> Iter
     settings = selection.project.settings
     verified = sum(item.state is ItemState.VERIFIED for item in selection.questions)
     yield _front_matter(settings.license, splits)
-    yield "# Video questions and answers"
+    yield _TITLE
     yield (
         f"{len(selection.questions):,} questions, of which {verified:,} are verified. "
         f"Licence: {escape_markdown(settings.license or 'not stated')}. A question with `options` "

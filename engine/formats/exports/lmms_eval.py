@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from cfgtui.engine.formats.exports.export_prompts import questions_with_prompts
+from cfgtui.engine.formats.exports.replacing import refuse_foreign_file
 from cfgtui.engine.formats.exports.selection import Selection
 from cfgtui.engine.formats.writing import to_json_lines
 from cfgtui.engine.prompts.questions import correct_reply
@@ -20,6 +21,7 @@ output_type: generate_until
 cluster_key: video_name
 doc_to_visual: !function hooks.videos
 doc_to_text: !function hooks.prompt
+doc_to_messages: !function hooks.messages
 doc_to_target: target
 process_results: !function hooks.grade
 generation_kwargs:
@@ -54,6 +56,7 @@ def build_files(selection: Selection, out: Path) -> dict[Path, bytes]:
         files[out / f"{task_name}.yaml"] = task_yaml.encode()
     if not files:
         raise UserError("No question with a video file is left to export. See --all.")
+    refuse_foreign_file(out / "hooks.py", "a task that cfgtui exported")
     files[out / "hooks.py"] = Path(__file__).with_name("lmms_eval_hooks.py").read_bytes()
     return files
 

@@ -25,17 +25,24 @@ def prompt(doc: Doc, lmms_eval_specific_kwargs: object = None) -> str:
     return str(doc["prompt"])
 
 
+def messages(doc: Doc) -> list[Doc]:
+    """Return the chat for a chat back end. Left to itself, lmms-eval takes .webm for audio."""
+    content = [{"type": "video", "url": doc["path"]}, {"type": "text", "text": prompt(doc)}]
+    return [{"role": "user", "content": content}]
+
+
 def grade(doc: Doc, replies: list[str]) -> Doc:
     """Return one question's value of the metric `closed`, whose `right` is None if it is open.
 
     The value also identifies the question, so that `cfgtui import run` can match logged samples.
+    lmms-eval takes its standard errors over the values that have a `score`, which must be a number.
     """
-    right = None
+    value = {name: doc[name] for name in _IDENTIFYING_FIELDS} | {"right": None}
     if doc["closed"]:
         match = _LETTER.match(replies[0])
         right = match is not None and match[1].upper() == doc["target"]
-    identity = {name: doc[name] for name in _IDENTIFYING_FIELDS}
-    return {"closed": identity | {"right": right}}
+        value |= {"right": right, "score": float(right)}
+    return {"closed": value}
 
 
 def mean_over_tasks(graded: list[Doc]) -> float | None:

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from cfgtui.engine.formats.exports.selection import Selection
+from cfgtui.engine.formats.exports.selection import ExportOptions, Selection
 from cfgtui.engine.formats.writing import to_csv, to_json_lines, without_nulls
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation.answers import COST_FIELDS, Outcome
@@ -64,15 +64,21 @@ _MAX_XLSX_CELL_CHARACTERS = 32_767
 def build_files(extension: str, selection: Selection, out: Path) -> dict[Path, bytes]:
     """Return a table for each split: of the results if runs were named, and else of questions."""
     has_runs = bool(selection.options.runs)
-    if out.is_dir() or not out.suffix:
-        stem = "results" if has_runs else "questions"
-        out /= f"{stem}.{extension}"
+    out = table_path(extension, selection.options, out)
     files = {}
     for split_name, split in selection.splits():
         path = out.with_stem(f"{out.stem}.{split_name}") if split_name else out
         records, schema = _result_table(split) if has_runs else question_table(split)
         files[path] = ENCODERS[extension](records, schema)
     return files
+
+
+def table_path(extension: str, options: ExportOptions, out: Path) -> Path:
+    """Return the file that a table goes to if it is not split. `out` may be that, or its folder."""
+    if out.is_dir() or not out.suffix:
+        stem = "results" if options.runs else "questions"
+        return out / f"{stem}.{extension}"
+    return out
 
 
 def question_table(selection: Selection) -> tuple[Records, Schema]:

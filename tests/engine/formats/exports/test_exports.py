@@ -154,6 +154,17 @@ def test_the_samples_of_an_lmms_eval_task_come_back_under_their_keys(reviewed, c
     docs = read_json_lines("task/task.jsonl")
     graded = [hooks["grade"](doc, ["(A)"]) for doc in docs]
     assert hooks["mean_over_tasks"]([metrics["closed"] for metrics in graded]) == 1
+    # lmms-eval clusters the values that have the key "score", by their "video_name".
+    closed, open_ended = (metrics["closed"] for metrics in graded)
+    assert (closed["score"], closed["video_name"]) == (1, "pour.mp4")
+    assert hooks["grade"](docs[0], ["B"])["closed"]["score"] == 0
+    assert "score" not in open_ended
+    assert "doc_to_messages: !function hooks.messages" in Path("task/task.yaml").read_text()
+    (message,) = hooks["messages"](docs[0] | {"path": "clip.webm"})
+    assert message["content"] == [
+        {"type": "video", "url": "clip.webm"},
+        {"type": "text", "text": docs[0]["prompt"]},
+    ]
     samples = [
         {"doc_id": n, "target": docs[n]["target"], "filtered_resps": "(A)"} | graded[n]
         for n in (0, 1)
