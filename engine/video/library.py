@@ -7,14 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cfgtui.engine.video.index import build_index, fingerprint, is_cut_off
-from cfgtui.engine.video.names import (
-    EXTENSIONS,
-    bare_name,
-    count_matching_parts,
-    group_by_bare_name,
-    path_parts,
-    shortest_names,
-)
+from cfgtui.engine.video.matching import match_files, rename_namesakes
+from cfgtui.engine.video.names import EXTENSIONS, bare_name, paths_agree
 from cfgtui.engine.video.reader import VideoFile
 from cfgtui.store.dataset import videos
 from cfgtui.store.dataset.videos import FrameIndex, Video
@@ -36,6 +30,8 @@ class VideoImport:
     """An error message for each file that could not be read."""
     cut_off: list[str] = field(default_factory=list)
     """Files that end before their header says. They are added with the frames that they have."""
+    warnings: list[str] = field(default_factory=list)
+    """Doubts about which file belongs to which questions."""
 
 
 @dataclass(frozen=True)
@@ -92,13 +88,8 @@ def import_videos(
     # Indexing is slow, so it is done before the database is locked.
     indexed_files = _index_changed_files(project, track(file_paths), report)
 
-    files_by_name: dict[str, list[_IndexedFile]] = defaultdict(list)
-    for file in indexed_files:
-        files_by_name[bare_name(file.path.name)].append(file)
     with project.db.write():
-        videos_by_name = group_by_bare_name(videos.list_all(project.db))
-        for name, files in files_by_name.items():
-            _store_files(project, files, videos_by_name[name], report)
+        _store_files(project, indexed_files, report)
         if tags:
             _tag_videos(project, set(file_paths), tags)
     return report
@@ -127,89 +118,80 @@ def _index_changed_files(
     return files
 
 
-def _store_files(
-    project: Project, files: list[_IndexedFile], existing: list[Video], report: VideoImport
-) -> None:
-    """Store files that share a bare name, given the existing videos with that bare name.
+def _store_files(project: Project, files: list[_IndexedFile], report: VideoImport) -> None:
+    """Store each file, and then rename the videos so that their names tell them apart.
 
-    A file fills in a video known only by name, replaces or relocates an existing video's file, or
-    becomes a new video. The videos are then renamed so that their names tell them apart.
+    A file replaces or relocates an existing video's file, goes to the video that questions have
+    named, or becomes a new video.
     """
-    without_file = [video for video in existing if video.path is None]
-    untouched = [video for video in existing if video.path is not None]
-    video_by_path = _match_by_name(files, without_file)
-    for file in files:
-        if video := _find_replaced_video(project, file, untouched):
-            report.replaced += 1
-        elif video := _find_moved_video(project, file, untouched):
-            report.moved += 1
-        else:
-            report.added += 1
-            continue
-        untouched.remove(video)
-        video_by_path[file.path] = video
+    db = project.db
+    bare_names = {bare_name(file.path.name) for file in files}
+    existing = [video for video in videos.list_all(db) if bare_name(video.name) in bare_names]
+    video_by_path = _match_replaced_and_moved(project, files, existing, report)
+    relinked = set(video_by_path.values())
+    new_paths = [file.path for file in files if file.path not in video_by_path]
+    report.added = len(new_paths)
+    named = match_files(new_paths, [video for video in existing if video not in relinked])
+    report.warnings += _describe_doubtful_matches(named)
+    for video in named.values():
+        if video.path_at_import:  # The file that it had becomes a video of its own.
+            videos.move_file(db, video.id, videos.add(db, video.path_at_import).id)
+    video_by_path |= named
 
-    untouched_by_path = {str(video.path_at_import): video for video in untouched}
-    unmatched_names = [video.name for video in without_file if video not in video_by_path.values()]
-    new_paths = [str(file.path) for file in files]
-    names = shortest_names([*untouched_by_path, *unmatched_names, *new_paths])
-    for path, video in untouched_by_path.items():
-        videos.rename(project.db, video.id, names[path])
+    cut_off = set(report.cut_off)
     for file in files:
         video = replace(
-            video_by_path.get(file.path) or videos.add(project.db, str(file.path)),
-            name=names[str(file.path)],
+            video_by_path.get(file.path) or videos.add(db, str(file.path)),
             path=os.path.relpath(file.path, project.video_root),
             path_at_import=str(file.path),
             fingerprint=file.fingerprint,
         )
-        videos.link_file(project.db, video, file.index)
+        videos.link_file(db, video, file.index)
         # None removes the tag, which a repaired file must lose.
-        tag_value = "" if str(file.path) in report.cut_off else None
-        videos.add_tags(project.db, video.id, {CUT_OFF_TAG: tag_value})
+        videos.add_tags(db, video.id, {CUT_OFF_TAG: "" if str(file.path) in cut_off else None})
+    rename_namesakes(db, bare_names)
 
 
-def _find_replaced_video(
-    project: Project, file: _IndexedFile, candidates: list[Video]
-) -> Video | None:
-    """Return the video whose file is at this file's path."""
-    for video in candidates:
-        if locate_file(project, video) == file.path:
-            return video
-    return None
-
-
-def _find_moved_video(
-    project: Project, file: _IndexedFile, candidates: list[Video]
-) -> Video | None:
-    """Return a video with this file's content, whose own file has disappeared."""
-    for video in candidates:
-        if video.fingerprint == file.fingerprint and locate_file(project, video) is None:
-            return video
-    return None
-
-
-def _match_by_name(files: list[_IndexedFile], without_file: list[Video]) -> dict[Path, Video]:
-    """Match each video that is known only by name to the one file whose path ends in that name.
-
-    Names with more folders are more specific, so they are matched first.
-    """
-    video_by_path: dict[Path, Video] = {}
-    for video in sorted(without_file, key=lambda video: -len(path_parts(video.name))):
-        matches = [
-            file.path
-            for file in files
-            if file.path not in video_by_path
-            and count_matching_parts(video.name, str(file.path)) == len(path_parts(video.name))
-        ]
-        if len(matches) > 1:
-            raise UserError(
-                f"Questions name the video {video.name!r}, which could be {matches[0]} or "
-                f"{matches[1]}. Import the right one first. Nothing was imported."
-            )
-        if matches:
-            video_by_path[matches[0]] = video
+def _match_replaced_and_moved(
+    project: Project, files: list[_IndexedFile], existing: list[Video], report: VideoImport
+) -> dict[Path, Video]:
+    """Match a file to the video at its path, or to one with its content whose file is gone."""
+    located: dict[Path, Video] = {}
+    lost = defaultdict[tuple[str, str | None], list[Video]](list)
+    for video in existing:
+        if path := locate_file(project, video):
+            located[path] = video
+        else:
+            lost[bare_name(video.name), video.fingerprint].append(video)
+    video_by_path = {}
+    for file in files:
+        if file.path in located:
+            video_by_path[file.path] = located[file.path]
+            report.replaced += 1
+        elif same_content := lost[bare_name(file.path.name), file.fingerprint]:
+            video_by_path[file.path] = same_content.pop(0)
+            report.moved += 1
     return video_by_path
+
+
+def _describe_doubtful_matches(video_by_path: Mapping[Path, Video]) -> list[str]:
+    warnings = [
+        f"The questions and the caption of {video.listed_path} now belong to {path}, and no "
+        f"longer to {video.path_at_import}. Their answers so far are stale."
+        for path, video in video_by_path.items()
+        if video.path_at_import
+    ]
+    in_other_folders = [
+        f"{path} for {video.listed_path}"
+        for path, video in video_by_path.items()
+        if video.listed_path and not paths_agree(video.listed_path, str(path))
+    ]
+    if in_other_folders:
+        warnings.append(
+            "Files that were taken for videos which questions or captions name in another "
+            f"folder: {len(in_other_folders):,}, such as {in_other_folders[0]}."
+        )
+    return warnings
 
 
 def _tag_videos(project: Project, paths: set[Path], tags: Mapping[str, str]) -> None:

@@ -1,30 +1,44 @@
-"""Match the video names in imported files and in commands against the project's videos."""
+"""Compare the names and paths of videos, and find the videos that a command names."""
 
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from fnmatch import fnmatchcase
-from pathlib import PurePosixPath
+from functools import lru_cache
+from typing import Generic, TypeVar
 
 from cfgtui.store.database.connection import Database
 from cfgtui.store.dataset import videos
 from cfgtui.store.dataset.videos import Video
 from cfgtui.store.errors import UserError
 
+T = TypeVar("T", bound=Hashable)
+
+_MAX_CHOICES_LISTED = 5
+
 EXTENSIONS = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".gif", ".mpg", ".mpeg", ".ogv", ".flv"}
 )
 
 
+def composed(text: str) -> str:
+    """Return a text with its accents composed. macOS stores "é" as "e" and an accent."""
+    return unicodedata.normalize("NFC", text)
+
+
+@lru_cache(4096)
 def path_parts(name: str) -> tuple[str, ...]:
-    """Split a Unix or Windows path into its folders and its base name."""
-    return tuple(part for part in name.replace("\\", "/").split("/") if part not in ("", "."))
+    """Split a Unix or Windows path into its folders and its base name, with composed accents."""
+    parts = composed(name).replace("\\", "/").split("/")
+    return tuple(part for part in parts if part not in ("", "."))
 
 
 def bare_name(name: str) -> str:
     """Return the base name without its video extension, which many benchmarks leave off."""
     parts = path_parts(name)
-    base = PurePosixPath(parts[-1] if parts else "")
-    return base.stem if base.suffix.lower() in EXTENSIONS else base.name
+    base = parts[-1] if parts else ""
+    stem, _, extension = base.rpartition(".")
+    return stem if stem and f".{extension.lower()}" in EXTENSIONS else base
 
 
 def count_matching_parts(left: str, right: str) -> int:
@@ -47,6 +61,12 @@ def count_matching_parts(left: str, right: str) -> int:
     return count
 
 
+def paths_agree(left: str, right: str) -> bool:
+    """Return whether one path ends with the whole of the other."""
+    shorter_length = min(len(path_parts(left)), len(path_parts(right)))
+    return count_matching_parts(left, right) == shorter_length
+
+
 def shortest_names(paths: Iterable[str]) -> dict[str, str]:
     """Map each path to its base name, with as many folders as it takes to make that unique."""
     parts_by_path = {path: path_parts(path) for path in paths}
@@ -64,12 +84,37 @@ def shortest_names(paths: Iterable[str]) -> dict[str, str]:
     return names
 
 
-def group_by_bare_name(all_videos: Iterable[Video]) -> defaultdict[str, list[Video]]:
-    """Group together the videos whose names differ only in their folders or extension."""
-    groups = defaultdict[str, list[Video]](list)
-    for video in all_videos:
-        groups[bare_name(video.name)].append(video)
-    return groups
+class PathIndex(Generic[T]):
+    """Finds values by how their paths end, in a time that does not grow with their number."""
+
+    def __init__(self, entries: Iterable[tuple[str, T]] = ()) -> None:
+        self._by_ending = defaultdict[tuple[str, ...], list[tuple[str, T]]](list)
+        for path, value in entries:
+            self.add(path, value)
+
+    def add(self, path: str, value: T) -> None:
+        """File a value under a path. One value may have several paths."""
+        parts = (*path_parts(path)[:-1], bare_name(path))
+        for start in range(len(parts)):
+            self._by_ending[parts[start:]].append((path, value))
+
+    def best_matches(self, name: str, min_parts: int = 1) -> list[T]:
+        """Return the values whose paths match the most trailing parts of `name`, if enough do."""
+        parts = (*path_parts(name)[:-1], bare_name(name))
+        for start in range(len(parts) - min_parts + 1):
+            entries = self._by_ending.get(parts[start:], ())
+            # The index leaves extensions off, and "a.mp4" is not "a.avi".
+            matches = [value for path, value in entries if count_matching_parts(name, path)]
+            if matches:
+                return list(dict.fromkeys(matches))
+        return []
+
+
+def list_choices(names: list[str]) -> str:
+    """Join the first few of the names that an ambiguous one could mean."""
+    listed = " or ".join(names[:_MAX_CHOICES_LISTED])
+    others = len(names) - _MAX_CHOICES_LISTED
+    return f"{listed} or {others:,} more" if others > 0 else listed
 
 
 def find_videos(db: Database, names: Iterable[str]) -> list[Video]:
@@ -79,15 +124,15 @@ def find_videos(db: Database, names: Iterable[str]) -> list[Video]:
     ambiguous or matches nothing raises UserError.
     """
     all_videos = videos.list_all(db)
-    videos_by_name = group_by_bare_name(all_videos)
+    index = PathIndex((video.path_at_import or video.name, video) for video in all_videos)
     selected: list[Video] = []
-    for name in names:
-        matches = _best_matches(name, videos_by_name[bare_name(name)], min_parts=1)
+    for name in map(composed, names):
+        matches = index.best_matches(name)
         if len(matches) > 1:
-            choices = " or ".join(video.name for video in matches)
+            choices = list_choices([video.name for video in matches])
             raise UserError(f"{name!r} could be {choices}. Say which.")
         if not matches:
-            matches = [video for video in all_videos if fnmatchcase(video.name, name)]
+            matches = [video for video in all_videos if fnmatchcase(composed(video.name), name)]
         if not matches:
             message = f"The project has no video named {name!r}."
             if any(name in video.name for video in all_videos):
@@ -95,53 +140,3 @@ def find_videos(db: Database, names: Iterable[str]) -> list[Video]:
             raise UserError(message)
         selected += matches
     return list(dict.fromkeys(selected))
-
-
-class VideoNames:
-    """Resolves the video names in one import to the project's videos."""
-
-    def __init__(self, db: Database, names: Iterable[str]) -> None:
-        self._db = db
-        self._shortest_names = shortest_names(names)
-        self._resolved: dict[str, Video] = {}
-        self._videos_by_name = group_by_bare_name(videos.list_all(db))
-
-    def resolve(self, name: str) -> Video:
-        """Return the video of that name. If the project lacks it, add it without a file."""
-        if name not in self._resolved:
-            self._resolved[name] = self._find(name) or self._add(self._shortest_names[name])
-        return self._resolved[name]
-
-    def missing_files(self) -> list[str]:
-        """Return the names of the resolved videos whose files are not imported yet."""
-        return sorted({video.name for video in self._resolved.values() if video.path is None})
-
-    def _find(self, name: str) -> Video | None:
-        candidates = self._videos_by_name[bare_name(name)]
-        for video in candidates:
-            if video.name == name:
-                return video
-        # If this import tells several videos apart by their folders, those must match too.
-        min_parts = len(path_parts(self._shortest_names[name]))
-        matches = _best_matches(name, candidates, min_parts)
-        if len(matches) > 1:
-            choices = " or ".join(video.name for video in matches)
-            raise UserError(f"the video {name!r} could be {choices}. Give its folder too")
-        return matches[0] if matches else None
-
-    def _add(self, name: str) -> Video:
-        if not bare_name(name):
-            raise UserError("the video's name is empty")
-        video = videos.add(self._db, name)
-        self._videos_by_name[bare_name(name)].append(video)
-        return video
-
-
-def _best_matches(name: str, candidates: list[Video], min_parts: int) -> list[Video]:
-    """Return the videos whose paths match the most trailing parts of `name`, if enough match."""
-    counts = {
-        video: count_matching_parts(name, video.path_at_import or video.name)
-        for video in candidates
-    }
-    best_count = max([min_parts, *counts.values()])
-    return [video for video, count in counts.items() if count == best_count]

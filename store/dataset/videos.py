@@ -11,6 +11,7 @@ from cfgtui.store.database.connection import Database, Row
 IS_IN_USE_SQL = """(videos.path IS NOT NULL
     OR EXISTS (SELECT 1 FROM items WHERE video_id = videos.id AND state <> 'rejected'))"""
 """A misspelt name in an import leaves a video with no file. Rejecting its items hides it."""
+_LISTED_PATH_TAG = "listed_path"
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Video:
     """The absolute path at import, for a project that moves without its videos."""
     fingerprint: str | None
     """A hash of the file's size and of both its ends."""
+    listed_path: str | None = None
+    """The path by which imported questions or captions named it, if that says more than `name`."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,28 @@ def add(db: Database, name: str) -> Video:
 def rename(db: Database, video_id: int, name: str) -> None:
     """Give a video another name."""
     db.execute("UPDATE videos SET name = ? WHERE id = ?", name, video_id)
+
+
+def set_listed_path(db: Database, video_id: int, path: str) -> None:
+    """Remember the path by which an imported file named a video."""
+    add_tags(db, video_id, {_LISTED_PATH_TAG: path})
+
+
+def move_file(db: Database, source_id: int, target_id: int) -> None:
+    """Take a file from one video and give it to another, which has none."""
+    columns = "path, found_at, fingerprint, frame_count, seconds"
+    with db.write():
+        db.execute(
+            f"UPDATE videos SET ({columns}) = (SELECT {columns} FROM videos WHERE id = ?) "
+            "WHERE id = ?",
+            source_id,
+            target_id,
+        )
+        db.execute(
+            f"UPDATE videos SET ({columns}) = (NULL, NULL, NULL, NULL, NULL) WHERE id = ?",
+            source_id,
+        )
+        db.execute("UPDATE frame_indexes SET video_id = ? WHERE video_id = ?", target_id, source_id)
 
 
 def link_file(db: Database, video: Video, index: FrameIndex) -> None:
@@ -134,6 +159,12 @@ def ids_in_use(db: Database) -> list[int]:
     ]
 
 
+def ids_with_items(db: Database) -> set[int]:
+    """Return the ids of the videos that have a question or a caption."""
+    sql = "SELECT id FROM videos WHERE EXISTS (SELECT 1 FROM items WHERE video_id = videos.id)"
+    return {row["id"] for row in db.rows(sql)}
+
+
 def last_id(db: Database) -> int | None:
     """Return the id of the newest video, or None if there is none."""
     last: int | None = db.value("SELECT max(id) FROM videos")
@@ -157,7 +188,9 @@ class VideoDetails:
 
 def details_by_id(db: Database) -> dict[int, VideoDetails]:
     """Return every video's length and tags."""
-    rows = db.rows("SELECT id, frame_count, seconds, tags FROM videos")
+    rows = db.rows(
+        f"SELECT id, frame_count, seconds, json_remove(tags, '$.{_LISTED_PATH_TAG}') FROM videos"
+    )
     return {row[0]: VideoDetails(row[1], row[2], json.loads(row[3])) for row in rows}
 
 
@@ -169,4 +202,12 @@ def frame_index(db: Database, video_id: int) -> FrameIndex:
 
 
 def _video_from_row(row: Row) -> Video:
-    return Video(row["id"], row["name"], row["path"], row["found_at"], row["fingerprint"])
+    listed_path = json.loads(row["tags"]).get(_LISTED_PATH_TAG)
+    return Video(
+        row["id"],
+        row["name"],
+        row["path"],
+        row["found_at"],
+        row["fingerprint"],
+        listed_path if isinstance(listed_path, str) else None,
+    )

@@ -10,11 +10,11 @@ from cfgtui.engine.formats.readers.dialects import PLAIN_TABLE, read_columns
 from cfgtui.engine.formats.readers.dialects.questions import QUESTION_DIALECTS
 from cfgtui.engine.formats.readers.file_options import DEFAULT_FILE_OPTIONS, FileOptions
 from cfgtui.engine.formats.readers.keys import VIDEO_ALIASES
-from cfgtui.engine.video.names import VideoNames
+from cfgtui.engine.video.matching import VideoMatch, VideoNames
 from cfgtui.store.authors import Author, Source
+from cfgtui.store.database.connection import Database
 from cfgtui.store.dataset import items
 from cfgtui.store.dataset.content import Caption
-from cfgtui.store.errors import UserError
 from cfgtui.store.folder.project import Project
 
 ALIASES: Aliases = {"video_name": VIDEO_ALIASES, "caption": ("caption_en", "annotations.caption")}
@@ -36,42 +36,49 @@ def import_captions(
     columns = read_columns(
         path, ALIASES, parse_maps(maps, ALIASES), _DIALECTS, file_options=file_options
     )
-    row_indexes, skipped_rows = read_good_rows(
-        [columns], lambda: _read_distinct_captions(columns), skip=file_options.skip_bad_rows
+    _, skipped_rows = read_good_rows(
+        [columns], lambda: _read_captions(db, columns), skip=file_options.skip_bad_rows
     )
     author = author or Author(Source.IMPORT, path.name)
     merger = ItemMerger(db, author, verified)
 
-    caption_locations: dict[int, str] = {}
     with db.write(commit=not dry_run):
-        video_names = VideoNames(db, (name for name, _ in row_indexes))
-        for (name, text), index in row_indexes.items():
-            try:
-                video = video_names.resolve(name)
-            except (ValueError, UserError) as error:
-                raise columns.row_error(index, error) from error
-            location = columns.table.rows[index].location
-            first_location = caption_locations.setdefault(video.id, location)
-            if first_location != location:
-                cause = f"{video.name} already has a caption, in {first_location}"
-                raise columns.row_error(index, cause)
-
+        # The videos are matched again, since someone may have added one in the meantime.
+        video_names, text_by_name = _read_captions(db, columns)
+        video_by_name = video_names.save()
+        for name, text in text_by_name.items():
+            video = video_by_name[name]
             caption = Caption(text)
             if existing := items.caption_of(db, video.id):
                 merger.merge(existing, caption, video.name)
             else:
                 item_id = items.add_caption(db, video.id, caption, author)
                 merger.record_added(item_id, caption)
-    merger.report.missing_videos = video_names.missing_files()
+    merger.report.add_videos(video_names, video_by_name.values())
     merger.report.skipped_rows = skipped_rows
     merger.report.add_file(columns)
     return merger.report
 
 
-def _read_distinct_captions(columns: Columns) -> dict[tuple[str, str], int]:
-    """Return each distinct pair of a video's name and a caption, with the index of its row."""
+def _read_captions(db: Database, columns: Columns) -> tuple[VideoNames, dict[str, str]]:
+    """Match the rows' videos, and return each video's caption under one of the video's names."""
     columns.require("caption", "video_name")
     # A table of questions repeats a video's caption in each row, and some videos have none.
     texts = columns.texts("caption", required=not columns.table.has_columns("question"))
     names = columns.texts("video_name", required=True)
-    return {(names[index], text): index for index, text in enumerate(texts) if text}
+    captioned = [index for index, text in enumerate(texts) if text]
+    video_names = VideoNames(db, (names[index] for index in captioned))
+
+    first_rows: dict[VideoMatch, int] = {}
+    causes = {}
+    for index in captioned:
+        name = names[index]
+        if name in video_names.problems:
+            causes[index] = video_names.problems[name]
+            continue
+        first = first_rows.setdefault(video_names.matches[name], index)
+        if texts[first] != texts[index]:
+            location = columns.table.rows[first].location
+            causes[index] = f"{name} already has a caption, in {location}"
+    columns.reject_rows(causes)
+    return video_names, {names[index]: texts[index] for index in first_rows.values()}

@@ -1,9 +1,11 @@
 """Merge imported questions and captions into a project, leaving people's work alone."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from cfgtui.engine.formats.readers.columns import Columns
 from cfgtui.engine.formats.readers.rows import BadRow
+from cfgtui.engine.video.matching import VideoNames
 from cfgtui.store.authors import Author
 from cfgtui.store.database.connection import Database
 from cfgtui.store.dataset import events, items
@@ -11,6 +13,7 @@ from cfgtui.store.dataset.content import Content
 from cfgtui.store.dataset.events import EventKind
 from cfgtui.store.dataset.items import Item, ItemState
 from cfgtui.store.dataset.staged_questions import NewQuestion
+from cfgtui.store.dataset.videos import Video
 
 PREVIEW_ROWS = 3
 """How many rows a report holds in `first`, for a dry run to show."""
@@ -54,6 +57,11 @@ class ItemImport(ImportReport):
     """Keys that have a question and no answer, or an answer and no question."""
     first: list[NewQuestion] = field(default_factory=list)
     """The first few questions, as they were read."""
+
+    def add_videos(self, video_names: VideoNames, named_videos: Iterable[Video]) -> None:
+        """Record which videos have no file yet, and what was assumed in matching their names."""
+        self.missing_videos = sorted({video.name for video in named_videos if video.path is None})
+        self.warnings += video_names.warnings()
 
 
 @dataclass(frozen=True)

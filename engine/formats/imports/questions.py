@@ -1,7 +1,7 @@
 """Import questions from files in any of the known formats."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from cfgtui.engine.formats.imports.merging import PREVIEW_ROWS, ItemImport, ItemMerger
@@ -12,12 +12,15 @@ from cfgtui.engine.formats.readers.question_rows import (
     open_question_tables,
     read_questions,
 )
-from cfgtui.engine.video.names import VideoNames
+from cfgtui.engine.video.matching import VideoNames
+from cfgtui.engine.video.names import composed
 from cfgtui.store.authors import Author, Source
 from cfgtui.store.database.connection import Database
 from cfgtui.store.dataset import events, items, videos
+from cfgtui.store.dataset.content import Question
+from cfgtui.store.dataset.items import Item
 from cfgtui.store.dataset.staged_questions import NewQuestion, stage_questions
-from cfgtui.store.errors import UserError
+from cfgtui.store.dataset.videos import Video
 from cfgtui.store.folder.project import Project
 
 _LETTERED_LINES = re.compile(r"\n\(?A[.)].*\n\(?B[.)]")
@@ -37,9 +40,16 @@ def import_questions(
     """Add the files' questions: all of them, or none if one is bad."""
     db = project.db
     tables, unmatched_keys = open_question_tables(paths, maps, format_name, file_options)
-    files, skipped_rows = read_good_rows(
-        tables, lambda: read_questions(tables, project.settings), skip=file_options.skip_bad_rows
-    )
+    with db.read():
+        existing_items = {composed(item.key): item for item in items.questions(db)}
+        existing_spans = events.all_spans(db)
+
+    def read() -> list[QuestionFile]:
+        files = read_questions(tables, project.settings)
+        _match_videos(db, files, existing_items)
+        return files
+
+    files, skipped_rows = read_good_rows(tables, read, skip=file_options.skip_bad_rows)
     rows: list[NewQuestion] = []
     for file in files:
         rows += map(NewQuestion, file.keys, file.video_names, file.questions, file.evidence_spans)
@@ -47,24 +57,24 @@ def import_questions(
     merger = ItemMerger(db, author, verified)
     report = merger.report
 
-    with db.read():
-        existing_items = {item.key: item for item in items.questions(db)}
-        existing_spans = events.all_spans(db)
-    existing_rows = [row for row in rows if row.key in existing_items]
-    new_rows = (row for row in rows if row.key not in existing_items)
+    existing_rows = [row for row in rows if composed(row.key) in existing_items]
+    new_rows = (row for row in rows if composed(row.key) not in existing_items)
     # New questions are staged before the write lock is taken, so that others can go on saving.
     with stage_questions(db, new_rows, author) as staged, db.write(commit=not dry_run):
-        video_ids, report.missing_videos = _register_videos(db, files)
+        # The videos are matched again, since someone may have added one in the meantime.
+        video_names = _match_videos(db, files, existing_items)
+        video_by_name = video_names.save()
+        _tag_videos(db, files, video_by_name)
         for row in existing_rows:
-            item = existing_items[row.key]
-            if item.video_id != video_ids[row.video]:
-                raise _other_video_error(files, row.key)
+            item = existing_items[composed(row.key)]
             merger.merge(item, row.question, row.key)
             has_new_span = row.span and row.span != existing_spans.get(item.id)
             if has_new_span and not items.touched_by_people(db, item.id):
                 events.set_span(db, items.get(db, item.id), row.span, author)
+        video_ids = {name: video.id for name, video in video_by_name.items()}
         report.added = staged.publish(video_ids, verified=verified)
 
+    report.add_videos(video_names, video_by_name.values())
     report.skipped_rows = skipped_rows
     report.unmatched = unmatched_keys
     report.first = rows[:PREVIEW_ROWS]
@@ -74,32 +84,36 @@ def import_questions(
     return report
 
 
-def _register_videos(
-    db: Database, files: Sequence[QuestionFile]
-) -> tuple[dict[str, int], list[str]]:
-    """Find or add the videos that the files name, and tag them.
+def _match_videos(
+    db: Database, files: Sequence[QuestionFile], existing_items: Mapping[str, Item[Question]]
+) -> VideoNames:
+    """Match the files' videos, and reject the rows whose video is unclear or not their key's."""
+    video_names = VideoNames(db, dict.fromkeys(name for file in files for name in file.video_names))
 
-    Returns each name's video id, and the names of the videos that have no file yet.
-    """
-    video_names = VideoNames(db, {name for file in files for name in file.video_names})
-    video_ids: dict[str, int] = {}
+    def check_row(key: str, name: str) -> None:
+        if name in video_names.problems:
+            raise ValueError(video_names.problems[name])
+        video = video_names.matches[name].video
+        item = existing_items.get(composed(key))
+        if item and (video is None or video.id != item.video_id):
+            raise ValueError(f"the key {key!r} belongs to a question on another video")
+
     for file in files:
-        for index, name in enumerate(file.video_names):
-            if name in video_ids:
-                continue
-            try:
-                video_ids[name] = video_names.resolve(name).id
-            except UserError as error:
-                raise file.columns.row_error(index, error) from error
-            if file.video_tags[index]:
-                videos.add_tags(db, video_ids[name], file.video_tags[index])
-    return video_ids, video_names.missing_files()
+        file.columns.map_rows(check_row, file.keys, file.video_names)
+    return video_names
 
 
-def _other_video_error(files: Sequence[QuestionFile], key: str) -> UserError:
-    file = next(file for file in files if key in file.keys)
-    cause = f"the key {key!r} belongs to a question on another video"
-    return file.columns.row_error(file.keys.index(key), cause)
+def _tag_videos(
+    db: Database, files: Sequence[QuestionFile], video_by_name: Mapping[str, Video]
+) -> None:
+    """Give each video the tags of the first row that has any for it."""
+    tags_by_name: dict[str, Mapping[str, object]] = {}
+    for file in files:
+        for name, tags in zip(file.video_names, file.video_tags, strict=True):
+            if tags:
+                tags_by_name.setdefault(name, tags)
+    for name, video_tags in tags_by_name.items():
+        videos.add_tags(db, video_by_name[name].id, video_tags)
 
 
 def _question_warnings(rows: Sequence[NewQuestion]) -> list[str]:

@@ -46,7 +46,7 @@ def videos(
         print_warning(
             f"{path} ends early. It is added with the frames it has, and tagged {CUT_OFF_TAG}."
         )
-    for problem in report.unreadable:
+    for problem in (*report.warnings, *report.unreadable):
         print_warning(problem)
     if report.unreadable:
         # Some of the work failed (1), or else all of the input was bad (2).
