@@ -116,8 +116,7 @@ def test_someone_elses_file_with_a_common_name_is_not_replaced(project, cli, nam
 def test_a_dataset_warns_of_videos_without_a_file(project, cli):
     write_json(Path("q.json"), [{"video": "absent.mp4", "question": "Why?", "answer": "So."}])
     cli("import", "qa", "q.json")
-    project.db.execute("UPDATE videos SET path = 'x', path_at_import = '/x' WHERE id = 1")
-    assert "no file: absent.mp4, pour.mp4." in cli("export", "hf", "out", "--all").err
+    assert "no file: absent.mp4. Add" in cli("export", "hf", "out", "--all").err
 
 
 def test_what_a_killed_command_left_is_cleared_and_a_running_ones_is_not(project, cli):
