@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from cfgtui.engine import prompts
+from cfgtui.engine.video.upgrade import check_earlier_videos
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder import project as folders
 from cfgtui.store.folder import settings
@@ -32,6 +33,7 @@ def open_project(folder: str | Path | None = None) -> Project:
     try:
         # States and results depend on some of the settings and on the rubric, which may be edited.
         folders.sync_policy(project, prompts.rubric_hash(project))
+        check_earlier_videos(project)
     except BaseException:
         project.close()
         raise

@@ -11,6 +11,8 @@ from cfgtui.store.folder.project import CACHE_FOLDER, Project
 
 _FRAMES_PER_FOLDER = 64  # Frames are evicted a folder at a time.
 _HEADROOM = 0.1  # Each eviction frees this fraction of the limit for new frames.
+# Raise this when a file comes to be shown differently. Earlier frames then wait to be evicted.
+_VERSION = 2
 _JPEG_END_MARKER = b"\xff\xd9"
 
 
@@ -59,7 +61,8 @@ class FrameCache:
             temporary.replace(path)
 
     def _path(self, fingerprint: str, number: int) -> Path:
-        return self._folder / f"{fingerprint}-{number // _FRAMES_PER_FOLDER}" / f"{number}.jpg"
+        folder_name = f"v{_VERSION}-{fingerprint}-{number // _FRAMES_PER_FOLDER}"
+        return self._folder / folder_name / f"{number}.jpg"
 
     def _evict(self) -> None:
         """Delete the least recently used folders until the headroom is free."""

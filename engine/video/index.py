@@ -10,6 +10,7 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
+from cfgtui.engine.video.display import needs_correction
 from cfgtui.store.dataset.videos import FrameIndex
 from cfgtui.store.errors import UserError
 
@@ -65,6 +66,12 @@ def decode(container: InputContainer, skip_before: float | None = None) -> Itera
                 yield from packet.decode()
 
 
+def read_first_frame(path: Path) -> av.VideoFrame:
+    """Return the first frame of a file as it is decoded, with its tags."""
+    with open_video(path) as container:
+        return _first_frame(container, path)
+
+
 def build_index(path: Path) -> FrameIndex:
     """Find the time of every frame, and the size at which the video is displayed.
 
@@ -72,9 +79,7 @@ def build_index(path: Path) -> FrameIndex:
     """
     with open_video(path) as container:
         stream = container.streams.video[0]
-        first_frame = next(decode(container), None)
-        if first_frame is None:
-            raise UserError(f"{path} holds no frame that can be decoded.")
+        first_frame = _first_frame(container, path)
         pixel_aspect = stream.sample_aspect_ratio or 1
         has_timestamps = container.format.name.split(",")[0] in _CONTAINERS_WITH_TIMESTAMPS
     width = round(first_frame.width * pixel_aspect)
@@ -84,12 +89,15 @@ def build_index(path: Path) -> FrameIndex:
 
     times, irregular = _packet_times(path) if has_timestamps else ([], False)
     seekable = bool(times) and len(set(times)) == len(times) and times[0] == first_frame.time
+    shown_as_stored = pixel_aspect == 1 and not (
+        first_frame.rotation or needs_correction(first_frame)
+    )
     return FrameIndex(
         times=tuple(times if seekable else _decoded_times(path)),
         width=width,
         height=height,
         seekable=seekable,
-        plain=seekable and not irregular and not first_frame.rotation and pixel_aspect == 1,
+        plain=seekable and not irregular and shown_as_stored,
     )
 
 
@@ -110,6 +118,13 @@ def is_cut_off(path: Path, index: FrameIndex) -> bool:
         _TOLERATED_MISSING_SECONDS, _TOLERATED_MISSING_FRAMES * index.seconds / len(index)
     )
     return declared_seconds - index.seconds > tolerance
+
+
+def _first_frame(container: InputContainer, path: Path) -> av.VideoFrame:
+    frame = next(decode(container), None)
+    if frame is None:
+        raise UserError(f"{path} holds no frame that can be decoded.")
+    return frame
 
 
 def _packet_times(path: Path) -> tuple[list[float], bool]:

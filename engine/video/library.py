@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from cfgtui.engine.video.file_search import absolute_path, find_video_files
 from cfgtui.engine.video.index import build_index, fingerprint, is_cut_off
 from cfgtui.engine.video.matching import match_files, rename_namesakes
-from cfgtui.engine.video.names import EXTENSIONS, bare_name, paths_agree
+from cfgtui.engine.video.names import bare_name, paths_agree
 from cfgtui.engine.video.reader import VideoFile
 from cfgtui.store.dataset import videos
 from cfgtui.store.dataset.videos import FrameIndex, Video
 from cfgtui.store.errors import UserError
+from cfgtui.store.evaluation import unchecked_videos
 from cfgtui.store.folder.project import Project
 
 CUT_OFF_TAG = "video_cut_off"
@@ -32,6 +34,8 @@ class VideoImport:
     """Files that end before their header says. They are added with the frames that they have."""
     warnings: list[str] = field(default_factory=list)
     """Doubts about which file belongs to which questions."""
+    skipped: list[str] = field(default_factory=list)
+    """Files in the folders that are hidden or lack a video's extension, and links to folders."""
 
 
 @dataclass(frozen=True)
@@ -58,14 +62,17 @@ def open_file(project: Project, video_id: int) -> VideoFile:
             raise UserError(f"{path} has changed since it was imported. {remedy}")
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}.") from error
-    return VideoFile(path, videos.frame_index(project.db, video_id), video.fingerprint or "")
+    index = videos.frame_index(project.db, video_id)
+    if unchecked_videos.contains(project.db, video_id):
+        index = replace(index, plain=False)  # It may need corrections that decord does not make.
+    return VideoFile(path, index, video.fingerprint or "")
 
 
 def locate_file(project: Project, video: Video) -> Path | None:
     """Look for a video's file under the video root, and then where it was imported from."""
     if video.path is None or video.path_at_import is None:
         return None
-    for path in (_absolute_path(project.video_root / video.path), Path(video.path_at_import)):
+    for path in (absolute_path(project.video_root / video.path), Path(video.path_at_import)):
         # Path.is_file would raise for a folder that this user may not read.
         if os.path.isfile(path):  # noqa: PTH113
             return path
@@ -83,15 +90,15 @@ def import_videos(
     A file that cannot be read is reported, and the others are still imported. `track` wraps the
     list of files, for example in a progress bar.
     """
-    report = VideoImport()
-    file_paths = _list_video_files(paths)
+    found = find_video_files(paths)
+    report = VideoImport(unreadable=found.problems, skipped=found.skipped)
     # Indexing is slow, so it is done before the database is locked.
-    indexed_files = _index_changed_files(project, track(file_paths), report)
+    indexed_files = _index_changed_files(project, track(found.videos), report)
 
     with project.db.write():
         _store_files(project, indexed_files, report)
         if tags:
-            _tag_videos(project, set(file_paths), tags)
+            _tag_videos(project, set(found.videos), tags)
     return report
 
 
@@ -198,28 +205,3 @@ def _tag_videos(project: Project, paths: set[Path], tags: Mapping[str, str]) -> 
     for video in videos.list_all(project.db):
         if locate_file(project, video) in paths:
             videos.add_tags(project.db, video.id, tags)
-
-
-def _list_video_files(paths: Sequence[Path]) -> list[Path]:
-    """Expand folders into their video files, and return absolute paths without repeats."""
-    files: list[Path] = []
-    for path in paths:
-        if path.is_dir():
-            in_folder = sorted(file for file in path.rglob("*") if _is_video_file(file))
-            if not in_folder:
-                raise UserError(f"{path} holds no video files ({' '.join(sorted(EXTENSIONS))}).")
-            files += in_folder
-        elif path.exists():
-            files.append(path)
-        else:
-            raise UserError(f"{path} does not exist.")
-    return list(dict.fromkeys(_absolute_path(file) for file in files))
-
-
-def _is_video_file(path: Path) -> bool:
-    return path.suffix.lower() in EXTENSIONS and not path.name.startswith(".") and not path.is_dir()
-
-
-def _absolute_path(path: Path) -> Path:
-    """Resolve only the folder: in a model hub's cache, the file links to a nameless blob."""
-    return path.parent.resolve() / path.name

@@ -18,6 +18,8 @@ _MAX_CHOICES_LISTED = 5
 
 EXTENSIONS = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".gif", ".mpg", ".mpeg", ".ogv", ".flv"}
+    | {".mts", ".m2ts", ".m2t", ".ts", ".wmv", ".asf", ".3gp", ".3g2", ".mxf", ".vob", ".dv"}
+    | {".f4v", ".qt", ".divx", ".m2v", ".mpe", ".ogm", ".rm", ".rmvb", ".y4m"}
 )
 
 

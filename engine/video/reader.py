@@ -12,6 +12,7 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 from PIL import Image
 
+from cfgtui.engine.video.display import to_picture
 from cfgtui.engine.video.index import decode, open_video
 from cfgtui.store.dataset.videos import FrameIndex
 from cfgtui.store.errors import UserError
@@ -52,7 +53,7 @@ class FrameReader:
         """Before this frame, the decoder leaves out the frames that no other depends on."""
 
     def read(self, number: int) -> Image.Image:
-        """Return a frame, upright and at the reader's size. Raise UserError if it is damaged."""
+        """Return a frame as displayed, at the reader's size. Raise UserError if it is damaged."""
         picture = self.read_while(number, lambda: True)
         assert picture is not None
         return picture
@@ -68,7 +69,7 @@ class FrameReader:
             for decoded_number, frame in self._frames:
                 self._last_decoded = decoded_number
                 if decoded_number == number:
-                    return self._to_picture(frame)
+                    return to_picture(frame, self._size, self._scaler)
                 if decoded_number > number:
                     break
                 if not should_continue():
@@ -110,10 +111,3 @@ class FrameReader:
         skip_before = index.times[self._skip_before] - _TIME_TOLERANCE_SECONDS
         for frame in decode(self._container, skip_before):
             yield bisect_left(index.times, frame.time - _TIME_TOLERANCE_SECONDS), frame
-
-    def _to_picture(self, frame: av.VideoFrame) -> Image.Image:
-        width, height = self._size
-        if frame.rotation % 180:  # The frame is scaled first, while it is still on its side.
-            width, height = height, width
-        scaled = self._scaler.reformat(frame, width, height, "rgb24", interpolation="AREA")
-        return Image.fromarray(scaled.to_ndarray()).rotate(frame.rotation, expand=True)

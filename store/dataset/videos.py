@@ -42,7 +42,7 @@ class FrameIndex:
     seekable: bool
     """Whether timestamps identify frames. If not, frames are counted from the start."""
     plain: bool
-    """Whether the file is free of edit lists, open groups, rotation and non-square pixels."""
+    """Whether the file has no edit list or open group, and its frames show just as stored."""
 
     def __len__(self) -> int:
         return len(self.times)

@@ -29,7 +29,7 @@ KEYS_BY_CLASS = {
     "FramesReport": "frame_count seconds frames",
     "Still": "index seconds file",
     # import
-    "VideoImport": "added unchanged moved replaced unreadable cut_off warnings",
+    "VideoImport": "added unchanged moved replaced unreadable cut_off warnings skipped",
     "ItemImport": f"{_IMPORT_REPORT} added updated unchanged kept missing_videos unmatched first",
     "BadRow": "file location cause",
     "NewQuestion": "key video question span",

@@ -72,7 +72,8 @@ def test_the_cache_stays_within_its_limit_and_keeps_the_most_recently_used(tmp_p
         for number in range(5):
             cache.put(str(video), number, JPEG)
             assert sum(path.stat().st_size for path in folder.rglob("*.jpg")) <= 100 * len(JPEG)
-        os.utime(folder / f"{video}-0", (video, video))  # Each was last used long ago, in order.
+        (video_folder,) = folder.glob(f"*-{video}-0")
+        os.utime(video_folder, (video, video))  # Each was last used long ago, in order.
         cache.get("0", 0)
     assert [cache.get(video, 0) for video in ("0", "1", "59")] == [JPEG, None, JPEG]
 

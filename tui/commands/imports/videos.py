@@ -9,7 +9,6 @@ import typer
 
 from cfgtui.tui.commands.context import Context, Json, project_of
 from cfgtui.tui.commands.output import print_result, print_warning
-from cfgtui.tui.formatting import format_counts
 
 
 def videos(
@@ -30,27 +29,17 @@ def videos(
 ) -> None:
     """Add videos. The files stay where they are, and are never changed."""
     from cfgtui.engine.services.video_imports import ImportVideosRequest, import_videos
-    from cfgtui.engine.video.library import CUT_OFF_TAG
+    from cfgtui.tui.reports.video_imports import video_import_summary, video_import_warnings
 
     request = ImportVideosRequest(paths=paths, tags=tags or ())
     report = import_videos(project_of(context), request, _show_indexing_progress)
-    readable = {
-        "added": report.added,
-        "unchanged": report.unchanged,
-        "moved": report.moved,
-        "replaced": report.replaced,
-    }
-    counts = readable | {"unreadable": len(report.unreadable)}
-    print_result(as_json, report, f"Videos: {format_counts(counts)}.")
-    for path in report.cut_off:
-        print_warning(
-            f"{path} ends early. It is added with the frames it has, and tagged {CUT_OFF_TAG}."
-        )
-    for problem in (*report.warnings, *report.unreadable):
-        print_warning(problem)
+    print_result(as_json, report, video_import_summary(report))
+    for warning in video_import_warnings(report):
+        print_warning(warning)
     if report.unreadable:
         # Some of the work failed (1), or else all of the input was bad (2).
-        raise typer.Exit(1 if any(readable.values()) else 2)
+        readable = report.added + report.unchanged + report.moved + report.replaced
+        raise typer.Exit(1 if readable else 2)
 
 
 def _show_indexing_progress(files: Sequence[Path]) -> Iterable[Path]:

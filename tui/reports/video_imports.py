@@ -1,0 +1,50 @@
+"""Describe what an import of videos did."""
+
+from collections import Counter
+from pathlib import PurePath
+
+from cfgtui.engine.video.library import CUT_OFF_TAG, VideoImport
+from cfgtui.tui.formatting import format_counts, join_names
+
+
+def video_import_summary(report: VideoImport) -> str:
+    """Count the files by what became of them, and say which were skipped."""
+    counts = {
+        "added": report.added,
+        "unchanged": report.unchanged,
+        "moved": report.moved,
+        "replaced": report.replaced,
+        "unreadable": len(report.unreadable),
+        "skipped": len(report.skipped),
+    }
+    summary = f"Videos: {format_counts(counts)}."
+    if report.skipped:
+        summary += (
+            f"\nSkipped as other files, hidden files or linked folders: "
+            f"{_describe_skipped(report.skipped)}. To add one, give its own path."
+        )
+    return summary
+
+
+def video_import_warnings(report: VideoImport) -> list[str]:
+    """Return a sentence for each file that ends early, is in doubt or could not be read."""
+    cut_off = [
+        f"{path} ends early. It is added with the frames it has, and tagged {CUT_OFF_TAG}."
+        for path in report.cut_off
+    ]
+    return cut_off + report.warnings + report.unreadable
+
+
+def _describe_skipped(paths: list[str]) -> str:
+    """Name one file for each extension, so that thousands of pictures do not hide a video."""
+    counts: Counter[str] = Counter()
+    first_names: dict[str, str] = {}
+    for path in map(PurePath, paths):
+        extension = path.suffix.lower()
+        counts[extension] += 1
+        first_names.setdefault(extension, path.name)
+    groups = [
+        name if counts[extension] == 1 else f"{name} and {counts[extension] - 1:,} like it"
+        for extension, name in first_names.items()
+    ]
+    return join_names(groups, limit=10)
