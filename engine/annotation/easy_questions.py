@@ -45,5 +45,8 @@ def _can_filter_out(db: Database, item: Item[Content]) -> bool:
     return (
         item.state is ItemState.DRAFT
         and not unsaved_edits.is_being_edited(db, item.video_id, editing.slot_of(item))
-        and events.last_note(events.of_item(db, item.id), EventKind.RESTORED) is None
+        and not any(
+            event.kind is EventKind.RESTORED and event.author.source is Source.PERSON
+            for event in events.of_item(db, item.id)
+        )
     )

@@ -12,6 +12,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -72,6 +73,8 @@ def read_frames(
     `times` are the timestamps of all frames in the index. If decord finds different ones, its
     frame numbers would mean different pictures.
     """
+    if find_spec("decord") is None:
+        return None
     request = {"path": str(path.absolute()), "times": times, "numbers": list(numbers), "size": size}
     width, height = size
     shape = (len(numbers), height, width, 3)

@@ -4,7 +4,7 @@ import struct
 
 import av
 from av.sidedata.sidedata import SideDataContainer, Type
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Colorspace, VideoReformatter
 from PIL import Image
 
 from cfgtui.engine.video import colour
@@ -24,18 +24,29 @@ def to_picture(
     else:
         scaled = scaler.reformat(frame, width, height, "rgb24", interpolation="AREA")
         picture = Image.fromarray(scaled.to_ndarray())
-    if _is_mirrored(frame):
+    if is_mirrored(frame):
         # FFmpeg takes the angle from where the x axis points, which leaves the y axis to flip.
         picture = picture.transpose(Image.Transpose.FLIP_TOP_BOTTOM)
     return picture.rotate(frame.rotation, expand=True)
 
 
+def can_show(frame: av.VideoFrame) -> bool:
+    """Return whether FFmpeg can turn the frame into RGB. It cannot with YCgCo or ICtCp."""
+    if frame.colorspace <= Colorspace.SMPTE240M:  # These are common, and trying takes time.
+        return True
+    try:
+        VideoReformatter().reformat(frame, format="rgb24")
+    except av.FFmpegError:
+        return False
+    return True
+
+
 def needs_correction(frame: av.VideoFrame) -> bool:
     """Return whether the frame must be mirrored or have its colours converted."""
-    return _is_mirrored(frame) or colour.needs_conversion(frame)
+    return is_mirrored(frame) or colour.needs_conversion(frame)
 
 
-def _is_mirrored(frame: av.VideoFrame) -> bool:
+def is_mirrored(frame: av.VideoFrame) -> bool:
     """Return whether the frame's display matrix has a negative determinant."""
     # `frame.side_data` makes a reference cycle, which would keep the frame's pixels in memory.
     matrix = SideDataContainer(frame).get(Type.DISPLAYMATRIX)  # type: ignore[call-arg]

@@ -23,6 +23,8 @@ class FoundFiles:
 
 def find_video_files(paths: Sequence[Path]) -> FoundFiles:
     """Expand folders into their video files. A file that is named itself may have any extension."""
+    if missing := [path for path in paths if not os.path.lexists(path)]:
+        raise UserError("\n".join(f"{_printable(path)} does not exist." for path in missing))
     found = FoundFiles()
     candidates: list[Path] = []
     others: list[Path] = []
@@ -32,19 +34,20 @@ def find_video_files(paths: Sequence[Path]) -> FoundFiles:
             candidates += videos
             others += other_files
             found.problems += problems
-        elif path.exists():
-            candidates.append(path)
         else:
-            raise UserError(f"{_printable(path)} does not exist.")
+            candidates.append(path)
+    if paths and not candidates and not found.problems:
+        raise UserError(
+            f"{_printable(paths[0])} holds no video files ({' '.join(sorted(EXTENSIONS))}). "
+            "To add a file with another extension, or a linked folder, give its own path."
+        )
 
     files = dict.fromkeys(absolute_path(path) for path in candidates)
     for file in files:
-        if _printable(file) == str(file):
-            found.videos.append(file)
+        if problem := _find_problem(file):
+            found.problems.append(f"{_printable(file)} {problem}")
         else:
-            found.problems.append(
-                f"{_printable(file)} has a name that is not UTF-8. Rename it, and import it again."
-            )
+            found.videos.append(file)
     # A linked folder is not skipped if it was searched under its own name, or was named itself.
     searched = [path.resolve() for path in paths if path.is_dir()]
     for path in dict.fromkeys(absolute_path(path) for path in others):
@@ -72,13 +75,20 @@ def _search_folder(folder: Path) -> tuple[list[Path], list[Path], list[str]]:
                 videos.append(path)
             else:
                 others.append(path)
-    if not videos and not errors:
-        raise UserError(
-            f"{_printable(folder)} holds no video files ({' '.join(sorted(EXTENSIONS))}). "
-            "To add a file with another extension, or a linked folder, give its own path."
-        )
     problems = [f"{_printable(error.filename)}: {error.strerror}." for error in errors]
     return sorted(videos), sorted(others), problems
+
+
+def _find_problem(file: Path) -> str | None:
+    """Return why a file cannot be imported, where that is clear without opening it."""
+    if _printable(file) != str(file):
+        return "has a name that is not UTF-8. Rename it, and import it again."
+    # Path.exists would raise in a folder that this user may not enter.
+    if os.path.islink(file) and not os.path.exists(file):  # noqa: PTH110, PTH114
+        return "is a link to a file that is missing."
+    if os.path.exists(file) and not file.is_file():  # noqa: PTH110
+        return "is not a regular file."  # Opening a named pipe would wait for ever.
+    return None
 
 
 def _printable(path: Path | str) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
-from cfgtui.engine.video.display import needs_correction
+from cfgtui.engine.video.display import can_show, needs_correction
 from cfgtui.store.dataset.videos import FrameIndex
 from cfgtui.store.errors import UserError
 
@@ -82,6 +82,11 @@ def build_index(path: Path) -> FrameIndex:
         first_frame = _first_frame(container, path)
         pixel_aspect = stream.sample_aspect_ratio or 1
         has_timestamps = container.format.name.split(",")[0] in _CONTAINERS_WITH_TIMESTAMPS
+    if not can_show(first_frame):
+        raise UserError(
+            f"{path} has a colour matrix that cannot be converted to RGB, such as YCgCo or ICtCp. "
+            "Convert it to BT.709."
+        )
     width = round(first_frame.width * pixel_aspect)
     height = first_frame.height
     if first_frame.rotation % 180:

@@ -11,7 +11,7 @@ from cfgtui.engine.video.index import build_index, fingerprint, is_cut_off
 from cfgtui.engine.video.matching import match_files, rename_namesakes
 from cfgtui.engine.video.names import bare_name, paths_agree
 from cfgtui.engine.video.reader import VideoFile
-from cfgtui.store.dataset import videos
+from cfgtui.store.dataset import probes, videos
 from cfgtui.store.dataset.videos import FrameIndex, Video
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import unchecked_videos
@@ -33,7 +33,7 @@ class VideoImport:
     cut_off: list[str] = field(default_factory=list)
     """Files that end before their header says. They are added with the frames that they have."""
     warnings: list[str] = field(default_factory=list)
-    """Doubts about which file belongs to which questions."""
+    """Doubts about which file belongs to which questions, and what a new file has undone."""
     skipped: list[str] = field(default_factory=list)
     """Files in the folders that are hidden or lack a video's extension, and links to folders."""
 
@@ -144,6 +144,7 @@ def _store_files(project: Project, files: list[_IndexedFile], report: VideoImpor
         if video.path_at_import:  # The file that it had becomes a video of its own.
             videos.move_file(db, video.id, videos.add(db, video.path_at_import).id)
     video_by_path |= named
+    report.warnings += _discard_outdated_probes(project, files, video_by_path)
 
     cut_off = set(report.cut_off)
     for file in files:
@@ -179,6 +180,24 @@ def _match_replaced_and_moved(
             video_by_path[file.path] = same_content.pop(0)
             report.moved += 1
     return video_by_path
+
+
+def _discard_outdated_probes(
+    project: Project, files: list[_IndexedFile], video_by_path: Mapping[Path, Video]
+) -> list[str]:
+    """Undo the filtering that rests on a frame of a video's earlier file, and say so."""
+    restored = sum(
+        probes.discard_single_frame(project.db, video.id)
+        for file in files
+        if (video := video_by_path.get(file.path))
+        and video.fingerprint not in (None, file.fingerprint)
+    )
+    if not restored:
+        return []
+    return [
+        "Questions that were filtered out on a frame of an earlier file, and are drafts again: "
+        f"{restored:,}."
+    ]
 
 
 def _describe_doubtful_matches(video_by_path: Mapping[Path, Video]) -> list[str]:

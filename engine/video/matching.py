@@ -21,7 +21,7 @@ from cfgtui.engine.video.names import (
     shortest_names,
 )
 from cfgtui.store.database.connection import Database
-from cfgtui.store.dataset import videos
+from cfgtui.store.dataset import probes, videos
 from cfgtui.store.dataset.videos import Video
 from cfgtui.store.errors import UserError
 
@@ -86,6 +86,7 @@ class VideoNames:
                 videos.set_listed_path(self._db, video.id, path)
             if match.takes_file_from:
                 videos.move_file(self._db, match.takes_file_from.id, video.id)
+                probes.discard_single_frame(self._db, match.takes_file_from.id)
             ids[match] = video.id
         rename_namesakes(self._db, added_names)
         by_id = {video.id: video for video in videos.list_all(self._db)}

@@ -117,4 +117,5 @@ def all_spans(db: Database) -> dict[int, Span]:
 
 def restored_item_ids(db: Database) -> set[int]:
     """Return the items that a person has brought back after they were filtered."""
-    return {row[0] for row in db.rows("SELECT item_id FROM events WHERE kind = 'restored'")}
+    rows = db.rows("SELECT item_id FROM events WHERE kind = 'restored' AND source = 'person'")
+    return {row["item_id"] for row in rows}

@@ -8,7 +8,11 @@ import time
 from dataclasses import dataclass
 from enum import StrEnum
 
+from cfgtui.store.authors import Author, Source
 from cfgtui.store.database.connection import Database, Row
+from cfgtui.store.dataset import events, items
+from cfgtui.store.dataset.events import EventKind
+from cfgtui.store.dataset.items import ItemState
 
 
 class Ablation(StrEnum):
@@ -51,6 +55,35 @@ def find(db: Database, revision_id: int, ablation: Ablation, model: str) -> Prob
     sql = "SELECT * FROM probes WHERE revision_id = ? AND handicap = ? AND model = ?"
     row = db.row(sql, revision_id, ablation, model)
     return None if row is None else _probe_from_row(row)
+
+
+def discard_single_frame(db: Database, video_id: int) -> int:
+    """Discard the probes that saw a frame of this video, because its picture has changed.
+
+    The questions that only those probes had filtered out become drafts again. Return their number.
+    """
+    with db.write():
+        discarded = db.execute(
+            """DELETE FROM probes WHERE handicap = ? AND revision_id IN (
+                SELECT r.id FROM items i JOIN revisions r ON r.item_id = i.id
+                WHERE i.video_id = ?)""",
+            Ablation.SINGLE_FRAME,
+            video_id,
+        )
+        if not discarded:
+            return 0
+        without_evidence = [
+            item
+            for item in items.questions_of(db, video_id)
+            if item.state is ItemState.FILTERED
+            and events.last_note(events.of_item(db, item.id), EventKind.FILTERED)
+            == Ablation.SINGLE_FRAME
+            and not any(probe.easy for probe in of_revision(db, item.revision_id))
+        ]
+        author = Author(Source.IMPORT, "cfgtui")
+        for item in without_evidence:
+            events.record(db, item, EventKind.RESTORED, author, note="The picture has changed.")
+    return len(without_evidence)
 
 
 def _probe_from_row(row: Row) -> Probe:

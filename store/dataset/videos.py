@@ -97,7 +97,8 @@ def move_file(db: Database, source_id: int, target_id: int) -> None:
             f"UPDATE videos SET ({columns}) = (NULL, NULL, NULL, NULL, NULL) WHERE id = ?",
             source_id,
         )
-        db.execute("UPDATE frame_indexes SET video_id = ? WHERE video_id = ?", target_id, source_id)
+        for table in ("frame_indexes", "unchecked_videos"):
+            db.execute(f"UPDATE {table} SET video_id = ? WHERE video_id = ?", target_id, source_id)
 
 
 def link_file(db: Database, video: Video, index: FrameIndex) -> None:

@@ -18,22 +18,23 @@ def contains(db: Database, video_id: int) -> bool:
     return bool(db.value("SELECT count(*) FROM unchecked_videos WHERE video_id = ?", video_id))
 
 
-def record_check(db: Database, video: Video, *, picture_changed: bool) -> int:
-    """Take a video off the list, and return how many answers its new picture has made stale.
+def remove(db: Database, video_id: int) -> None:
+    """Take a video off the list."""
+    db.execute("DELETE FROM unchecked_videos WHERE video_id = ?", video_id)
+
+
+def record_new_picture(db: Database, video: Video) -> int:
+    """Record that a listed video needs correcting, and return how many answers that makes stale.
 
     An imported answer was not given cfgtui's frames. Its basis names no file, so it stays fresh.
     """
-    stale_count = 0
     with db.write():
-        if picture_changed:
-            db.execute("UPDATE frame_indexes SET plain = 0 WHERE video_id = ?", video.id)
-            stale_count = db.execute(
-                """UPDATE answers SET basis = ? WHERE instr(basis, ?) AND id IN (
-                    SELECT answer_id FROM unchecked_videos JOIN answers_by_video USING (video_id)
-                    WHERE video_id = ? AND answer_id <= last_answer_id)""",
-                OUTDATED_BASIS,
-                f":{video.fingerprint}:",
-                video.id,
-            )
-        db.execute("DELETE FROM unchecked_videos WHERE video_id = ?", video.id)
-    return stale_count
+        db.execute("UPDATE frame_indexes SET plain = 0 WHERE video_id = ?", video.id)
+        return db.execute(
+            """UPDATE answers SET basis = ? WHERE instr(basis, ?) AND id IN (
+                SELECT answer_id FROM unchecked_videos JOIN answers_by_video USING (video_id)
+                WHERE video_id = ? AND answer_id <= last_answer_id)""",
+            OUTDATED_BASIS,
+            f":{video.fingerprint}:",
+            video.id,
+        )

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -15,6 +16,8 @@ from typing import Any
 
 from python_mpv_jsonipc import MPV, MPVError
 
+from cfgtui.engine.video.display import is_mirrored
+from cfgtui.engine.video.index import read_first_frame
 from cfgtui.engine.video.reader import VideoFile
 from cfgtui.store.errors import UserError
 from cfgtui.tui.viewers.position import Position
@@ -48,6 +51,9 @@ _SEEK_OFFSET_SECONDS = 0.004
 _TIME_TOLERANCE_SECONDS = 0.002
 # A seek in the file can land on a key frame just after its target, so it starts this much earlier.
 _SEEK_LEAD_SECONDS = 1
+# Earlier versions turn a mirrored video by its display matrix, but leave out the flip.
+_FIRST_VERSION_THAT_MIRRORS = (0, 41)
+_MIRROR_FILTER = "@mirror:lavfi=[vflip]"
 
 # Without a handler, the library's log messages would be printed over the app's screen.
 logging.getLogger("mpv-jsonipc").addHandler(logging.NullHandler())
@@ -191,12 +197,18 @@ class Mpv:
         self._socket_folder.cleanup()
 
     def _load(self, video: VideoFile) -> None:
+        needs_flip = not self._mirrors_by_itself() and is_mirrored(read_first_frame(video.path))
+        self.command("change-list", "vf", "add" if needs_flip else "remove", _MIRROR_FILTER)
         self.command_and_wait("loadfile", video.path.as_uri())
         self._first_frame_time = self.command("get_property", "time-pos")
         self._video = video
         # If timestamps do not identify the frames, mpv too must decode from the very start.
         lead_seconds = _SEEK_LEAD_SECONDS if video.index.seekable else video.index.seconds
         self.command("set_property", "hr-seek-demuxer-offset", lead_seconds)
+
+    def _mirrors_by_itself(self) -> bool:
+        version = re.search(r"(\d+)\.(\d+)", self.command("get_property", "mpv-version"))
+        return version is None or (int(version[1]), int(version[2])) >= _FIRST_VERSION_THAT_MIRRORS
 
     def _record_time(self, seconds: float | None) -> None:
         """Update the last known frame. mpv reports no time while it loads or quits."""

@@ -5,7 +5,9 @@ import re
 import pytest
 
 from cfgtui.engine.jobs.runtime import control
+from cfgtui.engine.video.library import open_file
 from cfgtui.store.dataset import items
+from tests.support.clips import write_clip
 from tests.support.projects import FIRST, change_settings, decide, edit, item
 from tests.support.server import grades, refusal
 from tests.support.sessions import open_session
@@ -93,6 +95,21 @@ def test_approved_and_restored_questions_are_left_alone_and_nothing_is_asked_twi
     edit(project, "other", text="What do you build?")
     assert filtered_keys(project) == ["closed"]
     assert run_filter().json["queued"] == 2
+
+
+def test_a_new_file_undoes_only_the_filtering_that_saw_a_frame(project, server, run_filter, cli):
+    def reply(request):
+        needs_a_frame = "A. " in request.text and not request.is_judging
+        return "No idea." if needs_a_frame and not count_frames(request) else correct_reply(request)
+
+    server.script = reply
+    run_filter("--video", "pour")
+    assert filtered_keys(project) == ["closed", "gated", "open"]
+    path = write_clip(open_file(project, 1).path, first=100)
+    assert "are drafts again: 1." in cli("import", "videos", path).err
+    assert filtered_keys(project) == ["gated", "open"]
+    assert run_filter("--video", "pour").json["queued"] == 1
+    assert filtered_keys(project) == ["closed", "gated", "open"]
 
 
 def test_a_question_that_is_edited_while_it_is_tried_is_not_filtered(project, server, run_filter):

@@ -1,10 +1,11 @@
 """Mirroring, rotation and colour are right, and are the same for people and for models."""
 
 import io
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
-import av
 import numpy as np
 import pytest
 from PIL import Image
@@ -15,43 +16,10 @@ from cfgtui.engine.video.index import build_index
 from cfgtui.engine.video.preview import FrameRequest, Preview
 from cfgtui.engine.video.reader import VideoFile
 from cfgtui.tui.viewers.browser import BrowserViewer
+from tests.support.orientations import ORIENTATIONS, quarters_of, write_quarters
 from tests.support.waiting import until
 
 SAMPLES = Path(__file__).with_name("samples")
-COLOURS = {"R": (255, 0, 0), "G": (0, 255, 0), "B": (0, 0, 255), "W": (255, 255, 255)}
-
-# The corner of the display matrix, and the quarters of a stored RGBW as `ffmpeg` shows them.
-ORIENTATIONS = {
-    (1, 0, 0, 1): "RGBW",
-    (0, 1, -1, 0): "BRWG",
-    (-1, 0, 0, -1): "WBGR",
-    (0, -1, 1, 0): "GWRB",
-    (-1, 0, 0, 1): "GRWB",
-    (1, 0, 0, -1): "BWRG",
-    (0, 1, 1, 0): "RBGW",
-    (0, -1, -1, 0): "WGBR",
-}
-
-
-def write_quarters(path, matrix):
-    """Write a 128×64 video that is stored as red and green above blue and white."""
-    pixels = np.array(list(COLOURS.values()), np.uint8).reshape(2, 2, 3)
-    picture = Image.fromarray(pixels).resize((128, 64), Image.Resampling.NEAREST)
-    a, b, c, d = (value << 16 for value in matrix)
-    with av.open(path, "w") as container:
-        stream = container.add_stream("libx264", rate=10, width=128, height=64)
-        stream.set_display_matrix([a, b, 0, c, d, 0, 0, 0, 1 << 30])
-        for _ in range(3):
-            container.mux(stream.encode(av.VideoFrame.from_image(picture)))
-        container.mux(stream.encode())
-    return path
-
-
-def quarters_of(picture):
-    """Name the colours from the top left to the bottom right."""
-    pixels = np.asarray(picture.resize((2, 2), Image.Resampling.NEAREST)).reshape(4, 3)
-    names = {value: name for name, value in COLOURS.items()}
-    return "".join(names[tuple(255 * (pixel > 127))] for pixel in pixels)
 
 
 def bars_of(picture):
@@ -137,3 +105,22 @@ def test_a_preview_that_format_2_cached_is_not_reused(tmp_path):
         SAMPLES / "mirrored.mp4", build_index(SAMPLES / "mirrored.mp4"), "fingerprint"
     )
     assert quarters_of(preview_of(video, FrameCache(tmp_path / "cache", 1e9), 1)) == "GRWB"
+
+
+def test_frames_are_sampled_without_decord_or_polars():
+    script = f"""
+import subprocess, sys
+from pathlib import Path
+sys.modules.update(decord=None, polars=None)
+from cfgtui import engine
+from cfgtui.engine.video.library import open_file
+from cfgtui.engine.video.sampling import sample_frames
+engine.create_project("project")
+with engine.open_project("project") as project:
+    engine.import_videos(project, engine.ImportVideosRequest(paths={str(SAMPLES / "bt709.mp4")!r}))
+    subprocess.Popen = None  # A worker would start for each video, only to find no decord.
+    sample_frames(open_file(project, 1), None, 1, 10**6).pictures[0].save("frame.png")
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+    source = bars_of(Image.open(SAMPLES / "bars.png"))
+    assert np.abs(bars_of(Image.open("frame.png")) - source).max() <= 10

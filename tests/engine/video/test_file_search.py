@@ -105,3 +105,33 @@ def test_a_name_that_is_not_utf_8_is_reported_and_the_rest_are_added(
     assert "1 added, 1 unreadable, 1 skipped" in output.out
     assert video_names(empty_project) == ["good.mp4"]
     assert len(cli("import", "videos", path, "--json", status=2).json["unreadable"]) == 1
+
+
+def test_every_unreadable_file_is_named_at_once(empty_project, cli, clips):
+    (clips / "empty.mp4").touch()
+    (clips / "dangling.mp4").symlink_to(clips / "gone.mp4")
+    os.mkfifo(clips / "pipe.mp4")
+    shutil.copy(SAMPLES / "ycgco.mp4", clips)
+    output = cli("import", "videos", *clips.iterdir(), status=1)
+    assert "1 added, 4 unreadable." in output.out
+    for problem in (
+        "empty.mp4 cannot be read as video",
+        "dangling.mp4 is a link to a file that is missing",
+        "pipe.mp4 is not a regular file",
+        "ycgco.mp4 has a colour matrix that cannot be converted",
+    ):
+        assert problem in output.err
+
+
+def test_every_missing_path_is_named_and_nothing_is_added(empty_project, cli, clips):
+    error = cli("import", "videos", "one.mp4", "clips", "two", status=2).err
+    assert "one.mp4 does not exist" in error
+    assert "two does not exist" in error
+    assert video_names(empty_project) == []
+
+
+def test_a_folder_without_videos_is_refused_only_if_no_other_has_any(empty_project, cli, clips):
+    (clips.parent / "labels").mkdir()
+    write_json(clips.parent / "labels" / "qa.json", [])
+    assert "labels holds no video files" in cli("import", "videos", "labels", status=2).err
+    assert "1 added, 1 skipped." in cli("import", "videos", "labels", "clips").out

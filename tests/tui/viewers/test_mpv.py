@@ -7,11 +7,14 @@ from PIL import Image
 from python_mpv_jsonipc import MPV, MPVError
 
 from cfgtui.engine import UserError
+from cfgtui.engine.video.index import build_index
 from cfgtui.engine.video.library import open_file
+from cfgtui.engine.video.reader import VideoFile
 from cfgtui.tui.screens.annotate import AnnotateScreen
 from cfgtui.tui.viewers.mpv import Mpv, choose_terminal_output
 from cfgtui.tui.viewers.position import Position
 from tests.support.clips import FRAMES, number_in
+from tests.support.orientations import ORIENTATIONS, quarters_of, write_quarters
 from tests.support.pilot import running
 from tests.support.terminal import Terminal
 from tests.support.waiting import until
@@ -59,6 +62,18 @@ def test_mpv_shows_frame_n_for_every_kind_in_any_order(video, tmp_path):
             mpv.go_to(Position(video, number, False, 1, range(FRAMES)))
             shown.append((number_in(picture_in(mpv, tmp_path)), mpv.frame()))
     assert shown == [(number, number) for number in order]
+
+
+@needs_mpv
+def test_mpv_shows_each_orientation_as_the_app_does(tmp_path):
+    # Unlike a screenshot, this output holds the picture as it is finally drawn.
+    options = ["--no-terminal", "--vo=image", "--vo-image-format=png"]
+    with closing(Mpv([*options, f"--vo-image-outdir={tmp_path}"])) as mpv:
+        for matrix, quarters in [*ORIENTATIONS.items(), ((1, 0, 0, 1), "RGBW")]:
+            path = write_quarters(tmp_path / f"{quarters}.mp4", matrix)
+            mpv.go_to(Position(VideoFile(path, build_index(path)), 0, False, 1, range(3)))
+            drawn = Image.open(max(tmp_path.glob("*.png")))
+            assert quarters_of(drawn.convert("RGB")) == quarters
 
 
 @needs_mpv
