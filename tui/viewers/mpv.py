@@ -35,7 +35,6 @@ _OPTIONS = (
     "--osd-fractions",
     "--resume-playback=no",
     "--save-position-on-quit=no",
-    "--ytdl=no",
     "--access-references=no",
     # Without this, mpv shows the frames that an edit list hides.
     "--demuxer-lavf-o-add=advanced_editlist=1",
@@ -128,6 +127,8 @@ class Mpv:
             self._wait_until(lambda: _accepts_connections(socket_path), "start")
             self._ipc = MPV(start_mpv=False, ipc_socket=str(socket_path))
             self._ipc.bind_event("playback-restart", lambda _: self._playback_restarted.set())
+            with suppress(MPVError):  # An mpv that was built without Lua has no such option.
+                self.command("set_property", "ytdl", False)
         except BaseException:
             self.close()
             raise
