@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cfgtui.engine.agent.tool_verification import mark_if_duplicate, verify_tool
-from cfgtui.engine.formats.readers.text import read_text
+from cfgtui.engine.formats.readers.text import decode
 from cfgtui.store.authors import Author
 from cfgtui.store.database.connection import Database
 from cfgtui.store.errors import UserError
@@ -48,9 +48,14 @@ def find_tool(db: Database, name: str) -> ToolWithUsage:
     )
 
 
-def add_tool_file(db: Database, path: Path, author: Author) -> ToolCandidate:
+def add_tool_file(
+    db: Database, path: Path, author: Author, encoding: str | None = None
+) -> ToolCandidate:
     """Verify the tool in a Python file, and register it whether or not it passes."""
-    code = read_text(path).replace("\r\n", "\n").strip()
+    source = decode(path, path.read_bytes(), encoding)
+    if source.warnings:
+        raise UserError(f"{path} is not UTF-8. Name its encoding, as in --encoding cp1252.")
+    code = source.text.replace("\r\n", "\n").strip()
     return register(db, verify_tool(code), author)
 
 

@@ -10,6 +10,7 @@ import polars as pl
 
 from cfgtui.engine.formats.imports.merging import ImportReport
 from cfgtui.engine.formats.imports.runs import import_run
+from cfgtui.engine.formats.readers.file_options import FileOptions
 from cfgtui.engine.results.run_lookup import find_run
 from cfgtui.engine.results.tables import read_runs
 from cfgtui.engine.services.projects import create_project, open_project
@@ -19,7 +20,7 @@ from cfgtui.store.folder import project as folders
 from cfgtui.store.folder.project import Project
 from cfgtui.store.hashing import digest
 
-_RESULT_FILE_SUFFIXES = (".jsonl", ".json", ".csv", ".parquet", ".xlsx", ".eval")
+_RESULT_FILE_SUFFIXES = (".jsonl", ".json", ".csv", ".parquet", ".xlsx", ".eval", ".gz")
 
 
 def is_result_file(project: Project | None, name: str) -> bool:
@@ -42,18 +43,36 @@ def maps_for_side(side: str, maps: Sequence[str]) -> list[str]:
     return for_both + for_this_side
 
 
-def read_result_file(path: Path, maps: Sequence[str]) -> tuple[pl.DataFrame, ImportReport]:
+def file_options_for_side(
+    side: str, sheets: Sequence[str], encodings: Sequence[str]
+) -> FileOptions:
+    """Return the sheet and encoding of side "a" or "b". As with maps, its own come first."""
+
+    def choose(entries: Sequence[str]) -> str | None:
+        return next(reversed(maps_for_side(side, entries)), None)
+
+    return FileOptions(sheet=choose(sheets), encoding=choose(encodings))
+
+
+def read_result_file(
+    path: Path, maps: Sequence[str], options: FileOptions
+) -> tuple[pl.DataFrame, ImportReport]:
     """Return a file's results, and a report of how it was read.
 
     It is imported into a temporary project, so that it is scored by the same rules as a run.
     """
     with TemporaryDirectory() as folder, create_project(folder) as project:
-        report = import_run(project, path, path.name or "file", maps=maps)
+        report = import_run(project, path, path.name or "file", maps=maps, file_options=options)
         return read_runs(project, list_runs(project)), report
 
 
 def open_for_review(
-    project: Project | None, a: str, b: str, maps: Sequence[str]
+    project: Project | None,
+    a: str,
+    b: str,
+    maps: Sequence[str],
+    sheets: Sequence[str] = (),
+    encodings: Sequence[str] = (),
 ) -> tuple[Project, tuple[str, str]]:
     """Return a project that holds both sides as runs, and the names of those two runs.
 
@@ -61,25 +80,31 @@ def open_for_review(
     """
     files = [name for name in (a, b) if is_result_file(project, name)]
     if len(files) == 2:
-        return _open_review_project(Path(a), Path(b), maps)
+        return _open_review_project(Path(a), Path(b), maps, sheets, encodings)
     if files:
         raise UserError(f"To review {files[0]} beside a run, add it with `cfgtui import run`.")
     assert project, "without a project, both sides are files"
     return project, (find_run(project, a).name, find_run(project, b).name)
 
 
-def _open_review_project(a: Path, b: Path, maps: Sequence[str]) -> tuple[Project, tuple[str, str]]:
+def _open_review_project(
+    a: Path, b: Path, maps: Sequence[str], sheets: Sequence[str], encodings: Sequence[str]
+) -> tuple[Project, tuple[str, str]]:
     """Open the user's own project for these two files, in which their marks outlast the review."""
     data_home = os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share"
     hashes = _content_hashes(a) + _content_hashes(b)
-    folder = Path(data_home, "cfgtui", "reviews", digest(hashes, maps))
+    choices = [*maps, *(f"--sheet {name}" for name in sheets)]
+    choices += [f"--encoding {name}" for name in encodings]
+    folder = Path(data_home, "cfgtui", "reviews", digest(hashes, choices))
     if not (folder / folders.DATABASE_FILE).exists():
         folders.create(folder)
     name_a, name_b = (a.stem, b.stem) if a.stem != b.stem else ("a", "b")
     with open_project(folder) as project, project.db.write():
         if not list_runs(project):
-            import_run(project, a, name_a, maps=maps_for_side("a", maps))
-            import_run(project, b, name_b, maps=maps_for_side("b", maps))
+            for side, path, name in (("a", a, name_a), ("b", b, name_b)):
+                options = file_options_for_side(side, sheets, encodings)
+                side_maps = maps_for_side(side, maps)
+                import_run(project, path, name, maps=side_maps, file_options=options)
         # The files may have had other names when they were first reviewed.
         unique_systems = dict.fromkeys(run.system for run in list_runs(project))
     system_a, system_b = unique_systems

@@ -15,7 +15,12 @@ from cfgtui.engine.formats.imports.merging import ImportReport
 from cfgtui.engine.results.auditing import audit_context_of
 from cfgtui.engine.results.run_lookup import resolve_runs
 from cfgtui.engine.results.tables import keep_verified, read_runs
-from cfgtui.engine.services.audit_inputs import is_result_file, maps_for_side, read_result_file
+from cfgtui.engine.services.audit_inputs import (
+    file_options_for_side,
+    is_result_file,
+    maps_for_side,
+    read_result_file,
+)
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation.runs import Run
 from cfgtui.store.folder.project import Project
@@ -50,6 +55,10 @@ class AuditRequest:
     """Count only the verified questions. Both sides must then be runs."""
     maps: Sequence[str] = ()
     """The columns of a file to read fields from, as "FIELD=COLUMN" or "a:FIELD=COLUMN"."""
+    sheets: Sequence[str] = ()
+    """The sheet to read from each workbook, as "NAME", or from one side's, as "a:NAME"."""
+    encodings: Sequence[str] = ()
+    """The encoding of each text file, such as "cp1254", or of one side's, as "a:cp1254"."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +78,16 @@ class AuditOutcome:
             # A report lists its columns by file, and a side is one file.
             columns[side] = next(iter(report.columns.values()))
         return columns
+
+    @property
+    def sheets(self) -> dict[str, str]:
+        """For each side that is a workbook, the sheet that was read."""
+        return {side: name for side, file in self.files.items() for name in file.sheets.values()}
+
+    @property
+    def encodings(self) -> dict[str, str]:
+        """For each side that is a text file and not UTF-8, its encoding."""
+        return {side: name for side, file in self.files.items() for name in file.encodings.values()}
 
 
 def audit(
@@ -118,7 +137,8 @@ def audit_runs_or_files(project: Project | None, request: AuditRequest) -> Audit
                 f"--verified needs runs, and {name} is a file. Use `cfgtui import run`."
             )
         maps = maps_for_side(side, request.maps)
-        file_results[side], file_reports[side] = read_result_file(Path(name), maps)
+        options = file_options_for_side(side, request.sheets, request.encodings)
+        file_results[side], file_reports[side] = read_result_file(Path(name), maps, options)
 
     report, pairing = _audit_sides(project, request, file_results)
 
@@ -126,7 +146,7 @@ def audit_runs_or_files(project: Project | None, request: AuditRequest) -> Audit
     for file_report in file_reports.values():
         for file in file_report.columns:
             notes.extend(f"{file}: {warning}" for warning in file_report.warnings)
-    if names["a"] == names["b"] and not request.maps:
+    if names["a"] == names["b"] and not (request.maps or request.sheets):
         notes.append("A and B are one and the same.")
     return AuditOutcome(replace(report, notes=notes), pairing, file_reports)
 

@@ -14,13 +14,18 @@ from cfgtui.store.evaluation.tools import ToolCandidate, ToolStatus
 from cfgtui.store.folder.project import Project
 
 
-def add_tool(project: Project, file: str | Path, author: Author | None = None) -> ToolCandidate:
+def add_tool(
+    project: Project, file: str | Path, author: Author | None = None, *, encoding: str | None = None
+) -> ToolCandidate:
     """Verify the one Python function in a file, and register it as an enabled tool.
 
     A function that fails verification or duplicates another tool raises `UserError`, and stays in
-    the list with the reason. The author is by default the current user.
+    the list with the reason. The author is by default the current user. A file that is not
+    UTF-8 needs a byte-order mark or its `encoding`.
     """
-    candidate = registry.add_tool_file(project.db, Path(file), author or make_person(None))
+    candidate = registry.add_tool_file(
+        project.db, Path(file), author or make_person(None), encoding
+    )
     if candidate.status is not ToolStatus.ACCEPTED:
         raise UserError(f"{file} is not registered. {candidate.reason}")
     return candidate

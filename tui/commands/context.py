@@ -15,6 +15,24 @@ Context = typer.Context
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 OnlyVerified = Annotated[bool, typer.Option("--verified", help="Use only the verified questions.")]
+SheetsOfSides = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--sheet",
+        metavar="NAME",
+        help="Read this sheet of each workbook, or of one side's with a:NAME or b:NAME. "
+        "[default: the only visible sheet with a table]",
+    ),
+]
+EncodingsOfSides = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--encoding",
+        metavar="E",
+        help="Read text in this encoding, such as cp1254, or one side's with a:E or b:E. "
+        "[default: UTF-8, the one that a byte-order mark names, or else cp1252]",
+    ),
+]
 ColumnMaps = Annotated[
     list[str] | None,
     typer.Option(

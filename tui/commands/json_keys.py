@@ -10,7 +10,7 @@ Classes are named and not imported, because many of them would load polars or nu
 
 from functools import cache
 
-_IMPORT_REPORT = "warnings formats columns tags skipped_rows"
+_IMPORT_REPORT = "warnings formats columns tags sheets encodings skipped_rows"
 _TOOL_CANDIDATE = "name code fate=status reason fingerprint attempts"
 
 KEYS_BY_CLASS = {

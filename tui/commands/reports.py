@@ -12,9 +12,11 @@ from cfgtui.tui.commands.context import (
     ColumnMaps,
     Context,
     CostAxis,
+    EncodingsOfSides,
     Json,
     OnlyVerified,
     ResamplingSeed,
+    SheetsOfSides,
     person_of,
     project_if_any,
     project_of,
@@ -116,6 +118,8 @@ def audit(
     ] = None,
     seed: ResamplingSeed = 0,
     maps: ColumnMaps = None,
+    sheets: SheetsOfSides = None,
+    encodings: EncodingsOfSides = None,
     verified: OnlyVerified = False,
     release: AtRelease = None,
     html: HtmlFile = None,
@@ -145,6 +149,8 @@ def audit(
         seed=seed,
         verified=verified,
         maps=maps or (),
+        sheets=sheets or (),
+        encodings=encodings or (),
     )
     project = project_if_any(context, release)
     outcome = audit_runs_or_files(project, request)
@@ -154,7 +160,8 @@ def audit(
         files.append((pairs, pairs_csv(outcome.pairing)))
     _write_files(project, files, [path for side in outcome.files.values() for path in side.formats])
     if as_json:
-        print_json(json_fields(outcome.audit) | {"columns": outcome.columns})
+        files_read = {name: getattr(outcome, name) for name in ("columns", "sheets", "encodings")}
+        print_json(json_fields(outcome.audit) | files_read)
         return
     print_rich(TerminalDocument(document))
     for file_report in outcome.files.values():

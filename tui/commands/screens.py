@@ -18,9 +18,11 @@ from cfgtui.tui.commands.context import (
     ColumnMaps,
     Context,
     CostAxis,
+    EncodingsOfSides,
     Json,
     OnlyVerified,
     PersonFilter,
+    SheetsOfSides,
     StateFilter,
     TagFilter,
     TaskFilter,
@@ -187,6 +189,8 @@ def review(
         typer.Option("--blind", help="Start in blind mode, which hides whose answer is whose."),
     ] = False,
     maps: ColumnMaps = None,
+    sheets: SheetsOfSides = None,
+    encodings: EncodingsOfSides = None,
 ) -> None:
     """Show two runs' answers side by side, under live audit counts. Two files need no project."""
     from cfgtui.engine.review.comparison import ComparisonRequest
@@ -194,7 +198,9 @@ def review(
     from cfgtui.tui.screens.review import ReviewScreen
 
     current_project = project_if_any(context)
-    project, run_names = open_for_review(current_project, a, b, maps or ())
+    project, run_names = open_for_review(
+        current_project, a, b, maps or (), sheets or (), encodings or ()
+    )
     if project is not current_project:
         context.with_resource(project)
         context.call_on_close(

@@ -100,12 +100,20 @@ def add_tool(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="Read one Python function from this file.")
     ],
+    encoding: Annotated[
+        str | None,
+        typer.Option(
+            metavar="E",
+            help="Read the file in this encoding, such as cp1252. "
+            "[default: UTF-8, or the one that a byte-order mark names]",
+        ),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Verify a function of your own as a synthesized one would be, and register it."""
     from cfgtui.engine.services import tool_registry
 
-    tool = tool_registry.add_tool(project_of(context), file, person_of(context))
+    tool = tool_registry.add_tool(project_of(context), file, person_of(context), encoding=encoding)
     print_result(as_json, tool, f"Registered {tool.name}. Use it with --tools dynamic.")
 
 

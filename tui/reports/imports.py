@@ -13,7 +13,7 @@ DRY_RUN_FOOTER = "\nThis was a dry run; nothing was changed."
 
 
 def columns_summary(report: ImportReport) -> str:
-    """Say each file's format, the column of each field and its tags, and list the skipped rows."""
+    """Say each file's format, columns, tags, sheet and encoding, and list the skipped rows."""
     lines = []
     for path, columns in report.columns.items():
         fields = [
@@ -24,6 +24,8 @@ def columns_summary(report: ImportReport) -> str:
         if report.tags[path]:
             line += f" Tags: {join_names(report.tags[path], _MAX_TAGS_LISTED)}."
         lines.append(line)
+    lines += [f"Read the sheet {sheet!r} of {path}." for path, sheet in report.sheets.items()]
+    lines += [f"Decoded {path} as {name}." for path, name in report.encodings.items()]
     if report.skipped_rows:
         lines.append(f"Skipped {pluralize(len(report.skipped_rows), 'bad row')}:")
         lines.append(describe_bad_rows(report.skipped_rows))

@@ -30,6 +30,10 @@ class ImportReport:
     """For each file, the column that each field was read from."""
     tags: dict[str, list[str]] = field(default_factory=dict)
     """For each file, the columns that hold no field."""
+    sheets: dict[str, str] = field(default_factory=dict)
+    """For each workbook, the sheet that was read."""
+    encodings: dict[str, str] = field(default_factory=dict)
+    """For each text file that is not UTF-8, its encoding."""
     skipped_rows: list[BadRow] = field(default_factory=list)
     """The bad rows that were left out, as `skip_bad_rows` asked."""
 
@@ -40,6 +44,11 @@ class ImportReport:
         self.columns[path] = columns.describe_sources()
         self.tags[path] = columns.unmatched
         self.warnings += columns.table.warnings
+        for table in (columns.table, *columns.table.joined):
+            if table.sheet is not None:
+                self.sheets[str(table.path)] = table.sheet
+            if table.encoding:
+                self.encodings[str(table.path)] = table.encoding
 
 
 @dataclass

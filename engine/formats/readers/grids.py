@@ -3,50 +3,29 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from cfgtui.engine.formats.readers import limits
 from cfgtui.engine.formats.readers.rows import BadRow, Row, Table, describe_bad_rows, normalize_name
 from cfgtui.engine.formats.writing import unescape_formula
 from cfgtui.store.errors import UserError
 
-_GridRow = tuple[str, list[str]]
+GridRow = tuple[str, list[str]]
 """A row's location, such as "line 7", and its cells."""
 
-_HEADER_SEARCH_ROWS = 20
+HEADER_SEARCH_ROWS = 20
 _SEPARATORS = ",;\t|"
 
 
-class _Header(NamedTuple):
+class Header(NamedTuple):
+    """Which of a grid's rows is its header, and how many of its names are recognized."""
+
     position: int
     known_columns: int
-
-
-def read_spreadsheet(path: Path, known_names: Collection[str]) -> Table:
-    """Read the first sheet whose header has a known column, or else the first sheet."""
-    import fastexcel
-
-    try:
-        book = fastexcel.read_excel(path.read_bytes())
-        sheets = [
-            book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars().rows()
-            for name in book.sheet_names
-        ]
-    except fastexcel.FastExcelError as error:
-        cause = str(error).splitlines()[0]
-        raise UserError(f"{path} cannot be read as a spreadsheet: {cause}") from error
-    grids = [_sheet_to_grid(sheet) for sheet in sheets]
-    recognized = (grid for grid in grids if _find_header(grid, known_names).known_columns)
-    return _table_below_header(path, next(recognized, grids[0]), known_names)
-
-
-def _sheet_to_grid(sheet: Sequence[Sequence[str | None]]) -> list[_GridRow]:
-    return [
-        (f"row {number}", [cell or "" for cell in cells]) for number, cells in enumerate(sheet, 1)
-    ]
 
 
 def read_csv(path: Path, text: str, known_names: Collection[str]) -> Table:
@@ -54,21 +33,19 @@ def read_csv(path: Path, text: str, known_names: Collection[str]) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
 
     def rate_separator(separator: str) -> tuple[int, int]:
-        top_rows = list(
-            islice(_parse_csv(path, text, separator, strict=False), _HEADER_SEARCH_ROWS)
-        )
+        top_rows = list(islice(_parse_csv(path, text, separator, strict=False), HEADER_SEARCH_ROWS))
         if not top_rows:
             return 0, 0
-        header = _find_header(top_rows, known_names)
+        header = find_header(top_rows, known_names)
         _, header_cells = top_rows[header.position]
         return header.known_columns, len(header_cells)
 
     separator = max(_SEPARATORS, key=rate_separator)
     grid = list(_parse_csv(path, text, separator, strict=True))
-    return replace(_table_below_header(path, grid, known_names), separator=separator)
+    return replace(table_below_header(path, grid, known_names), separator=separator)
 
 
-def _parse_csv(path: Path, text: str, separator: str, *, strict: bool) -> Iterator[_GridRow]:
+def _parse_csv(path: Path, text: str, separator: str, *, strict: bool) -> Iterator[GridRow]:
     source = io.StringIO(text, newline=None)
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=strict)
     line = 1
@@ -80,27 +57,33 @@ def _parse_csv(path: Path, text: str, separator: str, *, strict: bool) -> Iterat
         raise UserError(f"{path}, line {line}: a quotation mark is unpaired ({error}).") from error
 
 
-def _find_header(grid: Sequence[_GridRow], known_names: Collection[str]) -> _Header:
+def find_header(grid: Sequence[GridRow], known_names: Collection[str]) -> Header:
     """Find the first of the top rows with the most known names, and then the most filled cells."""
     ratings = []
-    for _, cells in grid[:_HEADER_SEARCH_ROWS]:
+    for _, cells in grid[:HEADER_SEARCH_ROWS]:
         known_columns = sum(normalize_name(cell) in known_names for cell in cells)
         filled_cells = sum(cell != "" for cell in cells)
         ratings.append((known_columns, filled_cells))
     if not ratings:
-        return _Header(position=0, known_columns=0)
+        return Header(position=0, known_columns=0)
     best = max(ratings)
-    return _Header(position=ratings.index(best), known_columns=best[0])
+    return Header(position=ratings.index(best), known_columns=best[0])
 
 
-def _table_below_header(
-    path: Path, grid: Sequence[_GridRow], known_names: Collection[str]
+def table_below_header(
+    path: Path,
+    grid: Sequence[GridRow],
+    known_names: Collection[str],
+    problems: Mapping[str, str] | None = None,
 ) -> Table:
-    """Name the cells by the header. Blank rows and columns without a name are skipped."""
+    """Name the cells by the header. Blank rows and columns without a name are skipped.
+
+    The rows whose locations are in `problems` are bad rows, with that cause.
+    """
     grid = [(location, cells) for location, cells in grid if any(cell.strip() for cell in cells)]
     if not grid:
         return Table(path, [], typed=False)
-    header_position = _find_header(grid, known_names).position
+    header_position = find_header(grid, known_names).position
     header_location, header_cells = grid[header_position]
     names = [cell.strip() for cell in header_cells]
     for name, count in Counter(names).items():
@@ -109,7 +92,12 @@ def _table_below_header(
 
     rows = []
     bad_rows = []
-    for location, cells in grid[header_position + 1 :]:
+    body = grid[header_position + 1 :]
+    limits.TableBudget(path).spend(cells=len(body) * len(names))
+    for location, cells in body:
+        if problems and location in problems:
+            bad_rows.append(BadRow(str(path), location, problems[location]))
+            continue
         if any(cell.strip() for cell in cells[len(names) :]):
             cause = (
                 f"{len(cells)} cells under a header of {len(names)}. "
@@ -123,4 +111,22 @@ def _table_below_header(
         rows.append(Row(location, values))
     if bad_rows and not rows:
         raise UserError(describe_bad_rows(bad_rows))
-    return Table(path, rows, typed=False, bad_rows=tuple(bad_rows))
+    warnings = tuple(_warn_of_unnamed_columns(path, names, body))
+    return Table(path, rows, typed=False, warnings=warnings, bad_rows=tuple(bad_rows))
+
+
+def _warn_of_unnamed_columns(
+    path: Path, names: Sequence[str], body: Sequence[GridRow]
+) -> Iterator[str]:
+    """Yield one warning if text is left out for want of a column name."""
+    unnamed = [index for index, name in enumerate(names) if not name]
+    for location, cells in body if unnamed else ():
+        for index in unnamed:
+            text = cells[index].strip() if index < len(cells) else ""
+            # pandas writes its row numbers in a first column without a name.
+            if text and not (index == 0 and text.isdigit()):
+                yield (
+                    f"{path.name} has cells under no column name, which were left out. "
+                    f"The first is {text[:40]!r}, in {location}."
+                )
+                return

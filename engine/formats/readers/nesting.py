@@ -27,15 +27,21 @@ def unnest(table: Table, known_names: Collection[str]) -> Table:
     if not table.typed:
         return table
     rows: list[Row] = []
+    budget = limits.TableBudget(table.path)
     for row in table.rows:
         if not any(map(_is_nested, row.values.values())):
             rows.append(row)
             continue
         try:
-            rows += _find_rows(row.location, row.values, {}, known_names, depth=0)
+            for inner_row in _find_rows(row.location, row.values, {}, known_names, depth=0):
+                budget.spend(cells=len(inner_row.values))
+                rows.append(inner_row)
         except ValueError as error:
             raise UserError(f"{table.path}, {row.location}: {error}.") from error
-    return replace(table, rows=rows)
+    flat = replace(table, rows=rows)
+    # Each column is read for every row, even if only one row has it.
+    limits.TableBudget(table.path).spend(cells=len(rows) * len(flat.columns))
+    return flat
 
 
 def flatten(record: Mapping[str, Any], prefix: str = "", depth: int = 0) -> dict[str, Any]:

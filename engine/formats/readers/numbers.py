@@ -16,6 +16,12 @@ _NUMBER_BY_DECIMAL_MARK = {
 }
 
 
+class FormattedNumber(str):
+    """A spreadsheet's text for a number, such as "25%", with the exact number that it shows."""
+
+    number: float
+
+
 def possible_values(text: str) -> dict[str, float]:
     """Return the text's value under each decimal mark that makes it a valid number.
 
@@ -54,6 +60,8 @@ def read_number(cell: object, decimal_mark: str | None, *, is_count: bool = Fals
     Text such as "1,500" is settled by `is_count`, which prefers the integer, or else by
     `decimal_mark`. Raises ValueError if neither settles it, or if the cell is not a number.
     """
+    if isinstance(cell, FormattedNumber):
+        return cell.number
     if isinstance(cell, float):
         return cell if math.isfinite(cell) else None
     if cell is None or (isinstance(cell, str) and cell.strip().casefold() in MISSING_VALUES):

@@ -149,6 +149,7 @@ def _join_answers(tables: list[Columns]) -> tuple[list[Columns], list[str]]:
         warnings = (*columns.table.warnings, *answer_warnings)
         bad_rows = (*columns.table.bad_rows, *(() if joined_tables else bad_answer_rows))
         table = replace(columns.table, rows=rows, warnings=warnings, bad_rows=bad_rows)
+        table = replace(table, joined=tuple(answers.table for answers in answers_only))
         mapping = {**answer_mapping, **columns.mapping}
         joined_tables.append(Columns(table, ALIASES, mapping, columns.format_name))
     return other_tables + joined_tables, sorted(question_keys ^ answer_rows.keys())

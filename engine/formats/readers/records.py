@@ -1,4 +1,4 @@
-"""Read files of records with named, typed fields: JSON, JSON Lines and Parquet."""
+"""Read files of records with named, typed fields: JSON and JSON Lines."""
 
 import json
 import re
@@ -68,15 +68,3 @@ def _dict_without_conflicts(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             if value is not record[key] and value != record[key]:
                 raise KeyError(key)
     return record
-
-
-def read_parquet(path: Path) -> Table:
-    """Read a Parquet file, with its lists and structs as Python lists and dictionaries."""
-    import polars as pl
-
-    try:
-        records = pl.read_parquet(path.read_bytes()).to_dicts()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise UserError(f"{path} cannot be read as Parquet: {error}") from error
-    numbered = ((f"row {number}", record) for number, record in enumerate(records, 1))
-    return table_from_records(path, numbered)

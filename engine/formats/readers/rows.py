@@ -53,10 +53,16 @@ class Table:
     """True for JSON and Parquet. In CSV and spreadsheets, every cell arrives as text."""
     separator: str | None = None
     """The separator of a CSV file."""
+    sheet: str | None = None
+    """The name of the sheet, if the file is a workbook."""
+    encoding: str | None = None
+    """The encoding of a text file, unless it is UTF-8."""
     warnings: tuple[str, ...] = ()
     """Doubts about how the file was read, to be shown to the user."""
     bad_rows: tuple[BadRow, ...] = ()
     """The rows that could not even be split into cells. They are not among `rows`."""
+    joined: tuple["Table", ...] = ()
+    """The other files whose columns were joined to these rows."""
 
     @cached_property
     def columns(self) -> list[str]:

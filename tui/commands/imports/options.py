@@ -23,13 +23,16 @@ MarkVerified = Annotated[
 Sheet = Annotated[
     str | None,
     typer.Option(
-        metavar="NAME", help="Read this sheet of a workbook. [default: its only visible sheet]"
+        metavar="NAME",
+        help="Read this sheet of a workbook. [default: the only visible sheet with a table]",
     ),
 ]
 Encoding = Annotated[
     str | None,
     typer.Option(
-        metavar="E", help="Read text in this encoding, such as cp1254. [default: it is detected]"
+        metavar="E",
+        help="Read text in this encoding, such as cp1254. "
+        "[default: UTF-8, the one that a byte-order mark names, or else cp1252]",
     ),
 ]
 SkipBadRows = Annotated[

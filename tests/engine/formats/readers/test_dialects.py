@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from cfgtui.engine import read_results
-from cfgtui.engine.formats.readers import files, limits
+from cfgtui.engine.formats.readers import archives, limits
 from cfgtui.store.dataset import items
 from tests.support.projects import SHARED_DATA, item, needs_shared_data, write_json
 
@@ -145,7 +145,9 @@ def test_dynamic_sage_pairs_on_video_and_question_and_adds_up_its_costs(cli, tmp
 
 def test_an_inspect_logs_epochs_become_repeats(empty_project, cli, tmp_path):
     # The reader's `zipfile` has Zstandard, which the standard one lacks before Python 3.14.
-    with files.zipfile.ZipFile(tmp_path / "log.eval", "w", files.zipfile.ZIP_ZSTANDARD) as log:
+    with archives.zipfile.ZipFile(
+        tmp_path / "log.eval", "w", archives.zipfile.ZIP_ZSTANDARD
+    ) as log:
         for epoch, extra in (
             (1, {"scores": {"s": {"value": "C"}}}),
             (2, {"error": {"message": "down"}}),
