@@ -82,7 +82,10 @@ def audit_pairs(
         provisional=context.provisional,
         protocol=context.protocol,
         model_warnings=list(context.model_warnings),
-        warnings=caveats.fairness_warnings(pairs, accuracy, context),
+        warnings=[
+            *caveats.mismatch_warnings(pairing, context),
+            *caveats.fairness_warnings(pairs, accuracy, context),
+        ],
         notes=[],
     )
     notes = [*audit.warnings, *caveats.reading_notes(audit, cluster)]
@@ -98,7 +101,9 @@ def _accuracy_with_errors_as_wrong(
     """
     statuses = ["scored", "failed", "content_filtered"]
     scored_or_failed = pl.col("a.status", "b.status").is_in(statuses)
-    failed = pairing.left_out_pairs.filter(pl.all_horizontal(scored_or_failed))
+    failed = pairing.left_out_pairs.filter(
+        pl.all_horizontal(scored_or_failed), pl.col("why") != "mismatched"
+    )
     if failed.is_empty():
         return None
     rows = pl.concat([pairing.pairs.select(failed.columns), failed])

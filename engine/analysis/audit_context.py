@@ -21,6 +21,8 @@ class AuditContext:
     runs: Sequence[Run] = ()
     """The runs of both sides."""
     model_warnings: Sequence[ModelWarning] = ()
+    mismatch_description: str = ""
+    """How the questions differ under the keys that hold another one on each side."""
     protocol: str | None = None
     """The project's way of asking and judging."""
 

@@ -7,7 +7,7 @@ import polars as pl
 from cfgtui.engine.analysis.agent_caveats import agent_warnings
 from cfgtui.engine.analysis.audit_context import AuditContext
 from cfgtui.engine.analysis.audit_records import Accuracy, Audit
-from cfgtui.engine.analysis.pairs import SIDES
+from cfgtui.engine.analysis.pairs import SIDES, Pairing
 from cfgtui.engine.analysis.protocol_caveats import protocol_warnings
 from cfgtui.engine.analysis.resampling import FEW_CLUSTERS
 from cfgtui.engine.analysis.scores import is_inconclusive
@@ -29,6 +29,21 @@ def fairness_warnings(pairs: pl.DataFrame, accuracy: Accuracy, context: AuditCon
         *protocol_warnings({run.name: run.protocol for run in context.runs}, context.protocol),
     ]
     return [warning for warning in warnings if warning]
+
+
+def mismatch_warnings(pairing: Pairing, context: AuditContext) -> list[str]:
+    """Say that some keys were not paired, because the two sides mean different questions."""
+    count = pairing.left_out.mismatched
+    if not count:
+        return []
+    warning = (
+        f"The same keys hold different questions in A and B, so {count:,.0f} are left out. "
+        f"{context.mismatch_description} For files that number their questions differently, pair "
+        "them by video and text with --map question_key=@none."
+    )
+    if 0 < pairing.to_questions(pairing.pairs.height) < count:
+        warning += " As most keys differ, the others may agree only by chance."
+    return [warning]
 
 
 def reading_notes(audit: Audit, cluster: str | None) -> list[str]:

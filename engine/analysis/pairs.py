@@ -4,7 +4,7 @@ A side is one run or several. Every run of A is paired with every run of B, and 
 counts as an equal fraction of its question.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
 from enum import StrEnum
 from typing import TypeVar
@@ -63,6 +63,8 @@ class LeftOut:
     stale: float
     excluded: float
     held_out: float
+    mismatched: float = 0
+    """The same key holds different questions on the two sides."""
 
 
 @dataclass(frozen=True)
@@ -122,14 +124,19 @@ def cluster_label(video: pl.Expr) -> pl.Expr:
 
 
 def pair_results(
-    a: pl.DataFrame, b: pl.DataFrame, cost: str | None = None, tolerance: float | None = None
+    a: pl.DataFrame,
+    b: pl.DataFrame,
+    cost: str | None = None,
+    tolerance: float | None = None,
+    *,
+    mismatched_keys: Collection[str] = (),
 ) -> Pairing:
     """Join two sides' results by question, and set aside the pairs that are not scored on both.
 
     `cost` is the column to group the pairs by. Two costs count as the same if they differ by at
-    most `tolerance` times the larger one.
+    most `tolerance` times the larger one. `mismatched_keys` hold another question on each side.
     """
-    rows = _join_sides(a, b).with_columns(why=_reason_to_leave_out())
+    rows = _join_sides(a, b).with_columns(why=_reason_to_leave_out(mismatched_keys))
     pairs = rows.filter(pl.col("why").is_null())
     left_out = rows.filter(pl.col("why").is_not_null())
 
@@ -207,7 +214,7 @@ def _first_match(conditions: Mapping[Label, pl.Expr]) -> pl.Expr:
     )
 
 
-def _reason_to_leave_out() -> pl.Expr:
+def _reason_to_leave_out(mismatched_keys: Collection[str]) -> pl.Expr:
     def either_is(status: ResultStatus) -> pl.Expr:
         return (pl.col("a.status") == status.value) | (pl.col("b.status") == status.value)
 
@@ -217,6 +224,7 @@ def _reason_to_leave_out() -> pl.Expr:
             "held_out": either_is(ResultStatus.HELD_OUT),
             "only_a": pl.col("b.status").is_null(),
             "only_b": pl.col("a.status").is_null(),
+            "mismatched": pl.col("question_key").is_in(list(mismatched_keys)),
             "failed": either_is(ResultStatus.FAILED),
             "content_filtered": either_is(ResultStatus.CONTENT_FILTERED),
             "stale": either_is(ResultStatus.STALE),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cfgtui.engine.analysis.audit_records import Audit, Cost
+from cfgtui.engine.analysis.pairs import LeftOut
 from cfgtui.engine.analysis.resampling import FEW_CLUSTERS, Interval
 from cfgtui.engine.analysis.slices import DEFAULT_SLICE_COLUMNS
 
@@ -30,8 +31,23 @@ class _Drop(NamedTuple):
 def summarize_audit(audit: Audit) -> list[str]:
     """Describe the change in accuracy, the change in cost, and the regressions."""
     if not audit.n:
-        return ["No question is scored on both sides."]
+        return ["No question is scored on both sides.", *_reasons_for_no_pairs(audit.left_out)]
     return [_describe_accuracy(audit), _describe_costs(audit), _describe_regressions(audit)]
+
+
+def _reasons_for_no_pairs(left_out: LeftOut) -> list[str]:
+    reasons = []
+    if left_out.only_a and left_out.only_b:
+        reasons.append(
+            "Each side has keys that the other lacks. For a file, name the column that identifies "
+            "a question with --map question_key=COLUMN."
+        )
+    if left_out.unscored:
+        reasons.append(
+            "Open answers are unscored until they are judged, and imported ones if their file has "
+            "neither a `correct` column nor a `reference` column."
+        )
+    return reasons
 
 
 def _describe_accuracy(audit: Audit) -> str:

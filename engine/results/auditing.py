@@ -1,13 +1,17 @@
 """Read what a paired audit needs of a project's runs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
 
 from cfgtui.engine.analysis.audit_context import AuditContext
 from cfgtui.engine.analysis.pairs import Pairing, pair_results
+from cfgtui.engine.results.mismatches import Mismatch, describe_mismatches, find_mismatches
 from cfgtui.engine.results.tables import read_runs
-from cfgtui.store.evaluation import preferences, tools
+from cfgtui.store.evaluation import preferences, stated_questions, tools
 from cfgtui.store.evaluation.answers import Usage
-from cfgtui.store.evaluation.runs import Run
+from cfgtui.store.evaluation.runs import Run, RunOrigin
 from cfgtui.store.folder.project import Project
 from cfgtui.store.job_queue import jobs, model_warnings
 
@@ -22,7 +26,36 @@ def pair_runs(
     with project.db.read():
         a, b = (read_runs(project, side) for side in sides)
         context = audit_context_of(project, sides)
-    return pair_results(a, b, cost), context
+        mismatches = mismatches_between(project, sides)
+    return pair_matching(a, b, context, mismatches, cost)
+
+
+def pair_matching(
+    a: pl.DataFrame,
+    b: pl.DataFrame,
+    context: AuditContext,
+    mismatches: Sequence[Mismatch],
+    cost: str | None = None,
+    tolerance: float | None = None,
+) -> tuple[Pairing, AuditContext]:
+    """Pair the results apart from the `mismatches`, and describe those in the context."""
+    keys = [mismatch.question_key for mismatch in mismatches]
+    pairing = pair_results(a, b, cost, tolerance, mismatched_keys=keys)
+    description = describe_mismatches(mismatches, "one run", "another")
+    return pairing, replace(context, mismatch_description=description)
+
+
+def mismatches_between(project: Project, sides: Sides) -> list[Mismatch]:
+    """Find the keys under which imported runs hold different questions.
+
+    Where the project has the question, each run was already checked against it.
+    """
+    imported = [run for side in sides for run in side if run.origin is RunOrigin.IMPORT]
+    if len(imported) < 2:
+        return []
+    return find_mismatches(
+        stated_questions.of_imported_answers(project.db, run.id) for run in imported
+    )
 
 
 def audit_context_of(project: Project, sides: Sides) -> AuditContext:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from cfgtui.engine.results.auditing import mismatches_between
 from cfgtui.engine.results.tables import read_runs
 from cfgtui.store.evaluation import runs, stored_results
 from cfgtui.store.evaluation.runs import Run
@@ -19,6 +20,18 @@ class LiveResults:
         self.project = project
         self._cache: dict[int, tuple[object, pl.DataFrame]] = {}
         """By run id, the version and columns that were read, and the table. The newest is last."""
+        self._mismatches: tuple[object, list[str]] = (None, [])
+        """The versions of the runs that were compared last, and their mismatched keys."""
+
+    def mismatched_keys(self, a: Run, b: Run) -> list[str]:
+        """Return the keys under which two runs hold different questions."""
+        db = self.project.db
+        with db.read():
+            state = [(run.id, stored_results.version(db, run.id)) for run in (a, b)]
+            if state != self._mismatches[0]:
+                mismatches = mismatches_between(self.project, [[a], [b]])
+                self._mismatches = (state, [mismatch.question_key for mismatch in mismatches])
+        return self._mismatches[1]
 
     def read(self, run: Run, columns: Sequence[str]) -> pl.DataFrame:
         """Return these columns of a run's results as they are now, as `read_runs` would."""

@@ -26,7 +26,7 @@ from cfgtui.store.folder.project import Project
 
 _COLUMNS_TO_COUNT = ("question_key", "run", "status", "video_name", "correct", "answer_id")
 _COLUMNS_TO_SLICE = ("task_type", "tags")
-_REASONS_NOT_TO_REVIEW = ("only_a", "only_b", "excluded", "held_out")
+_REASONS_NOT_TO_REVIEW = ("only_a", "only_b", "excluded", "held_out", "mismatched")
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,8 @@ def compare(live: LiveResults, request: ComparisonRequest) -> Comparison:
         sides = _sides(project, request)
         a, b = (live.read(run, _columns_needed(request)) for (run,) in sides)
         context = audit_context_of(project, sides)
-    pairing = _restrict(pair_results(a, b, request.cost), request)
+        mismatched_keys = live.mismatched_keys(*(run for (run,) in sides))
+    pairing = _restrict(pair_results(a, b, request.cost, mismatched_keys=mismatched_keys), request)
     return Comparison(request, LiveCounts(pairing, context), _keys_by_group(pairing))
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from hashlib import file_digest
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,11 +12,14 @@ import polars as pl
 from cfgtui.engine.formats.imports.merging import ImportReport
 from cfgtui.engine.formats.imports.runs import import_run
 from cfgtui.engine.formats.readers.file_options import FileOptions
+from cfgtui.engine.formats.readers.result_matching import LETTERS, OptionOrder
 from cfgtui.engine.results.run_lookup import find_run
 from cfgtui.engine.results.tables import read_runs
 from cfgtui.engine.services.projects import create_project, open_project
 from cfgtui.engine.services.run_list import list_runs
 from cfgtui.store.errors import UserError
+from cfgtui.store.evaluation import stated_questions
+from cfgtui.store.evaluation.stated_questions import StatedQuestion
 from cfgtui.store.folder import project as folders
 from cfgtui.store.folder.project import Project
 from cfgtui.store.hashing import digest
@@ -44,26 +48,45 @@ def maps_for_side(side: str, maps: Sequence[str]) -> list[str]:
 
 
 def file_options_for_side(
-    side: str, sheets: Sequence[str], encodings: Sequence[str]
+    side: str, sheets: Sequence[str], encodings: Sequence[str], *, skip_bad_rows: bool = False
 ) -> FileOptions:
     """Return the sheet and encoding of side "a" or "b". As with maps, its own come first."""
 
     def choose(entries: Sequence[str]) -> str | None:
         return next(reversed(maps_for_side(side, entries)), None)
 
-    return FileOptions(sheet=choose(sheets), encoding=choose(encodings))
+    return FileOptions(sheet=choose(sheets), encoding=choose(encodings), skip_bad_rows=skip_bad_rows)
 
 
-def read_result_file(
-    path: Path, maps: Sequence[str], options: FileOptions
-) -> tuple[pl.DataFrame, ImportReport]:
-    """Return a file's results, and a report of how it was read.
+@dataclass(frozen=True)
+class FileSide:
+    """One side of an audit, as it was read from a result file."""
 
-    It is imported into a temporary project, so that it is scored by the same rules as a run.
-    """
+    results: pl.DataFrame
+    questions: list[dict[str, StatedQuestion]]
+    """For each of the file's repeats, what its rows say of their questions, by key."""
+    report: ImportReport
+
+
+def read_result_file(path: Path, maps: Sequence[str], file_options: FileOptions) -> FileSide:
+    """Read a file into a temporary project, so that it is scored by the same rules as a run."""
     with TemporaryDirectory() as folder, create_project(folder) as project:
-        report = import_run(project, path, path.name or "file", maps=maps, file_options=options)
-        return read_runs(project, list_runs(project)), report
+        report = import_run(
+            project, path, path.name or "file", maps=maps, file_options=file_options
+        )
+        runs = list_runs(project)
+        questions = [stated_questions.of_imported_answers(project.db, run.id) for run in runs]
+        if f"options={OptionOrder.UNKNOWN}" in maps:
+            questions = [_without_reference_letters(repeat) for repeat in questions]
+        return FileSide(read_runs(project, runs), questions, report)
+
+
+def _without_reference_letters(questions: dict[str, StatedQuestion]) -> dict[str, StatedQuestion]:
+    """A file with its own order of the options has the same right answers under other letters."""
+    return {
+        key: replace(stated, reference="") if stated.reference in LETTERS else stated
+        for key, stated in questions.items()
+    }
 
 
 def open_for_review(

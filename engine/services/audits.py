@@ -10,18 +10,21 @@ import polars as pl
 from cfgtui.engine.analysis.audit import audit_pairs
 from cfgtui.engine.analysis.audit_context import EMPTY_CONTEXT
 from cfgtui.engine.analysis.audit_records import Audit
-from cfgtui.engine.analysis.pairs import Pairing, pair_results
+from cfgtui.engine.analysis.pairs import Pairing
 from cfgtui.engine.formats.imports.merging import ImportReport
-from cfgtui.engine.results.auditing import audit_context_of
+from cfgtui.engine.results.auditing import audit_context_of, mismatches_between, pair_matching
+from cfgtui.engine.results.mismatches import Mismatch, find_mismatches
 from cfgtui.engine.results.run_lookup import resolve_runs
 from cfgtui.engine.results.tables import keep_verified, read_runs
 from cfgtui.engine.services.audit_inputs import (
+    FileSide,
     file_options_for_side,
     is_result_file,
     maps_for_side,
     read_result_file,
 )
 from cfgtui.store.errors import UserError
+from cfgtui.store.evaluation import stated_questions
 from cfgtui.store.evaluation.runs import Run
 from cfgtui.store.folder.project import Project
 
@@ -59,6 +62,8 @@ class AuditRequest:
     """The sheet to read from each workbook, as "NAME", or from one side's, as "a:NAME"."""
     encodings: Sequence[str] = ()
     """The encoding of each text file, such as "cp1254", or of one side's, as "a:cp1254"."""
+    skip_bad_rows: bool = False
+    """Use a file's good rows and count the bad ones. By default a bad row stops the audit."""
 
 
 @dataclass(frozen=True)
@@ -117,7 +122,7 @@ def audit(
         seed=seed,
         verified=verified,
     )
-    report, _ = _audit_sides(project, request, file_results={})
+    report, _ = _audit_sides(project, request, files={})
     return report
 
 
@@ -127,8 +132,7 @@ def audit_runs_or_files(project: Project | None, request: AuditRequest) -> Audit
     A name that belongs to both a run and a file means the run.
     """
     names = {"a": str(request.a), "b": str(request.b)}
-    file_results: dict[str, pl.DataFrame] = {}
-    file_reports: dict[str, ImportReport] = {}
+    files: dict[str, FileSide] = {}
     for side, name in names.items():
         if not is_result_file(project, name):
             continue
@@ -137,28 +141,40 @@ def audit_runs_or_files(project: Project | None, request: AuditRequest) -> Audit
                 f"--verified needs runs, and {name} is a file. Use `cfgtui import run`."
             )
         maps = maps_for_side(side, request.maps)
-        options = file_options_for_side(side, request.sheets, request.encodings)
-        file_results[side], file_reports[side] = read_result_file(Path(name), maps, options)
+        options = file_options_for_side(
+            side, request.sheets, request.encodings, skip_bad_rows=request.skip_bad_rows
+        )
+        files[side] = read_result_file(Path(name), maps, options)
 
-    report, pairing = _audit_sides(project, request, file_results)
+    report, pairing = _audit_sides(project, request, files)
 
-    notes = list(report.notes)
-    for file_report in file_reports.values():
-        for file in file_report.columns:
-            notes.extend(f"{file}: {warning}" for warning in file_report.warnings)
+    file_reports = {side: file.report for side, file in files.items()}
+    file_warnings = dict.fromkeys(
+        f"{names[side]}: {warning}"
+        for side, file_report in file_reports.items()
+        for warning in file_report.warnings
+    )
+    skipped = [
+        f"{names[side]}: bad rows that were skipped: {len(file_report.skipped_rows):,}."
+        for side, file_report in file_reports.items()
+        if file_report.skipped_rows
+    ]
+    # Without any pair, the files' own warnings say why.
+    warnings = [*report.warnings, *skipped, *(() if report.n else file_warnings)]
+    notes = [*report.notes, *skipped, *file_warnings]
     if names["a"] == names["b"] and not (request.maps or request.sheets):
         notes.append("A and B are one and the same.")
-    return AuditOutcome(replace(report, notes=notes), pairing, file_reports)
+    return AuditOutcome(replace(report, warnings=warnings, notes=notes), pairing, file_reports)
 
 
 def _audit_sides(
-    project: Project | None, request: AuditRequest, file_results: Mapping[str, pl.DataFrame]
+    project: Project | None, request: AuditRequest, files: Mapping[str, FileSide]
 ) -> tuple[Audit, Pairing]:
-    """Pair the two sides and audit them. A side that is not in `file_results` names runs."""
+    """Pair the two sides and audit them. A side that is not in `files` names runs."""
 
     def read_side(side: str, name: str, other_name: str) -> tuple[list[Run], pl.DataFrame]:
-        if side in file_results:
-            return [], file_results[side]
+        if side in files:
+            return [], files[side].results
         assert project, "without a project, every side is a file"
         runs = resolve_runs(project, name, against=other_name)
         results = read_runs(project, runs)
@@ -169,8 +185,28 @@ def _audit_sides(
         runs_a, results_a = read_side("a", str(request.a), str(request.b))
         runs_b, results_b = read_side("b", str(request.b), str(request.a))
         context = audit_context_of(project, [runs_a, runs_b]) if project else EMPTY_CONTEXT
-    pairing = pair_results(results_a, results_b, request.cost, request.tolerance)
+        mismatches = _find_mismatches(project, {"a": runs_a, "b": runs_b}, files)
+    pairing, context = pair_matching(
+        results_a, results_b, context, mismatches, request.cost, request.tolerance
+    )
     report = audit_pairs(
         pairing, context, cluster=request.cluster, by=request.by, seed=request.seed
     )
     return report, pairing
+
+
+def _find_mismatches(
+    project: Project | None, runs_by_side: Mapping[str, list[Run]], files: Mapping[str, FileSide]
+) -> list[Mismatch]:
+    """Compare the two sides' questions. A run's are the project's, where it has them."""
+    if project and not files:
+        return mismatches_between(project, list(runs_by_side.values()))
+    questions = []
+    for side, runs in runs_by_side.items():
+        if side in files:
+            questions += files[side].questions
+            continue
+        assert project, "without a project, every side is a file"
+        questions.append(stated_questions.of_project(project.db))
+        questions += [stated_questions.of_imported_answers(project.db, run.id) for run in runs]
+    return find_mismatches(questions)

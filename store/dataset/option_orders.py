@@ -41,3 +41,31 @@ def count_dependent_answers(db: Database) -> dict[str, int]:
         GROUP BY question_key"""
     )
     return {row[0]: row[1] for row in rows}
+
+
+def earlier_options(db: Database) -> dict[str, list[tuple[str, ...]]]:
+    """Return by key the lists of options that each edited or balanced question has had.
+
+    The oldest is first. An order that a later balancing replaced was not kept.
+    """
+    rows = db.rows(
+        """SELECT i.key, r.options, o.options
+        FROM items i JOIN revisions r ON r.item_id = i.id
+        LEFT JOIN orderings o ON o.revision_id = r.id
+        WHERE i.kind = 'question' AND (r.id <> i.revision_id OR o.options IS NOT NULL)
+        ORDER BY r.id"""
+    )
+    lists_by_key: dict[str, list[tuple[str, ...]]] = {}
+    for key, *lists in rows:
+        lists_by_key.setdefault(key, []).extend(tuple(json.loads(text)) for text in lists if text)
+    return lists_by_key
+
+
+def keys_balanced_repeatedly(db: Database) -> set[str]:
+    """Return the questions that have been reordered more than once."""
+    rows = db.rows(
+        """SELECT i.key FROM events e JOIN items i ON i.id = e.item_id
+        WHERE e.kind = ? GROUP BY e.item_id HAVING count(*) > 1""",
+        EventKind.BALANCED,
+    )
+    return {row["key"] for row in rows}

@@ -73,6 +73,12 @@ def count_outcomes(db: Database, run_id: int) -> Counter[Outcome]:
     return Counter({Outcome(outcome): count for outcome, count in rows})
 
 
+def count_statuses(db: Database, run_id: int) -> Counter[str]:
+    """Count a run's results by their status."""
+    sql = "SELECT status, count(*) AS n FROM stored_results WHERE run_id = ? GROUP BY status"
+    return Counter({row["status"]: row["n"] for row in db.rows(sql, run_id)})
+
+
 def version(db: Database, run_id: int) -> int:
     """Return a number that rises whenever one of the run's results is written."""
     number: int = db.value("SELECT results_version FROM runs WHERE id = ?", run_id)

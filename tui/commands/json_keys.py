@@ -33,7 +33,9 @@ KEYS_BY_CLASS = {
     "ItemImport": f"{_IMPORT_REPORT} added updated unchanged kept missing_videos unmatched first",
     "BadRow": "file location cause",
     "NewQuestion": "key video question span",
-    "RunImport": f"{_IMPORT_REPORT} runs added unchanged unmatched first",
+    "RunImport": f"""
+        {_IMPORT_REPORT} runs added unchanged unmatched first mismatched statuses unanswered""",
+    "Mismatch": "question_key field expected found",
     "ImportedAnswer": "answer judgment judge judging_basis repeat",
     "Answer": """
         question_key outcome basis raw_reply reply choice error usage subject tags path trace""",
@@ -96,7 +98,7 @@ KEYS_BY_CLASS = {
         summary videos clusters seed unverified detectable outcomes over_tasks scores
         errors_as_wrong judge_only overrides repeats one_off slices warnings notes
         model_warnings protocol""",
-    "LeftOut": "only_a only_b failed unscored stale excluded held_out content_filtered",
+    "LeftOut": "only_a only_b failed unscored stale excluded held_out content_filtered mismatched",
     "Accuracy": "a b delta ci ci_unclustered",
     "McNemar": "p p_clustered",
     "Preferences": "n a b ties blind share_b ci",

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from cfgtui.store.errors import UserError
 from cfgtui.store.folder.project import Project
 from cfgtui.tui.commands.context import (
     AtRelease,
@@ -21,6 +22,7 @@ from cfgtui.tui.commands.context import (
     project_if_any,
     project_of,
 )
+from cfgtui.tui.commands.imports.options import SkipBadRows
 from cfgtui.tui.commands.json_keys import json_fields
 from cfgtui.tui.commands.output import (
     print_json,
@@ -120,6 +122,7 @@ def audit(
     maps: ColumnMaps = None,
     sheets: SheetsOfSides = None,
     encodings: EncodingsOfSides = None,
+    skip_bad_rows: SkipBadRows = False,
     verified: OnlyVerified = False,
     release: AtRelease = None,
     html: HtmlFile = None,
@@ -151,6 +154,7 @@ def audit(
         maps=maps or (),
         sheets=sheets or (),
         encodings=encodings or (),
+        skip_bad_rows=skip_bad_rows,
     )
     project = project_if_any(context, release)
     outcome = audit_runs_or_files(project, request)
@@ -162,10 +166,12 @@ def audit(
     if as_json:
         files_read = {name: getattr(outcome, name) for name in ("columns", "sheets", "encodings")}
         print_json(json_fields(outcome.audit) | files_read)
-        return
-    print_rich(TerminalDocument(document))
-    for file_report in outcome.files.values():
-        print_text(columns_summary(file_report))
+    else:
+        print_rich(TerminalDocument(document))
+        for file_report in outcome.files.values():
+            print_text(columns_summary(file_report))
+    if not (outcome.audit.n or outcome.audit.provisional):
+        raise UserError("\n".join([*outcome.audit.summary, *outcome.audit.warnings]))
 
 
 @cli.command()

@@ -18,10 +18,16 @@ def run_summary(report: RunImport, *, dry_run: bool) -> Iterator[str]:
     prefix = DRY_RUN_PREFIX if dry_run else ""
     counts = format_counts({"added": report.added, "unchanged": report.unchanged})
     yield f"{prefix}Answers of {join_names(report.runs)}: {counts}."
+    yield f"They count as: {format_counts(report.statuses)}."
     yield columns_summary(report)
     if report.unmatched:
         keys = join_names(report.unmatched)
         yield f"These are kept, but match no question of the project: {keys}."
+    if report.mismatched:
+        keys = join_names([mismatch.question_key for mismatch in report.mismatched])
+        yield f"These are not scored, as they mismatch the project's question: {keys}."
+    if report.unanswered:
+        yield f"Questions of the project that have no row: {report.unanswered:,}."
     if dry_run:
         for row in report.first:
             yield from _preview_answer(row)

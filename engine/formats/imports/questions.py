@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from cfgtui.engine.formats.imports.earlier_answers import check_earlier_answers
 from cfgtui.engine.formats.imports.merging import PREVIEW_ROWS, ItemImport, ItemMerger
 from cfgtui.engine.formats.readers.bad_rows import read_good_rows
 from cfgtui.engine.formats.readers.file_options import DEFAULT_FILE_OPTIONS, FileOptions
@@ -21,6 +22,7 @@ from cfgtui.store.dataset.content import Question
 from cfgtui.store.dataset.items import Item
 from cfgtui.store.dataset.staged_questions import NewQuestion, stage_questions
 from cfgtui.store.dataset.videos import Video
+from cfgtui.store.evaluation.stated_questions import answers_without_question
 from cfgtui.store.folder.project import Project
 
 _LETTERED_LINES = re.compile(r"\n\(?A[.)].*\n\(?B[.)]")
@@ -72,7 +74,9 @@ def import_questions(
             if has_new_span and not items.touched_by_people(db, item.id):
                 events.set_span(db, items.get(db, item.id), row.span, author)
         video_ids = {name: video.id for name, video in video_by_name.items()}
+        earlier_answers = answers_without_question(db)
         report.added = staged.publish(video_ids, verified=verified)
+        report.warnings += check_earlier_answers(db, earlier_answers)
 
     report.add_videos(video_names, video_by_name.values())
     report.skipped_rows = skipped_rows

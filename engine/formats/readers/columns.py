@@ -13,6 +13,7 @@ from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from cfgtui.engine.formats.readers.numbers import (
+    FULL_WIDTH,
     MISSING_VALUES,
     infer_decimal_mark,
     possible_values,
@@ -342,7 +343,7 @@ def _as_key(cell: object) -> str:
 
 
 def _as_boolean(text: str) -> bool | None:
-    lowered = text.casefold()
+    lowered = text.casefold().translate(FULL_WIDTH)
     if lowered not in _BOOLEANS and lowered not in MISSING_VALUES:
         raise ValueError(f"{text!r} is neither true nor false")
     return _BOOLEANS.get(lowered)

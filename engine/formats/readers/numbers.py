@@ -6,6 +6,8 @@ from collections.abc import Iterable
 
 MISSING_VALUES = frozenset({"", "na", "n/a", "#n/a", "nan", "none", "null", "-"})
 """The ways in which a cell says that its value is unknown, in lower case."""
+FULL_WIDTH = {ord(character) + 0xFEE0: character for character in "0123456789.,+-$"}
+"""Translates the digits and signs of East Asian keyboards. NFKC would also turn "2²" into 22."""
 
 # Spaces and apostrophes group digits in some locales, and a dollar sign may stand at either end.
 _IGNORED_CHARACTERS = re.compile(r"[\s'’]|^\$|\$$")
@@ -27,7 +29,7 @@ def possible_values(text: str) -> dict[str, float]:
 
     "1,5" gives {",": 1.5}, and "1,500" gives {".": 1500, ",": 1.5}.
     """
-    text = _IGNORED_CHARACTERS.sub("", text).replace("−", "-")
+    text = _IGNORED_CHARACTERS.sub("", text.translate(FULL_WIDTH)).replace("−", "-")
     values = {}
     for decimal, thousands in ((".", ","), (",", ".")):
         if not _NUMBER_BY_DECIMAL_MARK[decimal].fullmatch(text):

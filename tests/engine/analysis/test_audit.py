@@ -126,9 +126,19 @@ def test_errors_unscored_and_unpaired_rows_are_counted_and_stay_out_of_the_costs
     assert [report["left_out"][why] for why in ("failed", "unscored", "only_a")] == [1, 1, 1]
 
 
-def test_files_with_nothing_in_common_say_so(audit):
-    report = audit([{"correct": 1}], [{"question_key": "other", "correct": 1}])
+@pytest.mark.parametrize(
+    ("a", "b", "cause"),
+    [
+        ({"correct": 1}, {"question_key": "x", "correct": 1}, "--map question_key=COLUMN"),
+        ({"error": "down"}, {"correct": 1}, "No question is scored"),
+        ({"reply": "B", "key_letter": "B"}, {"correct": 1}, "unused columns are key_letter"),
+    ],
+)
+def test_an_audit_with_no_scored_pair_fails_and_says_why(audit, cli, tmp_path, a, b, cause):
+    assert cause in audit([a], [b], status=2)
+    report = cli("audit", "a.json", "b.json", "--json", "--html", "r.html", status=2).json
     assert (report["n"], report["accuracy"]["delta"]) == (0, None)
+    assert "No question is scored" in (tmp_path / "r.html").read_text()
 
 
 @pytest.mark.parametrize("option", ["--cost", "--cluster", "--by"])
@@ -270,8 +280,6 @@ NO_TOOL_CALLS = [{"correct": n % 2, "video_name": f"v{n}", "tool_calls": 0} for 
 @pytest.mark.parametrize(
     ("a", "b", "phrase"),
     [
-        ([{"correct": 1}], [{"question_key": "x", "correct": 1}], "No question is scored"),
-        ([{"error": "down"}], [{"correct": 1}], "No question is scored"),
         (NO_TOOL_CALLS, NO_TOOL_CALLS, "exactly the same questions"),
         (ONE_VIDEO, ONE_VIDEO[::-1], "cannot say how sure"),
         (

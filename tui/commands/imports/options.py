@@ -36,7 +36,7 @@ Encoding = Annotated[
     ),
 ]
 SkipBadRows = Annotated[
-    bool, typer.Option("--skip-bad-rows", help="Import the good rows, and list the bad ones.")
+    bool, typer.Option("--skip-bad-rows", help="Use the good rows, and list the bad ones.")
 ]
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Report what would be imported, and change nothing.")

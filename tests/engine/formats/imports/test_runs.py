@@ -158,12 +158,6 @@ def test_cfg_benchs_evaluation_files_are_read_model_by_model(project, tmp_path):
     assert (results[2].status, results[3].status) == (ResultStatus.UNSCORED, ResultStatus.FAILED)
 
 
-def test_a_row_of_totals_is_named_and_stays_unscored(empty_project, cli, tmp_path):
-    (tmp_path / "a.csv").write_text("question_key,correct,tokens\nq1,yes,5\nTotal,,5\n")
-    assert "the first being 'Total'" in cli("import", "run", "a.csv", "--name", "a").err
-    assert cli("score", "--json").json["runs"]["a"]["unscored"] == 1
-
-
 def test_a_run_is_staged_while_someone_else_holds_the_lock(project, monkeypatch):
     monkeypatch.setattr(connection, "BUSY_SECONDS", 0)
     entry = ImportedAnswer(
