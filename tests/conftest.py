@@ -16,6 +16,7 @@ from cfgtui.engine.video.reader import VideoFile
 from cfgtui.store.folder import project as folders
 from cfgtui.tui.commands import main
 from tests.support.clips import FRAMES, KINDS, write_clip
+from tests.support.forked_engines import fork_engines
 from tests.support.projects import SMALL_MODEL, make_project
 from tests.support.server import ScriptedServer
 
@@ -48,10 +49,12 @@ def pytest_addoption(parser):
 
 
 @pytest.fixture(autouse=True)
-def _isolate_test(tmp_path, monkeypatch):
+def _isolate_test(request, tmp_path, monkeypatch):
     """Run each test in its own folder with no personal settings, and stop its engines after it."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    if not request.node.get_closest_marker("spawned_engine"):
+        fork_engines(monkeypatch)
     yield
     for logs_folder in tmp_path.glob("*/logs"):
         with open_project(logs_folder.parent) as project:

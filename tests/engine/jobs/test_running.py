@@ -45,6 +45,7 @@ def count_answers(project):
     return read_results(project, "a").height
 
 
+@pytest.mark.spawned_engine
 def test_a_run_is_answered_judged_and_scored(project, server, run, cli):
     def reply(request):
         return grades(gate_passed=False) if request.is_judging else default_reply(request)

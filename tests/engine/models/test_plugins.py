@@ -53,6 +53,7 @@ def ask_twice(halted=None):
     return list(models.load_model(SPEC, halted).ask([Prompt("Why?", 8)] * 2, None))
 
 
+@pytest.mark.spawned_engine
 def test_the_pages_example_answers_in_the_background_engine(project, cli, install):
     install()
     add_entry(project)

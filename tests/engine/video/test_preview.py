@@ -15,9 +15,14 @@ from tests.support.waiting import until
 JPEG = b"x" * 998 + b"\xff\xd9"  # The cache checks only for the marker that ends a JPEG.
 
 
+@pytest.fixture(scope="module")
+def _clip_file(tmp_path_factory):
+    return write_clip(tmp_path_factory.mktemp("preview") / "clip.mp4", 250, size=(1024, 512))
+
+
 @pytest.fixture
-def clip(tmp_path):
-    path = write_clip(tmp_path / "clip.mp4", 250, size=(1024, 512))
+def clip(_clip_file, tmp_path):
+    path = shutil.copy(_clip_file, tmp_path / "clip.mp4")
     return VideoFile(path, build_index(path), "fingerprint")
 
 
