@@ -14,7 +14,19 @@ from cfgtui.store.folder.project import Project
 from cfgtui.store.hashing import stable_random
 
 _REFERS_TO_OTHER_OPTIONS = re.compile(
-    r"(?i:\b(?:of the|the) (?:above|below)\W*$|\boptions?\b)|\b[A-E](?:,| and| or) [A-E]\b"
+    r"""(?ix:
+        \b(?:of|all|both|none|neither)\ the\ (?:above|below|foregoing|preceding)\b
+        | \b(?:the|all|both|none|neither|as|of)\ (?:above|below)(?:\W*$|\ (?:is|are)\b)
+        | \b(?:all|both|none|neither|either|any)\ of\ (?:these|those|them|the\ (?:previous|others?))
+            (?:\W*$|\ (?:is|are)\b)
+        | \b(?:mentioned|listed|stated|described|given)\ (?:above|below)\b | \babove-?mentioned\b
+        | \b(?:above|below|previous|other|these|first|second|last)\ (?:\w+\ )?
+            (?:answers?|choices?|statements?)\b
+        | \boptions?\b | \b(?:answers?|choices?)\ \(?[b-j1-9]\b
+        | \([a-j]\)\s?(?:,|&|and|n?or)\s?\([a-j]\) | \b(?:both|neither)\ [a-j]\ (?:and|nor)\ [a-j]\b
+        | 以上(?:都|均|皆|全|所有|选项|答案|说法|すべて|の) | 上述 | 上記
+        | \b(?:l[ao]s|[ad]as)\ anteriores\b | \bci-dessus\b | \b(?:oben\ ?genannt|obig)en?\b
+    )|\b[A-J](?:,\s?|\s?[&+和]\s?|\ and\ |\ n?or\ )[A-J]\b"""
 )
 _QUESTIONS_PER_TRANSACTION = 2000  # A longer transaction would keep people's saves waiting.
 

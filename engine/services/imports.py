@@ -7,11 +7,12 @@ from pathlib import Path
 from cfgtui.engine.formats.imports import captions, questions
 from cfgtui.engine.formats.imports.merging import ItemImport
 from cfgtui.engine.formats.readers.file_options import FileOptions
+from cfgtui.engine.formats.readers.question_rows import QuestionOptions
 from cfgtui.store.folder.project import Project
 
 
 @dataclass(frozen=True, kw_only=True)
-class ImportQuestionsRequest(FileOptions):
+class ImportQuestionsRequest(FileOptions, QuestionOptions):
     """The files that hold questions, and how to read them."""
 
     paths: str | Path | Sequence[str | Path]
@@ -51,6 +52,7 @@ def import_questions(project: Project, request: ImportQuestionsRequest) -> ItemI
         format_name=request.format,
         verified=request.verified,
         file_options=request,
+        question_options=request,
         dry_run=request.dry_run,
     )
 

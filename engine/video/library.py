@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from cfgtui.engine.video.clips import describe_overruns
 from cfgtui.engine.video.file_search import absolute_path, find_video_files
 from cfgtui.engine.video.index import build_index, fingerprint, is_cut_off
 from cfgtui.engine.video.matching import match_files, rename_namesakes
@@ -147,6 +148,7 @@ def _store_files(project: Project, files: list[_IndexedFile], report: VideoImpor
     report.warnings += _discard_outdated_probes(project, files, video_by_path)
 
     cut_off = set(report.cut_off)
+    video_ids = set()
     for file in files:
         video = replace(
             video_by_path.get(file.path) or videos.add(db, str(file.path)),
@@ -155,9 +157,11 @@ def _store_files(project: Project, files: list[_IndexedFile], report: VideoImpor
             fingerprint=file.fingerprint,
         )
         videos.link_file(db, video, file.index)
+        video_ids.add(video.id)
         # None removes the tag, which a repaired file must lose.
         videos.add_tags(db, video.id, {CUT_OFF_TAG: "" if str(file.path) in cut_off else None})
     rename_namesakes(db, bare_names)
+    report.warnings += describe_overruns(db, video_ids)
 
 
 def _match_replaced_and_moved(

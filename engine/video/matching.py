@@ -6,6 +6,8 @@ gets a better file when one is imported.
 """
 
 import os
+import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +27,9 @@ from cfgtui.store.dataset import probes, videos
 from cfgtui.store.dataset.videos import Video
 from cfgtui.store.errors import UserError
 
+# Label Studio stores an uploaded file under a random prefix, in a folder of its own.
+_UPLOAD = re.compile(r"(?:^|/)upload/\d+/[0-9a-f]{8}-(?P<name>[^/]+)$")
+
 
 @dataclass(eq=False)
 class VideoMatch:
@@ -42,7 +47,10 @@ class VideoNames:
 
     def __init__(self, db: Database, names: Iterable[str]) -> None:
         self._db = db
-        self._shortest_names = shortest_names(names)
+        all_videos = videos.list_all(db)
+        names = list(dict.fromkeys(names))
+        self._uploads = _names_before_upload(names, all_videos)
+        self._shortest_names = shortest_names(self._uploads.get(name, name) for name in names)
         self._ids_with_items = videos.ids_with_items(db)
         self._by_name: dict[str, VideoMatch] = {}
         self._index = PathIndex[VideoMatch]()
@@ -53,7 +61,7 @@ class VideoNames:
         """Why each of the names that are not in `matches` cannot be used."""
 
         bare_names = set(map(bare_name, self._shortest_names))
-        for video in videos.list_all(db):
+        for video in all_videos:
             if bare_name(video.name) not in bare_names:
                 continue
             match = VideoMatch(video, video.listed_path or video.name, video.path_at_import)
@@ -67,6 +75,11 @@ class VideoNames:
                 self.matches[name] = self._by_name.get(composed(name)) or self._match(name)
             except ValueError as error:
                 self.problems[name] = str(error)
+        for upload, name in self._uploads.items():
+            if name in self.matches:
+                self.matches[upload] = self.matches[name]
+            else:
+                self.problems[upload] = self.problems[name]
 
     def save(self) -> dict[str, Video]:
         """Add the videos that the project lacks, without a file, and return each name's video."""
@@ -97,6 +110,9 @@ class VideoNames:
         examples_by_heading = {
             "Video names that were matched although their folders differ": self._in_other_folders,
             "Videos that are new, since their namesakes are in other folders": self._kept_apart,
+            "Videos whose name lost the prefix of Label Studio's upload": [
+                f"{name} for {upload}" for upload, name in self._uploads.items()
+            ],
         }
         return [
             f"{heading}: {len(examples):,}, such as {examples[0]}."
@@ -189,6 +205,23 @@ def rename_namesakes(db: Database, bare_names: Collection[str]) -> None:
         videos.rename(db, video_id, f"//{video_id}")
     for video_id, name in new_names.items():
         videos.rename(db, video_id, name)
+
+
+def _names_before_upload(names: Sequence[str], known: Iterable[Video]) -> dict[str, str]:
+    """Map the paths of Label Studio's uploads to the names that the files had before.
+
+    A prefix stays if it tells two uploads apart, or if the project's video has it too.
+    """
+    originals = {name: match["name"] for name in names if (match := _UPLOAD.search(name))}
+    if not originals:
+        return {}
+    counts = Counter(originals.values())
+    known_names = {bare_name(video.name) for video in known}
+    return {
+        upload: name
+        for upload, name in originals.items()
+        if counts[name] == 1 and bare_name(upload) not in known_names
+    }
 
 
 def _could_be(name: str, match: VideoMatch) -> bool:

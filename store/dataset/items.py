@@ -173,6 +173,11 @@ def touched_by_people(db: Database, item_id: int) -> bool:
     )
 
 
+def verified_ids(db: Database) -> set[int]:
+    """Return the ids of the verified questions and captions."""
+    return {row[0] for row in db.rows("SELECT id FROM items WHERE state = 'verified'")}
+
+
 def count_by_state(db: Database, kind: ItemKind) -> dict[ItemState, int]:
     """Count the questions or the captions in each state."""
     rows = db.rows("SELECT state, count(*) FROM items WHERE kind = ? GROUP BY state", kind)

@@ -10,7 +10,7 @@ Classes are named and not imported, because many of them would load polars or nu
 
 from functools import cache
 
-_IMPORT_REPORT = "warnings formats columns tags sheets encodings skipped_rows"
+_IMPORT_REPORT = "warnings formats columns tags sheets encodings skipped_rows notes"
 _TOOL_CANDIDATE = "name code fate=status reason fingerprint attempts"
 
 KEYS_BY_CLASS = {
@@ -30,7 +30,8 @@ KEYS_BY_CLASS = {
     "Still": "index seconds file",
     # import
     "VideoImport": "added unchanged moved replaced unreadable cut_off warnings skipped",
-    "ItemImport": f"{_IMPORT_REPORT} added updated unchanged kept missing_videos unmatched first",
+    "ItemImport": f"{_IMPORT_REPORT} added updated unchanged kept missing_videos unmatched first "
+    "gained_verification lost_verification",
     "BadRow": "file location cause",
     "NewQuestion": "key video question span",
     "RunImport": f"""

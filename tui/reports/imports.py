@@ -7,7 +7,7 @@ from cfgtui.engine.formats.readers.rows import describe_bad_rows
 from cfgtui.tui.formatting import join_names, pluralize
 
 _MAX_PREVIEW_CHARACTERS = 150
-_MAX_TAGS_LISTED = 8
+_MAX_TAGS_LISTED = 40
 DRY_RUN_PREFIX = "Dry run. "
 DRY_RUN_FOOTER = "\nThis was a dry run; nothing was changed."
 
@@ -23,7 +23,7 @@ def columns_summary(report: ImportReport) -> str:
         line = f"Read {path} as {report.formats[path]}: {', '.join(fields)}."
         if report.tags[path]:
             line += f" Tags: {join_names(report.tags[path], _MAX_TAGS_LISTED)}."
-        lines.append(line)
+        lines.append(" ".join([line, *report.notes[path]]))
     lines += [f"Read the sheet {sheet!r} of {path}." for path, sheet in report.sheets.items()]
     lines += [f"Decoded {path} as {name}." for path, name in report.encodings.items()]
     if report.skipped_rows:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from cfgtui.engine.formats.imports.merging import ItemImport
 from cfgtui.store.dataset.staged_questions import NewQuestion
-from cfgtui.tui.formatting import format_counts, join_names
+from cfgtui.tui.formatting import format_counts, join_names, pluralize
 from cfgtui.tui.reports.imports import (
     DRY_RUN_FOOTER,
     DRY_RUN_PREFIX,
@@ -23,6 +23,10 @@ def items_summary(noun: str, report: ItemImport, *, dry_run: bool) -> Iterator[s
         "kept": len(report.kept),
     }
     yield f"{prefix}{noun}: {format_counts(counts)}."
+    if report.gained_verification:
+        yield f"{pluralize(report.gained_verification, 'item')} gained verification."
+    if report.lost_verification:
+        yield f"{pluralize(report.lost_verification, 'item')} lost verification."
     yield columns_summary(report)
     if report.kept:
         names = join_names(report.kept)

@@ -10,6 +10,7 @@ from cfgtui.engine.formats.readers.dialects import PLAIN_TABLE, read_columns
 from cfgtui.engine.formats.readers.dialects.questions import QUESTION_DIALECTS
 from cfgtui.engine.formats.readers.file_options import DEFAULT_FILE_OPTIONS, FileOptions
 from cfgtui.engine.formats.readers.keys import VIDEO_ALIASES
+from cfgtui.engine.formats.readers.rival_columns import refuse_rival_columns
 from cfgtui.engine.video.matching import VideoMatch, VideoNames
 from cfgtui.store.authors import Author, Source
 from cfgtui.store.database.connection import Database
@@ -42,7 +43,7 @@ def import_captions(
     author = author or Author(Source.IMPORT, path.name)
     merger = ItemMerger(db, author, verified)
 
-    with db.write(commit=not dry_run):
+    with db.write(commit=not dry_run), merger.counting_verification():
         # The videos are matched again, since someone may have added one in the meantime.
         video_names, text_by_name = _read_captions(db, columns)
         video_by_name = video_names.save()
@@ -56,6 +57,11 @@ def import_captions(
                 merger.record_added(item_id, caption)
     merger.report.add_videos(video_names, video_by_name.values())
     merger.report.skipped_rows = skipped_rows
+    if columns.unmatched:  # A caption has no tags.
+        columns.notes.append(f"Not read: {', '.join(columns.unmatched)}.")
+        columns.ignore(columns.unmatched)
+    if empty_rows := columns.texts("caption").count(""):
+        columns.notes.append(f"Rows that were left out, as they have no caption: {empty_rows:,}.")
     merger.report.add_file(columns)
     return merger.report
 
@@ -63,6 +69,7 @@ def import_captions(
 def _read_captions(db: Database, columns: Columns) -> tuple[VideoNames, dict[str, str]]:
     """Match the rows' videos, and return each video's caption under one of the video's names."""
     columns.require("caption", "video_name")
+    refuse_rival_columns(columns)
     # A table of questions repeats a video's caption in each row, and some videos have none.
     texts = columns.texts("caption", required=not columns.table.has_columns("question"))
     names = columns.texts("video_name", required=True)

@@ -1,6 +1,7 @@
 """Merge imported questions and captions into a project, leaving people's work alone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from cfgtui.engine.formats.readers.columns import Columns
@@ -10,7 +11,7 @@ from cfgtui.store.authors import Author
 from cfgtui.store.database.connection import Database
 from cfgtui.store.dataset import events, items
 from cfgtui.store.dataset.content import Content
-from cfgtui.store.dataset.events import EventKind
+from cfgtui.store.dataset.events import EventKind, Span
 from cfgtui.store.dataset.items import Item, ItemState
 from cfgtui.store.dataset.staged_questions import NewQuestion
 from cfgtui.store.dataset.videos import Video
@@ -36,6 +37,8 @@ class ImportReport:
     """For each text file that is not UTF-8, its encoding."""
     skipped_rows: list[BadRow] = field(default_factory=list)
     """The bad rows that were left out, as `skip_bad_rows` asked."""
+    notes: dict[str, list[str]] = field(default_factory=dict)
+    """For each file, what else was assumed or left in reading it."""
 
     def add_file(self, columns: Columns) -> None:
         """Record how a file was read."""
@@ -43,7 +46,9 @@ class ImportReport:
         self.formats[path] = columns.format_name
         self.columns[path] = columns.describe_sources()
         self.tags[path] = columns.unmatched
+        self.notes[path] = columns.notes
         self.warnings += columns.table.warnings
+        self.warnings += [f"{path}: {warning}" for warning in columns.warnings]
         for table in (columns.table, *columns.table.joined):
             if table.sheet is not None:
                 self.sheets[str(table.path)] = table.sheet
@@ -66,6 +71,10 @@ class ItemImport(ImportReport):
     """Keys that have a question and no answer, or an answer and no question."""
     first: list[NewQuestion] = field(default_factory=list)
     """The first few questions, as they were read."""
+    gained_verification: int = 0
+    """How many items are verified now and were not before, including the new ones."""
+    lost_verification: int = 0
+    """How many items were verified and no longer are. A new caption can cost its questions that."""
 
     def add_videos(self, video_names: VideoNames, named_videos: Iterable[Video]) -> None:
         """Record which videos have no file yet, and what was assumed in matching their names."""
@@ -83,24 +92,44 @@ class ItemMerger:
     """Whether to take the imported items as verified elsewhere."""
     report: ItemImport = field(default_factory=ItemImport)
 
+    @contextmanager
+    def counting_verification(self) -> Iterator[None]:
+        """Count the items that gain or lose verification in the block, inside a transaction."""
+        before = items.verified_ids(self.db)
+        yield
+        after = items.verified_ids(self.db)
+        self.report.gained_verification = len(after - before)
+        self.report.lost_verification = len(before - after)
+
     def record_added(self, item_id: int, content: Content) -> None:
         """Count an item that the caller has just added, and mark it verified if that was asked."""
         self.report.added += 1
         self._verify_if_requested(item_id, content)
 
-    def merge(self, item: Item[Content], content: Content, name: str) -> None:
-        """Update an existing item unless people have worked on it. The report calls it `name`."""
+    def merge(
+        self, item: Item[Content], content: Content, name: str, new_span: Span | None = None
+    ) -> None:
+        """Update an existing item unless people have worked on it. The report calls it `name`.
+
+        `new_span` is a question's evidence, if that differs from what the project has.
+        """
         # A balanced question has its options in another order than its latest revision.
-        if content == item.content or content == items.revisions(self.db, item.id)[-1].content:
+        is_same = (
+            content == item.content or content == items.revisions(self.db, item.id)[-1].content
+        )
+        if is_same and not new_span:
             self.report.unchanged += 1
-            if item.state is not ItemState.VERIFIED:
-                self._verify_if_requested(item.id, item.content)
         elif items.touched_by_people(self.db, item.id):
             self.report.kept.append(name)
         else:
-            items.revise(self.db, item.id, content, self.author)
             self.report.updated += 1
-            self._verify_if_requested(item.id, content)
+            if not is_same:
+                items.revise(self.db, item.id, content, self.author)
+                self._verify_if_requested(item.id, content)
+            if new_span:
+                events.set_span(self.db, items.get(self.db, item.id), new_span, self.author)
+        if is_same and item.state is not ItemState.VERIFIED:
+            self._verify_if_requested(item.id, item.content)
 
     def _verify_if_requested(self, item_id: int, content: Content) -> None:
         if not self.verified:

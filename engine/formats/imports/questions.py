@@ -8,11 +8,15 @@ from cfgtui.engine.formats.imports.earlier_answers import check_earlier_answers
 from cfgtui.engine.formats.imports.merging import PREVIEW_ROWS, ItemImport, ItemMerger
 from cfgtui.engine.formats.readers.bad_rows import read_good_rows
 from cfgtui.engine.formats.readers.file_options import DEFAULT_FILE_OPTIONS, FileOptions
+from cfgtui.engine.formats.readers.maps import format_map
 from cfgtui.engine.formats.readers.question_rows import (
+    DEFAULT_QUESTION_OPTIONS,
     QuestionFile,
+    QuestionOptions,
     open_question_tables,
     read_questions,
 )
+from cfgtui.engine.video.clips import describe_overruns
 from cfgtui.engine.video.matching import VideoNames
 from cfgtui.engine.video.names import composed
 from cfgtui.store.authors import Author, Source
@@ -36,6 +40,7 @@ def import_questions(
     format_name: str | None = None,
     verified: bool = False,
     file_options: FileOptions = DEFAULT_FILE_OPTIONS,
+    question_options: QuestionOptions = DEFAULT_QUESTION_OPTIONS,
     dry_run: bool = False,
     author: Author | None = None,
 ) -> ItemImport:
@@ -47,7 +52,7 @@ def import_questions(
         existing_spans = events.all_spans(db)
 
     def read() -> list[QuestionFile]:
-        files = read_questions(tables, project.settings)
+        files = read_questions(tables, project.settings, question_options)
         _match_videos(db, files, existing_items)
         return files
 
@@ -62,27 +67,31 @@ def import_questions(
     existing_rows = [row for row in rows if composed(row.key) in existing_items]
     new_rows = (row for row in rows if composed(row.key) not in existing_items)
     # New questions are staged before the write lock is taken, so that others can go on saving.
-    with stage_questions(db, new_rows, author) as staged, db.write(commit=not dry_run):
+    with (
+        stage_questions(db, new_rows, author) as staged,
+        db.write(commit=not dry_run),
+        merger.counting_verification(),
+    ):
         # The videos are matched again, since someone may have added one in the meantime.
         video_names = _match_videos(db, files, existing_items)
         video_by_name = video_names.save()
         _tag_videos(db, files, video_by_name)
         for row in existing_rows:
             item = existing_items[composed(row.key)]
-            merger.merge(item, row.question, row.key)
-            has_new_span = row.span and row.span != existing_spans.get(item.id)
-            if has_new_span and not items.touched_by_people(db, item.id):
-                events.set_span(db, items.get(db, item.id), row.span, author)
+            new_span = None if row.span == existing_spans.get(item.id) else row.span
+            merger.merge(item, row.question, row.key, new_span)
         video_ids = {name: video.id for name, video in video_by_name.items()}
         earlier_answers = answers_without_question(db)
         report.added = staged.publish(video_ids, verified=verified)
         report.warnings += check_earlier_answers(db, earlier_answers)
+        report.warnings += describe_overruns(db, set(video_ids.values()))
 
     report.add_videos(video_names, video_by_name.values())
     report.skipped_rows = skipped_rows
     report.unmatched = unmatched_keys
     report.first = rows[:PREVIEW_ROWS]
     for file in files:
+        _warn_of_replacements(db, file, existing_items)
         report.add_file(file.columns)
     report.warnings += _question_warnings(rows)
     return report
@@ -94,17 +103,46 @@ def _match_videos(
     """Match the files' videos, and reject the rows whose video is unclear or not their key's."""
     video_names = VideoNames(db, dict.fromkeys(name for file in files for name in file.video_names))
 
-    def check_row(key: str, name: str) -> None:
-        if name in video_names.problems:
-            raise ValueError(video_names.problems[name])
-        video = video_names.matches[name].video
-        item = existing_items.get(composed(key))
-        if item and (video is None or video.id != item.video_id):
-            raise ValueError(f"the key {key!r} belongs to a question on another video")
-
     for file in files:
-        file.columns.map_rows(check_row, file.keys, file.video_names)
+        problems = video_names.problems
+        names = dict(enumerate(file.video_names))
+        file.columns.reject_rows(
+            {index: problems[name] for index, name in names.items() if name in problems}
+        )
+        causes = {}
+        for index, key in enumerate(file.keys):
+            video = video_names.matches[names[index]].video
+            item = existing_items.get(composed(key))
+            if item and (video is None or video.id != item.video_id):
+                causes[index] = f"the key {key!r} belongs to a question on another video"
+        file.columns.reject_rows(causes, _remedy_for_restarting_keys(file))
     return video_names
+
+
+def _remedy_for_restarting_keys(file: QuestionFile) -> str:
+    key_columns = file.columns.source_columns("question_key") or ["@row"]
+    option = format_map("question_key", "@file", *key_columns)
+    return f"If each file numbers its questions from the start, use: {option}"
+
+
+def _warn_of_replacements(
+    db: Database, file: QuestionFile, existing_items: Mapping[str, Item[Question]]
+) -> None:
+    """Warn of rows that replace another file's question whole, as when two files count from 0."""
+    keys = []
+    for key, question in zip(file.keys, file.questions, strict=True):
+        item = existing_items.get(composed(key))
+        if item and question.text != item.content.text and question.answer != item.content.answer:
+            first_files = items.revisions(db, item.id)[0].author.name.split(", ")
+            is_from_other_file = file.columns.table.path.name not in first_files
+            if is_from_other_file and not items.touched_by_people(db, item.id):
+                keys.append(key)
+    if keys:
+        file.columns.warnings.append(
+            f"Questions from another file that get a new text and a new answer: {len(keys):,}, "
+            f"such as {keys[0]!r}. Importing that file again brings them back. "
+            f"{_remedy_for_restarting_keys(file)}"
+        )
 
 
 def _tag_videos(
@@ -127,6 +165,13 @@ def _question_warnings(rows: Sequence[NewQuestion]) -> list[str]:
         warnings.append(
             f"Gated questions that record no false premise: {without_premise}. "
             "The judge will work from the caption."
+        )
+    repeating = [
+        row.key for row in rows if len(set(row.question.options)) < len(row.question.options)
+    ]
+    if repeating:
+        warnings.append(
+            f"Questions that have one option twice: {len(repeating):,}, such as {repeating[0]!r}."
         )
     for row in rows:
         if not row.question.closed and _LETTERED_LINES.search(row.question.text):

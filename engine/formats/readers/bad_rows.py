@@ -20,23 +20,32 @@ def read_good_rows(
     is set and every table has a good row, any bad row raises a UserError that lists them all.
     """
     bad_rows = [row for columns in tables for row in columns.table.bad_rows]
+    remedies: list[str] = []
+
+    def describe() -> str:
+        return "\n".join([describe_bad_rows(bad_rows), *filter(None, dict.fromkeys(remedies))])
+
     while all(columns.table.rows for columns in tables):
+        for columns in tables:
+            columns.notes.clear()
+            columns.warnings.clear()
         try:
             result = read()
         except BadRowsError as error:
             bad_rows += error.rows
+            remedies.append(error.remedy)
             error.columns.drop_rows(error.indexes)
             continue
         except UserError as error:
             if bad_rows and not skip:
-                raise UserError(f"{error}\n{describe_bad_rows(bad_rows)}") from error
+                raise UserError(f"{error}\n{describe()}") from error
             raise
         if bad_rows and not skip:
             raise UserError(
-                f"{describe_bad_rows(bad_rows)}\nNothing was imported. "
+                f"{describe()}\nNothing was imported. "
                 "Mend these rows, or import the others with --skip-bad-rows."
             )
         return result, bad_rows
 
     emptied = next(columns.table.path for columns in tables if not columns.table.rows)
-    raise UserError(f"{describe_bad_rows(bad_rows)}\nNo row of {emptied} can be imported.")
+    raise UserError(f"{describe()}\nNo row of {emptied} can be imported.")

@@ -12,6 +12,14 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
+from cfgtui.engine.formats.readers.lists import as_list
+from cfgtui.engine.formats.readers.maps import (
+    format_map,
+    likely_column,
+    list_columns,
+    resolve_map,
+    split_map,
+)
 from cfgtui.engine.formats.readers.numbers import (
     FULL_WIDTH,
     MISSING_VALUES,
@@ -21,13 +29,13 @@ from cfgtui.engine.formats.readers.numbers import (
 )
 from cfgtui.engine.formats.readers.rows import (
     BadRow,
-    Row,
     Table,
     as_text,
     describe_bad_rows,
     normalize_name,
     to_json_value,
 )
+from cfgtui.engine.video.names import composed
 from cfgtui.store.errors import UserError
 
 Aliases = Mapping[str, Sequence[str]]
@@ -41,7 +49,6 @@ _BOOLEANS = {
 }
 # Reading these as numbers would lose leading zeros, or the digits beyond a float's precision.
 _NUMERIC_ID = re.compile(r"0\d+|\d{16,}")
-_MAX_COLUMNS_LISTED = 20
 
 
 def parse_maps(maps: Sequence[str], aliases: Aliases) -> dict[str, str]:
@@ -61,23 +68,24 @@ def known_column_names(aliases: Aliases, mapping: Mapping[str, str]) -> set[str]
     for field, other_names in aliases.items():
         names += [field, *other_names]
     for column in mapping.values():
-        names += column.split("+")
+        names += [column, *split_map(column).names]
     return {normalize_name(name) for name in names}
 
 
 class BadRowsError(UserError):
     """Some rows of a table fail a check. `read_good_rows` gathers these from all the checks."""
 
-    def __init__(self, columns: "Columns", causes: Mapping[int, object]) -> None:
-        """`causes` says what is wrong with each of the rows, by its index."""
+    def __init__(self, columns: "Columns", causes: Mapping[int, object], remedy: str = "") -> None:
+        """`causes` says what is wrong with each row, by its index. One `remedy` serves them all."""
         table = columns.table
         self.columns = columns
         self.indexes = set(causes)
+        self.remedy = remedy
         self.rows = [
             BadRow(str(table.path), table.rows[index].location, str(cause).rstrip("."))
             for index, cause in causes.items()
         ]
-        super().__init__(describe_bad_rows(self.rows))
+        super().__init__(f"{describe_bad_rows(self.rows)}\n{remedy}".rstrip())
 
 
 class Columns:
@@ -93,14 +101,16 @@ class Columns:
         self.table = table
         self.mapping = mapping
         self.format_name = format_name
-        self._mapped = {field: self._resolve_map(column) for field, column in mapping.items()}
-        """The fields that a map names, each with its column, or the columns that "+" joins."""
+        self._mapped = {}
+        """The fields that a map names, each with its column, or the columns that it joins."""
+        for field, target in mapping.items():
+            self.table, self._mapped[field] = resolve_map(self.table, target)
         self._detected: dict[str, list[str]] = {}
         """The fields that were recognized by name, each with its alternative columns."""
         self._multi_column: dict[str, list[str]] = {}
         """The fields that are spread over several columns. See `match_several`."""
 
-        matched = {columns[0] for columns in self._mapped.values() if len(columns) == 1}
+        matched = {names[0] for names, _ in self._mapped.values() if len(names) == 1}
         for field, other_names in aliases.items():
             if field in mapping:
                 continue
@@ -120,6 +130,10 @@ class Columns:
         ]
         """The columns that hold no field. They become tags."""
         self._unmatched_at_first = self.unmatched
+        self.notes: list[str] = []
+        """What was assumed or left in reading the rows, as sentences for the import's summary."""
+        self.warnings: list[str] = []
+        """Doubts about the rows, each with what the user can do about it."""
 
     def __contains__(self, field: str) -> bool:
         return field in self._detected or field in self._mapped
@@ -133,22 +147,37 @@ class Columns:
         """Keep these columns from becoming tags."""
         self.unmatched = [column for column in self.unmatched if column not in columns]
 
+    def source_columns(self, field: str) -> list[str]:
+        """Return the column that a field is read from, or those that its map joins, or none."""
+        if field in self._mapped:
+            return self._mapped[field].names
+        return self._detected.get(field, [])[:1]
+
     def describe_sources(self) -> dict[str, str]:
         """Say which column or columns each field was read from."""
         return (
             {field: ", ".join(columns) for field, columns in self._multi_column.items()}
-            | {field: "+".join(columns) for field, columns in self._mapped.items()}
+            | {field: str(columns) for field, columns in self._mapped.items()}
             | {field: " or ".join(columns) for field, columns in self._detected.items()}
         )
 
     def require(self, *fields: str) -> None:
         """Raise a UserError that suggests `--map` if the table lacks one of these fields."""
-        for field in fields:
-            if field not in self:
-                raise UserError(
-                    f"{self.table.path} has no {field} column. Name it with --map {field}=COLUMN; "
-                    f"{self._list_columns()}."
-                )
+        missing = [field for field in fields if field not in self]
+        if not missing:
+            return
+        message = (
+            f"{self.table.path} has no {missing[0]} column. "
+            f"Name it with --map {missing[0]}=COLUMN; {list_columns(self.table)}."
+        )
+        guesses = [
+            format_map(field, column)
+            for field in missing
+            if (column := likely_column(field, self.unmatched))
+        ]
+        if guesses:
+            message += f" By their names, it may be: {' '.join(guesses)}"
+        raise UserError(message)
 
     def row_error(self, row_index: int, cause: object) -> BadRowsError:
         """Return an error that names the file and one row, for the caller to raise.
@@ -157,10 +186,10 @@ class Columns:
         """
         return BadRowsError(self, {row_index: cause})
 
-    def reject_rows(self, causes: Mapping[int, object]) -> None:
+    def reject_rows(self, causes: Mapping[int, object], remedy: str = "") -> None:
         """Raise BadRowsError if there are any `causes`, each of which is under its row's index."""
         if causes:
-            raise BadRowsError(self, causes)
+            raise BadRowsError(self, causes, remedy)
 
     def drop_rows(self, indexes: Collection[int]) -> None:
         """Remove some rows, so that the others can be read again from the start."""
@@ -192,10 +221,10 @@ class Columns:
 
     def cells(self, field: str) -> list[Any]:
         """Return the raw cells of a field."""
-        mapped = self._mapped.get(field, ())
+        mapped, separator = self._mapped.get(field, ([], ""))
         if len(mapped) > 1:
             parts = [self.map_rows(as_text, self.column_cells(name), label=name) for name in mapped]
-            return ["+".join(texts) for texts in zip(*parts, strict=True)]
+            return [separator.join(texts) for texts in zip(*parts, strict=True)]
         columns = mapped or self._detected.get(field, ())
         if not columns:
             return [None] * len(self.table.rows)
@@ -209,7 +238,7 @@ class Columns:
         """Read a field as text. With `required`, an empty cell is an error."""
         if field not in self:
             return [""] * len(self.table.rows)
-        convert = _as_key if field == "question_key" else as_text
+        convert = {"question_key": _as_key, "task_type": _as_task}.get(field, as_text)
         texts = self.map_rows(convert, self.cells(field), label=field)
         if required and "" in texts:
             cause = f"{field}: it is empty"
@@ -301,37 +330,6 @@ class Columns:
                 alternatives.append(column)
         return alternatives
 
-    def _resolve_map(self, target: str) -> list[str]:
-        """Return the table's columns that a map's `COLUMN` or `A+B` names."""
-        by_normalized_name = {normalize_name(column): column for column in self.table.columns}
-        names = [target] if target in self.table.columns else target.split("+")
-        columns = []
-        for name in names:
-            if name == "@index" and name not in self.table.columns:
-                self.table = _with_index_column(self.table)
-            if name in self.table.columns:
-                columns.append(name)
-            elif normalize_name(name) in by_normalized_name:
-                columns.append(by_normalized_name[normalize_name(name)])
-            else:
-                raise UserError(
-                    f"{self.table.path} has no column {name!r}; {self._list_columns()}."
-                )
-        return columns
-
-    def _list_columns(self) -> str:
-        names = [column[:40] for column in self.table.columns[:_MAX_COLUMNS_LISTED]]
-        if len(self.table.columns) > _MAX_COLUMNS_LISTED:
-            names.append("…")
-        return f"its columns are {', '.join(names)}"
-
-
-def _with_index_column(table: Table) -> Table:
-    rows = [
-        Row(row.location, {**row.values, "@index": index}) for index, row in enumerate(table.rows)
-    ]
-    return replace(table, rows=rows)
-
 
 def _is_quantity(text: str) -> bool:
     return bool(possible_values(text)) and not _NUMERIC_ID.fullmatch(text)
@@ -340,6 +338,14 @@ def _is_quantity(text: str) -> bool:
 def _as_key(cell: object) -> str:
     """Read 7.0 as "7", because pandas can turn a column of integers into floats."""
     return as_text(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def _as_task(cell: object) -> str:
+    """Read a task's name. A list of tasks becomes one name, whatever its order."""
+    tasks = as_list(cell)
+    if tasks is None:
+        return composed(as_text(cell))
+    return ", ".join(sorted({composed(as_text(task)) for task in tasks} - {""}))
 
 
 def _as_boolean(text: str) -> bool | None:

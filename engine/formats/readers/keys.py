@@ -4,10 +4,23 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 
 from cfgtui.engine.formats.readers.columns import Columns
+from cfgtui.engine.formats.readers.maps import format_map
+from cfgtui.engine.video.names import composed
 
 KEY_ALIASES = ("question_id", "key", "id", "qid", "uid")
-VIDEO_ALIASES = ("video", "video_id", "video_path", "video_url", "path", "episode_history")
+VIDEO_ALIASES = (
+    *("video", "video_id", "video_path", "video_url", "path", "episode_history"),
+    *("video_file", "video_filename", "video_uid", "vid", "vid_name", "vid_path", "vid_filename"),
+)
 TASK_ALIASES = ("task", "question_type", "type", "category")
+_KEY_SCOPES = (
+    ("@file",),
+    ("video_name",),
+    ("task_type",),
+    ("@file", "video_name"),
+    ("task_type", "video_name"),
+)
+"""What benchmarks number their questions within."""
 
 
 def read_keys(columns: Columns, variants: Sequence[Hashable]) -> list[str]:
@@ -43,21 +56,59 @@ def read_keys(columns: Columns, variants: Sequence[Hashable]) -> list[str]:
     return keys
 
 
-def require_unique_keys(files: Sequence[tuple[Columns, Sequence[str]]]) -> None:
-    """Reject each row whose key an earlier row has, in the same file or in another."""
-    all_keys = [key for _, keys in files for key in keys]
+def require_unique_keys(
+    files: Sequence[tuple[Columns, Sequence[str]]], *, may_number_rows: bool = False
+) -> None:
+    """Reject each row whose key an earlier row has, in the same file or in another.
+
+    The error gives a map that makes the keys unique. With `may_number_rows` there is always one,
+    since the last resort is each row's place in its file.
+    """
+    all_keys = [composed(key) for _, keys in files for key in keys]
     if len(set(all_keys)) == len(all_keys):
         return
     first_locations: dict[str, str] = {}
     for columns, keys in files:
         prefix = f"{columns.table.path.name}, " if len(files) > 1 else ""
         causes = {}
-        for index, key in enumerate(keys):
+        for index, key in enumerate(map(composed, keys)):
             if key in first_locations:
-                causes[index] = (
-                    f"the key {key!r} repeats {first_locations[key]}. Remove one, or join columns "
-                    "into a key with --map question_key=A+B"
-                )
+                causes[index] = f"the key {key!r} repeats {first_locations[key]}"
             else:
                 first_locations[key] = prefix + columns.table.rows[index].location
-        columns.reject_rows(causes)
+        if causes:
+            parts = _unique_key_columns(files) or (["@file", "@row"] if may_number_rows else "AB")
+            option = format_map("question_key", *parts)
+            remedy = f"If the rows with one key are different questions, use: {option}"
+            columns.reject_rows(causes, remedy)
+
+
+def _unique_key_columns(files: Sequence[tuple[Columns, Sequence[str]]]) -> list[str] | None:
+    """Return the key's columns, after the file, task or video within which keys are unique."""
+    key_columns = files[0][0].source_columns("question_key")
+    if not key_columns:
+        return None
+    for scope in _KEY_SCOPES:
+        names = {
+            tuple(name for field in scope for name in _scope_columns(columns, field))
+            for columns, _ in files
+        }
+        scoped_keys = [
+            parts
+            for columns, keys in files
+            for parts in zip(keys, *(_scope_texts(columns, field) for field in scope), strict=True)
+        ]
+        if len(names) == 1 and len(set(scoped_keys)) == len(scoped_keys):
+            return [*names.pop(), *key_columns]
+    return None
+
+
+def _scope_columns(columns: Columns, field: str) -> list[str]:
+    return [field] if field == "@file" else columns.source_columns(field)
+
+
+def _scope_texts(columns: Columns, field: str) -> list[str]:
+    if field == "@file":
+        return [columns.table.path.name] * len(columns.table.rows)
+    # A list of tasks can be no part of a key.
+    return ["" if isinstance(cell, list) else str(cell) for cell in columns.cells(field)]

@@ -1,35 +1,38 @@
-"""Read a closed question's options, and which of them is correct."""
+"""Read a closed question's options, and find the one that an answer names."""
 
-import ast
-import json
 import re
 from collections.abc import Callable, Sequence
 from enum import StrEnum
 from functools import partial
 
 from cfgtui.engine.formats.readers.columns import Columns
+from cfgtui.engine.formats.readers.lists import as_list
 from cfgtui.engine.formats.readers.rows import as_text, normalize_name
+from cfgtui.engine.video.names import composed
 from cfgtui.store.dataset.content import OPTION_LETTERS
-from cfgtui.store.errors import UserError
 
 Options = tuple[str, ...]
 
-# A normalized column name such as "option1", "choiceb", "a0" or "b".
-_OPTION_COLUMN = re.compile(r"(?:options?|choices?|a)(\d\d?|[a-j])|([a-j])")
+# A normalized column name such as "option1", "choiceb", "a0", "answerb" or "b". "answer1" is not
+# one, since it may as well be one of an open question's several references.
+_OPTION_COLUMN = re.compile(
+    r"(?:answer)?(?:options?|opt|choices?|candidates?)(\d\d?|[a-j])|a(\d\d?|[a-j])"
+    r"|(?:answers?|ans)?([a-j])"
+)
 # An option with its letter, such as "B. Left" or "(B) Left".
 _LETTERED_OPTION = re.compile(r"\s*\(?(?P<letter>[A-Z])[.):]\s*(?P<text>\S.*)", re.DOTALL)
-_LETTER = re.compile(r"\(?(?P<letter>[A-Za-z])[.):]?")
+_LETTER = re.compile(r"(?i:(?:option|choice|answer)[ _]?)?\(?(?P<letter>[A-Za-z])[.):]?")
 _INDEX = re.compile(r"(\d\d?)(?:[.,]0+)?")
 
 
 class AnswerStyle(StrEnum):
     """How a file names the correct option.
 
-    The value of an index style is also a field for --map, as in `--map answer_from_0=COLUMN`.
+    Each value is also a field for --map, as in `--map answer_from_0=COLUMN`.
     """
 
-    TEXT = "text"
-    LETTER = "letter"
+    TEXT = "answer_as_text"
+    LETTER = "answer_as_letter"
     INDEX_FROM_0 = "answer_from_0"
     INDEX_FROM_1 = "answer_from_1"
 
@@ -39,16 +42,28 @@ def read_options(columns: Columns) -> list[Options]:
 
     An option may be empty, because pandas writes one that says "None" as an empty cell.
     """
-    column_by_label = {}
-    for column in columns.unmatched:
-        if match := _OPTION_COLUMN.fullmatch(normalize_name(column)):
-            label = match[1] or match[2]
-            column_by_label[label.zfill(2)] = column  # The padding sorts "2" before "10".
-    if "options" in columns or len(column_by_label) < 2:
+    if "options" not in columns:
+        option_columns = _find_option_columns(columns.unmatched)
+    else:
+        option_columns = columns.source_columns("options")
+    if len(option_columns) < 2:
         return columns.map_rows(_options_from_list, columns.cells("options"))
-    option_columns = [column_by_label[label] for label in sorted(column_by_label)]
     columns.match_several("options", option_columns)
     return columns.map_rows(_options_from_cells, *map(columns.column_cells, option_columns))
+
+
+def _find_option_columns(names: Sequence[str]) -> list[str]:
+    """Return the largest set of columns that are named as options in one way, in their order."""
+    sets: dict[tuple[str, bool], dict[str, str]] = {}
+    for column in names:
+        name = normalize_name(column)
+        if match := _OPTION_COLUMN.fullmatch(name):
+            label = match[1] or match[2] or match[3]
+            stem = name.removesuffix(label).removesuffix("s")
+            # The padding sorts "2" before "10".
+            sets.setdefault((stem, label.isdigit()), {})[label.zfill(2)] = column
+    column_by_label = max(sets.values(), key=len, default={})
+    return [column_by_label[label] for label in sorted(column_by_label)]
 
 
 def split_inline_options(question: str, answer: str) -> tuple[str, Options]:
@@ -56,6 +71,14 @@ def split_inline_options(question: str, answer: str) -> tuple[str, Options]:
 
     Unless the answer names one of those lines, the question is returned as it is, with no options.
     """
+    rest, options = split_lettered_lines(question)
+    if all(find(options, answer) is None for find in FINDERS.values()):
+        return question, ()
+    return rest, options
+
+
+def split_lettered_lines(question: str) -> tuple[str, Options]:
+    """Return a question without its lines "A. …", "B. …", and their texts. It may have none."""
     lines = question.split("\n")
     matches = [_LETTERED_OPTION.fullmatch(line) for line in lines]
     letters = [match["letter"] if match else None for match in matches]
@@ -67,7 +90,7 @@ def split_inline_options(question: str, answer: str) -> tuple[str, Options]:
         if not match or match["letter"] != letter:
             break
         options.append(match["text"].strip())
-    if len(options) < 2 or all(find(options, answer) is None for find in _FINDERS.values()):
+    if len(options) < 2:
         return question, ()
     other_lines = lines[:start] + lines[start + len(options) :]
     return "\n".join(other_lines).strip(), tuple(options)
@@ -80,13 +103,21 @@ def find_by_letter(options: Sequence[str], answer: str) -> int | None:
     if not match:
         return None
     position = OPTION_LETTERS.index(match["letter"].upper())
-    if position < len(options) and (letter_only or match["text"] == options[position]):
+    if position < len(options) and (letter_only or _same_text(match["text"], options[position])):
         return position
     return None
 
 
 def _find_by_text(options: Sequence[str], answer: str) -> int | None:
-    return options.index(answer) if answer in options else None
+    if answer in options:
+        return options.index(answer)
+    positions = [position for position, option in enumerate(options) if _same_text(answer, option)]
+    return positions[0] if len(positions) == 1 else None
+
+
+def _same_text(left: str, right: str) -> bool:
+    """Compare two texts, whatever their letter case, final full stop and spelling of accents."""
+    return composed(left).casefold().rstrip(".") == composed(right).casefold().rstrip(".")
 
 
 def _find_by_index(first_index: int, options: Sequence[str], answer: str) -> int | None:
@@ -97,61 +128,27 @@ def _find_by_index(first_index: int, options: Sequence[str], answer: str) -> int
     return position if 0 <= position < len(options) else None
 
 
-_FINDERS: dict[AnswerStyle, Callable[[Sequence[str], str], int | None]] = {
+FINDERS: dict[AnswerStyle, Callable[[Sequence[str], str], int | None]] = {
     AnswerStyle.TEXT: _find_by_text,
     AnswerStyle.LETTER: find_by_letter,
     AnswerStyle.INDEX_FROM_0: partial(_find_by_index, 0),
     AnswerStyle.INDEX_FROM_1: partial(_find_by_index, 1),
 }
-
-
-def resolve_answers(
-    columns: Columns,
-    options: Sequence[Options],
-    answers: Sequence[str],
-    styles: Sequence[AnswerStyle],
-) -> list[str]:
-    """Return the answers, with each closed question's replaced by the text of its option.
-
-    A file uses one style throughout, which is the first of `styles` that fits every row.
-    """
-    closed_rows = [index for index, row_options in enumerate(options) if row_options]
-    # For each style that is tried: the right option's position in each row, or None if not found.
-    attempts: list[list[int | None]] = []
-    for style in styles:
-        find = _FINDERS[style]
-        positions = [find(options[index], answers[index]) for index in closed_rows]
-        attempts.append(positions)
-        # Indexes that fit when counted from 0 may also fit from 1, so that is tried as well.
-        if None not in positions and style is not AnswerStyle.INDEX_FROM_0:
-            break
-
-    fitting = [positions for positions in attempts if None not in positions]
-    if not fitting:
-        closest = min(attempts, key=lambda positions: positions.count(None))
-        columns.reject_rows(
-            {
-                index: f"the right answer {answers[index]!r} is not one of the options"
-                for index, position in zip(closed_rows, closest, strict=True)
-                if position is None
-            }
-        )
-    if len(fitting) > 1:
-        raise UserError(
-            f"{columns.table.path}: the right answers could count from 0 or from 1. "
-            "Say which, with --map answer_from_0=COLUMN or --map answer_from_1=COLUMN."
-        )
-    resolved = list(answers)
-    for index, position in zip(closed_rows, fitting[0], strict=True):
-        assert position is not None
-        resolved[index] = options[index][position]
-    return resolved
+"""For each style, the function that gives the position of the option which an answer names."""
 
 
 def _options_from_list(cell: object) -> Options:
-    if cell is None:
+    options = as_list(cell)
+    if options is not None:
+        return _clean_options(list(map(as_text, options)))
+    if not (text := as_text(cell)):
         return ()
-    return _clean_options(list(map(as_text, _parse_list(cell))))
+    rest, lettered_lines = split_lettered_lines(f"\n{text}")
+    if rest:
+        raise ValueError(
+            'options: expected a list, such as ["left", "right"], or lines that start "A." and "B."'
+        )
+    return lettered_lines
 
 
 def _options_from_cells(*cells: object) -> Options:
@@ -172,18 +169,3 @@ def _clean_options(options: list[str]) -> Options:
         if "".join(match["letter"] for match in matches) == OPTION_LETTERS[: len(options)]:
             return tuple(match["text"] for match in matches)
     return tuple(options)
-
-
-def _parse_list(cell: object) -> list[object]:
-    """Read a list, or its text as JSON or as the Python literal that pandas writes."""
-    if isinstance(cell, list):
-        return cell
-    text = as_text(cell) or "[]"
-    for parse in (json.loads, ast.literal_eval):
-        try:
-            parsed = parse(text)
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
-        if isinstance(parsed, list):
-            return parsed
-    raise ValueError('options: expected a list, such as ["left", "right"]')

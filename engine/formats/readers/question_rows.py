@@ -1,12 +1,14 @@
-"""Read questions from files, joining a file of questions with a file of their answers."""
+"""Read questions from files."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from cfgtui.engine.formats.readers import dialects
+from cfgtui.engine.formats.readers.answer_files import join_answers
 from cfgtui.engine.formats.readers.columns import Aliases, Columns, parse_maps
 from cfgtui.engine.formats.readers.dialects.questions import QUESTION_DIALECTS
 from cfgtui.engine.formats.readers.file_options import DEFAULT_FILE_OPTIONS, FileOptions
@@ -17,14 +19,23 @@ from cfgtui.engine.formats.readers.keys import (
     read_keys,
     require_unique_keys,
 )
+from cfgtui.engine.formats.readers.lists import as_list
+from cfgtui.engine.formats.readers.numbers import MISSING_VALUES
+from cfgtui.engine.formats.readers.open_answers import check_open_answers
 from cfgtui.engine.formats.readers.options import (
     AnswerStyle,
     Options,
     read_options,
-    resolve_answers,
     split_inline_options,
 )
-from cfgtui.engine.formats.readers.rows import BadRow, Row
+from cfgtui.engine.formats.readers.padding import drop_padding
+from cfgtui.engine.formats.readers.right_answers import (
+    ANSWER_FIELDS,
+    answer_field,
+    read_answers,
+    resolve_answers,
+)
+from cfgtui.engine.formats.readers.rival_columns import refuse_rival_columns
 from cfgtui.store.dataset.content import NO_TASK, Question
 from cfgtui.store.dataset.events import Span
 from cfgtui.store.errors import UserError
@@ -36,9 +47,12 @@ ALIASES: Aliases = {
     "task_type": TASK_ALIASES,
     "question": (),
     "options": ("choices", "candidates"),
-    "correct_answer": ("answer", "reference", "correct_option", "ground_truth"),
-    "answer_from_0": (),
-    "answer_from_1": (),
+    "correct_answer": (
+        *("answer", "reference", "correct_option", "ground_truth"),
+        *("correct_choice", "right_answer", "gt_answer", "gt"),
+        *("answer_idx", "answer_index", "answer_id"),
+    ),
+    **{style.value: () for style in AnswerStyle},
     "gated": (),
     "false_premise": (),
     "really": (),
@@ -49,9 +63,22 @@ ALIASES: Aliases = {
     "tags": (),
     "video_tags": (),
 }
-_ANSWER_FIELDS = ("answer_from_0", "answer_from_1", "correct_answer")
 # CFG-Bench's files and our own exports have these columns, which are not tags of the question.
 _IGNORED_COLUMNS = ("evaluation", "state", "caption")
+_CLOCK_TIME = re.compile(r"(?:(?:(\d{1,3}):)?(\d{1,4}):(?=[0-5]\d\b))?(\d{1,6}(?:[.,]\d+)?)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuestionOptions:
+    """What a user can say about how questions are read. The request inherits these fields."""
+
+    drop_options: Sequence[str] = ()
+    """The texts of options that are only padding, such as "N/A". They are left out."""
+    numbers_as_text: bool = False
+    """Import questions that ask for measurements as open ones. By default they are refused."""
+
+
+DEFAULT_QUESTION_OPTIONS = QuestionOptions()
 
 
 @dataclass(frozen=True)
@@ -83,83 +110,38 @@ def open_question_tables(
             format_name,
             file_options=file_options,
             skip_missing_maps=len(paths) > 1,
+            rival_fields=ANSWER_FIELDS,
         )
         for path in paths
     ]
+    tables, unmatched_keys = join_answers(tables, ALIASES, mapping)
     for field, column in mapping.items():
-        if not any(field in columns.mapping for columns in tables):
+        if not any(columns.mapping.get(field) == column for columns in tables):
             raise UserError(f"--map {field}={column}: none of these files has that column.")
-    return _join_answers(tables)
+    return tables, unmatched_keys
 
 
-def read_questions(tables: Sequence[Columns], settings: Settings) -> list[QuestionFile]:
+def read_questions(
+    tables: Sequence[Columns],
+    settings: Settings,
+    options: QuestionOptions = DEFAULT_QUESTION_OPTIONS,
+) -> list[QuestionFile]:
     """Read the questions of each table."""
-    files = [_read_question_file(columns, settings) for columns in tables]
-    require_unique_keys([(file.columns, file.keys) for file in files])
+    files = [_read_question_file(columns, settings, options) for columns in tables]
+    require_unique_keys([(file.columns, file.keys) for file in files], may_number_rows=True)
     return files
 
 
-def _answer_field(columns: Columns) -> str | None:
-    """Return the field that holds the correct answers, if the table has one."""
-    return next((field for field in _ANSWER_FIELDS if field in columns), None)
-
-
-def _join_answers(tables: list[Columns]) -> tuple[list[Columns], list[str]]:
-    """Join the tables that have only answers to those that have only questions, by key.
-
-    Returns the tables that are left, and the keys that are on only one side of the join.
-    """
-    answers_only, questions_only, other_tables = [], [], []
-    for columns in tables:
-        if "question" not in columns and _answer_field(columns):
-            answers_only.append(columns)
-        elif "question" in columns and not _answer_field(columns):
-            questions_only.append(columns)
-        else:
-            other_tables.append(columns)
-    if not (answers_only and questions_only):
-        return tables, []
-    for columns in (*answers_only, *questions_only):
-        columns.require("question_key")
-
-    keyed = [(columns, columns.texts("question_key", required=True)) for columns in answers_only]
-    require_unique_keys(keyed)
-    answer_rows: dict[str, Row] = {}
-    answer_mapping: dict[str, str] = {}
-    answer_warnings: list[str] = []
-    bad_answer_rows: list[BadRow] = []
-    for columns, keys in keyed:
-        answer_rows.update(zip(keys, columns.table.rows, strict=True))
-        answer_mapping.update(columns.mapping)
-        answer_warnings += columns.table.warnings
-        bad_answer_rows += columns.table.bad_rows
-
-    joined_tables: list[Columns] = []
-    question_keys: set[str] = set()
-    for columns in questions_only:
-        keys = columns.texts("question_key", required=True)
-        question_keys.update(keys)
-        rows = [
-            Row(row.location, {**answer_rows[key].values, **row.values})
-            for key, row in zip(keys, columns.table.rows, strict=True)
-            if key in answer_rows
-        ]
-        if not rows:
-            raise UserError(f"No key of {columns.table.path} is among those of the answers.")
-        warnings = (*columns.table.warnings, *answer_warnings)
-        bad_rows = (*columns.table.bad_rows, *(() if joined_tables else bad_answer_rows))
-        table = replace(columns.table, rows=rows, warnings=warnings, bad_rows=bad_rows)
-        table = replace(table, joined=tuple(answers.table for answers in answers_only))
-        mapping = {**answer_mapping, **columns.mapping}
-        joined_tables.append(Columns(table, ALIASES, mapping, columns.format_name))
-    return other_tables + joined_tables, sorted(question_keys ^ answer_rows.keys())
-
-
-def _read_question_file(columns: Columns, settings: Settings) -> QuestionFile:
-    answer_field = _answer_field(columns) or "correct_answer"
-    columns.require("question", "video_name", answer_field)
-    columns.ignore(_IGNORED_COLUMNS)
-    questions = _build_questions(columns, answer_field, settings)
+def _read_question_file(
+    columns: Columns, settings: Settings, options: QuestionOptions
+) -> QuestionFile:
+    columns.require("question", "video_name", answer_field(columns) or "correct_answer")
+    refuse_rival_columns(columns)
+    if ignored := [column for column in _IGNORED_COLUMNS if column in columns.unmatched]:
+        columns.ignore(ignored)
+        hint = " Captions are added by `cfgtui import captions`." if "caption" in ignored else ""
+        columns.notes.append(f"Not read: {', '.join(ignored)}.{hint}")
+    questions = _build_questions(columns, settings, options)
     return QuestionFile(
         columns,
         video_names=columns.texts("video_name", required=True),
@@ -170,15 +152,22 @@ def _read_question_file(columns: Columns, settings: Settings) -> QuestionFile:
     )
 
 
-def _build_questions(columns: Columns, answer_field: str, settings: Settings) -> list[Question]:
+def _build_questions(
+    columns: Columns, settings: Settings, options: QuestionOptions
+) -> list[Question]:
     texts = columns.texts("question", required=True)
     option_lists = read_options(columns)
-    answers, answer_styles = _read_answers(columns, answer_field)
+    answers = read_answers(columns, option_lists)
     gated_flags = columns.booleans("gated")
     for index, text in enumerate(texts):
         # A row that says whether it is gated is an open question, whatever its lines look like.
         if "\n" in text and not option_lists[index] and gated_flags[index] is None:
             texts[index], option_lists[index] = split_inline_options(text, answers[index])
+    check_open_answers(
+        columns, texts, option_lists, answers, numbers_as_text=options.numbers_as_text
+    )
+    answers = resolve_answers(columns, option_lists, answers)
+    option_lists = drop_padding(columns, option_lists, answers, options.drop_options)
 
     task_code = cache(lambda name: settings.task_code(name or NO_TASK))
     gated_tasks = {task for task in settings.tasks if settings.form_of(task) is QuestionForm.GATED}
@@ -194,8 +183,6 @@ def _build_questions(columns: Columns, answer_field: str, settings: Settings) ->
         clip: Span | None,
         tags: dict[str, Any],
     ) -> Question:
-        if "" in options:
-            raise ValueError(f"option {options.index('') + 1} is empty")
         if gated and options:
             raise ValueError("only an open question can be gated")
         task = task_code(task_name)
@@ -205,9 +192,9 @@ def _build_questions(columns: Columns, answer_field: str, settings: Settings) ->
 
     return columns.map_rows(
         build_question,
-        columns.texts("task_type"),
+        _read_tasks(columns),
         texts,
-        resolve_answers(columns, option_lists, answers, answer_styles),
+        answers,
         option_lists,
         gated_flags,
         columns.texts("false_premise"),
@@ -217,20 +204,20 @@ def _build_questions(columns: Columns, answer_field: str, settings: Settings) ->
     )
 
 
-def _read_answers(columns: Columns, answer_field: str) -> tuple[list[str], list[AnswerStyle]]:
-    """Return the answers as the file has them, and the styles in which they may name an option."""
-    if answer_field == "correct_answer":
-        styles = list(AnswerStyle)
-        if columns.format_name == "nextqa":  # NExT-QA is known to count from 0.
-            styles.remove(AnswerStyle.INDEX_FROM_1)
-        return columns.texts("correct_answer", required=True), styles
-
-    # An open question has no index, so its answer is in `correct_answer`.
-    pairs = zip(columns.texts(answer_field), columns.texts("correct_answer"), strict=True)
-    answers = [index or text for index, text in pairs]
-    cause = f"{answer_field}: it is empty"
-    columns.reject_rows({index: cause for index, answer in enumerate(answers) if not answer})
-    return answers, [AnswerStyle(answer_field)]
+def _read_tasks(columns: Columns) -> list[str]:
+    """Read the tasks, and say where one question has several, or one task several spellings."""
+    tasks = columns.texts("task_type")
+    if count := sum(len(as_list(cell) or ()) > 1 for cell in columns.cells("task_type")):
+        columns.warnings.append(
+            f"Questions with several tasks: {count:,}. Each combination is scored as a task of "
+            "its own. To take the task from another column, use --map task_type=COLUMN."
+        )
+    first_spellings: dict[str, str] = {}
+    for task in dict.fromkeys(tasks):
+        first = first_spellings.setdefault(re.sub(r"[\s_-]", "", task.casefold()), task)
+        if first != task:
+            columns.warnings.append(f"The tasks {first!r} and {task!r} are scored apart.")
+    return tasks
 
 
 def _read_spans(columns: Columns, kind: str) -> list[Span | None]:
@@ -244,6 +231,25 @@ def _read_spans(columns: Columns, kind: str) -> list[Span | None]:
             raise ValueError(f"the {kind} must end after it starts")
         return (start, end)
 
-    starts = columns.numbers(f"{kind}_start")
-    ends = columns.numbers(f"{kind}_end")
+    starts = _read_seconds(columns, f"{kind}_start")
+    ends = _read_seconds(columns, f"{kind}_end")
     return columns.map_rows(build_span, starts, ends)
+
+
+def _read_seconds(columns: Columns, field: str) -> list[float | None]:
+    """Read a field as numbers of seconds, or as times such as "1:05" and "0:01:05.5"."""
+    if not any(isinstance(cell, str) and ":" in cell for cell in columns.cells(field)):
+        return columns.numbers(field)
+
+    def convert(text: str) -> float | None:
+        if text.casefold() in MISSING_VALUES:
+            return None
+        match = _CLOCK_TIME.fullmatch(text)
+        if not match:
+            raise ValueError(f"{text!r} is not a time such as 1:05 or 0:01:05")
+        hours, minutes, seconds = (part.replace(",", ".") for part in match.groups("0"))
+        return 3600 * int(hours) + 60 * int(minutes) + float(seconds)
+
+    seconds = columns.map_rows(convert, columns.texts(field), label=field)
+    columns.notes.append(f"The times in {field} were read as [hours:]minutes:seconds.")
+    return seconds

@@ -16,6 +16,23 @@ from cfgtui.tui.commands.imports.options import (
     print_report,
 )
 
+DropOptions = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--drop-option",
+        metavar="TEXT",
+        help="Leave out the options with this text, such as the padding N/A. "
+        "Repeat it for more texts. [default: all options are kept]",
+    ),
+]
+NumbersAsText = Annotated[
+    bool,
+    typer.Option(
+        "--numbers-as-text",
+        help="Import questions that ask for measurements as open ones, for a judge to grade.",
+    ),
+]
+
 
 def qa(
     context: Context,
@@ -24,6 +41,8 @@ def qa(
     ],
     format_name: FileFormat = None,
     maps: ColumnMaps = None,
+    drop_options: DropOptions = None,
+    numbers_as_text: NumbersAsText = False,
     sheet: Sheet = None,
     encoding: Encoding = None,
     skip_bad_rows: SkipBadRows = False,
@@ -39,6 +58,8 @@ def qa(
         paths=files,
         format=format_name,
         maps=maps or (),
+        drop_options=drop_options or (),
+        numbers_as_text=numbers_as_text,
         sheet=sheet,
         encoding=encoding,
         skip_bad_rows=skip_bad_rows,

@@ -3,13 +3,14 @@
 A *dialect* is what sets one producer's files apart. Its name is the value of `--format`.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from cfgtui.engine.formats.readers.columns import Aliases, Columns, known_column_names
 from cfgtui.engine.formats.readers.file_options import DEFAULT_FILE_OPTIONS, FileOptions
 from cfgtui.engine.formats.readers.files import read_table
+from cfgtui.engine.formats.readers.maps import can_resolve
 from cfgtui.engine.formats.readers.nesting import unnest
 from cfgtui.engine.formats.readers.rows import Table, normalize_name
 from cfgtui.store.errors import UserError
@@ -47,11 +48,13 @@ def read_columns(
     *,
     file_options: FileOptions = DEFAULT_FILE_OPTIONS,
     skip_missing_maps: bool = False,
+    rival_fields: Collection[str] = (),
 ) -> Columns:
     """Read a file and match its columns to fields. Without `format_name`, detect its dialect.
 
     The user's `mapping` overrides the dialect's. With `skip_missing_maps`, a map to a column that
-    this file lacks is skipped, since it may be meant for another file.
+    this file lacks is skipped, since it may be meant for another file. `rival_fields` are ways to
+    give one thing, so the user's map of any of them overrides the dialect's maps of them all.
     """
     if format_name is not None and format_name not in dialects:
         raise UserError(f"There is no format {format_name!r}. Use one of {', '.join(dialects)}.")
@@ -71,7 +74,13 @@ def read_columns(
     if skip_missing_maps:
         mapping = _applicable_maps(table, mapping)
     nesting_mapping = _maps_from_nesting(Columns(table, aliases, mapping), aliases)
-    full_mapping = {**nesting_mapping, **dialects[format_name].mapping, **mapping}
+    overridden = rival_fields if any(name in mapping for name in rival_fields) else ()
+    dialect_mapping = {
+        name: target
+        for name, target in dialects[format_name].mapping.items()
+        if name not in overridden
+    }
+    full_mapping = {**nesting_mapping, **dialect_mapping, **mapping}
     return Columns(table, aliases, full_mapping, format_name)
 
 
@@ -95,12 +104,7 @@ def _reshape(table: Table, name: str, dialect: Dialect) -> Table:
 
 def _applicable_maps(table: Table, mapping: Mapping[str, str]) -> dict[str, str]:
     """Return the maps whose columns the table has."""
-    available = {*map(normalize_name, table.columns), "@index"}
-    return {
-        field_name: target
-        for field_name, target in mapping.items()
-        if all(normalize_name(column) in available for column in target.split("+"))
-    }
+    return {name: target for name, target in mapping.items() if can_resolve(table, target)}
 
 
 def _maps_from_nesting(columns: Columns, aliases: Aliases) -> dict[str, str]:
