@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -8,6 +9,7 @@ from cfgtui.store.database import connection
 from cfgtui.store.dataset import items
 from cfgtui.store.dataset.content import Question
 from cfgtui.store.dataset.staged_questions import NewQuestion, stage_questions
+from tests.support.clips import write_clip
 from tests.support.projects import CAPTIONS, FIRST, QUESTIONS, edit, item, write_json
 
 
@@ -155,3 +157,38 @@ def test_people_save_while_an_import_is_staged(project, verified):
     added = item(project, "new-2")
     assert (added.content.text, added.state) == ("Why 2?", "verified" if verified else "draft")
     assert (project.db.integrity_problems(), items.count_inconsistent_states(project.db)) == ([], 0)
+
+
+def test_the_summary_counts_the_items_that_gain_or_lose_verification(empty_project, cli, tmp_path):
+    path = write_json(tmp_path / "qa.json", QUESTIONS)
+    assert "verification" not in cli("import", "qa", path).out
+    assert "4 items gained verification" in cli("import", "qa", path, "--verified").out
+    write_json(path, [*QUESTIONS[:3], QUESTIONS[3] | {"correct_answer": "A wall."}])
+    assert "1 item lost verification" in cli("import", "qa", path).out
+
+
+def test_the_summary_names_the_tags_and_how_the_answers_were_read(empty_project, cli, tmp_path):
+    rows = [closed_row("x", ["left", "right"], "B") | {"camera": "wrist", "caption": "I pour."}]
+    output = " ".join(cli("import", "qa", write_json(tmp_path / "qa.json", rows)).out.split())
+    for phrase in ("Tags: camera.", "Not read: caption.", "read as the options' letters."):
+        assert phrase in output
+
+
+@pytest.mark.parametrize("video_first", [True, False])
+def test_a_clip_beyond_the_end_is_named_by_whichever_import_comes_last(
+    empty_project, cli, tmp_path, video_first
+):
+    rows = [QUESTIONS[0] | {"start": 5000, "end": 12000}, QUESTIONS[2] | {"start": 0, "end": 0.5}]
+    write_clip(tmp_path / "pour.mp4")
+    commands = [("videos", "pour.mp4"), ("qa", write_json(tmp_path / "qa.json", rows))]
+    for command in commands if video_first else commands[::-1]:
+        warnings = cli("import", *command, "--json").json["warnings"]
+    (warning,) = warnings
+    assert "cannot be asked: 1, such as 'closed' (5000 to 12000 s" in warning
+
+
+@pytest.mark.parametrize("file_name", ["pour.mp4", "3fa9c21b-pour.mp4"])
+def test_a_label_studio_upload_finds_its_video(empty_project, cli, import_rows, file_name):
+    cli("import", "videos", write_clip(Path(file_name)))
+    row = QUESTIONS[0] | {"video_name": "/data/upload/4/3fa9c21b-pour.mp4"}
+    assert import_rows([row]).json["missing_videos"] == []
