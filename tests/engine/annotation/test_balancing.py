@@ -55,3 +55,22 @@ def test_balancing_evens_the_positions_and_undoes_no_verification(project, cli, 
     assert "would make stale" in cli("balance", "--seed", 1, status=2).err
     stale = cli("balance", "--seed", 1, "--force", "--json").json["stale_answers"]
     assert stale == cli("score", "--json").json["runs"]["a"]["stale"]
+
+
+def test_only_options_that_refer_to_others_keep_their_question_as_it_is(project, cli, tmp_path):
+    referring = [
+        "None of the above is true.",
+        "All of these",
+        "Both (a) and (b).",
+        "A and C",
+        "Neither of the previous answers",
+        "以上都不是",
+    ]
+    others = ["It grips the cup from above.", "A cup and a bowl.", "All of these cups fall."]
+    rows = [
+        {"id": last, "video": "pour", "question": "What?", "answer": "A"}
+        | {"options": ["A jug.", "A lid.", "A towel.", last]}
+        for last in referring + others
+    ]
+    cli("import", "qa", write_json(tmp_path / "q.json", rows))
+    assert sorted(cli("balance", "--json").json["left_alone"]) == sorted(referring)
