@@ -14,9 +14,8 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from tests.support.clips import write_clip
-
 from cfgtui.engine import create_project
+from tests.support.clips import write_clip
 
 VIDEOS = 10_000
 _ROUNDS = 3
@@ -55,7 +54,11 @@ def time_imports(dataset: Path) -> list[float]:
         create_project(scratch).close()
         results = [
             run_command(Path(scratch), "import", kind, dataset / source)
-            for kind, source in (("videos", "videos"), ("qa", "rows.json"), ("captions", "rows.json"))
+            for kind, source in (
+                ("videos", "videos"),
+                ("qa", "rows.json"),
+                ("captions", "rows.json"),
+            )
         ]
     assert all(status == 0 for _, _, status in results)
     return [seconds for seconds, _, _ in results]
@@ -65,9 +68,12 @@ def report_shared_names(folder: Path) -> None:
     """Print the median times with distinct names and with one name, which are taken in turn."""
     write_dataset(folder / "distinct", same_name=False)
     write_dataset(folder / "same", same_name=True)
-    rounds = [[time_imports(folder / name) for name in ("distinct", "same")] for _ in range(_ROUNDS)]
+    rounds = [
+        [time_imports(folder / name) for name in ("distinct", "same")] for _ in range(_ROUNDS)
+    ]
     distinct, same = (
-        [median(seconds) for seconds in zip(*side, strict=True)] for side in zip(*rounds, strict=True)
+        [median(seconds) for seconds in zip(*side, strict=True)]
+        for side in zip(*rounds, strict=True)
     )
     print(f"{VIDEOS:,} videos   distinct  one name  ratio")
     rows = zip(

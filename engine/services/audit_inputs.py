@@ -55,7 +55,9 @@ def file_options_for_side(
     def choose(entries: Sequence[str]) -> str | None:
         return next(reversed(maps_for_side(side, entries)), None)
 
-    return FileOptions(sheet=choose(sheets), encoding=choose(encodings), skip_bad_rows=skip_bad_rows)
+    return FileOptions(
+        sheet=choose(sheets), encoding=choose(encodings), skip_bad_rows=skip_bad_rows
+    )
 
 
 @dataclass(frozen=True)

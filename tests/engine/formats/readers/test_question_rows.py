@@ -112,7 +112,9 @@ def test_keys_that_restart_with_each_file_are_given_their_map(empty_project, cli
     assert len(contents(empty_project)) == 2
 
 
-@pytest.mark.parametrize("tasks", [["people", "order"], "['order', 'people']", "['order' 'people']"])
+@pytest.mark.parametrize(
+    "tasks", [["people", "order"], "['order', 'people']", "['order' 'people']"]
+)
 def test_a_list_of_tasks_is_one_task(empty_project, add, tasks):
     assert "several tasks: 1" in add([row(type="sport", question_type=tasks, answer="x")]).err
     (question,) = contents(empty_project)
