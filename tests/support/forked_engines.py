@@ -1,9 +1,9 @@
 """Fork each test's engine from a process that has already imported the engine's code.
 
 The imports take far longer than a test's jobs do. The engine is still a process of its own, with
-the test's arguments, environment and umask. It decodes with PyAV, since decord's workers are slow to
-start too. A test that is marked `spawned_engine` starts the engine as the product does, and so does
-any command that a test runs in another process.
+the test's arguments, environment and umask. It decodes with PyAV, since decord's workers are slow
+to start too. A test that is marked `spawned_engine` starts the engine as the product does, and so
+does any command that a test runs in another process.
 """
 
 import gc

@@ -225,7 +225,7 @@ class Columns:
         if len(mapped) > 1:
             parts = [self.map_rows(as_text, self.column_cells(name), label=name) for name in mapped]
             return [separator.join(texts) for texts in zip(*parts, strict=True)]
-        columns = mapped or self._detected.get(field, ())
+        columns = mapped or self._detected.get(field, [])
         if not columns:
             return [None] * len(self.table.rows)
         cells = self.column_cells(columns[0])

@@ -57,7 +57,7 @@ JSON_VALUES = st.recursive(
     ),
     max_leaves=8,
 )
-VALID_ROW = {"id": "q", "video": "v", "question": "Why?", "answer": "A"}
+VALID_ROW = {"id": "q", "video": "v", "question": "Why?", "answer": "So."}
 ODD_FIELDS = st.dictionaries(st.sampled_from(COLUMN_NAMES), JSON_VALUES, max_size=3)
 DAMAGED_ROWS = st.lists(ODD_FIELDS.map(lambda fields: VALID_ROW | fields), max_size=2)
 
@@ -72,13 +72,14 @@ JUDGE_NOISE = st.lists(st.sampled_from(JUDGE_FRAGMENTS), max_size=25).map("".joi
 
 def read_questions(path):
     tables, _ = question_rows.open_question_tables([path], [], None)
-    (file,) = question_rows.read_questions(tables, SETTINGS)
+    options = question_rows.QuestionOptions(numbers_as_text=True)
+    (file,) = question_rows.read_questions(tables, SETTINGS, options)
     return file
 
 
 def read_results(path):
     columns = dialects.read_columns(path, result_rows.ALIASES, {}, result_dialects([]))
-    return result_rows.read_answers(columns, {}, SETTINGS, [])
+    return result_rows.read_answers(columns, {}, SETTINGS).rows
 
 
 def read_file(reader, name, text):

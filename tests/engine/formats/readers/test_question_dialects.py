@@ -58,7 +58,7 @@ FILES = {
             {"question_idx": "00000", "video_idx": "0074f7"}
             | {"question": TEXT, "option": LETTERED, "answer": "1"}
         ],
-        ("00000", "0074f7", "none"),
+        ("00000", "0074f7", "other"),
     ),
     "next-gqa parquet": (
         [
