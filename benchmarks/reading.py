@@ -14,18 +14,19 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from benchmarks import clips
 from cfgtui.engine import create_project
-from tests.support.clips import write_clip
 
 VIDEOS = 10_000
 _ROUNDS = 3
+_CFGTUI = Path(sys.executable).with_name("cfgtui")
 _SAMPLES = Path(__file__).parents[1] / "tests/engine/formats/readers/samples"
 _LIMIT_FILES = ("inflates_3GB.parquet", "stray_cell.xlsx", "stray_cell2.xlsx")
 
 
 def run_command(project: Path, *arguments: object) -> tuple[float, float, int]:
     """Run a command, and return its seconds, its peak memory in MB and its exit status."""
-    command = [sys.executable, "-m", "cfgtui", "--project", str(project), *map(str, arguments)]
+    command = [str(_CFGTUI), "--project", str(project), *map(str, arguments)]
     start = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
@@ -36,7 +37,7 @@ def run_command(project: Path, *arguments: object) -> tuple[float, float, int]:
 def write_dataset(folder: Path, *, same_name: bool) -> None:
     """Write one short video for each episode, and a file with its question and its caption."""
     folder.mkdir()
-    clip = write_clip(folder / "clip.mp4", frames=2).read_bytes()
+    clip = clips.write(folder / "clip.mp4", (32, 32), frames=250).read_bytes()
     rows = []
     for number in range(VIDEOS):
         name = f"episode{number}/{'wrist' if same_name else f'wrist{number}'}.mp4"

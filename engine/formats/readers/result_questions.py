@@ -14,6 +14,9 @@ from cfgtui.engine.formats.readers.result_references import StatedRow, as_joined
 from cfgtui.store.evaluation.stated_questions import StatedQuestion, are_only_letters
 from cfgtui.store.folder.settings import QuestionForm
 
+# Without options to go by, a later letter such as "x" is more likely an answer in itself.
+_USUAL_LETTERS = LETTERS[:10]
+
 
 def read_own_options(columns: Columns) -> list[Options]:
     """Read each row's options. A list of bare letters counts as none."""
@@ -45,7 +48,7 @@ def read_stated_rows(
         if order:
             options = ()
         if may_be_closed and not (options or question):
-            position = find_by_letter(LETTERS, reference)
+            position = find_by_letter(_USUAL_LETTERS, reference)
             reference = reference if position is None else LETTERS[position]
         stated = StatedQuestion(video_names[index], text, options, reference)
         rows.append(StatedRow(stated, question, replies[index], is_graded=False))
