@@ -161,7 +161,7 @@ class Columns:
             | {field: " or ".join(columns) for field, columns in self._detected.items()}
         )
 
-    def require(self, *fields: str) -> None:
+    def require(self, *fields: str, otherwise: str = "") -> None:
         """Raise a UserError that suggests `--map` if the table lacks one of these fields."""
         missing = [field for field in fields if field not in self]
         if not missing:
@@ -177,7 +177,7 @@ class Columns:
         ]
         if guesses:
             message += f" By their names, it may be: {' '.join(guesses)}"
-        raise UserError(message)
+        raise UserError(f"{message}\n{otherwise}".rstrip())
 
     def row_error(self, row_index: int, cause: object) -> BadRowsError:
         """Return an error that names the file and one row, for the caller to raise.

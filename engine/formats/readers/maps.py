@@ -26,6 +26,8 @@ _WORDS_BY_FIELD = {
     "video_name": ("video", "vid", "clip", "scene", "episode", "file"),
     "correct_answer": ("answer", "correct", "solution", "label", "gold", "target"),
     "caption": ("caption", "description", "sentence"),
+    "question_key": ("sample", "example", "item", "index"),
+    "reply": ("prediction", "pred", "response", "output", "text", "option", "choice"),
 }
 """The words that a column for each field is likely to have in its name, best first."""
 _DESCRIBES_ANOTHER_COLUMN = re.compile(r".+(id|idx|type|category|source|duration|length)")
@@ -93,7 +95,7 @@ def likely_column(field: str, columns: Sequence[str]) -> str | None:
     """Return the column whose name suggests that it holds a field, if there is one."""
     by_name = {normalize_name(column): column for column in columns}
     # A video is often named by its id, but "question_id" holds no question.
-    if field != "video_name":
+    if field not in ("video_name", "question_key"):
         by_name = {
             name: column
             for name, column in by_name.items()

@@ -65,6 +65,7 @@ ALIASES: Aliases = {
 }
 # CFG-Bench's files and our own exports have these columns, which are not tags of the question.
 _IGNORED_COLUMNS = ("evaluation", "state", "caption")
+_PLACEHOLDER = re.compile(r"<[A-Za-z]\w{1,30}>")
 _CLOCK_TIME = re.compile(r"(?:(?:(\d{1,3}):)?(\d{1,4}):(?=[0-5]\d\b))?(\d{1,6}(?:[.,]\d+)?)")
 
 
@@ -166,6 +167,7 @@ def _build_questions(
     check_open_answers(
         columns, texts, option_lists, answers, numbers_as_text=options.numbers_as_text
     )
+    _warn_of_partial_questions(columns, texts)
     answers = resolve_answers(columns, option_lists, answers)
     option_lists = drop_padding(columns, option_lists, answers, options.drop_options)
 
@@ -202,6 +204,21 @@ def _build_questions(
         _read_spans(columns, "clip"),
         columns.tags(),
     )
+
+
+def _warn_of_partial_questions(columns: Columns, texts: Sequence[str]) -> None:
+    """Say if the questions are unfilled templates, or if each row holds a second question."""
+    if matches := [match for match in map(_PLACEHOLDER.search, texts) if match]:
+        columns.warnings.append(
+            f"Questions with a placeholder such as {matches[0][0]}: {len(matches):,}. It is not "
+            "filled in, so a model is asked it as it stands."
+        )
+    for column in columns.unmatched:
+        if column.casefold().endswith(".question"):
+            columns.warnings.append(
+                f"The questions in {column} became a tag. To add them too, import the file again "
+                "with maps that name their columns."
+            )
 
 
 def _read_tasks(columns: Columns) -> list[str]:

@@ -51,10 +51,19 @@ def parse_json(path: Path, text: str) -> Iterator[tuple[str, Any]]:
             raise UserError(f"{path}, line {line}: a number has too many digits.") from error
         if isinstance(value, list):
             for number, element in enumerate(value, 1):
-                yield f"item {number}", element
+                yield from _split_group(f"item {number}", element)
         else:
             yield f"line {line}", value
         line += text.count("\n", start, end)
+
+
+def _split_group(location: str, item: Any) -> Iterator[tuple[str, Any]]:
+    """Yield an item of an array or, if it is itself an array of objects, each of those."""
+    if isinstance(item, list) and item and isinstance(item[0], dict):
+        for number, element in enumerate(item, 1):
+            yield f"{location}, item {number}", element
+    else:
+        yield location, item
 
 
 def _dict_without_conflicts(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -102,7 +102,7 @@ def read_answers(
     if not ("video_name" in columns and "question" in columns):
         columns.require("question_key")
     if not any(name in columns for name in _RESULT_FIELDS):
-        columns.require("correct")
+        columns.require("reply", otherwise="If it has only verdicts, use --map correct=COLUMN.")
 
     file = ResultFile()
     option_lists = read_own_options(columns)

@@ -166,3 +166,28 @@ def test_counts_are_open_questions_with_a_warning(add):
 def test_times_are_seconds_or_clock_times(empty_project, add, start, end):
     add(f"video,question,answer,start,end\na.mp4,Which?,x,{start},{end}\n")
     assert contents(empty_project)[0].clip == (65, 70.5)
+
+
+def test_groups_of_questions_in_an_array_are_all_read(empty_project, add):
+    add([[row(id=1, answer="x"), row(id=2, answer="y")], [row(id=3, answer="z")]])
+    assert [question.answer for question in contents(empty_project)] == ["x", "y", "z"]
+
+
+def test_an_unfilled_template_is_named(add):
+    rows = [row(question="Is the <Object> louder?", answer="yes"), row(answer="x")]
+    assert "placeholder such as <Object>: 1." in add(rows).err
+
+
+def test_a_second_question_in_each_row_is_named(add):
+    rows = [{"basic": row(answer="yes"), "trap": row(answer="no"), "type": "Object"}]
+    maps = [word for option in suggested_maps(add(rows, status=2).err) for word in option]
+    assert "questions in trap.question became a tag" in add(rows, *maps).err
+
+
+@pytest.mark.parametrize("column", ["option", "text"])
+def test_results_with_replies_under_another_name_get_the_map(add, cli, column):
+    add([row(id=7, options=HANDS, answer="Right")])
+    command = ["import", "run", write_json(Path("r.json"), [{"id": 7, column: "B"}])]
+    (option,) = suggested_maps(cli(*command, "--name", "r", status=2).err)
+    assert option == ["--map", f"reply={column}"]
+    assert "1 scored" in cli(*command, "--name", "r", *option).out
