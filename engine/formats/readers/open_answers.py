@@ -103,6 +103,10 @@ def _reject_options_as_answers(
     letters_over_words: Counter[str] = Counter()
     for task, answer in zip(tasks, answers, strict=True):
         letters_over_words[task] += 1 if _LETTERS.fullmatch(answer) else -1
+    # Answers that name options vary. If all are "a", that stands for an answer yet to be written.
+    if {answer.casefold() for answer in answers} == {"a"}:
+        letters_over_words.clear()
+        columns.warnings.append("Every answer is 'a'. Without options, it is read as a text.")
     causes = {}
     for index, answer in open_answers.items():
         lines = split_lettered_lines(texts[index])[1] if "\n" in texts[index] else ()

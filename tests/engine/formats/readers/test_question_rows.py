@@ -191,3 +191,8 @@ def test_results_with_replies_under_another_name_get_the_map(add, cli, column):
     (option,) = suggested_maps(cli(*command, "--name", "r", status=2).err)
     assert option == ["--map", f"reply={column}"]
     assert "1 scored" in cli(*command, "--name", "r", *option).out
+
+
+def test_a_stand_in_answer_is_a_text_with_a_warning(empty_project, add):
+    assert "Every answer is 'a'" in add([row(answer="a")]).err
+    assert contents(empty_project)[0].answer == "a"
