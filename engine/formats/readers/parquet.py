@@ -17,7 +17,8 @@ def read_parquet(path: Path, data: bytes) -> Table:
 
     try:
         _check_size(path, data)
-        records = pl.read_parquet(data).to_dicts()
+        frame = pl.read_parquet(data).with_columns(pl.col(pl.Decimal).cast(pl.String))
+        records = frame.to_dicts()
     except (
         OSError,
         ValueError,
@@ -26,7 +27,11 @@ def read_parquet(path: Path, data: bytes) -> Table:
         pl.exceptions.PanicException,
     ) as error:
         raise UserError(f"{path} cannot be read as Parquet: {error}") from error
-    numbered = ((f"row {number}", record) for number, record in enumerate(records, 1))
+    numbered = (
+        (f"row {number}", record)
+        for number, record in enumerate(records, 1)
+        if any(value is not None for value in record.values())
+    )
     return table_from_records(path, numbered)
 
 

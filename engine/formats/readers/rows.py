@@ -90,6 +90,8 @@ def as_text(value: object) -> str:
             raise ValueError("expected text, and found a list or an object")
         if value is None or (isinstance(value, float) and not math.isfinite(value)):
             return ""
+        if isinstance(value, bytes):  # Some writers of Parquet store text so.
+            value = value.decode(errors="backslashreplace")
         value = str(value).lower() if isinstance(value, bool) else str(value)
     if len(value) > limits.MAX_CHARACTERS:
         raise ValueError(limits.TOO_LONG)

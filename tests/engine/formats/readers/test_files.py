@@ -4,6 +4,7 @@ import io
 import json
 import lzma
 import zipfile
+from decimal import Decimal
 from pathlib import Path
 
 import openpyxl
@@ -15,6 +16,7 @@ from cfgtui.engine import UserError
 from cfgtui.engine.formats.readers.archives import zstd
 from cfgtui.engine.formats.readers.files import read_table
 from cfgtui.engine.formats.readers.nesting import unnest
+from cfgtui.engine.formats.readers.rows import as_text
 
 SAMPLES = Path(__file__).with_name("samples")
 KNOWN_NAMES = ["video", "question", "answer"]
@@ -135,3 +137,10 @@ def test_a_small_file_with_a_huge_table_is_refused(write):
 def test_a_sample_with_a_huge_table_is_refused(name):
     with pytest.raises(UserError, match="limit of 1,000 times the file's size"):
         read(SAMPLES / name)
+
+
+def test_parquet_bytes_decimals_and_empty_rows_are_read_as_in_a_spreadsheet(tmp_path):
+    columns = {"question": ["Café?".encode(), None], "end": [Decimal("1.25"), None]}
+    pq.write_table(pa.table(columns), tmp_path / "in.parquet")
+    (row,) = read(tmp_path / "in.parquet")
+    assert (as_text(row["question"]), row["end"]) == ("Café?", "1.25")
