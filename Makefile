@@ -37,6 +37,7 @@ bench: model
 	$(BIN)/python -m benchmarks.against_release
 	$(BIN)/python -m benchmarks.served_model
 	$(BIN)/python -m benchmarks.local_model
+	$(BIN)/python -m benchmarks.gpu --tiny
 
 reference: $(INSTALLED)
 	$(BIN)/python -m cfgtui.tui.commands.reference > docs/reference.md

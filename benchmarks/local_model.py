@@ -30,7 +30,8 @@ from cfgtui.engine import (
 from cfgtui.engine.jobs.runtime.process import run_engine
 from cfgtui.engine.models.interface import Model, Prompt, Reply
 from cfgtui.engine.models.local import loading
-from cfgtui.engine.models.local.prefix import SharedPrefix
+from cfgtui.engine.models.local.batching.forward import BatchedModel
+from cfgtui.engine.models.local.batching.step import Chunk
 from cfgtui.engine.models.settings import DEFAULT_MAX_PIXELS
 from cfgtui.engine.prompts.questions import render_question
 from cfgtui.engine.services.demo import LIVE_MODEL
@@ -169,23 +170,23 @@ def warm_up(model: Model, batches: list[Batch]) -> None:
 
 
 def start_profiling() -> dict[str, float]:
-    """Patch SharedPrefix to time its forward passes, and return the running totals by stage."""
+    """Patch BatchedModel to time its forward passes, and return the running totals by stage."""
     seconds_by_stage = {"frames and prefix": 0.0, "questions": 0.0, "writing": 0.0}
-    original_init = SharedPrefix.__init__
-    original_extend = SharedPrefix.extend
+    original_prefill = BatchedModel.prefill
+    original_step = BatchedModel.step
 
-    def timed_init(*arguments: object) -> None:
-        seconds_by_stage["frames and prefix"] += timed(original_init, *arguments).seconds
+    def timed_prefill(*arguments: object) -> None:
+        seconds_by_stage["frames and prefix"] += timed(original_prefill, *arguments).seconds
 
-    def timed_extend(prefix: SharedPrefix, tokens: dict[int, list[int]]) -> torch.Tensor:
-        logits = timed(original_extend, prefix, tokens)
+    def timed_step(model: BatchedModel, chunks: list[Chunk]) -> torch.Tensor:
+        logits = timed(original_step, model, chunks)
         # A question is read in one pass, but an answer is written one token at a time.
-        stage = "questions" if max(map(len, tokens.values())) > 1 else "writing"
+        stage = "questions" if any(len(chunk.tokens) > 1 for chunk in chunks) else "writing"
         seconds_by_stage[stage] += logits.seconds
         return logits.value
 
-    SharedPrefix.__init__ = timed_init
-    SharedPrefix.extend = timed_extend
+    BatchedModel.prefill = timed_prefill
+    BatchedModel.step = timed_step
     return seconds_by_stage
 
 
@@ -276,7 +277,7 @@ def report_time_spent(
     shares = (
         f"{stage} {seconds / model_seconds:.0%}" for stage, seconds in seconds_by_stage.items()
     )
-    print("Shared path:", ", ".join(shares))
+    print("Batched path:", ", ".join(shares))
     print(
         f"The whole job on {_VIDEOS} videos, loading included: {job.seconds:.1f} s against "
         f"{model_seconds:.1f} s bare, a ratio of {job.seconds / model_seconds:.2f}. "

@@ -11,10 +11,17 @@ from cfgtui.engine.analysis.pairs import SIDES, Pairing
 from cfgtui.engine.analysis.protocol_caveats import protocol_warnings
 from cfgtui.engine.analysis.resampling import FEW_CLUSTERS
 from cfgtui.engine.analysis.scores import is_inconclusive
-from cfgtui.store.evaluation.answers import Outcome
+from cfgtui.store.evaluation.answers import ExecutionMode, Outcome
 from cfgtui.store.evaluation.runs import RunOrigin
 
 _MAX_CUT_OFF_GAP = 0.05
+_HOW_MEASURED: dict[str | None, str] = {
+    ExecutionMode.BATCHED: "as a share of a batch that spans videos",
+    ExecutionMode.SHARED_PREFIX: "as a share of one video's batch",
+    ExecutionMode.PLAIN: "for each question alone",
+    ExecutionMode.SERVED: "as the wait for a server",
+    ExecutionMode.SERVED_VIDEO: "as the wait for a server",
+}
 
 
 def fairness_warnings(pairs: pl.DataFrame, accuracy: Accuracy, context: AuditContext) -> list[str]:
@@ -25,6 +32,7 @@ def fairness_warnings(pairs: pl.DataFrame, accuracy: Accuracy, context: AuditCon
         _closed_judging_warning(pairs),
         " ".join(filter(None, inconclusive)),
         _override_warning(pairs),
+        _measuring_warning(pairs),
         *agent_warnings(pairs, context.runs),
         *protocol_warnings({run.name: run.protocol for run in context.runs}, context.protocol),
     ]
@@ -78,7 +86,7 @@ def _repeat_notes(audit: Audit) -> list[str]:
     if len(single_run_sides) == len(SIDES):
         return [
             "Each side has one run, so the variation from run to run was not measured. "
-            "Local runs with greedy decoding have almost none."
+            "Local runs with greedy decoding have almost none in fp32, and a little in bf16."
         ]
     notes = [
         "The intervals and the clustered p-value include the variation from run to run; the "
@@ -175,6 +183,23 @@ def _override_warning(pairs: pl.DataFrame) -> str | None:
     return (
         "People overrode more judgments on one side, which can tilt the result. "
         'The accuracy "by the judge alone" leaves their marks out.'
+    )
+
+
+def _measuring_warning(pairs: pl.DataFrame) -> str | None:
+    """Warn if the answers' seconds or memory do not all mean the same."""
+
+    def ways_of(side: str) -> list[str]:
+        is_measured = pl.col(f"{side}.seconds", f"{side}.peak_memory_mb").is_not_null()
+        paths = pairs.filter(pl.any_horizontal(is_measured))[f"{side}.path"].unique()
+        return sorted({_HOW_MEASURED.get(path, "outside this project") for path in paths})
+
+    a, b = map(ways_of, SIDES)
+    if not (a and b) or len({*a, *b}) == 1:
+        return None
+    return (
+        "Seconds, memory and any money for GPU time do not compare. They were measured "
+        f"{' or '.join(a)} for A, and {' or '.join(b)} for B."
     )
 
 

@@ -10,6 +10,9 @@ from cfgtui.store.folder.settings import ModelSpec
 if TYPE_CHECKING:
     from cfgtui.engine.models.interface import Model
 
+MAX_LOCAL_JOBS = 128
+"""The most jobs that one copy of a local model works on at once."""
+
 
 @dataclass(frozen=True)
 class Capacity:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
 from typing import Any, Protocol
 
 from cfgtui.engine.video.sampling import Frames
 from cfgtui.store.errors import UserError
+from cfgtui.store.evaluation.answers import ExecutionMode as ExecutionMode
 from cfgtui.store.evaluation.answers import Usage
 from cfgtui.store.hashing import digest
 
@@ -44,16 +44,6 @@ def object_schema(properties: Mapping[str, Any]) -> dict[str, Any]:
         "required": list(properties),
         "additionalProperties": False,
     }
-
-
-class ExecutionMode(StrEnum):
-    """How a model was run."""
-
-    SHARED_PREFIX = "shared prefix"
-    PLAIN = "plain"
-    SERVED = "served"
-    """With any frames as separate images."""
-    SERVED_VIDEO = "served as video"
 
 
 class HaltedError(Exception):

@@ -14,6 +14,19 @@ from cfgtui.store.evaluation import traces
 from cfgtui.store.evaluation.traces import TraceStep
 
 
+class ExecutionMode(StrEnum):
+    """How a model was run."""
+
+    BATCHED = "batched"
+    """Together with the prompts about other videos."""
+    SHARED_PREFIX = "shared prefix"
+    """One video at a time, as the answers of earlier releases were."""
+    PLAIN = "plain"
+    SERVED = "served"
+    """With any frames as separate images."""
+    SERVED_VIDEO = "served as video"
+
+
 class Outcome(StrEnum):
     """How an attempt to answer a question ended."""
 
@@ -112,7 +125,7 @@ class Answer:
     """The question as an imported file gave it. It is empty for the engine's own answers."""
     tags: Mapping[str, object] = field(default_factory=dict)
     path: str | None = None
-    """How the engine ran the model, such as "shared prefix". It is not a file's path."""
+    """How the engine ran the model, such as "batched". It is not a file's path."""
     trace: tuple[TraceStep, ...] = ()
     options: tuple[str, ...] | None = None
     """The options that an imported reply was read against. The engine's answers need none."""

@@ -83,6 +83,9 @@ class ModelSpec(StrictModel):
     api_key_env: str | None = None
     device: str | None = None
     shared_prefix: bool = True
+    """Whether a local model's prompts are batched. If not, each gets one `generate`."""
+    cuda_kernels: bool = omitted_at(False)
+    """Whether a batch on a GPU uses FlashAttention, compiled layers and CUDA graphs."""
     gpus: int = Field(1, ge=1)
     """How many GPUs each copy of the model gets under Ray."""
     concurrency: int = Field(4, ge=1)

@@ -89,7 +89,7 @@ class JobProgress:
     error: str | None
     """Why results failed, or why the jobs cannot go on."""
     paths: str | None
-    """How the model was run, such as "shared prefix"."""
+    """How the model was run, such as "batched"."""
     seconds: float
     spent_usd: float | None
     running: bool

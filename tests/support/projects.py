@@ -146,7 +146,18 @@ def result(project, run, key):
     return results.of_question(project.db, runs.get(project.db, run).id, key)
 
 
-def answer(project, run, key, reply="Something.", *, choice=None, tokens=100, **grades):
+def answer(
+    project,
+    run,
+    key,
+    reply="Something.",
+    *,
+    choice=None,
+    tokens=100,
+    usage=None,
+    path=None,
+    **grades,
+):
     """Store an answer as the engine would, and create its run if that is new.
 
     Any `grades` are stored as its judgment.
@@ -162,7 +173,8 @@ def answer(project, run, key, reply="Something.", *, choice=None, tokens=100, **
         raw_reply=reply,
         reply=reply,
         choice=choice,
-        usage=Usage(tokens=tokens),
+        usage=usage or Usage(tokens=tokens),
+        path=path,
     )
     answers.save(db, stored_run.id, new_answer)
     if grades:

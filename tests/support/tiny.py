@@ -23,6 +23,7 @@ _CONTROL_TOKENS = (
 )
 _SMALL = {"hidden_size": 32, "intermediate_size": 48, "num_attention_heads": 2}
 _VISION = {**_SMALL, "num_hidden_layers": 1, "image_size": 32, "patch_size": 8}
+_EXPERTS = {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16}
 _SQUARE = {"size": {"height": 32, "width": 32}}
 
 
@@ -71,6 +72,7 @@ def _text_settings(model_type, **overrides):
         "bos_token_id": None,
         "pad_token_id": None,
         "eos_token_id": _token_id("<end>"),
+        **(_EXPERTS if "moe" in model_type else {}),
     } | overrides
 
 
@@ -120,7 +122,7 @@ def _qwen2_5_vl(text_model_type):
 def _qwen3_vl(text_model_type):
     vision = {"deepstack_visual_indexes": [0], "num_position_embeddings": 16}
     return _qwen(
-        transformers.Qwen3VLConfig,
+        transformers.Qwen3VLMoeConfig if "moe" in text_model_type else transformers.Qwen3VLConfig,
         _text_settings(text_model_type),
         vision,
         transformers.Qwen3VLProcessor,
@@ -227,7 +229,7 @@ def _text_only(text_model_type):
     tokenizer.chat_template = _chat_template("")
     settings = (
         _sliding_window_settings(text_model_type)
-        if text_model_type.startswith(("qwen", "gemma"))
+        if text_model_type in ("qwen2", "qwen3", "gemma3_text")
         else _text_settings(text_model_type)
     )
     return transformers.AutoConfig.for_model(**settings), tokenizer
@@ -237,6 +239,7 @@ _MULTIMODAL_BUILDERS = {
     "smolvlm": _smolvlm,
     "qwen2_5_vl": _qwen2_5_vl,
     "qwen3_vl": _qwen3_vl,
+    "qwen3_vl_moe": _qwen3_vl,
     "internvl": _internvl,
     "llava_onevision": _llava_onevision,
     "gemma3": _gemma3,

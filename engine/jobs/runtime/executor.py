@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Generator, Iterator, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -9,6 +10,7 @@ from typing import Protocol
 from cfgtui.engine import models
 from cfgtui.engine.jobs.kinds.catalog import HANDLERS
 from cfgtui.engine.models import consent
+from cfgtui.engine.models.backend import Capacity
 from cfgtui.engine.models.interface import HaltedError, Model, Prompt, Reply
 from cfgtui.engine.video.sampling import Frames
 from cfgtui.store.errors import UserError
@@ -85,13 +87,19 @@ class LocalExecutor(_Haltable):
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__()
         self.spec = spec
-        self._capacity = models.backend_of(spec).capacity(spec)
+        self._declared_capacity = models.backend_of(spec).capacity(spec)
         self._load_lock = threading.Lock()
         self._model: Model | UserError | None = None
 
     def has_room(self, remaining: Sequence[int]) -> bool:
         """Whether the running jobs leave some of the back end's capacity unused."""
-        return len(remaining) < self._capacity.jobs or sum(remaining) < self._capacity.prompts
+        capacity = self.capacity()
+        return len(remaining) < capacity.jobs or sum(remaining) < capacity.prompts
+
+    def capacity(self) -> Capacity:
+        """What the back end declares, or what a model that sizes its own batches can take now."""
+        current = getattr(self._model, "capacity", None)
+        return current() if current else self._declared_capacity
 
     def perform(self, kind: JobKind, inputs: Sized) -> Iterator[JobResult]:
         """Yield a job's results. The model is loaded before any frames take up memory."""
@@ -111,9 +119,11 @@ class LocalExecutor(_Haltable):
         with self._load_lock:
             if self._model is None:
                 log.info("Loading %s.", self.spec.label)
+                started = time.monotonic()
                 try:
                     self._require_consent()
                     self._model = models.load_model(self.spec, self._halted)
+                    log.info("Loaded it in %.1f s.", time.monotonic() - started)
                 except UserError as error:
                     self._model = error  # so that the other running jobs need not try again
             if isinstance(self._model, UserError):

@@ -4,7 +4,7 @@ import logging
 import os
 import threading
 from collections.abc import Iterator, Sequence, Sized
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import ray
@@ -13,6 +13,7 @@ from ray.exceptions import RayError, RayTaskError
 from cfgtui.engine import models
 from cfgtui.engine.jobs.runtime.executor import JobResult, LocalExecutor, ProcessDiedError
 from cfgtui.engine.models import consent
+from cfgtui.engine.models.backend import MAX_LOCAL_JOBS
 from cfgtui.engine.models.interface import HaltedError
 from cfgtui.store.errors import UserError, shorten_error
 from cfgtui.store.folder.settings import ModelSpec
@@ -48,6 +49,8 @@ class RayExecutor:
         self._actors: list[Any] = []
         self._job_counts: dict[Any, int] = {}
         """How many jobs each actor is running. An actor appears once its model is loaded."""
+        self._job_limits: dict[Any, int] = {}
+        """How many jobs each actor can take, as it last said."""
         self._startup_error: Exception | None = None
         self._halted = False
         self._closed = threading.Event()
@@ -55,10 +58,11 @@ class RayExecutor:
 
     def has_room(self, remaining: Sequence[int]) -> bool:
         """Whether an actor can take another job. One job may wait for the first actor."""
-        return len(remaining) < max(1, self._jobs_per_actor * len(self._job_counts))
+        with self._state_changed:
+            return len(remaining) < max(1, sum(map(self._job_limit, self._job_counts)))
 
     def perform(self, kind: JobKind, inputs: Sized) -> Iterator[JobResult]:
-        """Yield a job's results, from the actor that has the fewest jobs."""
+        """Yield a job's results, from the actor that has the most room."""
         with self._least_busy_actor() as actor:
             try:
                 for reference in actor.perform.remote(kind, inputs):
@@ -82,6 +86,20 @@ class RayExecutor:
             while self._actors:
                 ray.kill(self._actors.pop())
 
+    def _job_limit(self, actor: Any) -> int:
+        return self._job_limits.get(actor, self._jobs_per_actor)
+
+    def _load_of(self, actor: Any) -> float:
+        return self._job_counts[actor] / self._job_limit(actor)
+
+    def _update_job_limits(self) -> None:
+        with self._state_changed:
+            calls = {actor.capacity.remote(): actor for actor in self._job_counts}
+        answered, _ = ray.wait(list(calls), num_returns=len(calls), timeout=_POLL_SECONDS)
+        for call in answered:
+            with suppress(RayError):  # An actor's death is dealt with by its jobs.
+                self._job_limits[calls[call]] = ray.get(call).jobs
+
     @contextmanager
     def _least_busy_actor(self) -> Iterator[Any]:
         with self._state_changed:
@@ -90,7 +108,7 @@ class RayExecutor:
             )
             if self._halted or not self._job_counts:
                 raise self._startup_error or HaltedError
-            actor = min(self._job_counts, key=self._job_counts.__getitem__)
+            actor = min(self._job_counts, key=self._load_of)
             self._job_counts[actor] += 1
         try:
             yield actor
@@ -106,6 +124,8 @@ class RayExecutor:
             _connect(self._address)
             while not self._closed.is_set():
                 self._start_actors()
+                if self._job_counts:
+                    self._update_job_limits()
                 self._closed.wait(_POLL_SECONDS)
         except Exception as error:  # noqa: BLE001 - the jobs that wait for an actor raise it
             self._stop_starting_actors(error)
@@ -123,7 +143,8 @@ class RayExecutor:
         actor_class: Any = ray.remote(
             num_gpus=gpus,
             num_cpus=1,
-            max_concurrency=self._jobs_per_actor + 1,  # one more, for the call that halts it
+            # There are two more for the calls that halt it and ask for its capacity.
+            max_concurrency=max(self._jobs_per_actor, MAX_LOCAL_JOBS) + 2,
             scheduling_strategy="SPREAD",
         )(_Actor)
         with self._state_changed:

@@ -1,40 +1,17 @@
 """A transformers model in this process, on CUDA when there is one and else on the CPU."""
 
 import threading
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import contextmanager
-from queue import SimpleQueue
 
 import transformers
 
-from cfgtui.engine.models.interface import Prompt, Reply
 from cfgtui.engine.models.local.loading import load_config
 from cfgtui.engine.models.local.own_code import own_code_error
-from cfgtui.engine.models.local.runner import ModelRunner
 from cfgtui.engine.models.local.template_variables import template_variables
-from cfgtui.engine.video.sampling import Frames
+from cfgtui.engine.models.local.threads import LocalModel
 from cfgtui.store.errors import UserError, shorten_error
 from cfgtui.store.folder.settings import ModelSpec
-
-
-class LocalModel:
-    """A model that runs on a thread of its own, whichever threads ask it.
-
-    Every thread that called torch would otherwise get its own pool of OpenMP threads.
-    """
-
-    def __init__(self, spec: ModelSpec, halted: threading.Event) -> None:
-        self._thread = ThreadPoolExecutor(1, "model")
-        self._runner = self._thread.submit(ModelRunner, spec, halted).result()
-
-    def ask(self, prompts: Sequence[Prompt], frames: Frames | None) -> Iterator[tuple[int, Reply]]:
-        """Yield each prompt's position with its reply, as soon as the model has written it."""
-        replies: SimpleQueue[tuple[int, Reply] | None] = SimpleQueue()
-        future = self._thread.submit(self._runner.run, prompts, frames, replies.put)
-        future.add_done_callback(lambda _: replies.put(None))
-        yield from iter(replies.get, None)
-        future.result()  # raises the runner's error, if it had one
 
 
 def load(spec: ModelSpec, halted: threading.Event) -> LocalModel:

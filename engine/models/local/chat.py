@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -28,6 +29,17 @@ class EncodedPrompts:
     first_inputs: Any
     """All of the model's inputs for the first prompt, with the pixels."""
 
+    @property
+    def common_length(self) -> int:
+        """The length of the prefix that the prompts can share.
+
+        Each keeps at least one token of its own, whose logits begin its reply.
+        """
+        limit = min(map(len, self.ids)) - 1
+        # What the first and the last in sorted order have in common, all of them have.
+        first, last = min(self.ids), max(self.ids)
+        return next((index for index in range(limit) if first[index] != last[index]), limit)
+
 
 class ChatEncoder:
     """Encodes prompts with a model's processor, or with its tokenizer if it reads only text."""
@@ -39,8 +51,10 @@ class ChatEncoder:
         template_variables: Mapping[str, Any] | None = None,
         context_length: int = sys.maxsize,
     ) -> None:
-        self.tokenizer = getattr(processor, "tokenizer", processor)
-        self.multimodal = self.tokenizer is not processor
+        tokenizer = getattr(processor, "tokenizer", processor)
+        self.multimodal = tokenizer is not processor
+        # A processor may switch its tokenizer's padding on, while another thread uses ours.
+        self.tokenizer = deepcopy(tokenizer) if self.multimodal else tokenizer
         self.processor = processor
         self.context_length = context_length
         """The most tokens that a prompt and its reply can have together."""

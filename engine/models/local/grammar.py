@@ -1,12 +1,13 @@
 """Constrain a reply to a JSON schema, after any reasoning that the model does first."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import llguidance.numpy
 import numpy as np
-import torch
-from llguidance import LLMatcher, LLTokenizer
+import numpy.typing as npt
+from llguidance import LLExecutor, LLMatcher, LLTokenizer
 
 from cfgtui.engine.models.local.reasoning_format import ReasoningFormat
 
@@ -16,23 +17,40 @@ _MAX_LINE_BREAKS = 2
 """How many tokens of line breaks may stand between the reasoning and the JSON."""
 
 
+Bitmask = npt.NDArray[np.uint8]
+"""One bit for each token, from the lowest bit of each byte on, which is set if it is allowed."""
+
+
+def allowed_tokens(grammars: Sequence["Grammar"]) -> Bitmask:
+    """A row for each grammar, with the tokens that it allows next. All cores share the work."""
+    masks = llguidance.numpy.allocate_token_bitmask(len(grammars), grammars[0].vocab_size)
+    matchers = [(grammar.matcher, row) for row, grammar in enumerate(grammars)]
+    llguidance.numpy.fill_next_token_bitmask_par(_executor(), matchers, masks)
+    rows = masks.view(np.uint8)
+    for grammar, row in zip(grammars, rows, strict=True):
+        grammar.amend(row)
+    return rows
+
+
+@cache
+def _executor() -> LLExecutor:
+    return LLExecutor()
+
+
 class Grammar:
     """Constrains one reply to a JSON schema."""
 
     def __init__(self, tokenizer: LLTokenizer, schema: Mapping[str, Any]) -> None:
         grammar = LLMatcher.grammar_from_json_schema(dict(schema), overrides=_SPACING)
-        self._matcher = LLMatcher(tokenizer, grammar, log_level=0)
-        self._mask = llguidance.numpy.allocate_token_bitmask(1, tokenizer.vocab_size)
+        self.matcher = LLMatcher(tokenizer, grammar, log_level=0)
+        self.vocab_size = tokenizer.vocab_size
 
-    def forbidden_tokens(self, vocab_size: int) -> torch.Tensor:
-        """A mask of the tokens that the schema does not allow next."""
-        llguidance.numpy.fill_next_token_bitmask(self._matcher, self._mask)
-        allowed = np.unpackbits(self._mask.view(np.uint8), count=vocab_size, bitorder="little")
-        return torch.from_numpy(allowed == 0)
+    def amend(self, allowed: Bitmask) -> None:
+        """Change the tokens that the schema allows next into those that the reply may have."""
 
     def consume(self, token: int) -> None:
         """Advance past a token of the reply."""
-        self._matcher.consume_token(token)
+        self.matcher.consume_token(token)
 
 
 class GrammarAfterReasoning(Grammar):
@@ -55,18 +73,18 @@ class GrammarAfterReasoning(Grammar):
         self._reasoning_ids: list[int] = []
         self._line_breaks_left = 0
 
-    def forbidden_tokens(self, vocab_size: int) -> torch.Tensor:
-        """A mask of the tokens that may not come next."""
+    def amend(self, allowed: Bitmask) -> None:
+        """Allow the reasoning, and what may stand before and after it."""
         if self._rest_of_opening:
-            return torch.arange(vocab_size) != self._rest_of_opening[0]
-        if self._is_reasoning:
-            return torch.zeros(vocab_size, dtype=torch.bool)
-        forbidden = super().forbidden_tokens(vocab_size)
-        if self._may_open:
-            forbidden[self._opening_ids[0]] = False
-        if self._line_breaks_left:
-            forbidden[self._line_break_ids] = False
-        return forbidden
+            allowed[:] = 0
+            _allow(allowed, self._rest_of_opening[:1])
+        elif self._is_reasoning:
+            allowed[:] = 0xFF
+        else:
+            if self._may_open:
+                _allow(allowed, self._opening_ids[:1])
+            if self._line_breaks_left:
+                _allow(allowed, self._line_break_ids)
 
     def consume(self, token: int) -> None:
         """Advance past a token of the reasoning, or of the JSON."""
@@ -91,6 +109,11 @@ class GrammarAfterReasoning(Grammar):
             return
         self._is_reasoning = False
         if rest.strip():  # One token, such as >{", has ended the tag and begun the JSON.
-            self._matcher.try_consume_tokens(self._format.token_ids(rest.lstrip()))
+            self.matcher.try_consume_tokens(self._format.token_ids(rest.lstrip()))
         else:
             self._line_breaks_left = _MAX_LINE_BREAKS
+
+
+def _allow(allowed: Bitmask, tokens: Sequence[int]) -> None:
+    for token in tokens:
+        allowed[token // 8] |= 1 << token % 8

@@ -16,6 +16,7 @@ from cfgtui.engine.analysis.audit import audit_pairs
 from cfgtui.engine.analysis.pairs import pair_results
 from cfgtui.engine.annotation import marks
 from cfgtui.store.evaluation import runs
+from cfgtui.store.evaluation.answers import Usage
 from cfgtui.store.evaluation.judgments import Judgment
 from tests.support.projects import FIRST, SHARED_DATA, answer, needs_shared_data, result, write_json
 
@@ -323,6 +324,23 @@ def test_different_judges_and_one_sided_marks_are_warned_of(project, cli):
     judges, marked = report["warnings"]
     assert "judge a for A, and judge b for B" in judges
     assert "tilt" in marked
+
+
+@pytest.mark.parametrize(
+    ("paths", "warned"),
+    [
+        (("batched", "batched"), False),
+        (("served", "served as video"), False),
+        (("shared prefix", "batched"), True),
+        (("batched", "plain"), True),
+        ((None, "batched"), True),
+    ],
+)
+def test_seconds_that_were_measured_differently_are_warned_of(project, cli, paths, warned):
+    for run, path in zip("ab", paths, strict=True):
+        answer(project, run, "open", usage=Usage(seconds=2), path=path, correctness=8)
+    warnings = cli("audit", "a", "b", "--json").json["warnings"]
+    assert any("They were measured" in warning for warning in warnings) is warned
 
 
 def test_a_systems_name_means_all_its_runs(project, cli):

@@ -72,4 +72,4 @@ def test_a_run_survives_the_loss_of_a_node(project, cli, cluster, tmp_path):
     assert "its actor died" in log()
     results = read_results(project, "a")
     assert results.height == project.db.value("SELECT count(*) FROM answers") == 244
-    assert set(results["path"]) == {"shared prefix"}
+    assert set(results["path"]) == {"batched"}

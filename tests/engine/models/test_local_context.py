@@ -6,10 +6,7 @@ import pytest
 import transformers
 
 from cfgtui.engine.models.interface import ExecutionMode, Prompt
-from cfgtui.engine.models.local import memory, runner
 from cfgtui.engine.models.local.context import context_length
-from cfgtui.engine.models.local.memory import MemoryMonitor
-from cfgtui.engine.models.local.prefix import SharedPrefix
 from tests.support import tiny
 from tests.support.local_models import ask, even_frames, load, script_replies
 
@@ -103,25 +100,5 @@ def test_a_reply_is_cut_off_at_the_end_of_the_context(rambler, shared_prefix):
 def test_with_dynamic_rope_only_a_reply_past_the_trained_length_leaves_the_batch(rambler):
     model = rambler(40, rope={"rope_type": "dynamic", "factor": 2.0})
     short, long = ask(model, [Prompt("Why?", 5), Prompt("How?", None)])
-    assert (short.path, long.path) == (ExecutionMode.SHARED_PREFIX, ExecutionMode.PLAIN)
+    assert (short.path, long.path) == (ExecutionMode.BATCHED, ExecutionMode.PLAIN)
     assert long.usage.tokens == 80
-
-
-def test_a_large_limit_does_not_shrink_the_batch(rambler, monkeypatch):
-    monkeypatch.setattr(MemoryMonitor, "free_bytes", lambda self: 4 * 2**20)
-    monitor = rambler(32_768)._runner._memory
-    assert monitor.batch_size(100, [(20, 16_384)] * 8) == 8
-
-
-def test_a_batch_whose_replies_outgrow_the_memory_is_halved(rambler, monkeypatch):
-    model = rambler(100)
-    monkeypatch.setattr(runner, "RESERVED_OUTPUT_TOKENS", 4)
-    monkeypatch.setattr(memory.MemoryMonitor, "has_room_for", lambda self, tokens: tokens <= 8)
-    sizes = []
-    extend = SharedPrefix.extend
-    monkeypatch.setattr(
-        SharedPrefix, "extend", lambda self, new: sizes.append(len(new)) or extend(self, new)
-    )
-    replies = ask(model, [Prompt("Why?", limit) for limit in (1, 6, 6, 6, 6)])
-    assert [reply.text for reply in replies] == ["a", *["aaaaaa"] * 4]
-    assert sizes == [5, 4, 4, *[2] * 12]

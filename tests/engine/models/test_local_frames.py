@@ -6,7 +6,7 @@ import pytest
 
 from cfgtui.engine.models.interface import Prompt
 from cfgtui.engine.models.local import loading
-from cfgtui.engine.models.local.prefix import SUPPORTED_ARCHITECTURES
+from cfgtui.engine.models.local.batching.architectures import SUPPORTED_ARCHITECTURES
 from cfgtui.store.errors import UserError
 from tests.support import tiny
 from tests.support.local_models import ask, even_frames, frames_at, load, spec_of
