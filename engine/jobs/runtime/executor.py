@@ -59,6 +59,9 @@ class Executor(Protocol):
     def has_room(self, remaining: Sequence[int]) -> bool:
         """Whether it can take another job, given how many results each running job has left."""
 
+    def is_writing(self) -> bool:
+        """Whether its model is known to have taken a prompt in, and to be writing the reply."""
+
     def perform(self, kind: JobKind, inputs: Sized) -> Iterator[JobResult]:
         """Yield a job's results. This is called on the job's own thread."""
 
@@ -101,6 +104,10 @@ class LocalExecutor(_Haltable):
         current = getattr(self._model, "capacity", None)
         return current() if current else self._declared_capacity
 
+    def is_writing(self) -> bool:
+        """Whether a model that keeps its own batch has a reply under way."""
+        return bool(getattr(self._model, "is_writing", False))
+
     def perform(self, kind: JobKind, inputs: Sized) -> Iterator[JobResult]:
         """Yield a job's results. The model is loaded before any frames take up memory."""
         model = _RecordingModel(self.load())
@@ -142,6 +149,10 @@ class ExclusiveExecutor(_Haltable):
     def has_room(self, remaining: Sequence[int]) -> bool:
         """Whether no job is running."""
         return not remaining
+
+    def is_writing(self) -> bool:
+        """Return False, as it has no model."""
+        return False
 
     def perform(self, kind: JobKind, inputs: Sized) -> Iterator[JobResult]:
         """Yield the job's results. No model can halt the job, so it is halted between them."""

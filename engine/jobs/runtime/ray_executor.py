@@ -61,6 +61,10 @@ class RayExecutor:
         with self._state_changed:
             return len(remaining) < max(1, sum(map(self._job_limit, self._job_counts)))
 
+    def is_writing(self) -> bool:
+        """Return False, as only a result tells how far an actor is."""
+        return False
+
     def perform(self, kind: JobKind, inputs: Sized) -> Iterator[JobResult]:
         """Yield a job's results, from the actor that has the most room."""
         with self._least_busy_actor() as actor:

@@ -80,7 +80,7 @@ class Worker:
         self._fatal_errors: list[tuple[Job, str]] = []
         """Errors that similar jobs would meet too. They are recorded once no job is running."""
         self._proven_settings: set[str] = set()
-        """The settings with which a model has replied. Until then, their jobs run one at a time."""
+        """The settings with which a model has begun a reply. Until then, their jobs run alone."""
         self._outages = Outages()
         self._stop_deadline: float | None = None
         self._charged_until = time.monotonic()
@@ -167,6 +167,8 @@ class Worker:
         if any(other.crashes + 1 >= leases.MAX_ATTEMPTS for other in (job, *running_jobs)):
             return False
         # The first job has the most frames, and shows whether the model can take them.
+        if len(running_jobs) == 1 and self._executor and self._executor.is_writing():
+            self._proven_settings.add(running_jobs[0].spec.settings)
         if any(other.spec.settings not in self._proven_settings for other in running_jobs):
             return False
         return self._executor_suits(job)

@@ -73,6 +73,11 @@ class LocalModel:
         submit(self._preparing_threads, prepare)
         return _read(outcomes, len(prompts))
 
+    @property
+    def is_writing(self) -> bool:
+        """Whether a reply in its batch has begun."""
+        return bool(self._runner.scheduler and self._runner.scheduler.is_writing)
+
     def capacity(self) -> Capacity:
         """How many jobs it can use now: those in its batch, and those to prepare meanwhile."""
         scheduler = self._runner.scheduler

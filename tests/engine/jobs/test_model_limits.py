@@ -1,5 +1,6 @@
 """A model's token and frame limits, from its entry and on resuming a run."""
 
+import threading
 from dataclasses import replace
 
 import pytest
@@ -154,3 +155,22 @@ def test_what_a_content_filter_withheld_is_asked_for_again_only_on_request(proje
     assert len(server.requests) == 1
     work("run", "a", "--limit", 1, "--retry-filtered")
     assert list(read_results(project, "a")["outcome"]) == ["answered"]
+
+
+def test_other_videos_start_once_the_model_is_writing_its_first_reply(
+    project, server, work, monkeypatch
+):
+    both_asked = threading.Barrier(2, timeout=20)
+
+    class ModelThatWaitsForASecondVideo:
+        is_writing = True
+
+        def ask(self, prompts, frames):
+            both_asked.wait()
+            return enumerate([Reply("A", path=ExecutionMode.BATCHED)] * len(prompts))
+
+    monkeypatch.setattr(
+        "cfgtui.engine.models.load_model", lambda *_: ModelThatWaitsForASecondVideo()
+    )
+    work("run", "a", *server.options)
+    assert read_results(project, "a")["path"].to_list() == ["batched"] * 4

@@ -56,6 +56,8 @@ class Scheduler:
         self.waiting: deque[Request] = deque()
         self.running: list[Request] = []
         self.last_prefill_seconds = 0.0
+        self.is_writing = False
+        """Whether a step has run since the batch was last empty."""
         self._max_sequences = _Limit(512 if self.model.uses_flash else 64)
         self._max_step_tokens = _Limit(8192 if self.model.uses_flash else 1024, _MIN_STEP_TOKENS)
         self._largest_prefill_bytes = 0
@@ -174,6 +176,7 @@ class Scheduler:
         if rows:
             samplers = [chunks[row][1].sampler for row in rows]
             sampler.choose_tokens(samplers, logits if len(rows) == len(chunks) else logits[rows])
+        self.is_writing = True
         seconds = monotonic() - started
         self._step_credit = max(self._step_credit, 0) - seconds
         seconds_per_token = seconds / sum(len(chunk.tokens) for _, _, chunk in chunks)
@@ -210,6 +213,7 @@ class Scheduler:
             self.waiting.remove(request)
             return
         self.running.remove(request)
+        self.is_writing &= bool(self.running)
         for span in (request.span, *(sequence.span for sequence in request.sequences)):
             if span:
                 self._cache.release(span)
