@@ -54,7 +54,7 @@ def test_the_verified_option_leaves_unverified_questions_out_of_a_report(project
     for run in "ab":
         answer(project, run, "closed", choice="Both hands.")
     assert cli("audit", "a", "b", "--json").json["unverified"] == 1
-    assert cli("audit", "a", "b", "--json", "--verified").json["n"] == 0
+    assert cli("audit", "a", "b", "--json", "--verified", status=2).json["n"] == 0
 
 
 def test_markup_and_escapes_in_a_runs_name_are_printed_as_text(project, cli):
