@@ -32,6 +32,7 @@ bench: model
 	$(BIN)/python -m benchmarks.audit
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.transfer
+	$(BIN)/python -m benchmarks.bulk
 	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.against_release

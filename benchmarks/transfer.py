@@ -42,7 +42,7 @@ def save_until_stopped(folder: Path, started: Event, stop: Event) -> None:
     """Edit a caption ten times a second, and at the end print how long the slowest save took."""
     save_seconds = []
     with open_project(folder) as project:
-        video = videos.add(project.db, "mine")
+        video = videos.add(project.db, f"mine-{time.time()}")
         caption_id = items.add_caption(project.db, video.id, Caption("I pour."), make_person())
         started.set()
         while not stop.wait(0.1):

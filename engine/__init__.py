@@ -50,6 +50,27 @@ _MODULE_BY_NAME = {
     "list_replies": "cfgtui.engine.services.replies",
     "ReparseRequest": "cfgtui.engine.services.reparsing",
     "reparse": "cfgtui.engine.services.reparsing",
+    # Lead the project.
+    "BulkRequest": "cfgtui.engine.services.bulk",
+    "bulk_set": "cfgtui.engine.services.bulk",
+    "bulk_replace": "cfgtui.engine.services.bulk",
+    "bulk_reject": "cfgtui.engine.services.bulk",
+    "bulk_archive": "cfgtui.engine.services.bulk",
+    "bulk_restore": "cfgtui.engine.services.bulk",
+    "list_changes": "cfgtui.engine.services.changes",
+    "UndoRequest": "cfgtui.engine.services.changes",
+    "undo": "cfgtui.engine.services.changes",
+    "rename_run": "cfgtui.engine.services.run_list",
+    "archive_runs": "cfgtui.engine.services.run_list",
+    "list_videos": "cfgtui.engine.services.video_list",
+    "archive_videos": "cfgtui.engine.services.video_list",
+    "GoldRequest": "cfgtui.engine.services.gold",
+    "add_gold": "cfgtui.engine.services.gold",
+    "remove_gold": "cfgtui.engine.services.gold",
+    "list_gold": "cfgtui.engine.services.gold",
+    "progress": "cfgtui.engine.services.progress",
+    "dataset_stats": "cfgtui.engine.services.dataset_stats",
+    "diff_releases": "cfgtui.engine.services.release_diff",
     # Export.
     "ItemFilter": "cfgtui.store.dataset.item_filters",
     "ExportRequest": "cfgtui.engine.services.exports",
@@ -61,14 +82,30 @@ if TYPE_CHECKING:
     from cfgtui.engine.services.audits import AuditRequest as AuditRequest
     from cfgtui.engine.services.audits import audit as audit
     from cfgtui.engine.services.audits import audit_runs_or_files as audit_runs_or_files
+    from cfgtui.engine.services.bulk import BulkRequest as BulkRequest
+    from cfgtui.engine.services.bulk import bulk_archive as bulk_archive
+    from cfgtui.engine.services.bulk import bulk_reject as bulk_reject
+    from cfgtui.engine.services.bulk import bulk_replace as bulk_replace
+    from cfgtui.engine.services.bulk import bulk_restore as bulk_restore
+    from cfgtui.engine.services.bulk import bulk_set as bulk_set
+    from cfgtui.engine.services.changes import UndoRequest as UndoRequest
+    from cfgtui.engine.services.changes import list_changes as list_changes
+    from cfgtui.engine.services.changes import undo as undo
+    from cfgtui.engine.services.dataset_stats import dataset_stats as dataset_stats
     from cfgtui.engine.services.exports import ExportRequest as ExportRequest
     from cfgtui.engine.services.exports import export as export
+    from cfgtui.engine.services.gold import GoldRequest as GoldRequest
+    from cfgtui.engine.services.gold import add_gold as add_gold
+    from cfgtui.engine.services.gold import list_gold as list_gold
+    from cfgtui.engine.services.gold import remove_gold as remove_gold
     from cfgtui.engine.services.imports import ImportCaptionsRequest as ImportCaptionsRequest
     from cfgtui.engine.services.imports import ImportQuestionsRequest as ImportQuestionsRequest
     from cfgtui.engine.services.imports import import_captions as import_captions
     from cfgtui.engine.services.imports import import_questions as import_questions
+    from cfgtui.engine.services.progress import progress as progress
     from cfgtui.engine.services.projects import create_project as create_project
     from cfgtui.engine.services.projects import open_project as open_project
+    from cfgtui.engine.services.release_diff import diff_releases as diff_releases
     from cfgtui.engine.services.releases import open_release as open_release
     from cfgtui.engine.services.reparsing import ReparseRequest as ReparseRequest
     from cfgtui.engine.services.reparsing import reparse as reparse
@@ -83,7 +120,9 @@ if TYPE_CHECKING:
     from cfgtui.engine.services.requests import SynthesisRequest as SynthesisRequest
     from cfgtui.engine.services.run_imports import ImportRunRequest as ImportRunRequest
     from cfgtui.engine.services.run_imports import import_run as import_run
+    from cfgtui.engine.services.run_list import archive_runs as archive_runs
     from cfgtui.engine.services.run_list import list_runs as list_runs
+    from cfgtui.engine.services.run_list import rename_run as rename_run
     from cfgtui.engine.services.scores import ScoreRequest as ScoreRequest
     from cfgtui.engine.services.scores import read_results as read_results
     from cfgtui.engine.services.scores import score as score
@@ -96,6 +135,8 @@ if TYPE_CHECKING:
     from cfgtui.engine.services.tuned_models import finetune_findings as finetune_findings
     from cfgtui.engine.services.video_imports import ImportVideosRequest as ImportVideosRequest
     from cfgtui.engine.services.video_imports import import_videos as import_videos
+    from cfgtui.engine.services.video_list import archive_videos as archive_videos
+    from cfgtui.engine.services.video_list import list_videos as list_videos
     from cfgtui.store.dataset.item_filters import ItemFilter as ItemFilter
     from cfgtui.store.errors import UserError as UserError
 else:

@@ -17,11 +17,11 @@ from cfgtui.store.folder.project import Project
 _POLL_SECONDS = 1.0
 
 
-def open_project(folder: str | Path | None = None) -> Project:
+def open_project(folder: str | Path | None = None, *, user: str | None = None) -> Project:
     """Open the project in `folder`. Close it when done, or use it in a `with` statement.
 
     With no folder, open the one that $CFGTUI_PROJECT names, or else the nearest project at or
-    above the current folder.
+    above the current folder. Changes are recorded under `user`, or else the Unix account.
     """
     project_folder = folders.locate(None if folder is None else Path(folder))
     if project_folder is None:
@@ -29,7 +29,7 @@ def open_project(folder: str | Path | None = None) -> Project:
             "There is no project here. Make one with `cfgtui init`, try `cfgtui demo`, "
             "or name one with --project."
         )
-    project = folders.load(project_folder)
+    project = replace(folders.load(project_folder), user=user)
     try:
         # States and results depend on some of the settings and on the rubric, which may be edited.
         folders.sync_policy(project, prompts.rubric_hash(project))

@@ -152,6 +152,7 @@ DEFAULT_KEYS = {
         up=("up", "scroll up"),
         back=("escape", "go back"),
         help=("?", "help"),
+        guidelines=("G", "read the guidelines"),
         palette=("ctrl+p", "command palette"),
         quit=("q", "quit"),
     ),
@@ -169,7 +170,7 @@ _SECTION_GROUPS = (
     ("form",),
 )
 # A keys.toml may be older than these actions, so their default keys give way to its keys.
-_NEWER_ACTIONS = {"review.reasoning"}
+_NEWER_ACTIONS = {"review.reasoning", "app.guidelines"}
 _KEY_NAMES = {key.value for key in Keys} | {"space"}
 _DISPLAY_NAMES = {"escape": "esc", "pagedown": "pgdn", "pageup": "pgup", "enter": "enter"}
 

@@ -6,10 +6,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from cfgtui.store.dataset import items, option_orders
+from cfgtui.store.dataset import changes, items, option_orders
+from cfgtui.store.dataset.changes import ChangeKind
 from cfgtui.store.dataset.content import Question
 from cfgtui.store.dataset.items import Item, ItemState
 from cfgtui.store.errors import UserError
+from cfgtui.store.evaluation import stored_results
 from cfgtui.store.folder.project import Project
 from cfgtui.store.hashing import stable_random
 
@@ -28,7 +30,6 @@ _REFERS_TO_OTHER_OPTIONS = re.compile(
         | \b(?:l[ao]s|[ad]as)\ anteriores\b | \bci-dessus\b | \b(?:oben\ ?genannt|obig)en?\b
     )|\b[A-J](?:,\s?|\s?[&+和]\s?|\ and\ |\ n?or\ )[A-J]\b"""
 )
-_QUESTIONS_PER_TRANSACTION = 2000  # A longer transaction would keep people's saves waiting.
 
 _Group = tuple[object, ...]
 
@@ -42,6 +43,8 @@ class BalanceReport:
     left_alone: list[str]
     """The keys of questions with an option such as "None of the above"."""
     stale_answers: int
+    change: int | None = None
+    """The id with which `undo` takes it back. It is None if nothing was changed."""
 
 
 def balance(project: Project, seed: int | None = None, *, force: bool = False) -> BalanceReport:
@@ -76,11 +79,15 @@ def balance(project: Project, seed: int | None = None, *, force: bool = False) -
             f"{stale_answers:,}. "
             "Add --force to go on. A release made with `cfgtui freeze` keeps them."
         )
-    for start in range(0, len(new_orders), _QUESTIONS_PER_TRANSACTION):
-        with db.write():
-            for item, reordered in new_orders[start : start + _QUESTIONS_PER_TRANSACTION]:
-                option_orders.save(db, item, reordered, seed)
-    return BalanceReport(seed, len(changed_keys), sorted(left_alone), stale_answers)
+    with (
+        changes.recording(
+            db, ChangeKind.BALANCE, f"balance by seed {seed}", project.person
+        ) as change,
+        stored_results.changing_questions(db, len(new_orders)),
+    ):
+        for item, reordered in new_orders:
+            option_orders.save(db, item, reordered, seed)
+    return BalanceReport(seed, len(changed_keys), sorted(left_alone), stale_answers, change.id)
 
 
 def _depends_on_order(question: Question) -> bool:

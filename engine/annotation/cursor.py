@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from cfgtui.engine.annotation import queues, views
+from cfgtui.engine.annotation.gold import GoldDealer
 from cfgtui.engine.annotation.queues import QueueContext, QueuePosition
 from cfgtui.engine.annotation.video_claim import VideoClaim
 from cfgtui.engine.annotation.views import ItemView, VideoView
@@ -90,8 +91,11 @@ class Cursor:
     Only the person's own actions move it, never what others commit.
     """
 
-    def __init__(self, db: Database, queue_context: QueueContext, video_claim: VideoClaim) -> None:
+    def __init__(
+        self, db: Database, queue_context: QueueContext, video_claim: VideoClaim, gold: GoldDealer
+    ) -> None:
         self._db = db
+        self._gold = gold
         self._queue_context = queue_context
         self._video_claim = video_claim
         self._skipped: set[QueuePosition] = set()
@@ -99,8 +103,7 @@ class Cursor:
         """The stage of the queue in which the last item was found. See `queues.next_positions`."""
         self._prefetch: _Prefetch | None = None
         self._cached_video_ids: list[int] | None = None
-        self._last_video_id: int | None = None
-        """The project's newest video when the ids were cached. A newer one makes them stale."""
+        self._cached_version: object = None
         self.view: CursorView | None = None
         """None while there is nothing to show."""
 
@@ -146,9 +149,18 @@ class Cursor:
         Skipped items come last.
         """
         current = self.view.position if self.view else None
+        if gold_position := self._gold.next_in_video(current):
+            return self._show_gold(gold_position)
+        if self._queue_context.queue is Queue.VERIFY and self._gold.is_qualifying():
+            return self._show_gold(self._gold.deal_if_due())
         candidates = queues.next_positions(self._db, self._queue_context, current, self._stage)
         for stage, position in candidates:
-            if position not in self._skipped and self._try_claim(position.video_id):
+            if position in self._skipped:
+                continue
+            is_leaving_video = not self._is_showing(position.video_id)
+            if is_leaving_video and self._show_gold(self._gold.deal_if_due()):
+                return True
+            if self._try_claim(position.video_id):
                 self._stage = stage
                 self.view = self._take_prefetched(position) or self._load_position(position)
                 return True
@@ -213,6 +225,12 @@ class Cursor:
         index = selections.index((view.pane, view.run))
         pane, run = selections[(index + step) % len(selections)]
         self._select(view.video_id, view.question_id, pane, run)
+
+    def _show_gold(self, position: QueuePosition | None) -> bool:
+        """Go to a gold item, if there is one. It needs no claim."""
+        if position:
+            self.go_to(position)
+        return position is not None
 
     def _find_next(self, current: QueuePosition) -> QueuePosition | None:
         candidates = queues.next_positions(self._db, self._queue_context, current, self._stage)
@@ -289,11 +307,11 @@ class Cursor:
 
     def _video_ids(self) -> list[int]:
         """List the videos that can be browsed, in order."""
-        last_video_id = videos.last_id(self._db)
-        if self._cached_video_ids is None or last_video_id != self._last_video_id:
+        version = videos.list_version(self._db)
+        if self._cached_video_ids is None or version != self._cached_version:
             if item_filter := self._queue_context.item_filter:
                 self._cached_video_ids = item_filters.video_ids(self._db, item_filter)
             else:
                 self._cached_video_ids = videos.all_ids(self._db)
-            self._last_video_id = last_video_id
+            self._cached_version = version
         return self._cached_video_ids

@@ -102,7 +102,7 @@ def unsaved_edits_of(db: Database, person: str) -> list[UnsavedEdit]:
     return [
         edit
         for edit in unsaved_edits.of_person(db, person)
-        if not edit.slot.startswith(BASELINE_SLOT_PREFIX)
+        if not edit.slot.startswith(BASELINE_SLOT_PREFIX) and not _is_archived(db, edit)
     ]
 
 
@@ -142,6 +142,8 @@ def save(db: Database, author: Author, edit: Edit) -> tuple[int, Undo | None]:
     Returns the item's id and an undo, which is None if nothing changed.
     """
     with db.write():
+        if _is_archived(db, edit):
+            raise UserError("This has just been archived. Your text is kept until it is restored.")
         item = _find_edited_item(db, edit)
         content = _content_from(edit, item)
         unsaved_edits.delete(db, author.name, edit.video_id, edit.slot)
@@ -187,7 +189,21 @@ def _content_from(edit: Edit, item: Item[Content] | None) -> Content:
     if edit.slot == CAPTION_SLOT:
         return forms.caption_from(edit.fields)
     previous = item.content if item and isinstance(item.content, Question) else None
-    return forms.question_from(edit.fields, previous)
+    fields = dict(edit.fields)
+    if previous:  # A bulk change may have relabelled it while the form was open.
+        current = forms.fields_of(previous)
+        untouched = (
+            name for name in ("task", "tags") if fields.get(name) == edit.original.get(name)
+        )
+        fields |= {name: current[name] for name in untouched}
+    return forms.question_from(fields, previous)
+
+
+def _is_archived(db: Database, edit: Edit | UnsavedEdit) -> bool:
+    item_id = question_id_of_slot(edit.slot)
+    if item_id is None:
+        return videos.get(db, edit.video_id).archived
+    return items.get(db, item_id).state is ItemState.ARCHIVED
 
 
 def _revise_if_unchanged(

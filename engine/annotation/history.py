@@ -1,12 +1,13 @@
 """An item's history, with the differences between its revisions."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from cfgtui.engine.annotation import forms
 from cfgtui.store.authors import Source
 from cfgtui.store.database.connection import Database
-from cfgtui.store.dataset import events, items, probes
+from cfgtui.store.dataset import changes, events, items, probes
 from cfgtui.store.dataset.content import Content
 from cfgtui.store.dataset.events import Event, EventKind
 from cfgtui.store.dataset.items import Item, Revision
@@ -32,6 +33,10 @@ _EVENT_VERBS = {
     EventKind.GROUNDED: "checked it against the caption",
     EventKind.BALANCED: "reordered its options",
     EventKind.SPANNED: "set the evidence span",
+    EventKind.RELABELLED: "changed its task or tags",
+    EventKind.ARCHIVED: "archived it",
+    EventKind.UNARCHIVED: "restored it from the archive",
+    EventKind.UNDONE: "undid change",
 }
 
 
@@ -72,11 +77,11 @@ def field_changes(before: Content, after: Content) -> list[FieldChange]:
     """List the fields in which two revisions differ."""
     old_fields = forms.display_fields(before)
     new_fields = forms.display_fields(after)
-    changes = (
+    differences = (
         FieldChange(name, old_fields.get(name, ""), new_fields.get(name, ""))
         for name in new_fields | old_fields
     )
-    return [change for change in changes if change.before != change.after]
+    return [change for change in differences if change.before != change.after]
 
 
 def changes_in_dispute(
@@ -87,7 +92,11 @@ def changes_in_dispute(
     If all the objections are to the current revision, it is compared with the one before.
     """
     oldest_id = min(verdict.revision_id for verdict in verdicts_in_force if verdict.is_objection)
-    past_revisions = items.revisions(db, item.id)[:-1]
+    past_revisions = [
+        revision
+        for revision in items.revisions(db, item.id)
+        if revision.id == revision.anchor_id != item.revision_id
+    ]
     earlier = [revision for revision in past_revisions if revision.id <= oldest_id]
     return field_changes(earlier[-1].content, item.content) if earlier else []
 
@@ -97,34 +106,48 @@ def of_item(db: Database, item_id: int) -> list[RevisionHistory]:
     with db.read():
         revisions = items.revisions(db, item_id)
         verdicts_by_id = {verdict.id: verdict for verdict in verdicts.of_item(db, item_id)}
-        item_events = events.of_item(db, item_id)
+        item_events = events.of_item(db, item_id, with_undone=True)
         probes_by_revision = {
             revision.id: probes.of_revision(db, revision.id) for revision in revisions
         }
+        written = [_revision_entry(db, revision) for revision in revisions]
 
-    histories = []
-    previous = revisions[0]
-    for number, revision in enumerate(revisions, 1):
-        entries = [
-            _verdict_entry(verdict)
-            for verdict in verdicts_by_id.values()
-            if verdict.revision_id == revision.id
-        ]
-        entries += [
-            _event_entry(event, verdicts_by_id, probes_by_revision[revision.id])
-            for event in item_events
-            if event.revision_id == revision.id
-        ]
-        entries.sort(key=lambda entry: entry.created_at)
-        changes = field_changes(previous.content, revision.content)
-        histories.append(
-            RevisionHistory(number, _revision_entry(revision), revision.content, changes, entries)
+    entries = [
+        (verdict.revision_id, _verdict_entry(verdict)) for verdict in verdicts_by_id.values()
+    ]
+    entries += [
+        (
+            event.revision_id,
+            _event_entry(event, verdicts_by_id, probes_by_revision[event.revision_id]),
         )
-        previous = revision
-    return histories
+        for event in item_events
+    ]
+    entries_by_revision = defaultdict(list)
+    for anchor_id, entry in sorted(entries, key=lambda pair: pair[1].created_at):
+        # Several revisions can share an anchor. An entry goes under the one that was then current.
+        earlier_ids = (
+            revision.id
+            for revision in revisions
+            if revision.anchor_id == anchor_id and revision.created_at <= entry.created_at
+        )
+        entries_by_revision[max(earlier_ids, default=anchor_id)].append(entry)
+    return [
+        RevisionHistory(
+            index + 1,
+            written[index],
+            revision.content,
+            field_changes(revisions[max(0, index - 1)].content, revision.content),
+            entries_by_revision[revision.id],
+        )
+        for index, revision in enumerate(revisions)
+    ]
 
 
-def _revision_entry(revision: Revision) -> HistoryEntry:
+def _revision_entry(db: Database, revision: Revision) -> HistoryEntry:
+    if revision.anchor_id != revision.id and revision.change_id:
+        change = changes.get(db, revision.change_id)
+        action = "brought back an earlier revision" if change.undoes else "relabelled it"
+        return HistoryEntry(revision.created_at, change.person, action, f"change {change.id}")
     author = revision.author
     return HistoryEntry(revision.created_at, author.name, _REVISION_VERBS[author.source])
 
@@ -133,7 +156,7 @@ def _verdict_entry(verdict: Verdict) -> HistoryEntry:
     action = DECISION_VERBS[verdict.decision]
     if verdict.blind:
         action += " it blind"
-    note = verdict.reason
+    note = verdict.full_reason
     if verdict.choice:
         note += f" Chose “{verdict.choice}”"
     return HistoryEntry(verdict.created_at, verdict.person, action, note.strip())
@@ -154,6 +177,8 @@ def _event_entry(
             if event.author.source is Source.MODEL:
                 action = "worked from the caption"
             note = ""  # The stored note is the caption's hash.
+        case EventKind.UNDONE:
+            action, note = f"{action} {note}", ""
         case EventKind.SPANNED:
             span = events.parse_span(note)
             note = f"{span[0]:.2f} to {span[1]:.2f} s" if span else "none"

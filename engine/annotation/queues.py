@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from cfgtui.store.authors import Author
 from cfgtui.store.database.connection import Database
 from cfgtui.store.dataset import items
+from cfgtui.store.dataset.content import Question
 from cfgtui.store.dataset.item_filters import ItemFilter
 from cfgtui.store.review import assignments, claims
 from cfgtui.store.review.assignments import Queue
@@ -15,8 +16,13 @@ from cfgtui.store.review.pending_work import Need, SearchScope, WorkSearch
 # A queue's stages are emptied in order. So a verifier first gets the items that one more verdict
 # could finish, and only then those that have no verdict yet.
 _STAGES: dict[Queue, list[tuple[Need, ...]]] = {
-    Queue.ANNOTATE: [(Need.FIRST_VERDICT, Need.OPINION, Need.RECHECK, Need.CAPTION)],
-    Queue.VERIFY: [(Need.FURTHER_VERDICT, Need.OPINION, Need.SECOND_PASS), (Need.FIRST_VERDICT,)],
+    Queue.ANNOTATE: [
+        (Need.FIRST_VERDICT, Need.OPINION, Need.RECHECK, Need.CAPTION, Need.SHARED_VERDICT)
+    ],
+    Queue.VERIFY: [
+        (Need.FURTHER_VERDICT, Need.OPINION, Need.SECOND_PASS, Need.SHARED_VERDICT),
+        (Need.FIRST_VERDICT,),
+    ],
     Queue.DISPUTES: [(Need.OPINION,), (Need.SETTLING,)],
 }
 
@@ -44,6 +50,8 @@ class QueueContext:
     item_filter: ItemFilter = field(default_factory=ItemFilter)
     touched_ids: set[int] = field(default_factory=set)
     """The items that the person has acted on, which stay listed although they no longer wait."""
+    gold: dict[int, Question] = field(default_factory=dict)
+    """The gold items that are being served, by id, each as the person is to see it."""
 
     def search(self, db: Database, scope: SearchScope = SearchScope.OPEN) -> WorkSearch:
         """Return a search for this person's work in this queue, under the filter."""

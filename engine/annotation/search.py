@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from cfgtui.engine.video.names import find_videos
 from cfgtui.store.database.connection import Database
-from cfgtui.store.dataset import item_filters, items, videos
+from cfgtui.store.dataset import changes, item_filters, items, videos
 from cfgtui.store.dataset.content import Content, Question
 from cfgtui.store.dataset.item_filters import FLAGGED, ItemFilter
 from cfgtui.store.dataset.items import Item, ItemState
@@ -68,6 +68,10 @@ def find_item(db: Database, name: str) -> Item[Content]:
 def _normalize_filter(project: Project, item_filter: ItemFilter) -> ItemFilter:
     if item_filter.state.casefold() not in ("", *STATES):
         raise UserError(f"There is no state {item_filter.state!r}. Use {', '.join(STATES)}.")
+    if change := str(item_filter.change):
+        if not (change.isascii() and change.isdecimal()):
+            raise UserError(f"A change is named by its number in `cfgtui changes`, not {change!r}.")
+        changes.get(project.db, int(change))
     return replace(item_filter, task=project.settings.task_code(item_filter.task))
 
 

@@ -1,6 +1,7 @@
 """What an annotator or a verifier can do to the item in view."""
 
 import time
+from dataclasses import replace
 from functools import partial
 
 from cfgtui.engine.annotation import (
@@ -15,6 +16,7 @@ from cfgtui.engine.annotation import (
 from cfgtui.engine.annotation.cursor import Cursor, Pane
 from cfgtui.engine.annotation.editing import CAPTION_SLOT, NEW_QUESTION_SLOT, Edit, NoteKind
 from cfgtui.engine.annotation.forms import Fields
+from cfgtui.engine.annotation.gold import GoldDealer
 from cfgtui.engine.annotation.history import RevisionHistory
 from cfgtui.engine.annotation.queues import QueueContext, QueuePosition
 from cfgtui.engine.annotation.search import validate_filter
@@ -26,7 +28,7 @@ from cfgtui.store.dataset import events, items
 from cfgtui.store.dataset.content import Caption, Content
 from cfgtui.store.dataset.events import EventKind, Span
 from cfgtui.store.dataset.item_filters import ItemFilter
-from cfgtui.store.dataset.items import Item
+from cfgtui.store.dataset.items import Item, ItemState
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder.project import Project
 from cfgtui.store.folder.settings import QuestionForm
@@ -49,6 +51,10 @@ class AnnotationSession:
     def __init__(
         self, project: Project, person: Author, queue: Queue, item_filter: ItemFilter | None = None
     ) -> None:
+        if item_filter and item_filter.state.casefold() == ItemState.ARCHIVED:
+            raise UserError(
+                "Archived items are in no queue. `cfgtui bulk restore` brings them back."
+            )
         self._project = project
         self._db = project.db
         self._person = person
@@ -57,7 +63,8 @@ class AnnotationSession:
         self._timer_start = 0.0
         self.queue_context = QueueContext(person, queue, item_filter or ItemFilter())
         self.video_claim = VideoClaim(self._db, person.name, 60 * project.settings.claim_minutes)
-        self.cursor = Cursor(self._db, self.queue_context, self.video_claim)
+        self._gold = GoldDealer(self._db, self.queue_context, project.settings.gold)
+        self.cursor = Cursor(self._db, self.queue_context, self.video_claim, self._gold)
 
     # Finding work
 
@@ -87,6 +94,8 @@ class AnnotationSession:
 
     def idle_message(self, when_done: str) -> str:
         """Say who has the work that is left, or return `when_done` if there is none."""
+        if self.queue_context.queue is Queue.VERIFY and self._gold.is_qualifying():
+            return self._gold.describe_round()
         others = queues.find_others_work(self._db, self.queue_context)
         parts = [describe_claim(claim) for claim in others.claims[:_MAX_CLAIMS_IN_MESSAGE]]
         if len(others.claims) > _MAX_CLAIMS_IN_MESSAGE:
@@ -120,14 +129,17 @@ class AnnotationSession:
         """Approve the current item, and go to the next."""
         return self._decide(self._require_picked_item(), Decision.APPROVE)
 
-    def object_to(self, item_view: ItemView[Content], decision: Decision, reason: str) -> str:
-        """Reject or dispute an item, and go to the next."""
-        return self._decide(item_view, decision, reason.strip())
+    def object_to(
+        self, item_view: ItemView[Content], decision: Decision, reason: str, category: str = ""
+    ) -> str:
+        """Reject or dispute an item, and go to the next. `category` is from the settings' list."""
+        return self._decide(item_view, decision, reason.strip(), category)
 
     def settle(self, item_view: ItemView[Content], decision: Decision | None, reason: str) -> str:
         """End a dispute by approving or rejecting the item, and go to the next."""
         if decision is None:
             raise UserError("Choose the outcome.")
+        self._gold.require_qualified()
         self.video_claim.require(item_view.item.video_id)
         undo = verification.settle(self._db, self._person, item_view.item, decision, reason.strip())
         return self._finish_verdict(item_view.item, "Settled", undo)
@@ -145,6 +157,8 @@ class AnnotationSession:
         else:
             item_view = self._require_claimed_item()
         blank = {"reason": ""}
+        if kind is NoteKind.REASON:
+            blank["category"] = ""
         if kind is NoteKind.SETTLEMENT:
             _check_not_blind(item_view)
             verification.check_can_settle(self._db, self._person, item_view.item)
@@ -157,6 +171,8 @@ class AnnotationSession:
         text = edit.fields["reason"].strip()
         if not text:
             raise UserError("The comment is empty.")
+        if self._gold.is_dealt(item_view.item):
+            text = f"(Shown as a gold item, perhaps with a planted fault.) {text}"
         with self._db.write():
             events.record(self._db, item_view.item, EventKind.COMMENTED, self._person, note=text)
             unsaved_edits.delete(self._db, self._person.name, edit.video_id, edit.slot)
@@ -168,6 +184,8 @@ class AnnotationSession:
     def set_span(self, span: Span | None) -> str:
         """Set or clear the evidence span. It is no part of the revision, so approvals stand."""
         item_view = self._require_claimed_item()
+        if self._gold.is_dealt(item_view.item):
+            raise UserError("This item's evidence span cannot be changed. Give your verdict.")
         events.set_span(self._db, item_view.item, span, self._person)
         revert = partial(events.set_span, self._db, item_view.item, item_view.span, self._person)
         self._finish_action(Undo(revert, "The evidence span is as it was."))
@@ -201,15 +219,17 @@ class AnnotationSession:
         edit = self.begin_edit()
         if not (question.gated and question.false_premise):
             return edit.with_fields({**edit.fields, "form": QuestionForm.GATED})
+        was_gold = self._is_edit_of_gold(edit)
         ungated = edit.with_fields({**edit.fields, "form": QuestionForm.OPEN})
         if edit.is_changed:
             return ungated  # Saving it now would also save text that the person has not finished.
-        self.save(ungated)
-        return "The question is no longer gated."
+        message = self.save(ungated)
+        return message if was_gold else "The question is no longer gated."
 
     def autosave(self, edit: Edit) -> None:
         """Autosave a form's text, without changing the item."""
-        editing.autosave(self._db, self._person, edit)
+        if not self._is_edit_of_gold(edit):  # Its text may hold a planted fault.
+            editing.autosave(self._db, self._person, edit)
 
     def discard(self, edit: Edit) -> str:
         """Delete a form's unsaved text. Undo brings it back."""
@@ -222,6 +242,12 @@ class AnnotationSession:
         It needs no claim, so that finished text is never turned away. If someone else saved first,
         it raises `ConflictError`.
         """
+        if self._is_edit_of_gold(edit):
+            if not edit.is_changed:
+                return "Nothing changed."
+            edited = [text for name, text in edit.fields.items() if text != edit.original.get(name)]
+            note = f"Edited to: {' | '.join(edited)}"
+            return self._decide(self._require_item(), Decision.REJECT, note, verb="Saved")
         item_id, undo = editing.save(self._db, self._person, edit)
         is_caption = edit.slot == CAPTION_SLOT
         self.queue_context.touched_ids.add(item_id)
@@ -275,34 +301,53 @@ class AnnotationSession:
 
     def _go_to_first(self) -> str:
         if self.cursor.advance():
-            return ""
+            return self._gold.describe_round() if self._gold.is_qualifying() else ""
         self.cursor.reload()
         return self.idle_message("Nothing waits for you here.") if self.cursor.view else ""
 
-    def _decide(self, item_view: ItemView[Content], decision: Decision, reason: str = "") -> str:
+    def _decide(
+        self,
+        item_view: ItemView[Content],
+        decision: Decision,
+        reason: str = "",
+        category: str = "",
+        verb: str | None = None,
+    ) -> str:
         item = item_view.item
         name = self._person.name
+        verb = verb or history.DECISION_VERBS[decision].capitalize()
         seconds = time.monotonic() - self._timer_start if self._timed_position else None
+        choice = item_view.picked_option
+        verdict = NewVerdict(name, decision, reason, seconds, choice=choice, category=category)
+        if self._gold.is_dealt(item):
+            approved = decision is Decision.APPROVE
+            feedback = self._gold.answer(item.id, approved=approved, note=verdict.full_reason)
+            undo = Undo(lambda: None, "That was a gold item, on which your first verdict stands.")
+            return self._move_on(feedback or f"{verb} {_short_name(item)}.", undo)
+        self._gold.require_qualified()
         self.video_claim.require(item.video_id)
         blind = item_view.is_blind and exposure.is_new_to(self._db, name, item.id)
-        verdict = NewVerdict(name, decision, reason, seconds, blind, item_view.picked_option)
-        undo = verification.decide(self._db, self._person, item, verdict)
-        return self._finish_verdict(item, history.DECISION_VERBS[decision].capitalize(), undo)
+        undo = verification.decide(self._db, self._person, item, replace(verdict, blind=blind))
+        return self._finish_verdict(item, verb, undo)
 
     def _finish_verdict(self, item: Item[Content], verb: str, undo: Undo) -> str:
         """Make a verdict undoable, go to the next item, and return the message."""
         self.queue_context.touched_ids.add(item.id)
-        self._undo_stack.push(undo, self.cursor.current.position)
         state = items.get(self._db, item.id).state
         if verb.lower() == state:
-            message = f"{verb} {_short_name(item)}."
-        else:
-            message = f"{verb} {_short_name(item)}: it is {state}."
+            return self._move_on(f"{verb} {_short_name(item)}.", undo)
+        return self._move_on(f"{verb} {_short_name(item)}: it is {state}.", undo)
+
+    def _move_on(self, message: str, undo: Undo) -> str:
+        self._undo_stack.push(undo, self.cursor.current.position)
         if self.cursor.advance():
             return message
         self.video_claim.release()  # A dispute stays in this queue, but waits for someone else.
         self.cursor.reload()
         return f"{message} {self.idle_message(_QUEUE_FINISHED)}"
+
+    def _is_edit_of_gold(self, edit: Edit) -> bool:
+        return editing.question_id_of_slot(edit.slot) in self.queue_context.gold
 
     def _finish_action(self, undo: Undo | None) -> None:
         """Make an action undoable, and stay on the item."""
@@ -325,7 +370,8 @@ class AnnotationSession:
 
     def _require_claimed_item(self) -> ItemView[Content]:
         item_view = self._require_item()
-        self.video_claim.require(item_view.item.video_id)
+        if not self._gold.is_dealt(item_view.item):
+            self.video_claim.require(item_view.item.video_id)
         return item_view
 
     def _require_picked_item(self) -> ItemView[Content]:

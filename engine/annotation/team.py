@@ -4,6 +4,7 @@ import pwd
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from cfgtui.engine.annotation import queues
 from cfgtui.engine.video.names import find_videos
@@ -35,25 +36,41 @@ class Workload:
 
 
 def assign(
-    db: Database, assignee: Author, queue: Queue, video_names: Sequence[str], count: int | None
-) -> list[str]:
-    """Assign the named videos, or else the next `count` with work, and return their names."""
+    db: Database,
+    assignees: Sequence[Author],
+    queue: Queue,
+    video_names: Sequence[str],
+    count: int | None,
+) -> tuple[list[str], dict[str, list[str]]]:
+    """Assign the named videos, or else the next `count` in which all the assignees have work.
+
+    Return their names, and by person the names of those that were taken from someone else.
+    """
     gave_both = bool(video_names) and count is not None
     gave_neither = not video_names and count is None
     if gave_both or gave_neither:
         raise UserError("Name the videos to assign, or give --count.")
+    names = list(dict.fromkeys(assignee.name for assignee in assignees))
+    if len(names) > 1 and queue is Queue.DISPUTES:
+        raise UserError("One person settles a dispute, so that queue's videos cannot be shared.")
     with db.write():
         video_ids = [video.id for video in find_videos(db, video_names)]
         if not video_ids:
-            video_ids = _assignable_video_ids(db, assignee, queue)
+            first, *others = (set(_assignable_video_ids(db, one, queue)) for one in assignees)
+            video_ids = sorted(first.intersection(*others))[:count]
         if not video_ids:
             raise UserError(
-                f"No unassigned video has work for {assignee.name} in the {queue} queue."
+                f"No unassigned video has work for {' and '.join(names)} in the {queue} queue."
             )
-        video_ids = video_ids[:count]
-        for video_id in video_ids:
-            assignments.save(db, Assignment(video_id, queue, assignee.name))
-        return [videos.get(db, video_id).name for video_id in video_ids]
+        name_by_id = {video_id: videos.get(db, video_id).name for video_id in video_ids}
+        taken_from: dict[str, list[str]] = {}
+        for old in assignments.list_all(db):
+            if old.queue is queue and old.video_id in name_by_id and old.person not in names:
+                assignments.remove(db, old)
+                taken_from.setdefault(old.person, []).append(name_by_id[old.video_id])
+        for video_id, name in product(video_ids, names):
+            assignments.save(db, Assignment(video_id, queue, name, shared=len(names) > 1))
+        return list(name_by_id.values()), taken_from
 
 
 def is_unknown_person(db: Database, person: Author) -> bool:

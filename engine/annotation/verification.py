@@ -9,7 +9,7 @@ from cfgtui.engine.annotation.undo import Undo
 from cfgtui.store.authors import Author
 from cfgtui.store.database.connection import Database
 from cfgtui.store.dataset import events, items
-from cfgtui.store.dataset.content import Content
+from cfgtui.store.dataset.content import Caption, Content
 from cfgtui.store.dataset.events import EventKind
 from cfgtui.store.dataset.items import Item, ItemState
 from cfgtui.store.errors import UserError
@@ -25,7 +25,7 @@ def decide(db: Database, author: Author, seen: Item[Content], verdict: NewVerdic
 
     Approving a flagged item clears the flag, even if the person's earlier approval still counts.
     """
-    if verdict.decision is Decision.DISPUTE and not verdict.reason:
+    if verdict.decision is Decision.DISPUTE and not verdict.full_reason:
         raise UserError("A dispute needs a reason.")
     reverts: list[_Revert] = []
     with db.write():
@@ -108,6 +108,8 @@ def _overruled_verdict_ids(
 
 def _require_same_revision(db: Database, seen: Item[Content]) -> Item[Content]:
     item = items.get(db, seen.id)
+    if item.state is ItemState.ARCHIVED:
+        raise UserError("This has just been archived. Skip it.")
     if item.revision_id != seen.revision_id:
         raise UserError(f"{item.author.name} has just changed this. Read it again first.")
     return item
@@ -136,10 +138,11 @@ def _add_verdict(db: Database, author: Author, item: Item[Content], verdict: New
 
 def _clear_flag(db: Database, author: Author, item: Item[Content]) -> _Revert:
     """Record that the item has been checked against the video's current caption."""
-    caption = items.caption_of(db, item.video_id)
+    caption = items.caption_text(db, item.video_id)
     previous_hash = events.last_note(events.of_item(db, item.id), EventKind.GROUNDED)
-    assert caption is not None and previous_hash is not None
-    events.record(db, item, EventKind.GROUNDED, author, note=caption.content.graded_hash)
+    assert previous_hash is not None
+    note = events.NO_CAPTION if caption is None else Caption(caption).graded_hash
+    events.record(db, item, EventKind.GROUNDED, author, note=note)
     return partial(events.record, db, item, EventKind.GROUNDED, author, note=previous_hash)
 
 

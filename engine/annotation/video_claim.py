@@ -45,7 +45,7 @@ class VideoClaim:
         # The other claim can end between the two reads, and then the video is tried again.
         while not self.acquire(video_id):
             if claim := claims.of_video(self._db, video_id):
-                raise UserError(f"{describe_claim(claim)}. Wait, or free it with `cfgtui release`.")
+                raise UserError(f"{describe_claim(claim)}. Wait, or free it with `cfgtui unclaim`.")
 
     def renew(self) -> None:
         """Extend the claim, or forget it if it ran out and someone else has taken the video."""

@@ -94,7 +94,12 @@ def load_video_view(
     person = queue_context.person
     with db.read():
         caption = items.caption_of(db, video_id)
-        questions = items.questions_of(db, video_id)
+        gold = queue_context.gold
+        questions = [
+            replace(item, content=gold[item.id], flagged=False) if item.id in gold else item
+            for item in items.questions_of(db, video_id)
+        ]
+        has_gold = any(item.id in gold for item in questions)
         live_questions = [item for item in questions if item.state.live]
         unsaved = {
             edit.slot: edit.fields
@@ -108,10 +113,10 @@ def load_video_view(
             waiting_ids = _waiting_item_ids(db, queue_context, video_id)
             listed_ids &= waiting_ids
             if queue_context.queue is Queue.VERIFY:
-                blind_ids = waiting_ids
+                blind_ids = waiting_ids | gold.keys()
         if queue_context.item_filter:
             listed_ids &= item_filters.item_ids_in_video(db, queue_context.item_filter, video_id)
-        listed_ids |= {question_id, *queue_context.touched_ids}
+        listed_ids |= {question_id, *queue_context.touched_ids, *gold}
 
         question_views = [
             _brief_view(item, blind_ids) for item in questions if item.id in listed_ids
@@ -125,7 +130,7 @@ def load_video_view(
             )
             question_views[index] = current_question
 
-        claim = claims.of_video(db, video_id)
+        claim = None if has_gold else claims.of_video(db, video_id)
         return VideoView(
             video=videos.get(db, video_id),
             caption=_add_details(db, _brief_view(caption, blind_ids)) if caption else None,

@@ -49,6 +49,12 @@ def load_template(
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
 
 
+def with_guidance(template: Template, prompt: str, **guidance: object) -> str:
+    """Put before a drafting prompt what the template `draft_guidance` makes of any guidance."""
+    nothing = {"guidelines": "", "definition": "", "rejected": "", "reasons": ()}
+    return f"{template.render(**nothing | guidance)}\n\n{prompt}".lstrip()
+
+
 def unused_override_notes(project: Project, name: str, protocol: EvaluationProtocol) -> list[str]:
     """Return a warning if the project has its own template, and the protocol passes it over."""
     override = _override_path(project, name)

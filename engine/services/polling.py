@@ -1,6 +1,6 @@
 """Cheap version tokens, which a screen polls to learn when to read the project again."""
 
-from cfgtui.store.database.changes import report_version
+from cfgtui.store.database.report_version import report_version
 from cfgtui.store.folder.project import Project
 
 

@@ -27,6 +27,8 @@ class AssignRequest:
     """Assign this many of the unassigned videos in which the person has work."""
     queue: Queue = DEFAULT_QUEUE
     """The kind of work that the videos are assigned for."""
+    shared_with: Sequence[str] = ()
+    """Further people who get the same videos. Everyone then gives a verdict on every item."""
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,11 @@ class AssignReport:
     person: str
     queue: Queue
     videos: list[str]
-    unknown_person: bool
-    """Whether the name is neither an account nor a past contributor, and so may be misspelt."""
+    shared_with: list[str]
+    taken_from: dict[str, list[str]]
+    """By person, the videos that were theirs until now."""
+    unknown_people: list[str]
+    """The names that are neither an account nor a past contributor, and so may be misspelt."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,11 +61,12 @@ def assign(project: Project, request: AssignRequest) -> AssignReport:
     """Reserve videos for a person, whose queue then offers them before all others."""
     if request.count is not None and request.count < 1:
         raise UserError("The number of videos to assign must be at least 1.")
-    person = make_person(request.person)
+    people = list(dict.fromkeys(map(make_person, [request.person, *request.shared_with])))
     queue = Queue(request.queue)  # A Python caller may give the queue's name as a string.
-    videos = team.assign(project.db, person, queue, request.videos, request.count)
-    unknown_person = team.is_unknown_person(project.db, person)
-    return AssignReport(person.name, queue, videos, unknown_person)
+    videos, taken_from = team.assign(project.db, people, queue, request.videos, request.count)
+    unknown = [person.name for person in people if team.is_unknown_person(project.db, person)]
+    first, *others = (person.name for person in people)
+    return AssignReport(first, queue, videos, others, taken_from, unknown)
 
 
 def release_claims(

@@ -12,7 +12,8 @@ from cfgtui.engine.video.index import build_index, fingerprint, is_cut_off
 from cfgtui.engine.video.matching import match_files, rename_namesakes
 from cfgtui.engine.video.names import bare_name, paths_agree
 from cfgtui.engine.video.reader import VideoFile
-from cfgtui.store.dataset import probes, videos
+from cfgtui.store.dataset import changes, probes, videos
+from cfgtui.store.dataset.changes import ChangeKind
 from cfgtui.store.dataset.videos import FrameIndex, Video
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import unchecked_videos
@@ -37,6 +38,8 @@ class VideoImport:
     """Doubts about which file belongs to which questions, and what a new file has undone."""
     skipped: list[str] = field(default_factory=list)
     """Files in the folders that are hidden or lack a video's extension, and links to folders."""
+    change: int | None = None
+    """The id with which `undo` takes it back. It is None if nothing was changed."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ def open_file(project: Project, video_id: int) -> VideoFile:
     if video.path is None:
         raise UserError(
             f"The file of {video.name} is not imported. {remedy} "
-            "If the name is a slip, reject its questions."
+            "If the name is a slip, archive it, or reject its questions."
         )
     path = locate_file(project, video)
     if path is None:
@@ -96,10 +99,14 @@ def import_videos(
     # Indexing is slow, so it is done before the database is locked.
     indexed_files = _index_changed_files(project, track(found.videos), report)
 
-    with project.db.write():
+    description = f"import videos {', '.join(absolute_path(path).name for path in paths[:3])}"
+    if len(paths) > 3:
+        description += f" and {len(paths) - 3:,} more"
+    with changes.recording(project.db, ChangeKind.IMPORT, description, project.person) as change:
         _store_files(project, indexed_files, report)
         if tags:
             _tag_videos(project, set(found.videos), tags)
+    report.change = change.id
     return report
 
 
@@ -107,9 +114,14 @@ def _index_changed_files(
     project: Project, paths: Iterable[Path], report: VideoImport
 ) -> list[_IndexedFile]:
     """Index the files that are new or have changed, and note the others in the report."""
-    video_by_path = {locate_file(project, video): video for video in videos.list_all(project.db)}
+    video_by_path = {
+        locate_file(project, video): video
+        for video in videos.list_all(project.db, with_archived=True)
+    }
     files = []
     for path in paths:
+        if path in video_by_path and video_by_path[path].archived:
+            report.warnings.append(f"{video_by_path[path].name} is archived, and stays so.")
         try:
             file_fingerprint = fingerprint(path)
             if path in video_by_path and video_by_path[path].fingerprint == file_fingerprint:
@@ -134,7 +146,11 @@ def _store_files(project: Project, files: list[_IndexedFile], report: VideoImpor
     """
     db = project.db
     bare_names = {bare_name(file.path.name) for file in files}
-    existing = [video for video in videos.list_all(db) if bare_name(video.name) in bare_names]
+    existing = [
+        video
+        for video in videos.list_all(db, with_archived=True)
+        if bare_name(video.name) in bare_names
+    ]
     video_by_path = _match_replaced_and_moved(project, files, existing, report)
     relinked = set(video_by_path.values())
     new_paths = [file.path for file in files if file.path not in video_by_path]
@@ -225,6 +241,6 @@ def _describe_doubtful_matches(video_by_path: Mapping[Path, Video]) -> list[str]
 
 
 def _tag_videos(project: Project, paths: set[Path], tags: Mapping[str, str]) -> None:
-    for video in videos.list_all(project.db):
+    for video in videos.list_all(project.db, with_archived=True):
         if locate_file(project, video) in paths:
             videos.add_tags(project.db, video.id, tags)

@@ -47,7 +47,7 @@ class VideoNames:
 
     def __init__(self, db: Database, names: Iterable[str]) -> None:
         self._db = db
-        all_videos = videos.list_all(db)
+        all_videos = videos.list_all(db, with_archived=True)
         names = list(dict.fromkeys(names))
         self._uploads = _names_before_upload(names, all_videos)
         self._shortest_names = shortest_names(self._uploads.get(name, name) for name in names)
@@ -102,7 +102,7 @@ class VideoNames:
                 probes.discard_single_frame(self._db, match.takes_file_from.id)
             ids[match] = video.id
         rename_namesakes(self._db, added_names)
-        by_id = {video.id: video for video in videos.list_all(self._db)}
+        by_id = {video.id: video for video in videos.list_all(self._db, with_archived=True)}
         return {name: by_id[ids[match]] for name, match in self.matches.items()}
 
     def warnings(self) -> list[str]:
@@ -190,7 +190,7 @@ def rename_namesakes(db: Database, bare_names: Collection[str]) -> None:
     """Give the videos with these bare names just enough folders to tell them apart."""
     paths = {
         video: video.path_at_import or video.listed_path or video.name
-        for video in videos.list_all(db)
+        for video in videos.list_all(db, with_archived=True)
         if bare_name(video.name) in bare_names
     }
     names = shortest_names(paths.values())

@@ -119,13 +119,13 @@ def list_choices(names: list[str]) -> str:
     return f"{listed} or {others:,} more" if others > 0 else listed
 
 
-def find_videos(db: Database, names: Iterable[str]) -> list[Video]:
+def find_videos(db: Database, names: Iterable[str], *, with_archived: bool = False) -> list[Video]:
     """Return the videos that a user has named, without repeats.
 
     A name may leave off the folders and the extension, or be a pattern with `*`. One that is
     ambiguous or matches nothing raises UserError.
     """
-    all_videos = videos.list_all(db)
+    all_videos = videos.list_all(db, with_archived=with_archived)
     index = PathIndex((video.path_at_import or video.name, video) for video in all_videos)
     selected: list[Video] = []
     for name in map(composed, names):

@@ -1,7 +1,6 @@
 """Events: all that happens to an item besides revisions and verdicts. Append-only."""
 
 import json
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -9,7 +8,7 @@ from enum import StrEnum
 from cfgtui.store.authors import Author, author_from_row
 from cfgtui.store.database.connection import Database
 from cfgtui.store.dataset.content import Content
-from cfgtui.store.dataset.items import Item, refresh_state
+from cfgtui.store.dataset.items import Item, record_columns, refresh_state
 
 Span = tuple[float, float]
 
@@ -32,6 +31,16 @@ class EventKind(StrEnum):
     BALANCED = "balanced"
     SPANNED = "spanned"
     """Its evidence span was set or cleared. The note is the span, as JSON."""
+    RELABELLED = "relabelled"
+    """A bulk change gave it another task or other tags."""
+    ARCHIVED = "archived"
+    UNARCHIVED = "unarchived"
+    UNDONE = "undone"
+    """What a change did to it was taken back. The note is the change's id."""
+
+
+NO_CAPTION = "no caption"
+"""The note of a GROUNDED event for an item that was checked while its caption was rejected."""
 
 
 @dataclass(frozen=True)
@@ -64,14 +73,15 @@ def record(
             kind=kind,
             verdict_id=verdict_id,
             note=note,
-            created_at=time.time(),
+            **record_columns(db),
             **author.columns(),
         )
         refresh_state(db, item.id)
 
 
-def of_item(db: Database, item_id: int) -> list[Event]:
+def of_item(db: Database, item_id: int, *, with_undone: bool = False) -> list[Event]:
     """Return an item's events, the oldest first."""
+    table = "events" if with_undone else "lasting_events"
     return [
         Event(
             EventKind(row["kind"]),
@@ -81,7 +91,7 @@ def of_item(db: Database, item_id: int) -> list[Event]:
             row["verdict_id"],
             row["created_at"],
         )
-        for row in db.rows("SELECT * FROM events WHERE item_id = ? ORDER BY id", item_id)
+        for row in db.rows(f"SELECT * FROM {table} WHERE item_id = ? ORDER BY id", item_id)
     ]
 
 
@@ -110,12 +120,12 @@ def all_spans(db: Database) -> dict[int, Span]:
     """Return the evidence span of every item that has one, by the item's id."""
     # With max(id), SQLite takes `note` from each item's latest event.
     rows = db.rows(
-        "SELECT item_id, note, max(id) FROM events WHERE kind = 'spanned' GROUP BY item_id"
+        "SELECT item_id, note, max(id) FROM lasting_events WHERE kind = 'spanned' GROUP BY item_id"
     )
     return {row["item_id"]: span for row in rows if (span := parse_span(row["note"]))}
 
 
 def restored_item_ids(db: Database) -> set[int]:
     """Return the items that a person has brought back after they were filtered."""
-    rows = db.rows("SELECT item_id FROM events WHERE kind = 'restored' AND source = 'person'")
-    return {row["item_id"] for row in rows}
+    sql = "SELECT item_id FROM lasting_events WHERE kind = 'restored' AND source = 'person'"
+    return {row["item_id"] for row in db.rows(sql)}

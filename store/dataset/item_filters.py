@@ -1,23 +1,25 @@
-"""Select items by task, state, tag, person, video or text."""
+"""Select items by task, state, tag, person, video, text or change."""
 
 from dataclasses import dataclass
 
 from cfgtui.store.database.connection import Database
-from cfgtui.store.dataset.items import IS_LIVE_SQL
+from cfgtui.store.dataset.items import IS_LIVE_SQL, IS_REMOVED_SQL, ItemState
 from cfgtui.store.dataset.videos import IS_IN_USE_SQL
 
 FLAGGED = "flagged"
 """A filter takes this in place of a state, although a flagged item has a state too."""
 
 UNWRITTEN_CAPTIONS_SQL = f"""(
-    SELECT NULL AS id, id AS video_id, NULL AS revision_id, '' AS key, 'draft' AS state,
+    SELECT NULL AS id, id AS video_id, NULL AS content_id, '' AS key, 'draft' AS state,
         '' AS deciders, 0 AS flagged
     FROM videos
-    WHERE NOT EXISTS (SELECT 1 FROM items WHERE video_id = videos.id AND kind = 'caption')
+    WHERE NOT EXISTS (
+            SELECT 1 FROM items
+            WHERE video_id = videos.id AND kind = 'caption' AND state <> 'archived')
         AND {IS_IN_USE_SQL})"""
 """A stand-in for the table `items`, with a draft for each caption that is still to be written."""
 
-_IN_REVISION = "EXISTS (SELECT 1 FROM revisions r WHERE r.id = i.revision_id AND {})"
+_IN_REVISION = "EXISTS (SELECT 1 FROM revisions r WHERE r.id = i.content_id AND {})"
 _CONDITIONS = {
     "task": _IN_REVISION.format("casefold(coalesce(r.task, 'caption')) = :task"),
     "state": f"(i.state = :state OR :state = '{FLAGGED}' AND i.flagged AND {IS_LIVE_SQL})",
@@ -29,9 +31,11 @@ _CONDITIONS = {
             )))"""
     ),
     "by": """(
-        EXISTS (SELECT 1 FROM revisions WHERE item_id = i.id AND casefold(author) = :by)
-        OR EXISTS (SELECT 1 FROM verdicts WHERE item_id = i.id AND casefold(person) = :by)
-        OR EXISTS (SELECT 1 FROM events WHERE item_id = i.id AND casefold(author) = :by))""",
+        EXISTS (SELECT 1 FROM lasting_revisions WHERE item_id = i.id AND casefold(author) = :by)
+        OR EXISTS (SELECT 1 FROM lasting_verdicts WHERE item_id = i.id AND casefold(person) = :by)
+        OR EXISTS (SELECT 1 FROM lasting_events WHERE item_id = i.id AND casefold(author) = :by)
+        )""",
+    "change": "+i.id IN (SELECT item_id FROM changed_items WHERE change_id = :change)",
     "video": "instr(casefold((SELECT name FROM videos WHERE id = i.video_id)), :video)",
     "text": _IN_REVISION.format(
         """instr(casefold(i.key || char(10) || r.text || char(10) || coalesce(
@@ -46,7 +50,7 @@ _CONDITIONS = {
 class ItemFilter:
     """Which items to select. An item must match every field that is not empty.
 
-    Letter case is ignored.
+    Letter case is ignored. Archived items match only if `state` asks for them.
     """
 
     task: str = ""
@@ -59,6 +63,8 @@ class ItemFilter:
     video: str = ""
     """Part of the video's name."""
     text: str = ""
+    change: str = ""
+    """The id of a change that wrote to it, such as the import that added it."""
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
@@ -69,12 +75,14 @@ class ItemFilter:
     @property
     def sql(self) -> str:
         """The filter as a condition on `items i`, which takes the parameters in `values`."""
-        return " AND ".join(_CONDITIONS[name] for name in self.values) or "1"
+        wants_archived = self.state.casefold() == ItemState.ARCHIVED
+        shown = f"NOT {IS_REMOVED_SQL}" if wants_archived else "i.state <> 'archived'"
+        return " AND ".join([shown, *(_CONDITIONS[name] for name in self.values)])
 
     @property
     def values(self) -> dict[str, str]:
         """The named parameters of `sql`."""
-        return {name: value.casefold() for name, value in vars(self).items() if value}
+        return {name: str(value).casefold() for name, value in vars(self).items() if value}
 
 
 def any_matches(db: Database, item_filter: ItemFilter) -> bool:

@@ -4,10 +4,9 @@ import json
 
 from cfgtui.store.authors import Author, Source
 from cfgtui.store.database.connection import Database
-from cfgtui.store.dataset import events
 from cfgtui.store.dataset.content import Question
 from cfgtui.store.dataset.events import EventKind
-from cfgtui.store.dataset.items import Item
+from cfgtui.store.dataset.items import Item, record_columns
 
 # It is not a person, because an import leaves alone the items that a person has touched.
 _BALANCER = Author(Source.IMPORT, "balance")
@@ -23,8 +22,10 @@ def save(db: Database, item: Item[Question], reordered: Question, seed: int) -> 
         reordered.position,
         reordered.asked_hash,
     )
-    if reordered != item.content:
-        events.record(db, item, EventKind.BALANCED, _BALANCER, note=f"seed {seed}")
+    if reordered != item.content:  # Unlike other events it changes no state, so none is refreshed.
+        ids = {"item_id": item.id, "revision_id": item.revision_id}
+        event = {"kind": EventKind.BALANCED, "note": f"seed {seed}", **_BALANCER.columns()}
+        db.insert("events", **ids, **event, **record_columns(db))
 
 
 def revisions_with_seed(db: Database, seed: int) -> set[int]:
@@ -52,7 +53,8 @@ def earlier_options(db: Database) -> dict[str, list[tuple[str, ...]]]:
         """SELECT i.key, r.options, o.options
         FROM items i JOIN revisions r ON r.item_id = i.id
         LEFT JOIN orderings o ON o.revision_id = r.id
-        WHERE i.kind = 'question' AND (r.id <> i.revision_id OR o.options IS NOT NULL)
+        WHERE i.kind = 'question' AND r.anchor_id IS NULL
+            AND (r.id <> i.revision_id OR o.options IS NOT NULL)
         ORDER BY r.id"""
     )
     lists_by_key: dict[str, list[tuple[str, ...]]] = {}
@@ -62,10 +64,12 @@ def earlier_options(db: Database) -> dict[str, list[tuple[str, ...]]]:
 
 
 def keys_balanced_repeatedly(db: Database) -> set[str]:
-    """Return the questions that have been reordered more than once."""
+    """Return the questions that have been reordered more than once, counting an undo."""
     rows = db.rows(
         """SELECT i.key FROM events e JOIN items i ON i.id = e.item_id
-        WHERE e.kind = ? GROUP BY e.item_id HAVING count(*) > 1""",
+        WHERE e.kind = ? GROUP BY e.item_id HAVING count(*) > 1 OR EXISTS (
+            SELECT 1 FROM events
+            WHERE item_id = i.id AND kind = 'undone' AND note = e.change_id)""",
         EventKind.BALANCED,
     )
     return {row["key"] for row in rows}

@@ -20,7 +20,7 @@ class QuestionSpan(NamedTuple):
 def past_the_end(db: Database) -> list[QuestionSpan]:
     """Return the spans that end after their video, for the questions that are not rejected."""
     questions = """items JOIN videos ON videos.id = video_id
-        AND kind = 'question' AND state <> 'rejected' AND seconds IS NOT NULL"""
+        AND kind = 'question' AND state NOT IN ('rejected', 'archived') AND seconds IS NOT NULL"""
     rows = db.rows(
         f"""SELECT key, video_id, seconds, clip_start, clip_end FROM {questions}
         JOIN revisions ON revisions.id = revision_id WHERE clip_end > seconds ORDER BY items.id"""

@@ -11,14 +11,15 @@ from typing import NamedTuple
 
 from cfgtui.store.authors import Author
 from cfgtui.store.database.connection import Database
+from cfgtui.store.dataset import changes
 from cfgtui.store.dataset.content import Question
 from cfgtui.store.dataset.events import EventKind, Span
-from cfgtui.store.dataset.items import QUESTION_COLUMNS, ItemState, question_to_row
+from cfgtui.store.dataset.items import QUESTION_COLUMNS, ItemState, to_row
 from cfgtui.store.errors import UserError
 from cfgtui.store.hashing import stable_random
 
 _CONTENT = ", ".join(QUESTION_COLUMNS)
-_AUTHOR_AND_TIME = "source, author, account, created_at"
+_ORIGIN = "source, author, account, created_at, change_id"
 
 
 class NewQuestion(NamedTuple):
@@ -52,23 +53,25 @@ class StagedQuestions:
             # A staged row's rowid, added to the last id of a table, gives its id in that table.
             last_item_id = db.value("SELECT coalesce(max(id), 0) FROM items")
             last_revision_id = db.value("SELECT coalesce(max(id), 0) FROM revisions")
-            author_and_time = (*self._author.columns().values(), time.time())
+            origin = (*self._author.columns().values(), time.time(), changes.open_id(db))
             added = db.execute(
                 """INSERT INTO items (id, kind, key, video_id, lot, state)
-                SELECT ? + staged.rowid, 'question', key, video_id, lot, ?
-                FROM staged CROSS JOIN staged_videos USING (video)""",
+                SELECT ? + staged.rowid, 'question', key, video_id, lot,
+                    iif(videos.archived, 'archived', ?)
+                FROM staged CROSS JOIN staged_videos USING (video)
+                CROSS JOIN videos ON videos.id = video_id""",
                 last_item_id,
                 ItemState.VERIFIED if verified else ItemState.DRAFT,
             )
             db.execute(
-                f"""INSERT INTO revisions (id, item_id, {_CONTENT}, {_AUTHOR_AND_TIME})
-                SELECT ? + rowid, ? + rowid, {_CONTENT}, ?, ?, ?, ? FROM staged""",
+                f"""INSERT INTO revisions (id, item_id, {_CONTENT}, {_ORIGIN})
+                SELECT ? + rowid, ? + rowid, {_CONTENT}, ?, ?, ?, ?, ? FROM staged""",
                 last_revision_id,
                 last_item_id,
-                *author_and_time,
+                *origin,
             )
             db.execute(
-                "UPDATE items SET revision_id = id + ? WHERE id > ?",
+                "UPDATE items SET revision_id = id + ?1, content_id = id + ?1 WHERE id > ?2",
                 last_revision_id - last_item_id,
                 last_item_id,
             )
@@ -77,13 +80,13 @@ class StagedQuestions:
                 note_sql_by_event[EventKind.IMPORTED_VERIFIED] = "''"
             for event, note_sql in note_sql_by_event.items():
                 db.execute(
-                    f"""INSERT INTO events (item_id, revision_id, kind, note, {_AUTHOR_AND_TIME})
-                    SELECT ? + rowid, ? + rowid, ?, {note_sql}, ?, ?, ?, ? FROM staged
+                    f"""INSERT INTO events (item_id, revision_id, kind, note, {_ORIGIN})
+                    SELECT ? + rowid, ? + rowid, ?, {note_sql}, ?, ?, ?, ?, ? FROM staged
                     WHERE {note_sql} IS NOT NULL""",
                     last_item_id,
                     last_revision_id,
                     event,
-                    *author_and_time,
+                    *origin,
                 )
         return added
 
@@ -105,7 +108,7 @@ def stage_questions(
                     video,
                     stable_random(key),
                     json.dumps(span) if span else None,
-                    *question_to_row(question),
+                    *to_row(question),
                 )
                 for key, video, question, span in rows
             ),

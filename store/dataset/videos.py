@@ -7,11 +7,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from cfgtui.store.database.connection import Database, Row
+from cfgtui.store.dataset import items
+from cfgtui.store.dataset.items import IS_REMOVED_SQL
 
-IS_IN_USE_SQL = """(videos.path IS NOT NULL
-    OR EXISTS (SELECT 1 FROM items WHERE video_id = videos.id AND state <> 'rejected'))"""
+IS_IN_USE_SQL = """(NOT videos.archived AND (videos.path IS NOT NULL OR EXISTS (
+    SELECT 1 FROM items WHERE video_id = videos.id AND state NOT IN ('rejected', 'archived'))))"""
 """A misspelt name in an import leaves a video with no file. Rejecting its items hides it."""
 _LISTED_PATH_TAG = "listed_path"
+_FILE_COLUMNS = "path, found_at, fingerprint, frame_count, seconds"
+_TABLES_OF_A_FILE = ("frame_indexes", "unchecked_videos")
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Video:
     """A hash of the file's size and of both its ends."""
     listed_path: str | None = None
     """The path by which imported questions or captions named it, if that says more than `name`."""
+    archived: bool = False
 
 
 @dataclass(frozen=True)
@@ -85,20 +90,32 @@ def set_listed_path(db: Database, video_id: int, path: str) -> None:
 
 def move_file(db: Database, source_id: int, target_id: int) -> None:
     """Take a file from one video and give it to another, which has none."""
-    columns = "path, found_at, fingerprint, frame_count, seconds"
     with db.write():
         db.execute(
-            f"UPDATE videos SET ({columns}) = (SELECT {columns} FROM videos WHERE id = ?) "
-            "WHERE id = ?",
+            f"""UPDATE videos SET ({_FILE_COLUMNS}) = (
+                SELECT {_FILE_COLUMNS} FROM videos WHERE id = ?) WHERE id = ?""",
             source_id,
             target_id,
         )
-        db.execute(
-            f"UPDATE videos SET ({columns}) = (NULL, NULL, NULL, NULL, NULL) WHERE id = ?",
-            source_id,
-        )
-        for table in ("frame_indexes", "unchecked_videos"):
+        for table in _TABLES_OF_A_FILE:
             db.execute(f"UPDATE {table} SET video_id = ? WHERE video_id = ?", target_id, source_id)
+        unlink_file(db, source_id)
+
+
+def unlink_file(db: Database, video_id: int) -> None:
+    """Leave a video known by its name alone."""
+    sql = f"UPDATE videos SET ({_FILE_COLUMNS}) = (NULL, NULL, NULL, NULL, NULL) WHERE id = ?"
+    with db.write():
+        db.execute(sql, video_id)
+        for table in _TABLES_OF_A_FILE:
+            db.execute(f"DELETE FROM {table} WHERE video_id = ?", video_id)
+
+
+def set_archived(db: Database, video_id: int, *, archived: bool) -> None:
+    """Archive or restore a video, and with it all its items."""
+    with db.write():
+        db.execute("UPDATE videos SET archived = ? WHERE id = ?", archived, video_id)
+        items.refresh_states(db, "SELECT id FROM items WHERE video_id = ?1", video_id)
 
 
 def link_file(db: Database, video: Video, index: FrameIndex) -> None:
@@ -132,9 +149,10 @@ def get(db: Database, video_id: int) -> Video:
     return _video_from_row(row)
 
 
-def list_all(db: Database) -> list[Video]:
-    """Return every video, the oldest first."""
-    return [_video_from_row(row) for row in db.rows("SELECT * FROM videos ORDER BY id")]
+def list_all(db: Database, *, with_archived: bool = False) -> list[Video]:
+    """Return the videos, the oldest first. One whose import was undone is never among them."""
+    rows = db.rows("SELECT * FROM videos WHERE archived <= ? ORDER BY id", with_archived)
+    return [_video_from_row(row) for row in rows]
 
 
 def with_file(db: Database) -> dict[int, Video]:
@@ -149,8 +167,10 @@ def count(db: Database) -> tuple[int, int]:
 
 
 def all_ids(db: Database) -> list[int]:
-    """Return every video's id, in order."""
-    return [row["id"] for row in db.rows("SELECT id FROM videos ORDER BY id")]
+    """Return the videos' ids in order, but for those of which all that there is is archived."""
+    sql = """SELECT id FROM videos WHERE NOT archived AND (path IS NOT NULL
+        OR 1 IS NOT (SELECT min(state = 'archived') FROM items WHERE video_id = videos.id))"""
+    return [row["id"] for row in db.rows(f"{sql} ORDER BY id")]
 
 
 def ids_in_use(db: Database) -> list[int]:
@@ -162,14 +182,15 @@ def ids_in_use(db: Database) -> list[int]:
 
 def ids_with_items(db: Database) -> set[int]:
     """Return the ids of the videos that have a question or a caption."""
-    sql = "SELECT id FROM videos WHERE EXISTS (SELECT 1 FROM items WHERE video_id = videos.id)"
+    sql = f"""SELECT id FROM videos
+        WHERE EXISTS (SELECT 1 FROM items i WHERE video_id = videos.id AND NOT {IS_REMOVED_SQL})"""
     return {row["id"] for row in db.rows(sql)}
 
 
-def last_id(db: Database) -> int | None:
-    """Return the id of the newest video, or None if there is none."""
-    last: int | None = db.value("SELECT max(id) FROM videos")
-    return last
+def list_version(db: Database) -> tuple[object, ...]:
+    """Return a cheap token that changes when a video is added, archived or restored."""
+    (row,) = db.rows("SELECT (SELECT max(id) FROM videos), (SELECT max(id) FROM changes)")
+    return tuple(row)
 
 
 def add_tags(db: Database, video_id: int, tags: Mapping[str, object]) -> None:
@@ -211,4 +232,5 @@ def _video_from_row(row: Row) -> Video:
         row["found_at"],
         row["fingerprint"],
         listed_path if isinstance(listed_path, str) else None,
+        bool(row["archived"]),
     )

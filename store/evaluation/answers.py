@@ -199,8 +199,8 @@ _OF_VIDEO = "question_key IN (SELECT key FROM items WHERE video_id = ? AND kind 
 
 
 def question_keys(db: Database, run_id: int) -> list[str]:
-    """Return the key of each question that the run has an answer to."""
-    sql = "SELECT question_key FROM answers WHERE run_id = ? AND NOT superseded"
+    """Return the key of each question that the run has an answer to, unless it is archived."""
+    sql = "SELECT question_key FROM stored_results WHERE run_id = ?"
     return [row[0] for row in db.rows(sql, run_id)]
 
 

@@ -26,8 +26,8 @@ _SELECT = """SELECT j.id, j.question_key, j.question, j.reference,
     CROSS JOIN answers a ON a.id = j.id
     CROSS JOIN runs run ON run.id = j.run_id
     LEFT JOIN items i ON i.id = j.item_id
-    LEFT JOIN revisions r ON r.id = i.revision_id
-    LEFT JOIN orderings o ON o.revision_id = r.id"""
+    LEFT JOIN revisions r ON r.id = i.content_id
+    LEFT JOIN orderings o ON o.revision_id = i.revision_id"""
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ class Run:
     settings: Mapping[str, Any]
     judge: str | None
     """The judge of record."""
+    archived: bool = False
 
     @property
     def protocol(self) -> str | None:
@@ -48,8 +49,7 @@ def add(
     db: Database, name: str, system: str | None, origin: RunOrigin, settings: Mapping[str, object]
 ) -> Run:
     """Add a run. Its system has the run's own name, unless another is given."""
-    if not name.strip():
-        raise UserError("A run needs a name.")
+    _require_free_name(db, name)
     db.insert(
         "runs",
         name=name,
@@ -62,24 +62,39 @@ def add(
     return get(db, name)
 
 
-def find(db: Database, name: str) -> Run | None:
+def find(db: Database, name: str, *, with_archived: bool = False) -> Run | None:
     """Return the run with this name, or None."""
-    row = db.row("SELECT * FROM runs WHERE name = ?", name)
+    row = db.row("SELECT * FROM runs WHERE name = ? AND archived <= ?", name, with_archived)
     return None if row is None else _run_from_row(row)
 
 
-def get(db: Database, name: str) -> Run:
+def get(db: Database, name: str, *, with_archived: bool = False) -> Run:
     """Return the run with this name, or raise an error that lists the runs."""
-    if run := find(db, name):
+    if run := find(db, name, with_archived=with_archived):
         return run
-    names = ", ".join(run.name for run in list_all(db))
+    if find(db, name, with_archived=True):
+        raise UserError(f"The run {name!r} is archived. `cfgtui runs restore` brings it back.")
+    names = ", ".join(run.name for run in list_all(db, with_archived=with_archived))
     remedy = f"The runs are: {names}." if names else "Make one with `run` or `import run`."
     raise UserError(f"There is no run named {name!r}. {remedy}")
 
 
-def list_all(db: Database) -> list[Run]:
-    """Return every run, the oldest first."""
-    return [_run_from_row(row) for row in db.rows("SELECT * FROM runs ORDER BY id")]
+def list_all(db: Database, *, with_archived: bool = False) -> list[Run]:
+    """Return the runs, the oldest first. One whose import was undone is never among them."""
+    rows = db.rows("SELECT * FROM runs WHERE archived <= ? ORDER BY id", with_archived)
+    return [_run_from_row(row) for row in rows]
+
+
+def rename(db: Database, run: Run, name: str, system: str) -> None:
+    """Give a run another name, or another system."""
+    if name != run.name:
+        _require_free_name(db, name)
+    db.execute("UPDATE runs SET name = ?, system = ? WHERE id = ?", name, system, run.id)
+
+
+def set_archived(db: Database, run_id: int, *, archived: bool) -> None:
+    """Archive or restore a run."""
+    db.execute("UPDATE runs SET archived = ? WHERE id = ?", archived, run_id)
 
 
 def replace_settings(db: Database, run_id: int, settings: Mapping[str, object]) -> None:
@@ -145,6 +160,16 @@ def set_judge_of_record(db: Database, run_id: int, judge: str) -> None:
     db.execute("UPDATE runs SET judge = ?, judge_overrules = 1 WHERE id = ?", judge, run_id)
 
 
+def _require_free_name(db: Database, name: str) -> None:
+    if not name.strip():
+        raise UserError("A run needs a name.")
+    if row := db.row("SELECT archived FROM runs WHERE name = ?", name):
+        holder = "An archived run" if row["archived"] else "Another run"
+        raise UserError(
+            f"{holder} is named {name!r}. Use another name, or free it with `cfgtui runs rename`."
+        )
+
+
 def _run_from_row(row: Row) -> Run:
     return Run(
         row["id"],
@@ -153,4 +178,5 @@ def _run_from_row(row: Row) -> Run:
         RunOrigin(row["origin"]),
         json.loads(row["settings"]),
         row["judge"],
+        bool(row["archived"]),
     )

@@ -65,7 +65,7 @@ def answers_without_question(db: Database) -> list[AnswerWithoutQuestion]:
                 THEN raw_reply END,
             video_name, question, options, reference
         FROM answers
-        WHERE run_id IN (SELECT id FROM runs WHERE origin = 'import')
+        WHERE run_id IN (SELECT id FROM runs WHERE origin = 'import' AND archived < 2)
             AND NOT superseded AND {_PROJECT_LACKS_IT}"""
     )
     return [

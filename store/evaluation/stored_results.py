@@ -5,6 +5,7 @@ It holds the rows of the view `results` without their texts. Triggers keep it up
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from cfgtui.store.database.connection import Database
 from cfgtui.store.evaluation.answers import COST_FIELDS, Outcome
@@ -79,6 +80,26 @@ def count_statuses(db: Database, run_id: int) -> Counter[str]:
     return Counter({row["status"]: row["n"] for row in db.rows(sql, run_id)})
 
 
+def stale_answer_ids(db: Database) -> set[int]:
+    """Return the ids of the answers whose results are stale, in all runs."""
+    return {
+        row[0] for row in db.rows("SELECT answer_id FROM stored_results WHERE status = 'stale'")
+    }
+
+
+@contextmanager
+def changing_questions(db: Database, count: int) -> Iterator[None]:
+    """Open a transaction in which the results of about this many questions will change.
+
+    If they are most of the project's, every run is stored whole at the end, which is quicker.
+    """
+    with db.write():
+        is_most = 2 * count > db.value("SELECT count(*) FROM items")
+        db.execute("UPDATE runs SET importing = 1 WHERE ? AND NOT archived", is_most)
+        yield
+        db.execute("UPDATE runs SET importing = 0 WHERE importing")
+
+
 def version(db: Database, run_id: int) -> int:
     """Return a number that rises whenever one of the run's results is written."""
     number: int = db.value("SELECT results_version FROM runs WHERE id = ?", run_id)
@@ -93,7 +114,7 @@ def count_inconsistent(db: Database) -> int:
             FROM (SELECT * FROM results_to_store EXCEPT SELECT * FROM stored_results)
             UNION
             SELECT run_id, question_key FROM stored_results s WHERE NOT EXISTS (
-                SELECT 1 FROM answers WHERE id = s.answer_id AND NOT superseded))"""
+                SELECT 1 FROM current_answers WHERE id = s.answer_id))"""
     )
     return count
 

@@ -10,7 +10,9 @@ from cfgtui.store.database.connection import Database
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder.project import (
     DATABASE_FILE,
+    GUIDELINES_FILE,
     PROMPTS_FOLDER,
+    RELEASE_FILE,
     RELEASES_FOLDER,
     SETTINGS_FILE,
     Project,
@@ -21,18 +23,17 @@ from cfgtui.store.job_queue import engines, jobs
 from cfgtui.store.review import claims
 
 _DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
+_OTHER_FILES = (SETTINGS_FILE, GUIDELINES_FILE, f"{PROMPTS_FOLDER}/*.jinja")
 
 
-def back_up(
-    project: Project, out: Path, *, frozen_prompts: Mapping[str, str] | None = None
-) -> None:
+def back_up(project: Project, out: Path, *, release_files: Mapping[str, str] | None = None) -> None:
     """Write a folder that opens as a project, or only the database if `out` is named like one.
 
-    The copy appears whole and checked, or not at all. With `frozen_prompts`, the text of each
-    template by file name, it is a release, which has no jobs and no releases of its own.
+    The copy appears whole and checked, or not at all. With `release_files`, the texts of further
+    files by their paths, it is a release, which has no jobs and no releases of its own.
     """
     out = out.resolve()
-    frozen = frozen_prompts is not None
+    frozen = release_files is not None
     database_only = out.suffix in _DATABASE_SUFFIXES and not frozen
     if out.exists() and (database_only or not out.is_dir() or any(out.iterdir())):
         raise UserError(f"{out} already exists, and a backup replaces nothing. Give a new name.")
@@ -42,18 +43,18 @@ def back_up(
             _copy_database(project.db, copy / DATABASE_FILE, frozen=frozen)
         except UserError as error:
             raise UserError(str(error).replace(str(copy / DATABASE_FILE), str(out))) from error
-        files = [project.folder / SETTINGS_FILE, *(project.folder / PROMPTS_FOLDER).glob("*.jinja")]
+        files = [file for pattern in _OTHER_FILES for file in project.folder.glob(pattern)]
         if not (frozen or database_only):
-            for pattern in (DATABASE_FILE, SETTINGS_FILE, f"{PROMPTS_FOLDER}/*.jinja"):
+            for pattern in (DATABASE_FILE, RELEASE_FILE, *_OTHER_FILES):
                 files += project.folder.glob(f"{RELEASES_FOLDER}/*/{pattern}")
         for source in files:
             target = copy / source.relative_to(project.folder)
             permissions.make_folder(target.parent)
             permissions.inherit_group_access(shutil.copyfile(source, target))
-        for file, text in (frozen_prompts or {}).items():
-            permissions.make_folder(copy / PROMPTS_FOLDER)
-            (copy / PROMPTS_FOLDER / file).write_text(text, encoding="utf-8")
-            permissions.inherit_group_access(copy / PROMPTS_FOLDER / file)
+        for file, text in (release_files or {}).items():
+            permissions.make_folder((copy / file).parent)
+            (copy / file).write_text(text, encoding="utf-8")
+            permissions.inherit_group_access(copy / file)
         (copy / DATABASE_FILE if database_only else copy).replace(out)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from cfgtui.store import permissions
+from cfgtui.store.authors import Author, make_person
 from cfgtui.store.database.connection import Database
 from cfgtui.store.database.migrations import BACKUPS_FOLDER, migrate
 from cfgtui.store.dataset import items
@@ -15,6 +16,8 @@ from cfgtui.store.folder.settings import EvaluationProtocol, Settings
 
 SETTINGS_FILE = "cfgtui.toml"
 DATABASE_FILE = "cfgtui.db"
+GUIDELINES_FILE = "guidelines.md"
+RELEASE_FILE = "release.json"
 PROMPTS_FOLDER = "prompts"
 LOGS_FOLDER = "logs"
 CACHE_FOLDER = "cache"
@@ -32,6 +35,13 @@ class Project:
     network_file_system: str | None
     host_lock: hosts.HostLock | None
     """It is None in a child process, for which the parent holds the lock."""
+    user: str | None = None
+    """The name to work under, for people who share an account."""
+
+    @property
+    def person(self) -> Author:
+        """The person who has the project open, and who is the author of its changes."""
+        return make_person(self.user)
 
     @property
     def video_root(self) -> Path:
@@ -103,6 +113,7 @@ def managed_paths(folder: Path) -> list[Path]:
     """Return the folder and all that cfgtui keeps in it, which never includes a video."""
     paths = [folder, folder / SETTINGS_FILE, *folder.glob(f"{DATABASE_FILE}*")]
     for name in (
+        GUIDELINES_FILE,
         PROMPTS_FOLDER,
         LOGS_FOLDER,
         CACHE_FOLDER,
@@ -159,4 +170,4 @@ def sync_policy(project: Project, rubric_hash: str) -> None:
     if tuple(stored) != current:
         with db.write():
             db.execute(f"UPDATE policy SET ({columns}) = (?, ?, ?, ?)", *current)
-            items.refresh_all_states(db)
+            items.refresh_states(db)

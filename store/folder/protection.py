@@ -11,6 +11,7 @@ from cfgtui.store.folder.hosts import IN_USE_FOLDER
 from cfgtui.store.folder.project import (
     CACHE_FOLDER,
     DATABASE_FILE,
+    GUIDELINES_FILE,
     LOGS_FOLDER,
     MODELS_FOLDER,
     PROMPTS_FOLDER,
@@ -20,6 +21,7 @@ from cfgtui.store.folder.project import (
 
 _RESERVED_NAMES = (
     SETTINGS_FILE,
+    GUIDELINES_FILE,
     IN_USE_FOLDER,
     *(DATABASE_FILE + suffix for suffix in ("", "-wal", "-shm", "-journal")),
 )
@@ -92,7 +94,7 @@ def _identity(path: Path) -> tuple[int, int] | None:
 
 def _video_paths(project: Project) -> Iterable[Path]:
     root = project.video_root
-    for video in videos.list_all(project.db):
+    for video in videos.list_all(project.db, with_archived=True):
         if video.path and video.path_at_import:
             yield root / video.path
             yield Path(video.path_at_import)

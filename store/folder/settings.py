@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Iterable
+from datetime import date
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
@@ -69,6 +70,8 @@ class Task(StrictModel):
     name: str
     form: QuestionForm
     asks: str = ""
+    definition: str = omitted_at("")
+    """What belongs in the task and what does not, for people and for a drafting model."""
     share: float = Field(1, ge=0)
     """Its weight in the task mix."""
 
@@ -157,6 +160,21 @@ class AgentToolSettings(StrictModel):
     private_addresses: bool = False
 
 
+class GoldSettings(StrictModel):
+    """How gold items are served, from the section `[gold]`."""
+
+    rate: float = Field(default=0.05, ge=0, le=0.5)
+    qualifying: int = Field(default=0, ge=0)
+    pass_share: float = Field(default=0.8, gt=0, le=1)
+
+
+class Goal(StrictModel):
+    """What the team is working towards, from the section `[goal]`."""
+
+    questions: int | None = Field(default=None, ge=1)
+    deadline: date | None = None
+
+
 def _default_tiers() -> dict[str, dict[str, Task]]:
     return read(TEMPLATE).tiers
 
@@ -173,6 +191,16 @@ class Settings(StrictModel):
     gate: Literal["explicit", "implicit"] = "explicit"
     pass_mark: float = Field(6, ge=0, le=10)
     balance_seed: int = Field(0, ge=0, lt=2**31)
+    reject_reasons: tuple[str, ...] = (
+        "wrong answer",
+        "ambiguous",
+        "not in the video",
+        "answerable without watching",
+        "duplicate",
+        "badly written",
+    )
+    gold: GoldSettings = GoldSettings()
+    goal: Goal = Goal()
     license: str | None = None
     ray: str | None = None
     agent: AgentToolSettings = AgentToolSettings()
@@ -213,6 +241,14 @@ class Settings(StrictModel):
             if text.casefold() in (code.casefold(), task.name.casefold()):
                 return code
         return text
+
+    def split_reject_reason(self, reason: str) -> tuple[str, str]:
+        """Split "CATEGORY: TEXT" in two. Without one of `reject_reasons`, it is all free text."""
+        start, _, rest = reason.partition(":")
+        for category in self.reject_reasons:
+            if start.strip().casefold() == category.casefold():
+                return category, rest.strip()
+        return "", reason.strip()
 
     def form_of(self, code: str | None) -> QuestionForm | None:
         """Return a task's form, or None if the taxonomy has no such task."""

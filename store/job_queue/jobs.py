@@ -10,15 +10,17 @@ A job is one video's worth of work, and belongs to a Unix account. Its state is 
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from cfgtui.store.database.connection import Database
+from cfgtui.store.dataset.changes import OPEN_CHANGE_SQL
 
 _OPEN = "state IN ('queued', 'running')"
 _PAUSED_OR_BLOCKED = "state IN ('paused', 'blocked')"
 _POSTPONED = "state = 'queued' AND not_before IS NOT NULL"
+_WORK_LEFT = "state NOT IN ('done', 'cancelled', 'failed')"
 _UNFINISHED = "state NOT IN ('done', 'cancelled')"  # a failed job can still be retried
 # A job's scope is its run, kind, video and account. Only jobs of one scope are ever merged.
 _SAME_SCOPE = "run_id IS ? AND kind = ? AND video_id IS ? AND account = ?"
@@ -66,6 +68,8 @@ class Job:
     spec: JobSpec
     crashes: int
     """How many processes have died while running it, since it last gave a result."""
+    change_id: int | None = None
+    """The change that its drafts belong to."""
 
 
 @dataclass(frozen=True)
@@ -157,6 +161,35 @@ def add_follow_up(db: Database, account: str, spec: JobSpec) -> None:
         _extend_or_insert(db, account, spec, "state IN ('queued', 'paused')")
 
 
+def join_change(db: Database, account: str, kind: JobKind, video_ids: Iterable[int]) -> None:
+    """Make all that these videos' queued jobs will write a part of the open change."""
+    db.execute(
+        f"""UPDATE jobs SET change_id = {OPEN_CHANGE_SQL} WHERE account = ? AND kind = ?
+        AND state = 'queued' AND video_id IN (SELECT value FROM json_each(?))""",
+        account,
+        kind,
+        json.dumps(list(video_ids)),
+    )
+
+
+def change_has_work_left(db: Database, change_id: int) -> bool:
+    """Say whether a job of this change is running, queued or paused."""
+    return bool(select(db, f"change_id = ? AND {_WORK_LEFT} LIMIT 1", change_id))
+
+
+def run_has_work_left(db: Database, run_id: int) -> bool:
+    """Say whether a job on this run is running, queued or paused."""
+    return bool(select(db, f"run_id = ? AND {_WORK_LEFT} LIMIT 1", run_id))
+
+
+def drop_ended(db: Database) -> None:
+    """Forget the jobs of archived runs and undone changes, so that none is retried or listed."""
+    db.execute(
+        """DELETE FROM jobs WHERE run_id IN (SELECT id FROM runs WHERE archived)
+        OR change_id IN (SELECT undoes FROM changes)"""
+    )
+
+
 def list_queued(db: Database, account: str, kind: JobKind, run_id: int | None) -> list[Job]:
     """An account's queued jobs of one kind and run, oldest first."""
     condition = "account = ? AND kind = ? AND run_id IS ? AND state = 'queued' ORDER BY id"
@@ -175,7 +208,7 @@ def select(db: Database, condition: str, *values: object) -> list[Job]:
             keys=json.loads(row["keys"]),
             budget_id=row["budget_id"],
         )
-        jobs.append(Job(row["id"], row["account"], spec, crashes=row["attempts"]))
+        jobs.append(Job(row["id"], row["account"], spec, row["attempts"], row["change_id"]))
     return jobs
 
 

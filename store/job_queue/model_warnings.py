@@ -35,7 +35,7 @@ def list_all(db: Database, account: str | None = None) -> list[ModelWarning]:
     rows = db.rows(
         """SELECT kind, runs.name, warning, sum(results)
         FROM model_warnings w LEFT JOIN runs ON runs.id = w.run_id
-        WHERE run_id IS NOT NULL OR account = ?
+        WHERE iif(run_id IS NULL, account = ?, NOT runs.archived)
         GROUP BY kind, run_id, warning ORDER BY min(w.rowid)""",
         account,
     )

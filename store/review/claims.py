@@ -56,4 +56,4 @@ def list_all(db: Database) -> list[Claim]:
 
 
 _SELECT = """SELECT video_id, name, person, until
-    FROM claims JOIN videos ON videos.id = video_id WHERE until > ?"""
+    FROM claims JOIN videos ON videos.id = video_id WHERE NOT archived AND until > ?"""

@@ -26,6 +26,8 @@ class Need(Enum):
     SETTLING = auto()
     RECHECK = auto()
     """Its caption has changed since it was drafted."""
+    SHARED_VERDICT = auto()
+    """Its video is assigned to several people, each of whom is to give a verdict."""
     CAPTION = auto()
     """The video has none. This is the one need that has no item."""
 
@@ -44,13 +46,19 @@ class SearchScope(Enum):
 _NO_VERDICT_FROM = "NOT instr(i.deciders, char(31) || {} || char(31))"
 _NO_VERDICT_FROM_PERSON = _NO_VERDICT_FROM.format(":person")
 # Each need's condition, and the queue whose assignments keep it from other people.
-_NEEDS = {
+_NEEDS: dict[Need, tuple[str, Queue | None]] = {
     Need.FIRST_VERDICT: (f"i.state = 'draft' AND {_NO_VERDICT_FROM_PERSON}", Queue.ANNOTATE),
     Need.FURTHER_VERDICT: (f"i.state = 'awaiting' AND {_NO_VERDICT_FROM_PERSON}", Queue.VERIFY),
     Need.SECOND_PASS: (f"i.second_pass AND {exposure.IS_NEW_TO_PERSON_SQL}", Queue.VERIFY),
     Need.OPINION: (f"i.state = 'disputed' AND {_NO_VERDICT_FROM_PERSON}", Queue.DISPUTES),
     Need.SETTLING: ("i.state = 'disputed'", Queue.DISPUTES),
     Need.RECHECK: (f"i.flagged AND {IS_LIVE_SQL}", Queue.ANNOTATE),
+    Need.SHARED_VERDICT: (
+        f"""i.video_id IN (
+            SELECT video_id FROM assignments WHERE person = :person AND queue = :queue AND shared)
+        AND i.state NOT IN ('filtered', 'archived') AND {_NO_VERDICT_FROM_PERSON}""",
+        None,
+    ),
     Need.CAPTION: ("1", Queue.ANNOTATE),
 }
 
@@ -101,7 +109,7 @@ class WorkSearch:
         """Return the FROM and WHERE clauses that select the items with this need."""
         condition, queue = _NEEDS[need]
         conditions = [condition, self.item_filter.sql]
-        if self.scope is not SearchScope.ALL:
+        if queue and self.scope is not SearchScope.ALL:
             # Once its assignee has decided, an item is free for the further verdicts it needs.
             conditions.append(
                 f"""NOT EXISTS (

@@ -1,12 +1,11 @@
 """Verdicts: a person approves, rejects or disputes one revision. Append-only."""
 
-import time
 from dataclasses import dataclass
 from enum import StrEnum
 
 from cfgtui.store.database.connection import Database, Row
 from cfgtui.store.dataset.content import Content
-from cfgtui.store.dataset.items import Item, refresh_state
+from cfgtui.store.dataset.items import Item, record_columns, refresh_state
 from cfgtui.store.permissions import unix_account
 
 
@@ -28,6 +27,13 @@ class NewVerdict:
     seconds: float | None = None
     blind: bool = False
     choice: str | None = None
+    category: str = ""
+    """One of the settings' reasons to reject. `reason` is the free text beside it."""
+
+    @property
+    def full_reason(self) -> str:
+        """The category and the free text together."""
+        return ": ".join(filter(None, (self.category, self.reason)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +73,7 @@ def add(db: Database, item: Item[Content], verdict: NewVerdict) -> int:
             item_id=item.id,
             revision_id=item.revision_id,
             account=unix_account(),
-            created_at=time.time(),
+            **record_columns(db),
             **vars(verdict),
         )
         refresh_state(db, item.id)
@@ -103,11 +109,15 @@ def approvers(db: Database) -> dict[int, list[str]]:
 def blind_passes(db: Database) -> list[BlindPass]:
     """Return each person's first blind verdict on each revision, the oldest first."""
     rows = db.rows(
-        """SELECT v.revision_id, i.video_id, r.task, v.person, v.decision = 'approve',
+        """SELECT v.revision_id, i.video_id,
+            (SELECT task FROM revisions WHERE item_id = i.id AND r.id IN (id, anchor_id)
+             ORDER BY id DESC LIMIT 1),
+            v.person, v.decision = 'approve',
             (SELECT min(o.key) FROM json_each(r.options) o WHERE o.value = v.choice),
             i.lot < (SELECT overlap FROM policy)
         FROM verdicts v JOIN items i ON i.id = v.item_id JOIN revisions r ON r.id = v.revision_id
         WHERE v.id IN (SELECT min(id) FROM verdicts WHERE blind GROUP BY revision_id, person)
+            AND i.state <> 'archived'
         ORDER BY v.id"""
     )
     return [
@@ -117,9 +127,12 @@ def blind_passes(db: Database) -> list[BlindPass]:
 
 
 def seconds_by_person(db: Database) -> dict[str, list[float | None]]:
-    """Return how long each of a person's verdicts took, where that is known."""
+    """Return how long each of a person's verdicts took, where known. Bulk ones are left out."""
     by_person: dict[str, list[float | None]] = {}
-    for person, seconds in db.rows("SELECT person, seconds FROM verdicts ORDER BY person"):
+    for person, seconds in db.rows(
+        """SELECT person, seconds FROM verdicts v JOIN items i ON i.id = v.item_id
+        WHERE change_id IS NULL AND i.state <> 'archived' ORDER BY person, v.id"""
+    ):
         by_person.setdefault(person, []).append(seconds)
     return by_person
 
@@ -132,6 +145,7 @@ def _verdict_from_row(row: Row) -> Verdict:
         row["seconds"],
         bool(row["blind"]),
         row["choice"],
+        row["category"],
         id=row["id"],
         revision_id=row["revision_id"],
         created_at=row["created_at"],

@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from cfgtui.store.authors import Author, Source
-from cfgtui.store.database.changes import report_version
+from cfgtui.store.database.report_version import report_version
 from cfgtui.store.dataset import events, items, option_orders, videos
 from cfgtui.store.dataset.content import Caption, Question
 from cfgtui.store.dataset.events import EventKind

@@ -10,17 +10,23 @@ import typer
 
 from cfgtui.store.errors import UserError
 from cfgtui.tui.commands import (
+    bulk,
+    changes,
     drafts,
     engine,
     frames,
+    gold,
     imports,
     jobs,
     maintenance,
     project,
+    release_list,
     releases,
     replies,
     reports,
+    runs_and_videos,
     screens,
+    stats,
     team,
     tools,
     training,
@@ -50,11 +56,18 @@ for module in (
     releases,
     frames,
     maintenance,
+    changes,
+    stats,
 ):
     cli.add_typer(module.cli)
 cli.add_typer(imports.cli, name="import")
 cli.add_typer(engine.cli, name="engine")
 cli.add_typer(tools.cli, name="tools")
+cli.add_typer(bulk.cli, name="bulk")
+cli.add_typer(gold.cli, name="gold")
+cli.add_typer(runs_and_videos.runs_cli, name="runs")
+cli.add_typer(runs_and_videos.videos_cli, name="videos")
+cli.add_typer(release_list.cli, name="releases")
 apply_help_layout(cli)
 
 

@@ -1,6 +1,6 @@
 """What many commands share: their common options, the open project and the person at work."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -62,56 +62,6 @@ ResamplingSeed = Annotated[
     int, typer.Option(metavar="N", min=0, help="Seed the resampling that gives the intervals.")
 ]
 
-TaskFilter = Annotated[
-    str,
-    typer.Option(
-        "--task",
-        metavar="CODE",
-        help="Keep only this task's questions, or the captions for `caption`. [default: any task]",
-    ),
-]
-StateFilter = Annotated[
-    str,
-    typer.Option(
-        "--state",
-        metavar="NAME",
-        help="Keep only the items in this state, or those that are `flagged`. "
-        "[default: no filter by state]",
-    ),
-]
-TagFilter = Annotated[
-    str,
-    typer.Option(
-        "--tag",
-        metavar="NAME[=VALUE]",
-        help="Keep only the items that have this tag, or whose video has it. [default: any tags]",
-    ),
-]
-PersonFilter = Annotated[
-    str,
-    typer.Option(
-        "--person",
-        metavar="NAME",
-        help="Keep only the items that this person or model worked on. [default: anyone]",
-    ),
-]
-VideoFilter = Annotated[
-    str,
-    typer.Option(
-        "--video",
-        metavar="TEXT",
-        help="Keep only the videos whose name contains this text. [default: any video]",
-    ),
-]
-TextFilter = Annotated[
-    str,
-    typer.Option(
-        "--text",
-        metavar="TEXT",
-        help="Keep only the items that contain this text. [default: any text]",
-    ),
-]
-
 
 @dataclass(frozen=True)
 class GlobalOptions:
@@ -136,6 +86,7 @@ def project_of(context: Context, release: str | None = None, *, wait: bool = Fal
     project = context.with_resource(
         projects.wait_for_project(folder, _print_wait) if wait else projects.open_project(folder)
     )
+    project = replace(project, user=global_options(context).user)
     if warning := projects.network_warning(project):
         print_warning(warning)
     if release is None:

@@ -22,11 +22,23 @@ COMMANDS_BY_STAGE = {
         "disputes",
         "items",
         "history",
+        "videos",
     ),
-    "Lead the team": ("status", "assign", "release", "agreement"),
-    "Run models": ("run", "judge", "take", "engine", "frames", "tools", "finetune", "merge"),
+    "Change many things": ("bulk", "changes", "undo"),
+    "Lead the team": ("status", "progress", "assign", "unclaim", "gold", "agreement"),
+    "Run models": (
+        "run",
+        "runs",
+        "judge",
+        "take",
+        "engine",
+        "frames",
+        "tools",
+        "finetune",
+        "merge",
+    ),
     "Compare": ("score", "replies", "reparse", "audit", "review", "calibration"),
-    "Publish": ("balance", "freeze", "export"),
+    "Publish": ("balance", "freeze", "releases", "stats", "export"),
 }
 """Every top-level command, in the order in which a project first needs it."""
 

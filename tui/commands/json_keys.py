@@ -8,9 +8,10 @@ it is written as `key=attribute`, which is how a field is renamed without changi
 Classes are named and not imported, because many of them would load polars or numpy.
 """
 
+from datetime import date
 from functools import cache
 
-_IMPORT_REPORT = "warnings formats columns tags sheets encodings skipped_rows notes"
+_IMPORT_REPORT = "warnings formats columns tags sheets encodings skipped_rows notes change"
 _TOOL_CANDIDATE = "name code fate=status reason fingerprint attempts"
 
 KEYS_BY_CLASS = {
@@ -29,7 +30,7 @@ KEYS_BY_CLASS = {
     "FramesReport": "frame_count seconds frames",
     "Still": "index seconds file",
     # import
-    "VideoImport": "added unchanged moved replaced unreadable cut_off warnings skipped",
+    "VideoImport": "added unchanged moved replaced unreadable cut_off warnings skipped change",
     "ItemImport": f"{_IMPORT_REPORT} added updated unchanged kept missing_videos unmatched first "
     "gained_verification lost_verification",
     "BadRow": "file location cause",
@@ -55,8 +56,34 @@ KEYS_BY_CLASS = {
     "FieldChange": "field before after",
     "Caption": "text",
     "Question": "task text answer options gated false_premise really clip tags",
-    # assign, release
-    "AssignReport": "person queue videos",
+    # bulk, changes, undo, runs, videos
+    "ChangeReport": """
+        description change items videos runs lost_verification stale_results left_alone differences
+        warnings""",
+    "ItemDifference": "key changes",
+    "Change": "id kind description person created_at items videos runs undoes undone_by",
+    "RunSummary": "name system origin judge archived results settings",
+    "VideoSummary": "name path seconds frames questions archived tags",
+    # gold, progress
+    "GoldItem": "key marked_by usable answers missed",
+    "Progress": """
+        goal verified deadline days items_per_day forecast people reasons_by_task reasons_by_model
+        notes""",
+    "Forecast": "per_day finish earliest latest",
+    "PersonProgress": "items today per_day overturned gold qualifying",
+    "GoldScore": "n right accuracy ci singled_out",
+    # releases, stats
+    "Release": "name date person note",
+    "ReleaseDiff": "a b questions captions",
+    "ItemChanges": "added removed changed unchanged",
+    "DatasetStats": """
+        all_states videos videos_without_file questions closed gated captions vocabulary
+        video_seconds questions_per_video question_words answer_words caption_words tasks positions
+        funnel origins edited""",
+    "Distribution": "n total mean median minimum maximum bin_width first_bin histogram",
+    "TaskStats": "questions videos closed gated question_words answer_words",
+    # assign, unclaim
+    "AssignReport": "person queue videos shared_with taken_from",
     "ReleaseCounts": "claims assignments",
     # agreement
     "Agreement": "choices verdicts tasks people seed notes",
@@ -120,7 +147,7 @@ KEYS_BY_CLASS = {
     "LengthBias": "judge people gap",
     "StatisticEstimate": "n value ci",
     # balance, export
-    "BalanceReport": "seed reordered left_alone stale_answers",
+    "BalanceReport": "seed reordered left_alone stale_answers change",
     "ExportReport": "files questions captions left_out removed warnings",
 }
 
@@ -132,6 +159,8 @@ def to_json_value(value: object) -> object:
     """Turn every record inside `value` into plain dictionaries and lists."""
     if value is None or isinstance(value, str | int | float):
         return value
+    if isinstance(value, date):
+        return value.isoformat()
     if isinstance(value, dict):
         return {key: to_json_value(entry) for key, entry in value.items()}
     if isinstance(value, list) or type(value) is tuple:  # A named tuple is a record.

@@ -10,14 +10,9 @@ from cfgtui.tui.commands.context import (
     AtRelease,
     Context,
     Json,
-    PersonFilter,
-    StateFilter,
-    TagFilter,
-    TaskFilter,
-    TextFilter,
-    VideoFilter,
     project_of,
 )
+from cfgtui.tui.commands.filters import with_filter_options
 from cfgtui.tui.commands.output import print_json, print_result, print_text, print_warning
 from cfgtui.tui.formatting import join_names, pluralize
 
@@ -67,6 +62,13 @@ def freeze(
             metavar="[NAME]", help="Give the release this name. [default: only list the releases]"
         ),
     ] = None,
+    note: Annotated[
+        str,
+        typer.Option(
+            metavar="TEXT",
+            help="Describe the release, for the changelog and the card. [default: no note]",
+        ),
+    ] = "",
     as_json: Json = False,
 ) -> None:
     """Keep the project as it is now, for `score`, `audit` and `export` with --at NAME."""
@@ -74,7 +76,7 @@ def freeze(
 
     project = project_of(context)
     if name is not None:
-        report = releases.freeze(project, name)
+        report = releases.freeze(project, name, note)
         if report.jobs_unfinished:
             print_warning("The engine has work left, and the release will not hold its results.")
     names = releases.list_releases(project)
@@ -86,6 +88,7 @@ def freeze(
 
 
 @cli.command()
+@with_filter_options
 def export(
     context: Context,
     format_name: Annotated[
@@ -123,12 +126,8 @@ def export(
     ] = "",
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="Seed the split.")] = 0,
     release: AtRelease = None,
-    task: TaskFilter = "",
-    state: StateFilter = "",
-    tag: TagFilter = "",
-    person: PersonFilter = "",
-    video: VideoFilter = "",
-    text: TextFilter = "",
+    *,
+    item_filter: ItemFilter,
     as_json: Json = False,
 ) -> None:
     """Write the verified questions and captions to files."""
@@ -139,7 +138,7 @@ def export(
         format=format_name,
         out=out,
         all_states=all_states,
-        item_filter=ItemFilter(task, state, tag, person, video, text),
+        item_filter=item_filter,
         runs=runs or (),
         split=split,
         seed=seed,

@@ -1,13 +1,11 @@
 """Commands that score runs, compare them, and measure their judges."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from cfgtui.store.errors import UserError
-from cfgtui.store.folder.project import Project
 from cfgtui.tui.commands.context import (
     AtRelease,
     ColumnMaps,
@@ -29,10 +27,15 @@ from cfgtui.tui.commands.output import (
     print_result,
     print_rich,
     print_text,
-    print_warning,
+)
+from cfgtui.tui.commands.report_files import (
+    HtmlFile,
+    LatexFile,
+    MarkdownFile,
+    render_files,
+    write_files,
 )
 from cfgtui.tui.commands.screens import open_app
-from cfgtui.tui.reports.blocks import Block
 from cfgtui.tui.reports.renderers.terminal import TerminalDocument
 
 cli = typer.Typer()
@@ -40,18 +43,6 @@ cli = typer.Typer()
 RunNames = Annotated[
     list[str] | None,
     typer.Argument(metavar="[RUN]...", help="Report on these runs. [default: every run]"),
-]
-HtmlFile = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="Also write a web page with plots. [default: no file]"),
-]
-MarkdownFile = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="Also write the tables as Markdown. [default: no file]"),
-]
-LatexFile = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="Also write the tables as LaTeX. [default: no file]"),
 ]
 
 
@@ -74,7 +65,7 @@ def score(
     project = project_of(context, release)
     scores = score_runs(project, ScoreRequest(runs=names or (), verified=verified, seed=seed))
     document = score_document(scores, project.settings)
-    _write_files(project, _render_files(document, html, markdown, latex))
+    write_files(project, render_files(document, html, markdown, latex))
     warnings = score_warnings(scores, project.settings)
     fields = {"runs": scores, "warnings": warnings, "protocol": project.settings.protocol}
     print_result(as_json, fields, TerminalDocument(document))
@@ -159,10 +150,10 @@ def audit(
     project = project_if_any(context, release)
     outcome = audit_runs_or_files(project, request)
     document = audit_document(outcome.audit, a, b)
-    files = _render_files(document, html, markdown, latex)
+    files = render_files(document, html, markdown, latex)
     if pairs:
         files.append((pairs, pairs_csv(outcome.pairing)))
-    _write_files(project, files, [path for side in outcome.files.values() for path in side.formats])
+    write_files(project, files, [path for side in outcome.files.values() for path in side.formats])
     if as_json:
         files_read = {name: getattr(outcome, name) for name in ("columns", "sheets", "encodings")}
         print_json(json_fields(outcome.audit) | files_read)
@@ -197,32 +188,3 @@ def calibration(
     else:
         report = quality.calibration(project, names or (), seed)
         print_result(as_json, report, calibration_report(report))
-
-
-def _render_files(
-    document: Sequence[Block], html: Path | None, markdown: Path | None, latex: Path | None
-) -> list[tuple[Path, bytes]]:
-    """Render a report in each format that was given a path."""
-    if not (html or markdown or latex):
-        return []
-
-    from cfgtui.tui.reports.renderers import html_page, markup
-
-    files = []
-    if html:
-        files.append((html, html_page.to_html(document).encode()))
-    if markdown:
-        files.append((markdown, markup.to_markdown(document).encode()))
-    if latex:
-        files.append((latex, markup.to_latex(document).encode()))
-    return files
-
-
-def _write_files(
-    project: Project | None, files: Sequence[tuple[Path, bytes]], inputs: Sequence[str] = ()
-) -> None:
-    from cfgtui.engine.services.report_files import write_reports
-
-    if files:
-        write_reports(project, files, inputs)
-        print_warning(f"Wrote {', '.join(str(path) for path, _ in files)}.")

@@ -21,17 +21,12 @@ from cfgtui.tui.commands.context import (
     EncodingsOfSides,
     Json,
     OnlyVerified,
-    PersonFilter,
     SheetsOfSides,
-    StateFilter,
-    TagFilter,
-    TaskFilter,
-    TextFilter,
-    VideoFilter,
     person_of,
     project_if_any,
     project_of,
 )
+from cfgtui.tui.commands.filters import with_filter_options
 from cfgtui.tui.commands.output import print_json, print_rich, print_text, print_warning
 
 if TYPE_CHECKING:
@@ -97,20 +92,17 @@ def _add_queue_command(queue: Queue, help_text: str) -> None:
     """Add the command, named after the queue, that opens the queue's screen."""
 
     @cli.command(queue.value, help=help_text)
+    @with_filter_options
     def open_queue(
         context: Context,
-        task: TaskFilter = "",
-        state: StateFilter = "",
-        tag: TagFilter = "",
-        person: PersonFilter = "",
-        video: VideoFilter = "",
-        text: TextFilter = "",
+        *,
+        item_filter: ItemFilter,
     ) -> None:
         from cfgtui.engine.services.items import validate_filter
         from cfgtui.tui.screens.annotate import AnnotateScreen, DisputesScreen, VerifyScreen
 
         project = project_of(context)
-        item_filter = validate_filter(project, ItemFilter(task, state, tag, person, video, text))
+        item_filter = validate_filter(project, item_filter)
         screen_class = {
             Queue.ANNOTATE: AnnotateScreen,
             Queue.VERIFY: VerifyScreen,

@@ -10,16 +10,11 @@ from cfgtui.store.review.assignments import Queue
 from cfgtui.tui.commands.context import (
     Context,
     Json,
-    PersonFilter,
     ResamplingSeed,
-    StateFilter,
-    TagFilter,
-    TaskFilter,
-    TextFilter,
-    VideoFilter,
     person_of,
     project_of,
 )
+from cfgtui.tui.commands.filters import with_filter_options
 from cfgtui.tui.commands.output import (
     print_json,
     print_result,
@@ -58,25 +53,40 @@ def assign(
     queue: Annotated[
         Queue, typer.Option(help="Assign the videos for this kind of work.")
     ] = team.DEFAULT_QUEUE,
+    shared_with: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--with",
+            metavar="PERSON",
+            help="Give the same videos to this person too, so that each gives a verdict on every "
+            "item. Repeat it for more people. [default: nobody else]",
+        ),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Reserve videos for a person, who is offered them before all others."""
-    request = team.AssignRequest(person=person, videos=videos or (), count=count, queue=queue)
+    request = team.AssignRequest(
+        person=person, videos=videos or (), count=count, queue=queue, shared_with=shared_with or ()
+    )
     report = team.assign(project_of(context), request)
-    if report.unknown_person:
+    for name in report.unknown_people:
         print_warning(
-            f"{report.person} is no account, and has not worked here. If that is a slip, undo it "
-            f"with `cfgtui release --person {report.person}`."
+            f"{name} is no account, and has not worked here. If that is a slip, undo it "
+            f"with `cfgtui unclaim --person {name}`."
         )
+    people = " and ".join([report.person, *report.shared_with])
     message = (
-        f"Assigned {pluralize(len(report.videos), 'video')} to {report.person} ({report.queue}): "
+        f"Assigned {pluralize(len(report.videos), 'video')} to {people} ({report.queue}): "
         f"{join_names(report.videos)}."
     )
+    for name, taken in report.taken_from.items():
+        message += f"\nTook {pluralize(len(taken), 'video')} from {name}: {join_names(taken)}."
     print_result(as_json, report, message)
 
 
+@cli.command("release", hidden=True)  # This is its earlier name.
 @cli.command()
-def release(
+def unclaim(
     context: Context,
     videos: Annotated[
         list[str] | None,
@@ -105,20 +115,17 @@ def release(
 
 
 @cli.command()
+@with_filter_options
 def items(
     context: Context,
-    task: TaskFilter = "",
-    state: StateFilter = "",
-    tag: TagFilter = "",
-    person: PersonFilter = "",
-    video: VideoFilter = "",
-    text: TextFilter = "",
+    *,
+    item_filter: ItemFilter,
     as_json: Json = False,
 ) -> None:
     """List questions and captions, with the same filters as in the app."""
     from cfgtui.engine.services.items import list_items
 
-    summaries = list_items(project_of(context), ItemFilter(task, state, tag, person, video, text))
+    summaries = list_items(project_of(context), item_filter)
     if as_json:
         print_json(summaries)
         return
@@ -168,3 +175,23 @@ def agreement(
 
     report = quality.agreement(project_of(context), seed, sample_only=sample)
     print_result(as_json, report, agreement_report(report))
+
+
+@cli.command()
+def progress(
+    context: Context,
+    days: Annotated[
+        int,
+        typer.Option(
+            metavar="N", min=1, help="Take the pace over this many days, up to yesterday."
+        ),
+    ] = 14,
+    as_json: Json = False,
+) -> None:
+    """Show each person's pace and gold score, why items are rejected, and the finish date."""
+    from cfgtui.engine.services import progress as service
+    from cfgtui.tui.reports.progress import progress_document
+    from cfgtui.tui.reports.renderers.terminal import TerminalDocument
+
+    report = service.progress(project_of(context), days)
+    print_result(as_json, report, TerminalDocument(progress_document(report)))

@@ -38,6 +38,20 @@ class BarChart:
 
 
 @dataclass(frozen=True)
+class CountChart:
+    """A bar for each label's count, as in a histogram."""
+
+    title: str
+    name: str
+    """What its file is called."""
+    counts: Mapping[str, int]
+    counted: str
+    """What is counted, such as "videos"."""
+    axis_label: str = ""
+    """What the labels measure. With it a figure's bars stand upright, and without it they lie."""
+
+
+@dataclass(frozen=True)
 class PlotPoint:
     """A labelled estimate in percent. Only a scatter plot uses its `cost`."""
 
@@ -73,5 +87,5 @@ class ScatterPlot:
     cost_label: str
 
 
-Plot = BarChart | IntervalPlot | ScatterPlot
+Plot = BarChart | CountChart | IntervalPlot | ScatterPlot
 Block = Paragraph | Grid | Plot

@@ -13,7 +13,7 @@ DRY_RUN_FOOTER = "\nThis was a dry run; nothing was changed."
 
 
 def columns_summary(report: ImportReport) -> str:
-    """Say each file's format, columns, tags, sheet and encoding, and list the skipped rows."""
+    """Say each file's format, columns, tags, sheet and encoding, the skipped rows, and the undo."""
     lines = []
     for path, columns in report.columns.items():
         fields = [
@@ -29,6 +29,8 @@ def columns_summary(report: ImportReport) -> str:
     if report.skipped_rows:
         lines.append(f"Skipped {pluralize(len(report.skipped_rows), 'bad row')}:")
         lines.append(describe_bad_rows(report.skipped_rows))
+    if report.change:
+        lines.append(f"`cfgtui undo {report.change}` takes this import back.")
     return "\n".join(lines)
 
 

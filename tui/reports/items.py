@@ -222,8 +222,8 @@ def _verdict_lines(item_view: ItemView[Content]) -> Iterator[Text]:
         line = f"{_DECISION_LABELS[verdict.decision]} by {verdict.person}"
         if verdict.revision_id != item.revision_id:
             line += ", before the last edit"
-        if verdict.reason:
-            line += f": {verdict.reason}"
+        if verdict.full_reason:
+            line += f": {verdict.full_reason}"
         if isinstance(item.content, Question) and verdict.choice not in (None, item.content.answer):
             line += f" (chose “{verdict.choice}”)"
         yield plain_text(line, "red" if verdict.is_objection else "green")

@@ -9,7 +9,7 @@ from rich.text import Text
 from cfgtui.engine.annotation.team import Workload
 from cfgtui.engine.annotation.video_claim import describe_claim
 from cfgtui.engine.services.status import ProjectStatus, StateCounts, TaskShare
-from cfgtui.store.dataset.items import ItemState
+from cfgtui.store.dataset.items import COUNTED_STATES, ItemState
 from cfgtui.store.review.assignments import Queue
 from cfgtui.store.review.claims import Claim
 from cfgtui.tui.formatting import format_percent, plain_text, pluralize
@@ -62,7 +62,7 @@ def mix_text(status: ProjectStatus) -> RenderableType:
 
 def items_table(status: ProjectStatus) -> RenderableType:
     """Count the captions, the questions and each task's questions, by state."""
-    columns = [state.value for state in ItemState]
+    columns = [state.value for state in COUNTED_STATES]
     if not status.questions[ItemState.FILTERED]:
         columns.remove(ItemState.FILTERED.value)
     columns.append("total")

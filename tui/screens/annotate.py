@@ -106,6 +106,10 @@ class AnnotateScreen(WorkScreen):
         selected = self.view.answer
         return sorted(self.view.question.answers, key=lambda answer: answer != selected)
 
+    def task_in_view(self) -> str | None:
+        """Return the current question's task."""
+        return self.view.question.item.content.task if self.view and self.view.question else None
+
     async def action_approve(self) -> None:
         """Approve the selected item, and go to the next."""
         await self.act(self.session.approve)

@@ -10,11 +10,12 @@ from textual.binding import BindingType
 from textual.screen import Screen
 
 from cfgtui.engine.annotation.video_claim import VideoClaim
+from cfgtui.engine.services.guidelines import guidelines_news, read_guidelines
 from cfgtui.engine.services.polling import database_version, results_version
 from cfgtui.engine.services.status import EngineStatus, engine_status
 from cfgtui.store.errors import UserError
 from cfgtui.tui.app_context import AppContext
-from cfgtui.tui.keys import DEFAULT_KEYS, bind
+from cfgtui.tui.keys import DEFAULT_KEYS, bind, key_label
 from cfgtui.tui.reports.help import help_page
 from cfgtui.tui.reports.jobs import activity_label
 from cfgtui.tui.screens.page import PageScreen
@@ -25,6 +26,7 @@ from cfgtui.tui.widgets.panel import Panel
 _POLL_SECONDS = 0.3
 _REPORT_POLL_SECONDS = 0.1
 _ENGINE_POLL_SECONDS = 3  # An engine can die without a commit that would announce it.
+_GUIDELINES_POLL_SECONDS = 3
 
 
 class BaseScreen(Screen[None], HasPicture):
@@ -39,6 +41,7 @@ class BaseScreen(Screen[None], HasPicture):
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("app.help", "help", "help"),
         bind("app.quit", "app.quit", "quit"),
+        bind("app.guidelines", "guidelines"),
         bind("app.back", "back"),
         bind("app.down", "scroll_text(1)"),
         bind("app.up", "scroll_text(-1)"),
@@ -101,6 +104,21 @@ class BaseScreen(Screen[None], HasPicture):
         page.panel.show(help_page(self.DESCRIPTION, [*active_keys(self), *form_keys]))
         await self.app.push_screen(page)
 
+    def task_in_view(self) -> str | None:
+        """Return the task of the question on screen, if there is one."""
+        return None
+
+    async def action_guidelines(self) -> None:
+        """Open a page with the project's guidelines and the definitions of its tasks."""
+        from cfgtui.tui.reports.guidelines import guidelines_page  # Markdown is slow to import.
+
+        context = self.app_context
+        guidelines = await context.run_action(read_guidelines, context.project, context.person)
+        self.title_bar.set(notice="")
+        page = PageScreen("Guidelines")
+        page.panel.show(guidelines_page(guidelines, self.task_in_view()))
+        await self.app.push_screen(page)
+
     async def action_back(self) -> None:
         """Return to the dashboard."""
         await self.run_action("app.dashboard")
@@ -128,6 +146,10 @@ class BaseScreen(Screen[None], HasPicture):
             await self.reload()
         if self._has_changed("engine", (version, time.monotonic() // _ENGINE_POLL_SECONDS)):
             self.show_engine(await self.app_context.run_action(engine_status, project))
+        if self._has_changed("guidelines", time.monotonic() // _GUIDELINES_POLL_SECONDS):
+            person = self.app_context.person
+            news = await self.app_context.run_action(guidelines_news, project, person)
+            self.title_bar.set(notice=news and f"{news} Press {key_label('app.guidelines')}.")
 
     async def _poll_reports(self) -> None:
         """Reload the reports if the results, or the runs chosen for comparison, have changed."""

@@ -25,9 +25,14 @@ async def open_reason_form(
     """Ask why the current item is rejected or disputed, and then give that verdict."""
 
     def submit(item_view: ItemView[Content], edit: Edit) -> str:
-        return session.object_to(item_view, decision, edit.fields["reason"])
+        category = edit.fields["category"]
+        return session.object_to(item_view, decision, edit.fields["reason"], category)
 
-    fields = [Field("reason", "Why?" if decision is Decision.DISPUTE else "Why? (optional)")]
+    reasons = screen.app_context.project.settings.reject_reasons
+    fields = [
+        Field("reason", "Why?" if decision is Decision.DISPUTE else "Why? (optional)"),
+        Field("category", "Kind of fault", {"": "choose with ← →"} | {one: one for one in reasons}),
+    ]
     await _open_note_form(screen, session, NoteKind.REASON, decision.capitalize(), fields, submit)
 
 

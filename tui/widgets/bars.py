@@ -63,10 +63,12 @@ class TitleBar(Line):
 
     def __init__(self) -> None:
         super().__init__()
-        self._parts = {"name": "", "position": "", "person": "", "save_state": "", "engine": ""}
+        self._parts = dict.fromkeys(
+            ("name", "position", "person", "save_state", "engine", "notice"), ""
+        )
 
     def set(self, **parts: str) -> None:
-        """Change any of `name`, `position`, `person`, `save_state` and `engine`."""
+        """Change any of `name`, `position`, `person`, `save_state`, `engine` and `notice`."""
         new_parts = self._parts | parts
         if new_parts != self._parts:
             self._parts = new_parts
@@ -74,7 +76,7 @@ class TitleBar(Line):
 
     def text_within(self, width: int) -> Text:
         """Fit the parts by dropping an idle engine, then the person, and then cutting the name."""
-        name, position, person, save_state, engine = map(one_line, self._parts.values())
+        name, position, person, save_state, engine, notice = map(one_line, self._parts.values())
         name_text = plain_text(name)
         position_text = plain_text(f" · {position}" if name and position else position)
         busy_engine = "" if engine == "engine: idle" else engine
@@ -84,6 +86,8 @@ class TitleBar(Line):
             (save_state, busy_engine),
         ):
             status = plain_text(" · ".join(part for part in status_parts if part))
+            if notice:  # It takes the status's place until the person has acted on it.
+                status = plain_text(notice, "bold yellow")
             name_width = width - position_text.cell_len - _GAP - status.cell_len
             if name_text.cell_len <= name_width:
                 break

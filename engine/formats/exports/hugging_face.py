@@ -14,6 +14,7 @@ from cfgtui.store.authors import Author, Source
 from cfgtui.store.dataset import items
 from cfgtui.store.dataset.items import ItemState
 from cfgtui.store.errors import UserError
+from cfgtui.store.folder import releases
 from cfgtui.store.review import verdicts
 
 _DEFAULT_SPLIT = "test"
@@ -77,6 +78,7 @@ def _dataset_card(selection: Selection, splits: Mapping[str, Selection]) -> Iter
     verified = sum(item.state is ItemState.VERIFIED for item in selection.questions)
     yield _front_matter(settings.license, splits)
     yield _TITLE
+    yield _release_line(selection)
     yield (
         f"{len(selection.questions):,} questions, of which {verified:,} are verified. "
         f"Licence: {escape_markdown(settings.license or 'not stated')}. A question with `options` "
@@ -98,6 +100,14 @@ def _dataset_card(selection: Selection, splits: Mapping[str, Selection]) -> Iter
         "The videos are not in this folder. [videos.csv](videos.csv) lists them, each with its "
         "length and a hash of its size and both its ends. No video is in two splits."
     )
+
+
+def _release_line(selection: Selection) -> str:
+    if not releases.is_release(selection.project):
+        return "This is no frozen release: it was exported from the working project."
+    release = releases.describe(selection.project.folder)
+    dated = f", of {release.date}" if release.date else ""
+    return escape_markdown(f"Release {release.name}{dated}. {release.note}".strip())
 
 
 def _front_matter(license_name: str | None, split_names: Iterable[str]) -> str:

@@ -14,7 +14,8 @@ from cfgtui.engine.formats.readers.rival_columns import refuse_rival_columns
 from cfgtui.engine.video.matching import VideoMatch, VideoNames
 from cfgtui.store.authors import Author, Source
 from cfgtui.store.database.connection import Database
-from cfgtui.store.dataset import items
+from cfgtui.store.dataset import changes, items
+from cfgtui.store.dataset.changes import ChangeKind
 from cfgtui.store.dataset.content import Caption
 from cfgtui.store.folder.project import Project
 
@@ -43,19 +44,27 @@ def import_captions(
     author = author or Author(Source.IMPORT, path.name)
     merger = ItemMerger(db, author, verified)
 
-    with db.write(commit=not dry_run), merger.counting_verification():
+    description = f"import captions {path.name}"
+    with (
+        db.write(commit=not dry_run),
+        changes.recording(db, ChangeKind.IMPORT, description, project.person) as change,
+        merger.counting_verification(),
+    ):
         # The videos are matched again, since someone may have added one in the meantime.
         video_names, text_by_name = _read_captions(db, columns)
         video_by_name = video_names.save()
         for name, text in text_by_name.items():
             video = video_by_name[name]
             caption = Caption(text)
+            if video.archived:
+                continue
             if existing := items.caption_of(db, video.id):
                 merger.merge(existing, caption, video.name)
             else:
                 item_id = items.add_caption(db, video.id, caption, author)
                 merger.record_added(item_id, caption)
     merger.report.add_videos(video_names, video_by_name.values())
+    merger.report.change = None if dry_run else change.id
     merger.report.skipped_rows = skipped_rows
     if columns.unmatched:  # A caption has no tags.
         columns.notes.append(f"Not read: {', '.join(columns.unmatched)}.")

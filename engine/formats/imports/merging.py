@@ -39,6 +39,8 @@ class ImportReport:
     """The bad rows that were left out, as `skip_bad_rows` asked."""
     notes: dict[str, list[str]] = field(default_factory=dict)
     """For each file, what else was assumed or left in reading it."""
+    change: int | None = None
+    """The id with which `undo` takes it back. It is None if nothing was changed."""
 
     def add_file(self, columns: Columns) -> None:
         """Record how a file was read."""
@@ -78,7 +80,13 @@ class ItemImport(ImportReport):
 
     def add_videos(self, video_names: VideoNames, named_videos: Iterable[Video]) -> None:
         """Record which videos have no file yet, and what was assumed in matching their names."""
-        self.missing_videos = sorted({video.name for video in named_videos if video.path is None})
+        distinct = set(named_videos)
+        self.missing_videos = sorted(video.name for video in distinct if video.path is None)
+        if archived := sorted(video.name for video in distinct if video.archived):
+            self.warnings.append(
+                f"Videos that are archived: {len(archived):,}, such as {archived[0]}. Their "
+                "questions are archived too, and their captions are not imported."
+            )
         self.warnings += video_names.warnings()
 
 

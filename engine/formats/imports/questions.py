@@ -21,9 +21,10 @@ from cfgtui.engine.video.matching import VideoNames
 from cfgtui.engine.video.names import composed
 from cfgtui.store.authors import Author, Source
 from cfgtui.store.database.connection import Database
-from cfgtui.store.dataset import events, items, videos
+from cfgtui.store.dataset import changes, events, items, videos
+from cfgtui.store.dataset.changes import ChangeKind
 from cfgtui.store.dataset.content import Question
-from cfgtui.store.dataset.items import Item
+from cfgtui.store.dataset.items import Item, ItemState
 from cfgtui.store.dataset.staged_questions import NewQuestion, stage_questions
 from cfgtui.store.dataset.videos import Video
 from cfgtui.store.evaluation.stated_questions import answers_without_question
@@ -48,7 +49,8 @@ def import_questions(
     db = project.db
     tables, unmatched_keys = open_question_tables(paths, maps, format_name, file_options)
     with db.read():
-        existing_items = {composed(item.key): item for item in items.questions(db)}
+        all_questions = items.questions(db, with_archived=True)
+        existing_items = {composed(item.key): item for item in all_questions}
         existing_spans = events.all_spans(db)
 
     def read() -> list[QuestionFile]:
@@ -66,10 +68,12 @@ def import_questions(
 
     existing_rows = [row for row in rows if composed(row.key) in existing_items]
     new_rows = (row for row in rows if composed(row.key) not in existing_items)
+    description = f"import qa {', '.join(path.name for path in paths)}"
     # New questions are staged before the write lock is taken, so that others can go on saving.
     with (
         stage_questions(db, new_rows, author) as staged,
         db.write(commit=not dry_run),
+        changes.recording(db, ChangeKind.IMPORT, description, project.person) as change,
         merger.counting_verification(),
     ):
         # The videos are matched again, since someone may have added one in the meantime.
@@ -87,6 +91,12 @@ def import_questions(
         report.warnings += describe_overruns(db, set(video_ids.values()))
 
     report.add_videos(video_names, video_by_name.values())
+    report.change = None if dry_run else change.id
+    states = [existing_items[composed(row.key)].state for row in existing_rows]
+    if archived := states.count(ItemState.ARCHIVED):
+        report.warnings.append(
+            f"Questions that are archived, and stay so until they are restored: {archived:,}."
+        )
     report.skipped_rows = skipped_rows
     report.unmatched = unmatched_keys
     report.first = rows[:PREVIEW_ROWS]

@@ -21,6 +21,8 @@ from cfgtui.engine.formats.readers.result_matching import (
 from cfgtui.engine.formats.readers.result_rows import ALIASES, ResultFile, read_answers
 from cfgtui.engine.formats.readers.summary_rows import drop_summary_rows
 from cfgtui.engine.results.mismatches import Mismatch
+from cfgtui.store.dataset import changes
+from cfgtui.store.dataset.changes import ChangeKind
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import runs, stored_results
 from cfgtui.store.evaluation.runs import RunOrigin
@@ -86,7 +88,12 @@ def import_run(
     report.runs = [name, *(f"{name}-{number}" for number in range(2, len(repeats) + 1))]
 
     statuses: Counter[str] = Counter()
-    with stage_runs(db, repeats) as publish, db.write(commit=not dry_run):
+    description = f"import run {path.name} as {name}"
+    with (
+        stage_runs(db, repeats) as publish,
+        db.write(commit=not dry_run),
+        changes.recording(db, ChangeKind.IMPORT, description, project.person) as change,
+    ):
         for index, run_name in enumerate(report.runs):
             existing = runs.find(db, run_name)
             if existing is None:
@@ -100,11 +107,12 @@ def import_run(
                 raise UserError(f"A run named {run_name!r} holds other results. Use a new --name.")
             statuses += stored_results.count_statuses(db, runs.get(db, run_name).id)
 
+    report.change = None if dry_run else change.id
     report.add_file(columns)
     report.first = rows[:PREVIEW_ROWS]
     keys = dict.fromkeys(row.answer.question_key for row in rows)
     report.unmatched = [key for key in keys if key not in questions]
-    report.unanswered = len(questions.keys() - keys)
+    report.unanswered = sum(not questions[key].archived for key in questions.keys() - keys)
     report.mismatched = file.mismatches
     report.statuses = dict(statuses)
     report.warnings += [*file.warnings, *result_warnings(columns, file, questions)]

@@ -10,6 +10,7 @@ from cfgtui.engine.results.mismatches import Mismatch, find_mismatch, plain_text
 from cfgtui.store.database.connection import Database
 from cfgtui.store.dataset import items, option_orders, videos
 from cfgtui.store.dataset.content import OPTION_LETTERS, Question
+from cfgtui.store.dataset.items import ItemState
 from cfgtui.store.evaluation.stated_questions import StatedQuestion
 
 LETTERS = tuple(OPTION_LETTERS)
@@ -36,6 +37,9 @@ class ProjectQuestion:
     orders: Sequence[Options]
     """The original order is first, and the current one last."""
     has_lost_orders: bool = False
+    graded_hash: str = ""
+    """As it is stored, which differs from the content's once its task has been renamed."""
+    archived: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,10 +58,11 @@ class Match:
 def read_project_questions(db: Database) -> dict[str, ProjectQuestion]:
     """Return the project's questions by key."""
     with db.read():
-        video_names = {video.id: video.name for video in videos.list_all(db)}
+        video_names = {video.id: video.name for video in videos.list_all(db, with_archived=True)}
         earlier_options = option_orders.earlier_options(db)
         rebalanced = option_orders.keys_balanced_repeatedly(db)
-        all_questions = items.questions(db)
+        all_questions = items.questions(db, with_archived=True)
+        graded_hashes = items.graded_hashes(db)
     questions = {}
     for item in all_questions:
         current = item.content.options
@@ -66,7 +71,12 @@ def read_project_questions(db: Database) -> dict[str, ProjectQuestion]:
         if orders[-1:] != [current]:
             orders.append(current)
         questions[item.key] = ProjectQuestion(
-            item.content, video_names[item.video_id], orders, item.key in rebalanced
+            item.content,
+            video_names[item.video_id],
+            orders,
+            item.key in rebalanced,
+            graded_hashes[item.id],
+            item.state is ItemState.ARCHIVED,
         )
     return questions
 

@@ -261,7 +261,7 @@ def _staleness_bases(match: Match, question: ProjectQuestion | None) -> tuple[st
     answer_basis = answers.answer_basis(question.content)
     if match.stated.reference != question.content.answer:
         return answer_basis, ""
-    return answer_basis, f"{question.content.graded_hash}:"
+    return answer_basis, f"{question.graded_hash}:"
 
 
 def _describe_question(

@@ -18,7 +18,8 @@ from cfgtui.store.database.connection import Database
 from cfgtui.store.dataset import events, items
 from cfgtui.store.dataset.content import Caption, Question
 from cfgtui.store.dataset.events import EventKind
-from cfgtui.store.dataset.items import Item, ItemState
+from cfgtui.store.dataset.items import Item
+from cfgtui.store.folder import guidelines
 from cfgtui.store.folder.project import Project
 from cfgtui.store.folder.settings import Task
 from cfgtui.store.job_queue.jobs import JobSpec
@@ -43,6 +44,8 @@ class QuestionInputs:
 
     settings: QuestionDraftSettings
     template: Template
+    guidance_template: Template
+    guidelines: str
     caption: Caption
     known: list[Question]
     """The questions not to repeat, including those that were rejected or filtered."""
@@ -77,9 +80,8 @@ def gather(project: Project, job_spec: JobSpec) -> QuestionInputs:
     assert job_spec.video_id is not None
     db = project.db
     tasks = project.settings.tasks
-    caption = items.caption_of(db, job_spec.video_id)
+    caption = items.caption_text(db, job_spec.video_id)
     questions = items.questions_of(db, job_spec.video_id)
-    assert caption is not None
     live_counts = Counter(item.content.task for item in questions if item.state.live)
     replaceable = {
         key_to_replace(item): item for item in questions if editing.is_untouched_draft(db, item)
@@ -89,14 +91,16 @@ def gather(project: Project, job_spec: JobSpec) -> QuestionInputs:
         action, ordinal, code = key.split(" ", 2)  # See `key_to_add` and `key_to_replace`.
         is_missing = action == "add" and live_counts[code] < int(ordinal)
         needed = is_missing or key in replaceable
-        if needed and code in tasks and caption.state is not ItemState.REJECTED:
+        if needed and code in tasks and caption is not None:
             phase = _PHASES[(job_spec.video_id + number) % len(_PHASES)]
             slots.append(Slot(code, tasks[code], phase, replaceable.get(key)))
     replaced = {slot.replaces.id for slot in slots if slot.replaces}
     return QuestionInputs(
         QuestionDraftSettings.model_validate_json(job_spec.settings),
         prompts.load_template(project, "draft_question"),
-        caption.content,
+        prompts.load_template(project, "draft_guidance"),
+        guidelines.read(project).text,
+        Caption(caption or ""),
         [item.content for item in questions if item.id not in replaced],
         slots,
     )
@@ -167,6 +171,12 @@ def _make_prompt(inputs: QuestionInputs, slot: Slot, known: Sequence[Question]) 
         form=slot.task.form.value,
         phase=slot.phase,
         wrong_options=draft_replies.WRONG_OPTION_COUNT,
+    )
+    text = prompts.with_guidance(
+        inputs.guidance_template,
+        text,
+        guidelines=inputs.guidelines,
+        definition=slot.task.definition,
     )
     seed = seed_for(settings.seed, text)
     schema = draft_replies.schema_of(slot.task.form)

@@ -27,6 +27,26 @@ _OPTION_LABEL = re.compile(
     rf"^\(?[{OPTION_LETTERS[:DEFAULT_OPTION_COUNT]}1-9][.):]\s+", re.IGNORECASE
 )
 
+# What a chat model says to the person who asked, before and after the caption itself.
+_PREAMBLE = re.compile(
+    r"""(?ix) [*_\#\s]* (?:
+        (?:sure(?:\ thing)?|certainly|of\ course|absolutely|okay|ok|alright|no\ problem) [!,.:]
+        | i(?:['’]d|\ would|['’]m|\ am)\ (?:be\ )?(?:happy|glad)\ to\ (?:help|describe)
+            [^.!:\n]{0,80} [.!:]
+        | (?:based\ on\ the\ (?:video|frames)[^,\n]{0,30},\ )?
+            (?:here(?:['’]s|\ is|\ are)|below\ is|the\ following\ is)\ [^.!:\n]{0,120}?
+            \b(?:description|caption|paragraph|summary|account|narration|what\ i\ do)\b
+            [^.!:\n]{0,160} (?:[.!:]|\n)
+        | here(?:['’]s|\ is|\ it\ is|\ you\ go)[^.!:\n]{0,120}:(?=[*_]*\s)
+        | (?:video\ )?(?:caption|description) [*_]* (?::|\n)
+        | -{3,}
+    ) [*_\s]*"""
+)
+_CLOSING_OFFER = re.compile(
+    r"(?:(?<=[.!\"”])\s+|\n)(?:Let me know|I hope (?:this|that) helps|Would you like)\b[^\n]*\Z"
+)
+_QUOTED = re.compile(r'["“]([^"“”]*)["”]')
+
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"\w")]
 
 
@@ -110,7 +130,12 @@ def _make_draft(reply: Reply, parse: Callable[[str], C]) -> Draft[C]:
 
 
 def _parse_caption(raw: str) -> Caption:
-    text = " ".join(without_reasoning(raw).split())
+    text = without_reasoning(raw).strip()
+    while preamble := _PREAMBLE.match(text):
+        text = text[preamble.end() :]
+    text = " ".join(_CLOSING_OFFER.sub("", text).split())
+    if quoted := _QUOTED.fullmatch(text):
+        text = quoted[1]
     if len(checks.words(text)) < _MIN_CAPTION_WORDS:
         raise ValueError("it describes nothing")
     return Caption(text)

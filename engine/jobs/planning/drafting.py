@@ -14,12 +14,16 @@ from cfgtui.engine.jobs.settings import (
     QuestionDraftSettings,
 )
 from cfgtui.engine.models.settings import FrameSettings
-from cfgtui.store.dataset import events, items, probes, videos
+from cfgtui.store.dataset import changes, events, items, probes, videos
+from cfgtui.store.dataset.changes import ChangeKind
 from cfgtui.store.dataset.items import ItemKind, ItemState
 from cfgtui.store.dataset.probes import Ablation
 from cfgtui.store.errors import UserError
+from cfgtui.store.folder import guidelines
 from cfgtui.store.folder.project import Project
+from cfgtui.store.job_queue import jobs
 from cfgtui.store.job_queue.jobs import JobKind
+from cfgtui.store.permissions import unix_account
 
 VideoScope = Collection[int] | None
 """The ids of the videos to work on, or None for all videos."""
@@ -28,7 +32,7 @@ VideoScope = Collection[int] | None
 def plan_captions(
     project: Project, settings: FrameSettings, scope: VideoScope = None, *, redo: bool = False
 ) -> Plan:
-    """Queue a caption for each video that has none. `redo` also replaces untouched drafts."""
+    """Queue a caption where there is none or a rejected one. `redo` also replaces drafts."""
     db = project.db
     in_scope = [video for video in videos.list_all(db) if scope is None or video.id in scope]
     with_file = [video for video in in_scope if video.path is not None]
@@ -38,12 +42,12 @@ def plan_captions(
     keys_by_video = {}
     for video in with_file:
         key = draft_captions.job_key(db, video.id)
-        if key and (redo or key == draft_captions.MISSING):
+        if key and (redo or items.caption_text(db, video.id) is None):
             keys_by_video[video.id] = [key]
     details = videos.details_by_id(db)
     seconds_by_video = {video_id: details[video_id].seconds or 0 for video_id in keys_by_video}
     work = longest_first(keys_by_video, seconds_by_video)
-    queued = queue_jobs(db, JobKind.DRAFT_CAPTIONS, None, settings, work)
+    queued = _queue_drafts(project, JobKind.DRAFT_CAPTIONS, settings, work)
     notes = count_notes({"Videos skipped, as they have no file": len(in_scope) - len(with_file)})
     notes += capped_rate_notes(settings, seconds_by_video)
     return Plan(None, JobKind.DRAFT_CAPTIONS, queued, notes)
@@ -102,7 +106,7 @@ def plan_questions(
         if keys and editing.is_untouched_draft(db, caption):
             uncorrected_captions += 1
 
-    queued = queue_jobs(db, JobKind.DRAFT_QA, None, settings, keys_by_video)
+    queued = _queue_drafts(project, JobKind.DRAFT_QA, settings, keys_by_video)
     notes = count_notes(
         {
             f"Videos skipped, as they have no {noun}": len(video_ids) - len(keys_by_video),
@@ -157,6 +161,23 @@ def plan_filtering(
         Plan(None, JobKind.FILTER, queued_tries, notes),
         Plan(None, JobKind.JUDGE_PROBES, queued_judgments),
     ]
+
+
+def _queue_drafts(
+    project: Project,
+    kind: JobKind,
+    settings: FrameSettings | QuestionDraftSettings,
+    keys_by_video: Mapping[int, list[str]],
+) -> int:
+    """Queue drafting jobs as one change, to which all their drafts will belong."""
+    db = project.db
+    guidelines.read(project)  # Unreadable guidelines are refused now, and not in every job.
+    description = f"{kind.replace('_', ' ')} with {settings.model.label}"
+    with changes.recording(db, ChangeKind.DRAFT, description, project.person):
+        queued = queue_jobs(db, kind, None, settings, keys_by_video)
+        video_ids = (video_id for video_id, keys in keys_by_video.items() if keys)
+        jobs.join_change(db, unix_account(), kind, video_ids)
+    return queued
 
 
 def _choose_task(

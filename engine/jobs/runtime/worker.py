@@ -24,7 +24,7 @@ from cfgtui.engine.jobs.runtime.outages import Outages
 from cfgtui.engine.jobs.settings import model_of_job
 from cfgtui.engine.models.interface import HaltedError, UnavailableError
 from cfgtui.engine.projects import reload_settings
-from cfgtui.store.dataset import videos
+from cfgtui.store.dataset import changes, videos
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import runs
 from cfgtui.store.folder.project import Project
@@ -246,7 +246,7 @@ class Worker:
         failed_usd = sum(reply.failed_attempts_usd for reply in result.replies)
         usd = None if result.usd is None else result.usd + failed_usd
         was_charged = result.path or failed_usd  # without a path, the model never replied
-        with db.write():
+        with changes.continuing(db, job.change_id):
             if running.loading:
                 leases.set_note(db, job.spec, None)
                 running.loading = False

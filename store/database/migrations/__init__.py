@@ -1,8 +1,8 @@
 """Bring a database up to the current format.
 
-Each numbered file here is one step, and is never edited once it is released. The views of
-`views.sql` and the triggers of `triggers.sql` hold no data, so they are dropped before the steps
-and made again after them. To change one of them, add a step, which may be empty.
+Each numbered file here is one step, and is never edited once it is released. The views and
+triggers of the other files hold no data, so they are dropped before the steps and made again
+after them. To change one of them, add a step, which may be empty.
 """
 
 import logging
@@ -19,7 +19,9 @@ _log = logging.getLogger(__name__)
 
 _FOLDER = Path(__file__).parent
 STEPS = tuple(sorted(_FOLDER.glob("[0-9]*.sql")))
-_AFTER_THE_STEPS = (_FOLDER / "views.sql", _FOLDER / "rebuild.sql", _FOLDER / "triggers.sql")
+_AFTER_THE_STEPS = tuple(
+    _FOLDER / f"{name}.sql" for name in ("views", "rebuild", "triggers", "change_triggers")
+)
 
 
 def migrate(db: Database, steps: Sequence[Path] = STEPS) -> None:

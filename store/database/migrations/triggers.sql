@@ -15,9 +15,10 @@ BEGIN
     UPDATE runs SET results_version = results_version + 1 WHERE id = NEW.run_id;
 END;
 
--- Storing a whole run in one statement takes half the time of storing it row by row.
-CREATE TRIGGER results_follow_an_import AFTER UPDATE OF importing ON runs
-WHEN OLD.importing AND NOT NEW.importing
+-- Storing a whole run in one statement takes half the time of storing it row by row. So imports
+-- and large changes set `importing` until their end.
+CREATE TRIGGER results_follow_an_import AFTER UPDATE OF importing, archived ON runs
+WHEN OLD.importing AND NOT NEW.importing OR NEW.archived <> OLD.archived
 BEGIN
     DELETE FROM stored_results WHERE run_id = NEW.id;
     INSERT INTO stored_results SELECT * FROM results_to_store WHERE run_id = NEW.id;
@@ -43,17 +44,40 @@ END;
 CREATE TRIGGER results_follow_a_question AFTER UPDATE OF revision_id, state ON items
 WHEN NEW.kind = 'question' AND (
         NEW.revision_id IS NOT OLD.revision_id
+        OR (NEW.state = 'archived') <> (OLD.state = 'archived')
         OR (NEW.state IN ('rejected', 'filtered')) <> (OLD.state IN ('rejected', 'filtered')))
+    AND EXISTS (SELECT 1 FROM runs WHERE NOT importing)
     AND EXISTS (SELECT 1 FROM answers WHERE question_key = NEW.key)
 BEGIN
     INSERT INTO refresh_result
     SELECT run_id, question_key FROM answers WHERE question_key = NEW.key AND NOT superseded;
 END;
 
+CREATE TRIGGER results_follow_a_freed_key AFTER UPDATE OF key ON items
+WHEN EXISTS (SELECT 1 FROM answers WHERE question_key = OLD.key)
+BEGIN
+    INSERT INTO refresh_result
+    SELECT run_id, question_key FROM answers WHERE question_key = OLD.key AND NOT superseded;
+END;
+
+-- A new task or new tags show only in two columns, and thousands may change at once.
+CREATE TRIGGER results_follow_a_questions_labels AFTER UPDATE OF content_id ON items
+WHEN NEW.kind = 'question' AND NEW.revision_id = OLD.revision_id
+    AND EXISTS (SELECT 1 FROM answers WHERE question_key = NEW.key)
+BEGIN
+    UPDATE stored_results SET (task_type, tags) = (
+        SELECT r.task, json_patch(json_patch(v.tags, r.tags), a.tags)
+        FROM revisions r, videos v, answers a
+        WHERE r.id = NEW.content_id AND v.id = NEW.video_id AND a.id = answer_id)
+    WHERE run_id IN (SELECT id FROM runs) AND question_key = NEW.key;
+    UPDATE runs SET results_version = results_version + 1;
+END;
+
 -- Any other change of state shows only in one column. Approving must be quick, so this trigger
 -- copies that column and does not ask the view.
 CREATE TRIGGER results_follow_a_questions_state AFTER UPDATE OF state ON items
 WHEN NEW.kind = 'question' AND NEW.state <> OLD.state
+    AND EXISTS (SELECT 1 FROM runs WHERE NOT importing)
 BEGIN
     UPDATE stored_results SET question_state = NEW.state
     WHERE run_id IN (SELECT id FROM runs) AND question_key = NEW.key;
@@ -70,6 +94,15 @@ BEGIN
     WHERE r.id = NEW.revision_id;
 END;
 
+CREATE TRIGGER results_follow_the_end_of_an_option_order AFTER DELETE ON orderings
+BEGIN
+    INSERT INTO refresh_result
+    SELECT a.run_id, a.question_key
+    FROM revisions r CROSS JOIN items i ON i.id = r.item_id
+    CROSS JOIN answers a ON a.question_key = i.key AND NOT a.superseded
+    WHERE r.id = OLD.revision_id;
+END;
+
 -- The answers to each video's questions. CROSS JOIN makes SQLite start from the video.
 CREATE VIEW answers_by_video AS
 SELECT i.video_id, a.id AS answer_id, a.run_id, a.question_key
@@ -77,10 +110,11 @@ FROM items i INDEXED BY items_by_video
 CROSS JOIN answers a ON a.question_key = i.key AND NOT a.superseded
 WHERE i.kind = 'question';
 
--- A caption matters only to judgments, and counts as absent while it is rejected.
+-- A caption matters only to judgments, and counts as absent while it is rejected or archived.
 CREATE TRIGGER results_follow_a_caption AFTER UPDATE OF revision_id, state ON items
 WHEN NEW.kind = 'caption' AND (
-    NEW.revision_id IS NOT OLD.revision_id OR (NEW.state = 'rejected') <> (OLD.state = 'rejected'))
+    NEW.revision_id IS NOT OLD.revision_id
+    OR (NEW.state IN ('rejected', 'archived')) <> (OLD.state IN ('rejected', 'archived')))
 BEGIN
     INSERT INTO refresh_result
     SELECT run_id, question_key FROM answers_by_video a

@@ -1,28 +1,65 @@
 -- The rules that derive states and results from the history.
 -- `questions` and `results` are documented for users; the others are internal.
 
+-- A record lasts unless its change was undone on that item. An undo's own records do not count.
+CREATE VIEW lasting_revisions AS
+SELECT * FROM revisions x WHERE change_id IS NULL
+    OR (SELECT undoes IS NULL FROM changes WHERE id = x.change_id) AND NOT EXISTS (
+        SELECT 1 FROM events WHERE item_id = x.item_id AND kind = 'undone' AND note = x.change_id);
+
+CREATE VIEW lasting_verdicts AS
+SELECT * FROM verdicts x WHERE change_id IS NULL
+    OR (SELECT undoes IS NULL FROM changes WHERE id = x.change_id) AND NOT EXISTS (
+        SELECT 1 FROM events WHERE item_id = x.item_id AND kind = 'undone' AND note = x.change_id);
+
+CREATE VIEW lasting_events AS
+SELECT * FROM events x WHERE change_id IS NULL
+    OR (SELECT undoes IS NULL FROM changes WHERE id = x.change_id) AND NOT EXISTS (
+        SELECT 1 FROM events WHERE item_id = x.item_id AND kind = 'undone' AND note = x.change_id);
+
+CREATE VIEW lasting_video_changes AS
+SELECT * FROM earlier_videos x
+WHERE (SELECT undoes IS NULL FROM changes WHERE id = x.change_id) AND NOT EXISTS (
+    SELECT 1 FROM changes c CROSS JOIN earlier_videos u ON u.change_id = c.id
+    WHERE c.undoes = x.change_id AND u.video_id = x.video_id);
+
+CREATE VIEW lasting_run_changes AS
+SELECT * FROM earlier_runs x
+WHERE (SELECT undoes IS NULL FROM changes WHERE id = x.change_id) AND NOT EXISTS (
+    SELECT 1 FROM changes c CROSS JOIN earlier_runs u ON u.change_id = c.id
+    WHERE c.undoes = x.change_id AND u.run_id = x.run_id);
+
+-- The items that each change wrote to, with repeats.
+CREATE VIEW changed_items AS
+SELECT change_id, item_id FROM revisions
+UNION ALL SELECT change_id, item_id FROM verdicts
+UNION ALL SELECT change_id, item_id FROM events
+UNION ALL SELECT change_id, item_id FROM earlier_orderings;
+
 -- Each person's latest verdict on an item, while it has force. An approval lapses with its
 -- revision. An objection outlives edits, until its author replaces it or it is settled.
 CREATE VIEW standing_verdicts AS
 SELECT v.*, v.revision_id = i.revision_id AS on_current
 FROM verdicts v JOIN items i ON i.id = v.item_id
 WHERE v.id = (
-        SELECT max(own.id) FROM verdicts own
+        SELECT max(own.id) FROM lasting_verdicts own
         WHERE own.item_id = v.item_id AND own.person = v.person AND NOT EXISTS (
             SELECT 1 FROM events e
             WHERE e.item_id = own.item_id AND e.kind = 'withdrawn' AND e.verdict_id = own.id))
     AND (v.decision <> 'approve' OR v.revision_id = i.revision_id)
     AND 'settled' IS NOT (
-        SELECT e.kind FROM events e
+        SELECT e.kind FROM lasting_events e
         WHERE e.item_id = v.item_id AND e.kind IN ('settled', 'reopened') AND e.verdict_id = v.id
         ORDER BY e.id DESC LIMIT 1);
 
 -- deciders     who has a verdict on the current revision, each name between two char(31)
 -- vouched      it was imported as verified, and no settlement has set that aside
 -- second_pass  it is in the overlap sample and has had one blind verdict, whatever that said
--- flagged      its caption has changed since it was drafted from it, or last checked against it
+-- flagged      its caption has changed or gone since it was drafted from it or checked against it.
+--              This reads the caption's stored state, so captions are brought up to date first
 CREATE VIEW item_states AS
 SELECT id, vouched, CASE
+    WHEN archived THEN 'archived'
     WHEN filtered THEN 'filtered'
     WHEN objections AND objections = rejections AND NOT approvals AND NOT vouched THEN 'rejected'
     WHEN objections THEN 'disputed'
@@ -30,34 +67,41 @@ SELECT id, vouched, CASE
     WHEN approvals THEN 'awaiting'
     ELSE 'draft' END AS state,
     coalesce(deciders, '') AS deciders,
-    lot < (SELECT overlap FROM policy) AND blind_passes = 1 AND NOT filtered AS second_pass,
+    lot < (SELECT overlap FROM policy) AND blind_passes = 1 AND NOT filtered AND NOT archived
+        AS second_pass,
     coalesce(grounded_in <> caption_hash, 0) AS flagged
 FROM (
     SELECT i.id, i.lot,
+        (SELECT archived FROM videos WHERE id = i.video_id)
+            OR NOT EXISTS (SELECT 1 FROM lasting_revisions WHERE item_id = i.id)
+            OR 'archived' IS (SELECT e.kind FROM lasting_events e
+                WHERE e.item_id = i.id AND e.kind IN ('archived', 'unarchived')
+                ORDER BY e.id DESC LIMIT 1) AS archived,
         (SELECT count(*) FROM standing_verdicts v
          WHERE v.item_id = i.id AND v.decision = 'approve') AS approvals,
         (SELECT count(*) FROM standing_verdicts v
          WHERE v.item_id = i.id AND v.decision <> 'approve') AS objections,
         (SELECT count(*) FROM standing_verdicts v
          WHERE v.item_id = i.id AND v.decision = 'reject' AND v.on_current) AS rejections,
-        (SELECT group_concat(char(31) || v.person || char(31), '') FROM verdicts v
+        (SELECT group_concat(char(31) || v.person || char(31), '') FROM lasting_verdicts v
          WHERE v.item_id = i.id AND v.revision_id = i.revision_id AND NOT EXISTS (
             SELECT 1 FROM events e
             WHERE e.item_id = i.id AND e.kind = 'withdrawn' AND e.verdict_id = v.id)) AS deciders,
         (SELECT count(DISTINCT v.person) FROM verdicts v
          WHERE v.item_id = i.id AND v.revision_id = i.revision_id AND v.blind) AS blind_passes,
         -- A settling that names no verdict sets an imported verification aside.
-        coalesce((SELECT e.kind <> 'settled' FROM events e
+        coalesce((SELECT e.kind <> 'settled' FROM lasting_events e
          WHERE e.item_id = i.id AND e.kind IN ('imported_verified', 'settled', 'reopened')
             AND e.verdict_id IS NULL AND e.revision_id = i.revision_id
          ORDER BY e.id DESC LIMIT 1), 0) AS vouched,
-        coalesce((SELECT e.kind = 'filtered' FROM events e
+        coalesce((SELECT e.kind = 'filtered' FROM lasting_events e
          WHERE e.item_id = i.id AND e.kind IN ('filtered', 'restored')
             AND e.revision_id = i.revision_id
          ORDER BY e.id DESC LIMIT 1), 0) AS filtered,
-        (SELECT e.note FROM events e WHERE e.item_id = i.id AND e.kind = 'grounded'
+        (SELECT e.note FROM lasting_events e WHERE e.item_id = i.id AND e.kind = 'grounded'
          ORDER BY e.id DESC LIMIT 1) AS grounded_in,
-        (SELECT r.graded_hash FROM items c JOIN revisions r ON r.id = c.revision_id
+        (SELECT iif(c.state IN ('rejected', 'archived'), 'no caption', r.graded_hash)
+         FROM items c JOIN revisions r ON r.id = c.revision_id
          WHERE c.video_id = i.video_id AND c.kind = 'caption') AS caption_hash
     FROM items i);
 
@@ -65,9 +109,9 @@ CREATE VIEW questions AS
 SELECT i.key AS question_key, v.name AS video_name, r.task AS task_type, r.text AS question,
     coalesce(o.options, r.options) AS options, r.answer AS correct_answer, r.gated, r.false_premise, r.really,
     r.clip_start, r.clip_end, r.tags, i.state, r.source, r.author
-FROM items i JOIN revisions r ON r.id = i.revision_id JOIN videos v ON v.id = i.video_id
-LEFT JOIN orderings o ON o.revision_id = r.id
-WHERE i.kind = 'question';
+FROM items i JOIN revisions r ON r.id = i.content_id JOIN videos v ON v.id = i.video_id
+LEFT JOIN orderings o ON o.revision_id = i.revision_id
+WHERE i.kind = 'question' AND i.state <> 'archived';
 
 -- A basis lists the hashes of what went into a result, each ending in a colon:
 --     an answer     question as asked : video file :
@@ -97,12 +141,13 @@ FROM answers a
 JOIN runs run ON run.id = a.run_id
 CROSS JOIN policy
 LEFT JOIN items i ON i.kind = 'question' AND i.key = a.question_key
-LEFT JOIN revisions r ON r.id = i.revision_id
-LEFT JOIN orderings o ON o.revision_id = r.id
+LEFT JOIN revisions r ON r.id = i.content_id
+LEFT JOIN orderings o ON o.revision_id = i.revision_id
 LEFT JOIN videos v ON v.id = i.video_id
-LEFT JOIN items c ON c.video_id = i.video_id AND c.kind = 'caption' AND c.state <> 'rejected'
+LEFT JOIN items c ON c.video_id = i.video_id AND c.kind = 'caption'
+    AND c.state NOT IN ('rejected', 'archived')
 LEFT JOIN revisions cr ON cr.id = c.revision_id
-WHERE NOT a.superseded;
+WHERE NOT a.superseded AND NOT run.archived AND i.state IS NOT 'archived';
 
 -- One judgment counts: an imported one unless it was overruled, else the judge of record's.
 -- The latest marks by people are laid over it field by field. The `given_` columns are the scores

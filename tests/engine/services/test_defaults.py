@@ -58,7 +58,7 @@ def test_assigning_reports_an_unknown_person_and_refuses_a_count_below_one(proje
         team.assign(project, AssignRequest(person="no such person", count=-1))
     report = team.assign(project, AssignRequest(person="no such person", count=1))
     assert report.videos == ["pour.mp4"]
-    assert report.unknown_person
+    assert report.unknown_people == ["no such person"]
 
 
 def test_calibration_uses_every_run_when_none_is_named(project):

@@ -5,14 +5,14 @@ import sys
 
 import pytest
 
-from cfgtui.store.dataset.items import ItemState
+from cfgtui.store.dataset.items import COUNTED_STATES
 from tests.support.projects import FIRST, answer, decide
 
 
 def test_status_counts_every_state(project, cli):
     decide(project, "open", FIRST)
     status = cli("status", "--json").json
-    zeros = dict.fromkeys(ItemState, 0)
+    zeros = dict.fromkeys(COUNTED_STATES, 0)
     assert status["videos"] == 2
     assert status["questions"] == zeros | {"draft": 3, "awaiting": 1, "total": 4}
     assert status["captions"] == zeros | {"draft": 2, "total": 2}

@@ -11,6 +11,7 @@ from cfgtui.tui.commands.help_layout import COMMANDS_BY_STAGE, summary_of
 from cfgtui.tui.commands.reference import reference
 
 ROOT_COMMAND = typer.main.get_command(commands.cli)
+del ROOT_COMMAND.commands["release"]  # This earlier name of `unclaim` is in no help.
 
 
 def all_commands(command=ROOT_COMMAND, name="cfgtui"):

@@ -9,6 +9,7 @@ from cfgtui.engine.analysis.agreement import Agreement
 from cfgtui.engine.analysis.calibration import Calibration
 from cfgtui.engine.analysis.score_records import RunScore
 from cfgtui.engine.annotation.balancing import BalanceReport
+from cfgtui.engine.annotation.effects import ChangeReport
 from cfgtui.engine.annotation.history import RevisionHistory
 from cfgtui.engine.annotation.search import ItemSummary
 from cfgtui.engine.annotation.team import ReleaseCounts
@@ -16,15 +17,22 @@ from cfgtui.engine.formats.exports import ExportReport
 from cfgtui.engine.formats.imports.merging import ItemImport
 from cfgtui.engine.formats.imports.runs import RunImport
 from cfgtui.engine.jobs.planning.dry_run import WorkEstimate
+from cfgtui.engine.services.dataset_stats import DatasetStats
 from cfgtui.engine.services.doctor import Check
 from cfgtui.engine.services.frames import FramesReport
+from cfgtui.engine.services.progress import Progress
+from cfgtui.engine.services.release_diff import ReleaseDiff
 from cfgtui.engine.services.reparsing import RunReparse
 from cfgtui.engine.services.replies import RunReplies
+from cfgtui.engine.services.run_list import RunSummary
 from cfgtui.engine.services.status import ProjectStatus
 from cfgtui.engine.services.team import AssignReport
+from cfgtui.engine.services.video_list import VideoSummary
 from cfgtui.engine.training.findings import Findings
 from cfgtui.engine.video.library import VideoImport
+from cfgtui.store.dataset.changes import Change
 from cfgtui.store.evaluation.tools import ToolCandidate
+from cfgtui.store.review.gold import GoldItem
 from cfgtui.tui.commands.json_keys import KEYS_BY_CLASS, attributes_by_key
 from cfgtui.tui.commands.output import print_json
 
@@ -34,22 +42,30 @@ PRINTED_RECORDS = [
     AssignReport,
     BalanceReport,
     Calibration,
+    Change,
+    ChangeReport,
     Check,
+    DatasetStats,
     ExportReport,
     Findings,
     FramesReport,
+    GoldItem,
     ItemImport,
     ItemSummary,
+    Progress,
     ProjectStatus,
     ReleaseCounts,
+    ReleaseDiff,
     RevisionHistory,
     RunImport,
     RunReparse,
     RunReplies,
     RunScore,
+    RunSummary,
     ToolCandidate,
     ToolWithUsage,
     VideoImport,
+    VideoSummary,
     WorkEstimate,
 ]
 

@@ -1,15 +1,18 @@
-"""Draw a document's plots with matplotlib, as SVG to embed in a page."""
+"""Draw a document's plots with matplotlib, as SVG to embed in a page or as files for a paper."""
 
 import io
 import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import cycle
+from math import ceil
 
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cfgtui.tui.formatting import format_count, format_number, one_line, plain_text
-from cfgtui.tui.reports.blocks import BarChart, IntervalPlot, Plot, ScatterPlot
+from cfgtui.tui.reports.blocks import BarChart, CountChart, IntervalPlot, Plot, ScatterPlot
 
 # These are from Okabe and Ito's palette for colour-blind readers. All show on white and on black.
 _BLUE = "#0072b2"
@@ -21,6 +24,9 @@ _POINT_COLOURS = (_BLUE, _RED, _GREEN, "#cc79a7", "#e69f00", "#56b4e9")
 _POINT_MARKERS = "os^DvPX"  # With seven shapes and six colours, 42 runs all look different.
 
 _WIDTH_INCHES = 8
+_PANEL_INCHES = (3.4, 2.4)  # This is the width of a column of a two-column paper.
+_PANELS_IN_A_ROW = 3
+_MAX_LEVEL_LABEL_CHARACTERS = 36
 _ROW_INCHES = 0.25
 _MIN_SCATTER_ROWS = 10
 _MAX_LABEL_WIDTH = 28
@@ -28,6 +34,7 @@ _MAX_LABEL_WIDTH = 28
 _STYLE = {
     # Text stays text, which the browser draws with its own fonts, in any script.
     "svg.fonttype": "none",
+    "pdf.fonttype": 42,  # Publishers refuse the default, Type 3 fonts.
     "text.parse_math": False,
     "font.size": 9,
     "axes.edgecolor": _GREY,
@@ -49,12 +56,7 @@ def to_svg(plot: Plot, number: int) -> str:
 
     `number` must differ between the plots of a page, because it keeps their ids apart.
     """
-    # Starting from the default style shuts out the user's own matplotlib settings.
-    style = _STYLE | {"svg.hashsalt": str(number)}
-    with matplotlib.style.context(["default", style]), warnings.catch_warnings():
-        # Matplotlib's font only measures the text, so a glyph that it lacks does no harm.
-        warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from font")
-        warnings.filterwarnings("ignore", "Matplotlib currently does not support .* natively")
+    with _own_style(str(number)):
         file = io.StringIO()
         _draw(plot).savefig(file, format="svg", transparent=True, metadata=_NO_METADATA)
     document = file.getvalue()
@@ -63,10 +65,33 @@ def to_svg(plot: Plot, number: int) -> str:
     return element.replace('<g id="', '<g class="')
 
 
+def to_figure_file(charts: Sequence[CountChart], file_format: str) -> bytes:
+    """Draw charts side by side as one "pdf" or "svg" file, with the same bytes every time."""
+    undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}[file_format]
+    file = io.BytesIO()
+    with _own_style(file_format):
+        _draw_panels(charts).savefig(file, format=file_format, metadata=undated)
+    return file.getvalue()
+
+
+@contextmanager
+def _own_style(id_salt: str) -> Iterator[None]:
+    # Starting from the default style shuts out the user's own matplotlib settings.
+    style = _STYLE | {"svg.hashsalt": id_salt}
+    with matplotlib.style.context(["default", style]), warnings.catch_warnings():
+        # In SVG, matplotlib's font only measures the text, so a glyph that it lacks does no harm.
+        if id_salt != "pdf":
+            warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from font")
+            warnings.filterwarnings("ignore", "Matplotlib currently does not support .* natively")
+        yield
+
+
 def _draw(plot: Plot) -> Figure:
     match plot:
         case BarChart():
             return _draw_bars(plot)
+        case CountChart():
+            return _draw_panels([plot])
         case IntervalPlot():
             return _draw_intervals(plot)
         case ScatterPlot():
@@ -88,6 +113,43 @@ def _draw_bars(chart: BarChart) -> Figure:
     _label_rows(axes, list(chart.bars))
     figure.legend(loc="outside upper center", ncols=len(chart.segment_names))
     return figure
+
+
+def _draw_panels(charts: Sequence[CountChart]) -> Figure:
+    """Draw each chart in a panel. One that stands alone has no title, as a paper captions it."""
+    columns = min(len(charts), _PANELS_IN_A_ROW)
+    rows = ceil(len(charts) / columns)
+    most_bars = max(len(chart.counts) for chart in charts)
+    width, height = _PANEL_INCHES
+    height = max(height, 0.7 * _ROW_INCHES * most_bars)
+    figure = Figure(figsize=(width * columns, height * rows), layout="constrained")
+    for number, chart in enumerate(charts, 1):
+        axes = figure.add_subplot(rows, columns, number)
+        if len(charts) > 1:
+            axes.set_title(chart.title)
+        _draw_counts(axes, chart)
+    return figure
+
+
+def _draw_counts(axes: Axes, chart: CountChart) -> None:
+    labels, counts = list(chart.counts), list(chart.counts.values())
+    places = range(len(labels))
+    if not chart.axis_label:
+        bars = axes.barh(places, counts, color=_BLUE)
+        axes.bar_label(bars, [format_count(count) for count in counts], padding=3)
+        axes.set_xlim(0, 1.2 * max(*counts, 1))
+        axes.set_xlabel(chart.counted)
+        axes.locator_params(axis="x", integer=True, nbins=4)
+        _label_rows(axes, labels)
+        return
+    axes.bar(places, counts, color=_BLUE)
+    if len(" ".join(labels)) > _MAX_LEVEL_LABEL_CHARACTERS:
+        axes.set_xticks(places, labels, rotation=45, ha="right", rotation_mode="anchor")
+    else:
+        axes.set_xticks(places, labels)
+    axes.set(xlabel=chart.axis_label, ylabel=chart.counted)
+    axes.locator_params(axis="y", integer=True)
+    axes.grid(axis="y")
 
 
 def _draw_intervals(plot: IntervalPlot) -> Figure:

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from rich.console import Console, ConsoleOptions, RenderResult
 
 from cfgtui.tui.formatting import plain_text
-from cfgtui.tui.reports.blocks import BarChart, Block, Grid, IntervalPlot, Paragraph, ScatterPlot
+from cfgtui.tui.reports.blocks import (
+    BarChart,
+    Block,
+    CountChart,
+    Grid,
+    IntervalPlot,
+    Paragraph,
+    ScatterPlot,
+)
 from cfgtui.tui.reports.renderers import text_plots
 from cfgtui.tui.reports.tables import make_table
 
@@ -42,6 +50,8 @@ def _draw_block(block: Block, width: int) -> RenderResult:
             yield make_table(block.headings, block.rows)
         case BarChart():
             yield from text_plots.draw_bars(block, width)
+        case CountChart():
+            yield from text_plots.draw_counts(block, width)
         case IntervalPlot():
             yield from text_plots.draw_intervals(block, width)
         case ScatterPlot():

@@ -9,7 +9,7 @@ from string import ascii_lowercase
 from rich.text import Text
 
 from cfgtui.tui.formatting import format_count, format_number, one_line, plain_text
-from cfgtui.tui.reports.blocks import BarChart, IntervalPlot, PlotPoint, ScatterPlot
+from cfgtui.tui.reports.blocks import BarChart, CountChart, IntervalPlot, PlotPoint, ScatterPlot
 
 # The character and the colour of each segment of a bar.
 _SEGMENT_FILLS = (("▒", "blue"), ("█", "green"), ("╳", "red"), ("░", "none"))  # noqa: RUF001
@@ -53,6 +53,19 @@ def draw_bars(chart: BarChart, width: int) -> Iterator[Text]:
         yield line
     legend = zip(chart.segment_names, _SEGMENT_FILLS, strict=True)
     yield Text("  ").join(Text.assemble(fill, f" {name}") for name, fill in legend)
+
+
+def draw_counts(chart: CountChart, width: int) -> Iterator[Text]:
+    """Draw a line for each count."""
+    if chart.axis_label:
+        yield Text(f"{chart.counted}, by {chart.axis_label}", "dim")
+    labels = _aligned_labels(list(chart.counts), width)
+    largest = max(chart.counts.values()) or 1
+    bar_width = max(1, width - labels[0].cell_len - len(format_count(largest)) - _BAR_MARGIN)
+    for line, count in zip(labels, chart.counts.values(), strict=True):
+        line.append("█" * ceil(bar_width * count / largest), "blue")
+        line.append(f" {count:,}")
+        yield line
 
 
 def draw_intervals(plot: IntervalPlot, width: int) -> Iterator[Text]:

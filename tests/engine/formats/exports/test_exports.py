@@ -64,8 +64,10 @@ def test_a_release_gives_the_same_bytes_whatever_is_edited_later(reviewed, cli):
         reports = [cli(*command, *options).out for command in (["score"], ["audit", "a", "b"])]
         return [*reports, *(exported_bytes(cli, name, "out", *options) for name in FORMATS)]
 
-    before = outputs()
+    live = outputs()
     cli("freeze", "v1.0")
+    before = outputs("--at", "v1.0")
+    assert sum(one != other for one, other in zip(live, before, strict=True)) == 1  # the card
     assert "never changes" in cli("freeze", "v1.0", status=2).err
     assert "cannot name" in cli("freeze", "../v2", status=2).err
     edit(reviewed, "open", text="Why tilt?")
@@ -74,7 +76,7 @@ def test_a_release_gives_the_same_bytes_whatever_is_edited_later(reviewed, cli):
     (reviewed.folder / "prompts").mkdir()
     (reviewed.folder / "prompts" / "answer.jinja").write_text("{{ question }}")
     assert outputs("--at", "v1.0") == before
-    assert not any(new == old for new, old in zip(outputs(), before, strict=True))
+    assert not any(new == old for new, old in zip(outputs(), live, strict=True))
     cli("backup", "copy")
     assert cli("score", "--at", "v1.0", "--project", "copy").out == before[0]
 

@@ -12,6 +12,7 @@ def report_version(db: Database) -> tuple[object, ...]:
             (SELECT max(id) FROM revisions),
             (SELECT max(id) FROM verdicts),
             (SELECT max(id) FROM events),
+            (SELECT max(id) FROM changes),
             (SELECT count(*) || ' ' || count(path) FROM videos),
             (SELECT group_concat(video_id || queue || person) FROM assignments),
             (SELECT group_concat(DISTINCT run_id) FROM jobs WHERE state IN ('queued', 'running')),
