@@ -29,6 +29,7 @@ lint: $(INSTALLED)
 bench: model
 	$(BIN)/python -m benchmarks.approving
 	$(BIN)/python -m benchmarks.player
+	$(BIN)/python -m benchmarks.views
 	$(BIN)/python -m benchmarks.audit
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.transfer

@@ -37,7 +37,7 @@ from cfgtui.engine.prompts.questions import render_question
 from cfgtui.engine.services.demo import LIVE_MODEL
 from cfgtui.engine.services.requests import RunRequest
 from cfgtui.engine.services.submission import poll, submit
-from cfgtui.engine.video.library import open_file
+from cfgtui.engine.video.locating import open_file
 from cfgtui.engine.video.sampling import Frames, sample_frames
 from cfgtui.store.dataset import items, videos
 from cfgtui.store.folder.project import Project

@@ -13,8 +13,8 @@ from tempfile import TemporaryDirectory
 from benchmarks import clips
 from benchmarks.remote import LOCAL_LINK, Link, RemoteApp
 from cfgtui.engine import ImportVideosRequest, create_project, import_videos
-from cfgtui.engine.video.library import open_file
-from cfgtui.engine.video.reader import VideoFile
+from cfgtui.engine.video.locating import open_file
+from cfgtui.engine.video.video_file import VideoFile
 from cfgtui.store.folder.project import CACHE_FOLDER
 from cfgtui.tui.terminal.capabilities import RENDERERS
 from cfgtui.tui.viewers.mpv import Mpv

@@ -22,6 +22,12 @@ _MODULE_BY_NAME = {
     "import_captions": "cfgtui.engine.services.imports",
     "ImportRunRequest": "cfgtui.engine.services.run_imports",
     "import_run": "cfgtui.engine.services.run_imports",
+    "ImportClipsRequest": "cfgtui.engine.services.clips",
+    "import_clips": "cfgtui.engine.services.clips",
+    "add_clip": "cfgtui.engine.services.clips",
+    "adjust_clip": "cfgtui.engine.services.clips",
+    "list_clips": "cfgtui.engine.services.clips",
+    "import_lerobot": "cfgtui.engine.services.video_imports",
     # Give the engine work.
     "DraftCaptionsRequest": "cfgtui.engine.services.requests",
     "DraftQuestionsRequest": "cfgtui.engine.services.requests",
@@ -91,6 +97,11 @@ if TYPE_CHECKING:
     from cfgtui.engine.services.changes import UndoRequest as UndoRequest
     from cfgtui.engine.services.changes import list_changes as list_changes
     from cfgtui.engine.services.changes import undo as undo
+    from cfgtui.engine.services.clips import ImportClipsRequest as ImportClipsRequest
+    from cfgtui.engine.services.clips import add_clip as add_clip
+    from cfgtui.engine.services.clips import adjust_clip as adjust_clip
+    from cfgtui.engine.services.clips import import_clips as import_clips
+    from cfgtui.engine.services.clips import list_clips as list_clips
     from cfgtui.engine.services.dataset_stats import dataset_stats as dataset_stats
     from cfgtui.engine.services.exports import ExportRequest as ExportRequest
     from cfgtui.engine.services.exports import export as export
@@ -134,6 +145,7 @@ if TYPE_CHECKING:
     from cfgtui.engine.services.submission import wait as wait
     from cfgtui.engine.services.tuned_models import finetune_findings as finetune_findings
     from cfgtui.engine.services.video_imports import ImportVideosRequest as ImportVideosRequest
+    from cfgtui.engine.services.video_imports import import_lerobot as import_lerobot
     from cfgtui.engine.services.video_imports import import_videos as import_videos
     from cfgtui.engine.services.video_list import archive_videos as archive_videos
     from cfgtui.engine.services.video_list import list_videos as list_videos

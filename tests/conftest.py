@@ -12,7 +12,7 @@ from hypothesis import settings
 from cfgtui.engine import open_project
 from cfgtui.engine.jobs.runtime import control
 from cfgtui.engine.video.index import build_index
-from cfgtui.engine.video.reader import VideoFile
+from cfgtui.engine.video.video_file import VideoFile
 from cfgtui.store.folder import project as folders
 from cfgtui.tui.commands import main
 from tests.support.clips import FRAMES, KINDS, write_clip

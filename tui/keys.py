@@ -48,6 +48,7 @@ DEFAULT_KEYS = {
         span_start=("i", "start the evidence span here"),
         span_end=("o", "end the evidence span here"),
         span_clear=("I", "clear the evidence span"),
+        clip=("B", "set the question's clip range"),
         copy=("y", "copy to the clipboard"),
         narrow=("/", "filter by task, state, tag, person or text"),
         draft=("d", "draft or filter for this video"),
@@ -82,6 +83,16 @@ DEFAULT_KEYS = {
         pair=("p", "choose other runs"),
         sample=("c", "mark the blind sample, to calibrate the judge"),
     ),
+    **_section(
+        "clips",
+        mark_in=("i", "start the clip with this frame"),
+        mark_out=("o", "end the clip with this frame"),
+        add=("enter", "name the marked frames as a new clip"),
+        adjust=("e", "give the selected clip the marked frames"),
+        archive=("x", "archive the selected clip"),
+        next_recording=("J", "next recording"),
+        previous_recording=("K", "previous recording"),
+    ),
     **_section("trace", unfold=("enter", "unfold or fold a composite tool")),
     **_section(
         "tools",
@@ -104,6 +115,7 @@ DEFAULT_KEYS = {
         report=("A", "read the whole audit"),
         tools=("T", "see the agents' tools"),
         export=("x", "export"),
+        clips=("c", "cut clips from recordings"),
         start=("s", "start the engine, with paused and failed jobs"),
         pause=("P", "pause your jobs"),
         cancel=("C", "cancel your jobs"),
@@ -129,6 +141,7 @@ DEFAULT_KEYS = {
         pan_right=(") ctrl+right", "pan right"),
         pan_up=("{ ctrl+up", "pan up"),
         pan_down=("} ctrl+down", "pan down"),
+        view=("V", "show one view, or all side by side"),
         fill=("f", "fill the screen"),
         filmstrip=("F", "show the frames that a model saw"),
         renderer=("R", "draw with kitty, sixel or blocks"),
@@ -164,13 +177,21 @@ _SECTION_GROUPS = (
     ("review", "work", "video", "app"),
     ("trace", "work", "video", "app"),
     ("sample", "work", "video", "app"),
+    ("clips", "work", "video", "app"),
     ("tools", "app"),
     ("dashboard", "app"),
     ("history", "work", "app"),
     ("form",),
 )
 # A keys.toml may be older than these actions, so their default keys give way to its keys.
-_NEWER_ACTIONS = {"review.reasoning", "app.guidelines"}
+_NEWER_ACTIONS = {
+    "review.reasoning",
+    "app.guidelines",
+    "video.view",
+    "item.clip",
+    "dashboard.clips",
+    *(key_id for key_id in DEFAULT_KEYS if key_id.startswith("clips.")),
+}
 _KEY_NAMES = {key.value for key in Keys} | {"space"}
 _DISPLAY_NAMES = {"escape": "esc", "pagedown": "pgdn", "pageup": "pgup", "enter": "enter"}
 

@@ -22,8 +22,8 @@ from cfgtui.engine.models.replies import parse_json_object
 from cfgtui.engine.models.video_input import VideoInput
 from cfgtui.engine.prompts import Template
 from cfgtui.engine.video import sampling
-from cfgtui.engine.video.reader import VideoFile
 from cfgtui.engine.video.sampling import Frames
+from cfgtui.engine.video.video_file import VideoFile
 from cfgtui.store.evaluation.answers import Usage, sum_usage
 from cfgtui.store.evaluation.traces import TraceStep
 from cfgtui.store.folder.settings import AgentToolSettings

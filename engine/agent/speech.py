@@ -14,7 +14,8 @@ import numpy.typing as npt
 from cfgtui.engine import models
 from cfgtui.engine.formats.writing import to_json_file, write_atomically
 from cfgtui.engine.video.index import open_video
-from cfgtui.engine.video.reader import VideoFile
+from cfgtui.engine.video.video_file import VideoFile
+from cfgtui.engine.video.writer import playable_file
 from cfgtui.store.errors import UserError, shorten_error
 from cfgtui.store.hashing import digest
 
@@ -67,7 +68,9 @@ def _decode_audio(video: VideoFile) -> tuple[npt.NDArray[np.float32], float]:
     """Return the audio as mono samples, and how many seconds after the first frame it starts."""
     chunks = [np.zeros(0, np.float32)]
     start_time = None
-    with open_video(video.path) as container:
+    if video.picture_names:
+        return chunks[0], 0
+    with open_video(playable_file(video)) as container:
         if container.streams.audio:
             resampler = av.AudioResampler("flt", "mono", _SAMPLE_RATE)
             for frame in container.decode(audio=0):
@@ -75,7 +78,8 @@ def _decode_audio(video: VideoFile) -> tuple[npt.NDArray[np.float32], float]:
                     start_time = frame.time
                 for resampled in resampler.resample(frame):
                     chunks.append(resampled.to_ndarray()[0].astype(np.float32))
-    return np.concatenate(chunks), (start_time or 0) - video.index.times[0]
+    first_frame_time = video.index.times[0] if video.is_whole_file else 0
+    return np.concatenate(chunks), (start_time or 0) - first_frame_time
 
 
 @lru_cache(1)

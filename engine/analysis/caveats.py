@@ -63,6 +63,9 @@ def reading_notes(audit: Audit, cluster: str | None) -> list[str]:
         notes.append("The engine is still working: intervals and p-values are provisional.")
     if cluster:
         unit = f"values of {cluster}"
+    elif audit.clusters < audit.videos:
+        unit = "recordings"
+        notes.append("The clips of one recording are resampled together.")
     elif audit.videos:
         unit = "videos"
     else:

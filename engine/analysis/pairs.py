@@ -32,6 +32,9 @@ _CONTINUOUS_COSTS = (
     "peak_memory_mb",
 )
 
+RECORDING_COLUMN = "recording_name"
+"""It names the recording of a clip. Clips of one recording are not independent."""
+
 
 class PairOutcome(StrEnum):
     """Which sides answered a question correctly. B *fixed* it if only B did."""
@@ -103,7 +106,10 @@ class Pairing:
         return pl.coalesce(self._as_text(f"{side}.{column}") for side in SIDES)
 
     def cluster(self, column: str | None = None) -> pl.Expr:
-        """Label each pair with the cluster that it is resampled in: its video, or `column`."""
+        """Label each pair with the cluster that it is resampled in: its recording, or `column`."""
+        if column is None and f"a.{RECORDING_COLUMN}" in self.pairs.columns:
+            names = (self.question_column(name) for name in (RECORDING_COLUMN, "video_name"))
+            return cluster_label(pl.coalesce(names))
         return cluster_label(self.question_column(column or "video_name", "--cluster"))
 
     def _as_text(self, column: str) -> pl.Expr:

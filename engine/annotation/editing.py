@@ -13,6 +13,7 @@ from cfgtui.engine.annotation import forms
 from cfgtui.engine.annotation.forms import Fields
 from cfgtui.engine.annotation.undo import Undo
 from cfgtui.engine.video.names import bare_name
+from cfgtui.engine.video.positions import parse_seconds
 from cfgtui.store.authors import Author, Source
 from cfgtui.store.database.connection import Database
 from cfgtui.store.dataset import items, videos
@@ -167,6 +168,24 @@ def restore_revision(db: Database, author: Author, item: Item[Content], content:
     _revise_if_unchanged(db, author, item.id, expected=item.content, new=content)
     revert = partial(_revise_if_unchanged, db, author, item.id, expected=content, new=item.content)
     return Undo(revert, "The later text is back.")
+
+
+def set_clip(db: Database, author: Author, item: Item[Question], start: str, end: str) -> Undo:
+    """Give a question the clip range between two typed times, or none if both are empty."""
+    clip = None
+    if start.strip() or end.strip():
+        length = videos.details_by_id(db)[item.video_id].seconds
+        first = parse_seconds(start.strip() or "0")
+        last = parse_seconds(end) if end.strip() else length
+        if first is None or last is None or first >= last:
+            raise UserError("Give two times in order, such as 4.5 and 1:04.")
+        if length is not None and last > length + 1e-3:
+            raise UserError(f"That passes the end of the video, which lasts {length:.2f} s.")
+        clip = (first, last)
+    if clip == item.content.clip:
+        raise UserError("That is its clip range already.")
+    undo = restore_revision(db, author, item, replace(item.content, clip=clip))
+    return replace(undo, message="The earlier clip range is back, as a new revision to approve.")
 
 
 def add_item(db: Database, author: Author, video_id: int, content: Content) -> int:

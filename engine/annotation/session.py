@@ -25,7 +25,7 @@ from cfgtui.engine.annotation.video_claim import VideoClaim, describe_claim
 from cfgtui.engine.annotation.views import ItemView
 from cfgtui.store.authors import Author
 from cfgtui.store.dataset import events, items
-from cfgtui.store.dataset.content import Caption, Content
+from cfgtui.store.dataset.content import Caption, Content, Question
 from cfgtui.store.dataset.events import EventKind, Span
 from cfgtui.store.dataset.item_filters import ItemFilter
 from cfgtui.store.dataset.items import Item, ItemState
@@ -225,6 +225,21 @@ class AnnotationSession:
             return ungated  # Saving it now would also save text that the person has not finished.
         message = self.save(ungated)
         return message if was_gold else "The question is no longer gated."
+
+    def begin_clip_range(self) -> ItemView[Question]:
+        """Claim the current question, and return it."""
+        view = self.cursor.current
+        if view.question is None or view.pane is Pane.CAPTION:
+            raise UserError("Only a question has a clip range.")
+        self._require_picked_item()
+        if self._gold.is_dealt(view.question.item):
+            raise UserError("This item's clip range cannot be changed. Give your verdict.")
+        return view.question
+
+    def set_clip_range(self, question: ItemView[Question], start: str, end: str) -> str:
+        """Save a revision with this clip range, or with none if both times are empty."""
+        self._finish_action(editing.set_clip(self._db, self._person, question.item, start, end))
+        return "Saved. It still needs your approval."
 
     def autosave(self, edit: Edit) -> None:
         """Autosave a form's text, without changing the item."""

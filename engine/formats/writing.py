@@ -5,6 +5,7 @@ import io
 import json
 import os
 import re
+import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -19,8 +20,8 @@ _UNICODE_LINE_BREAK = re.compile("[\x85\u2028\u2029]")
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_<>|&#~$]|\](?=[(\[:])")
 
 
-def write_atomically(files: Mapping[Path, bytes], remove: Iterable[Path] = ()) -> None:
-    """Write each path's bytes. No file is replaced or removed until all have been written.
+def write_atomically(files: Mapping[Path, bytes | Path], remove: Iterable[Path] = ()) -> None:
+    """Write each path's bytes, or copy a file to it. None is replaced until all are written.
 
     For a path that a user gave, call `check_outputs` first.
     """
@@ -38,7 +39,10 @@ def write_atomically(files: Mapping[Path, bytes], remove: Iterable[Path] = ()) -
                 if target.parent not in staging:
                     staging[target.parent] = stack.enter_context(staging_folder(target.parent))
                 staged[target] = staging[target.parent] / target.name
-                staged[target].write_bytes(data)
+                if isinstance(data, Path):
+                    shutil.copyfile(data, staged[target])
+                else:
+                    staged[target].write_bytes(data)
                 permissions.inherit_group_access(staged[target])
         for path in remove:
             path.unlink(missing_ok=True)

@@ -69,6 +69,7 @@ class AnswerSettings(FrameSettings):
         settings = self.model_dump()
         settings["model"] = self.model.label
         settings["max_frames"] = None if self.frames else self.model.max_frames
+        settings["views"] = ", ".join(self.views) or "all"
         settings["frames_as"] = self.model.frames_as
         settings["protocol"] = self.protocol.value
         settings["fps"] = None if self.frames else (self.fps or DEFAULT_FPS)

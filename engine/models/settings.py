@@ -6,7 +6,7 @@ from typing import Any, Self
 from pydantic import Field, ValidationError, model_validator
 
 from cfgtui.store.errors import UserError, describe_validation_error
-from cfgtui.store.folder.settings import ModelSpec, StrictModel
+from cfgtui.store.folder.settings import ModelSpec, StrictModel, omitted_at
 
 DEFAULT_FPS = 4.0
 DEFAULT_MAX_PIXELS = 448 * 448
@@ -52,6 +52,8 @@ class FrameSettings(JobSettings):
     max_pixels: int = Field(default=DEFAULT_MAX_PIXELS, ge=1024)
     max_tokens: int | None = Field(default=512, ge=1)
     """With None, only the model's own limit holds."""
+    views: tuple[str, ...] = omitted_at(())
+    """The views that the model sees, in this order. With none, it sees all that a video has."""
 
     @model_validator(mode="after")
     def _check_frames_or_fps(self) -> Self:

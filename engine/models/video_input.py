@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 from cfgtui.engine.models.settings import DEFAULT_FPS, FrameSettings
 from cfgtui.engine.video import sampling
-from cfgtui.engine.video.library import open_file
-from cfgtui.engine.video.reader import VideoFile
-from cfgtui.store.dataset.videos import FrameIndex
+from cfgtui.engine.video.locating import open_file
+from cfgtui.engine.video.video_file import VideoFile
+from cfgtui.store.dataset.frame_index import FrameIndex
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder.project import Project
+
+ONE_VIEW_ONLY = "An agent, or a model with frames_as video, sees one view. Choose it with --view."
 
 
 @dataclass(frozen=True)
@@ -24,10 +26,22 @@ class VideoInput:
         video, settings = self.video, self.settings
         if isinstance(video, str):
             raise UserError(video)
-        count = frame_count(
-            video.index, clip, settings.frames, settings.fps, settings.model.max_frames
-        )
+        count = frames_of_each_view(video, clip, settings)
         return sampling.sample_frames(video, clip, count, settings.max_pixels)
+
+
+def frames_of_each_view(
+    video: VideoFile, clip: tuple[float, float] | None, settings: FrameSettings
+) -> int:
+    """How many frames to sample from each view. A limit on frames holds for all views together."""
+    views, model = len(video.views), settings.model
+    if settings.frames and model.max_frames and settings.frames * views > model.max_frames:
+        raise UserError(
+            f"{settings.frames} frames of each of {views} views are more than the "
+            f"{model.max_frames} that {model.label} takes. Give fewer --frames, or a --view."
+        )
+    limit = max(1, (model.max_frames or sampling.MAX_FRAMES_BY_RATE) // views)
+    return frame_count(video.index, clip, settings.frames, settings.fps, limit)
 
 
 def frame_count(
@@ -48,6 +62,11 @@ def frame_count(
 def open_video_input(project: Project, video_id: int, settings: FrameSettings) -> VideoInput:
     """Open a video for a job. An error in opening it is raised only when frames are sampled."""
     try:
-        return VideoInput(open_file(project, video_id), settings)
+        video = open_file(project, video_id).choose_views(settings.views)
+        if video.tiles and (
+            settings.model.frames_as == "video" or getattr(settings, "agent", None)
+        ):
+            raise UserError(ONE_VIEW_ONLY)
+        return VideoInput(video, settings)
     except UserError as error:
         return VideoInput(str(error), settings)

@@ -51,7 +51,7 @@ def load_template(
 
 def with_guidance(template: Template, prompt: str, **guidance: object) -> str:
     """Put before a drafting prompt what the template `draft_guidance` makes of any guidance."""
-    nothing = {"guidelines": "", "definition": "", "rejected": "", "reasons": ()}
+    nothing = {"guidelines": "", "definition": "", "instruction": "", "rejected": "", "reasons": ()}
     return f"{template.render(**nothing | guidance)}\n\n{prompt}".lstrip()
 
 

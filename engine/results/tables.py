@@ -6,7 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from cfgtui.engine.analysis.pairs import SCORE_COLUMNS
+from cfgtui.engine.analysis.pairs import RECORDING_COLUMN, SCORE_COLUMNS
+from cfgtui.store.dataset import videos
 from cfgtui.store.dataset.content import NO_TASK
 from cfgtui.store.evaluation import runs, stored_results
 from cfgtui.store.evaluation.answers import COST_FIELDS
@@ -40,7 +41,8 @@ NUMERIC_COLUMNS = (*SCORE_COLUMNS, *COST_FIELDS, "reply_words")
 ALL_COLUMNS = ("question_key", *_LABEL_COLUMNS, *FLAG_COLUMNS, *NUMERIC_COLUMNS, "answer_id")
 """Every column except the long texts.
 
-Reading `tags` gives a column for each tag, and reading `task_type` also gives `tier`.
+Reading `tags` gives a column for each tag, and reading `task_type` also gives `tier`. In a
+project with clips, reading `video_name` also gives `recording_name`.
 """
 
 # The types in which columns leave SQLite, which has no booleans.
@@ -67,9 +69,15 @@ def read_runs(
     """
     with project.db.read():
         tables = [_read_run(project, run, columns) for run in selected_runs]
+        recordings = videos.recording_names(project.db)
     table = _finish_columns(project, pl.concat(tables, rechunk=True))
     if "tags" in table:
         table = table.drop("tags").with_columns(_tag_columns(table["tags"]))
+    if recordings and "video_name" in table:
+        names = pl.col("video_name").cast(pl.String).replace_strict(recordings, default=None)
+        if RECORDING_COLUMN in table:  # Imported results may bring it as a tag.
+            names = names.fill_null(pl.col(RECORDING_COLUMN).cast(pl.String))
+        table = table.with_columns(names.alias(RECORDING_COLUMN))
     return table
 
 

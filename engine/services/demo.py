@@ -42,7 +42,14 @@ def make_demo(folder: str | Path = DEFAULT_FOLDER) -> Project:
         shutil.copyfile(sample_data.FOLDER / "README.md", folder / _README_FILE)
         (folder / "videos").mkdir(exist_ok=True)
         for clip in (sample_data.FOLDER / "clips").glob("*.mp4"):
-            shutil.copyfile(clip, folder / "videos" / clip.name)
+            side = sample_data.FOLDER / "side_camera" / clip.name
+            if side.exists():
+                episode = folder / "episodes" / clip.stem
+                episode.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(clip, episode / "front.mp4")
+                shutil.copyfile(side, episode / "side.mp4")
+            else:
+                shutil.copyfile(clip, folder / "videos" / clip.name)
         folders.create(folder)
     project = open_project(folder)
     with project.db.write():
@@ -72,6 +79,7 @@ def _import_sample_data(project: Project) -> None:
     import_questions(project, [sample_data.FOLDER / "qa_pairs.json"], author=drafter)
     import_captions(project, sample_data.FOLDER / "caption.json", author=drafter)
     import_videos(project, [project.folder / "videos"])
+    import_videos(project, [project.folder / "episodes"], offsets={})
     for name in (*RECORDED_RUNS, *RECORDED_AGENTS):
         import_run(project, sample_data.FOLDER / "runs" / f"{name}.jsonl", name)
     registry.add_tool_file(project.db, sample_data.FOLDER / "look_closely.py.txt", drafter)

@@ -12,9 +12,9 @@ from stat import S_IRGRP, S_IROTH, S_IXGRP, S_IXOTH
 
 from cfgtui.engine import models, prompts
 from cfgtui.engine.projects import network_warning, open_project
-from cfgtui.engine.video.library import open_file
+from cfgtui.engine.video.locating import open_file
 from cfgtui.store import permissions
-from cfgtui.store.dataset import items, videos
+from cfgtui.store.dataset import items, sources, videos
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import stored_results
 from cfgtui.store.folder import project as folders
@@ -136,10 +136,10 @@ def _group_name(gid: int) -> str:
 def _paths_to_reach(project: Project) -> list[Path]:
     """List the video files, and the folders above them and above the project, once each."""
     paths = list(project.folder.parents)
-    for video in videos.list_all(project.db):
-        if video.path_at_import:
-            file = Path(video.path_at_import)
-            paths += [file, *file.parents]
+    files = [video.path_at_import for video in videos.list_all(project.db) if not video.has_views]
+    files += [path_at_import for _, path_at_import in sources.all_places(project.db)]
+    for file in map(Path, filter(None, files)):
+        paths += [file, *file.parents]
     return list(dict.fromkeys(paths))
 
 

@@ -33,6 +33,8 @@ class ExportRequest:
     """How to divide the videos between splits, as in "train=80,test=20"."""
     seed: int = 0
     """The random seed of the split."""
+    with_videos: bool = False
+    """Also write each video's views as files, under videos/, and refer to those."""
 
 
 def export(project: Project, request: ExportRequest) -> ExportReport:
@@ -45,5 +47,6 @@ def export(project: Project, request: ExportRequest) -> ExportReport:
         splits=parse_splits(request.split),
         seed=request.seed,
         runs=request.runs,
+        with_videos=request.with_videos,
     )
     return export_formats.export(project, request.format, Path(request.out), options)

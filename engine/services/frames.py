@@ -10,10 +10,10 @@ from cfgtui.engine.models.video_input import frame_count
 from cfgtui.engine.services.projects import locate_project, open_project
 from cfgtui.engine.video import positions, sampling
 from cfgtui.engine.video.index import build_index
-from cfgtui.engine.video.library import open_file
-from cfgtui.engine.video.names import find_videos
-from cfgtui.engine.video.reader import VideoFile
+from cfgtui.engine.video.locating import open_file
+from cfgtui.engine.video.names import find_video
 from cfgtui.engine.video.stills import Still, write_stills
+from cfgtui.engine.video.video_file import VideoFile
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder.protection import check_outputs
 
@@ -36,6 +36,8 @@ class FramesRequest:
     """Sample this many frames per second, as a run does."""
     max_pixels: int | None = None
     """The largest size of each picture, in pixels. The default is that of a run."""
+    views: Sequence[str] = ()
+    """The views to write, by default all. Several each get a folder of their own."""
 
 
 @dataclass(frozen=True)
@@ -51,17 +53,25 @@ def write_frames(request: FramesRequest, project_folder: Path | None = None) -> 
     """Write the requested frames as INDEX.png. A project is opened only if `video` is no file."""
     if request.fps is not None and (request.frames or not 0 < request.fps < math.inf):
         raise UserError("--fps is a rate above 0, and is given instead of --frames.")
-    video = _find_video(project_folder, str(request.video))
-    index = video.index
-    numbers = [positions.frame_by_number(index, number) for number in request.indices]
-    numbers += [positions.frame_by_time(index, seconds) for seconds in request.times]
-    if request.frames or request.fps or not numbers:
-        count = frame_count(index, None, request.frames, request.fps)
-        numbers += sampling.choose_frames(index, None, count)
-    max_pixels = request.max_pixels or DEFAULT_MAX_PIXELS
-    check_outputs({Path(request.out, f"{number}.png") for number in numbers}, inputs=[video.path])
-    stills = write_stills(video, numbers, Path(request.out), max_pixels)
-    return FramesReport(len(index), index.seconds, stills)
+    video = _find_video(project_folder, str(request.video)).choose_views(request.views)
+    sampled: list[list[int]] = [[] for _ in video.views]
+    if request.frames or request.fps or not (request.indices or request.times):
+        limit = sampling.MAX_FRAMES_BY_RATE // len(video.views)
+        count = frame_count(video.index, None, request.frames, request.fps, limit)
+        sampled = sampling.choose_frames_of_views(video, None, count)
+    numbers_by_folder = {}
+    for view, numbers in zip(video.views, sampled, strict=True):
+        numbers += [positions.frame_by_number(view.index, number) for number in request.indices]
+        numbers += [positions.frame_by_time(view.index, seconds) for seconds in request.times]
+        folder = Path(request.out, view.name.replace("/", "_").lstrip(".") if video.tiles else "")
+        if view.picture_names and folder.resolve() == view.path.resolve():
+            raise UserError(f"{folder} holds the video's own pictures. Give another folder.")
+        check_outputs({folder / f"{number}.png" for number in numbers}, inputs=[view.path])
+        numbers_by_folder[folder] = (view, numbers)
+    stills = []
+    for folder, (view, numbers) in numbers_by_folder.items():
+        stills += write_stills(view, numbers, folder, request.max_pixels or DEFAULT_MAX_PIXELS)
+    return FramesReport(len(video.index), video.index.seconds, stills)
 
 
 def _find_video(project_folder: Path | None, name: str) -> VideoFile:
@@ -72,7 +82,4 @@ def _find_video(project_folder: Path | None, name: str) -> VideoFile:
     if locate_project(project_folder) is None:
         raise UserError(f"{name} is not a file, and there is no project here to hold such a video.")
     with open_project(project_folder) as project:
-        matches = find_videos(project.db, [name])
-        if len(matches) > 1:
-            raise UserError(f"{name!r} matches {len(matches)} videos. Name one.")
-        return open_file(project, matches[0].id)
+        return open_file(project, find_video(project.db, name).id)

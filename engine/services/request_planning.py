@@ -69,10 +69,12 @@ def prepare_request(project: Project, request: Request) -> PreparedRequest:
 
 def _prepare_run(project: Project, request: RunRequest) -> PreparedRequest:
     model = request_models.answering_model(project, request)
+    views = [request.views] if isinstance(request.views, str) else request.views
     overrides = AnswerOverrides(
         frames=request.frames,
         fps=request.fps,
         max_pixels=request.max_pixels,
+        views=tuple(dict.fromkeys(views)) or None,
         max_tokens=request.max_tokens,
         temperature=request.temperature,
         seed=request.seed,

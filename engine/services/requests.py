@@ -58,6 +58,8 @@ class RunRequest(ModelRequest):
     """The number of frames to sample from each second of video."""
     max_pixels: int | None = None
     """The largest size of each frame, in pixels."""
+    views: str | Sequence[str] = ()
+    """The cameras that the model sees, in this order. By default it sees all of them."""
     frames_as: FrameForm | None = None
     """Whether a served model gets its frames as separate "images" or as one "video"."""
     max_tokens: int | None = None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from cfgtui.engine.annotation.effects import ChangeOptions, ChangeReport, make_change
 from cfgtui.engine.video.names import find_videos
-from cfgtui.store.dataset import items, videos
+from cfgtui.store.dataset import items, sources, videos
 from cfgtui.store.dataset.changes import ChangeKind
 from cfgtui.store.dataset.items import ItemKind
 from cfgtui.store.folder.project import Project
@@ -23,6 +23,10 @@ class VideoSummary:
     questions: int
     archived: bool
     tags: Mapping[str, object]
+    views: Sequence[str]
+    """The names of its cameras, if they have any."""
+    recording: str | None
+    """What a clip was cut from."""
 
 
 def list_videos(project: Project) -> list[VideoSummary]:
@@ -30,6 +34,7 @@ def list_videos(project: Project) -> list[VideoSummary]:
     db = project.db
     with db.read():
         details = videos.details_by_id(db)
+        view_names, recordings = sources.view_names(db), videos.recording_names(db)
         counts = Counter(item.video_id for item in items.questions(db))
         return [
             VideoSummary(
@@ -40,6 +45,8 @@ def list_videos(project: Project) -> list[VideoSummary]:
                 questions=counts[video.id],
                 archived=video.archived,
                 tags=details[video.id].tags,
+                views=view_names.get(video.id, []),
+                recording=recordings.get(video.name),
             )
             for video in videos.list_all(db, with_archived=True)
         ]

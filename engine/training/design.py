@@ -99,14 +99,16 @@ def make_design(project: Project, recipe: Recipe) -> ExperimentDesign:
         if item.state is ItemState.VERIFIED and item.video_id in files
     ]
     video_ids = sorted({item.video_id for item in questions})
-    if len({files[video_id].fingerprint for video_id in video_ids}) < MIN_VIDEOS:
+    recordings = videos.recording_keys(db)
+    if (count := len({recordings[video_id] for video_id in video_ids})) < MIN_VIDEOS:
         raise UserError(
             f"Fine-tuning needs verified questions on {MIN_VIDEOS} different videos or more, and "
-            f"there are {len(questions)} on {len(video_ids)}. Verify more with `cfgtui verify`."
+            f"there are {len(questions)} on {count}. The clips of a recording count as one. "
+            "Verify more with `cfgtui verify`."
         )
 
     shares = {"train": 1 - recipe.test_share, "test": recipe.test_share}
-    split = split_videos([files[video_id] for video_id in video_ids], shares, recipe.seed)
+    split = split_videos({one: recordings[one] for one in video_ids}, shares, recipe.seed)
     test_videos = sorted(video_id for video_id, part in split.items() if part == "test")
 
     answer_template = prompts.load_template(project, "answer")
@@ -125,13 +127,9 @@ def make_design(project: Project, recipe: Recipe) -> ExperimentDesign:
                 )
             )
 
-    # Files are compared by fingerprint, so that a copy of a test video is not trained on either.
-    test_fingerprints = {files[video_id].fingerprint for video_id in test_videos}
-    examples = [
-        example
-        for example in examples
-        if files[example.video_id].fingerprint not in test_fingerprints
-    ]
+    # Neither a copy of a test video nor another clip of its recording is trained on.
+    tested = {recordings[video_id] for video_id in test_videos}
+    examples = [example for example in examples if recordings[example.video_id] not in tested]
     if len(examples) < MIN_EXAMPLES:
         raise UserError(
             f"Fine-tuning needs {MIN_EXAMPLES} verified questions and captions outside the test "

@@ -28,7 +28,7 @@ from cfgtui.engine.models.local.memory import is_out_of_memory
 from cfgtui.engine.models.local.template_variables import TRAINED_WITH_FILE
 from cfgtui.engine.training.checkpoints import REPORT_PREFIX, TrainInputs, last_checkpoint
 from cfgtui.engine.training.design import Example
-from cfgtui.engine.video.reader import VideoFile
+from cfgtui.engine.video.video_file import VideoFile
 from cfgtui.store.errors import UserError
 
 _IGNORE_INDEX = -100

@@ -1,11 +1,13 @@
 """Find the video files among the paths given to an import, and account for all other files."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from cfgtui.engine.video.names import EXTENSIONS
+from cfgtui.engine.video.pictures import is_numbered_picture
 from cfgtui.store.errors import UserError
 
 
@@ -15,13 +17,15 @@ class FoundFiles:
 
     videos: list[Path] = field(default_factory=list)
     """Absolute paths, without repeats."""
+    picture_folders: list[Path] = field(default_factory=list)
+    """The folders of numbered pictures, if those were asked for."""
     skipped: list[str] = field(default_factory=list)
     """Files in the folders that are hidden or lack a video's extension, and links to folders."""
     problems: list[str] = field(default_factory=list)
     """An error message for each video or folder that cannot be used."""
 
 
-def find_video_files(paths: Sequence[Path]) -> FoundFiles:
+def find_video_files(paths: Sequence[Path], *, with_pictures: bool = False) -> FoundFiles:
     """Expand folders into their video files. A file that is named itself may have any extension."""
     if missing := [path for path in paths if not os.path.lexists(path)]:
         raise UserError("\n".join(f"{_printable(path)} does not exist." for path in missing))
@@ -36,7 +40,23 @@ def find_video_files(paths: Sequence[Path]) -> FoundFiles:
             found.problems += problems
         else:
             candidates.append(path)
-    if paths and not candidates and not found.problems:
+    numbered = [path for path in others if is_numbered_picture(path.name)]
+    counts = Counter(path.parent for path in numbered)
+    # Beside videos, numbered pictures are taken for their thumbnails.
+    folders = sorted(
+        {folder for folder in counts if counts[folder] > 1} - {path.parent for path in candidates}
+    )
+    if with_pictures:
+        found.picture_folders = list(dict.fromkeys(folder.resolve() for folder in folders))
+        used = set(folders)
+        pictures = {path for path in numbered if path.parent in used}
+        others = [path for path in others if path not in pictures]
+    elif folders and not candidates:
+        raise UserError(
+            f"{_printable(folders[0])} holds numbered pictures. To add it as a video, give their "
+            "rate, as in --fps 30."
+        )
+    if paths and not (candidates or found.picture_folders or found.problems):
         raise UserError(
             f"{_printable(paths[0])} holds no video files ({' '.join(sorted(EXTENSIONS))}). "
             "To add a file with another extension, or a linked folder, give its own path."

@@ -11,7 +11,7 @@ import av
 from av.container import InputContainer
 
 from cfgtui.engine.video.display import can_show, needs_correction
-from cfgtui.store.dataset.videos import FrameIndex
+from cfgtui.store.dataset.frame_index import FrameIndex
 from cfgtui.store.errors import UserError
 
 # In these containers each packet is one frame and carries its true time, so the index needs no

@@ -130,6 +130,9 @@ def find_videos(db: Database, names: Iterable[str], *, with_archived: bool = Fal
     selected: list[Video] = []
     for name in map(composed, names):
         matches = index.best_matches(name)
+        # A clip has the name that it was given, which need not be the shortest unique one.
+        clips = [video for video in matches if video.recording_id and composed(video.name) == name]
+        matches = clips or matches
         if len(matches) > 1:
             choices = list_choices([video.name for video in matches])
             raise UserError(f"{name!r} could be {choices}. Say which.")
@@ -142,3 +145,11 @@ def find_videos(db: Database, names: Iterable[str], *, with_archived: bool = Fal
             raise UserError(message)
         selected += matches
     return list(dict.fromkeys(selected))
+
+
+def find_video(db: Database, name: str) -> Video:
+    """Return the one video that a user has named."""
+    matches = find_videos(db, [name])
+    if len(matches) > 1:
+        raise UserError(f"{name!r} matches {len(matches)} videos. Name one.")
+    return matches[0]

@@ -2,7 +2,7 @@
 
 import re
 
-from cfgtui.store.dataset.videos import FrameIndex
+from cfgtui.store.dataset.frame_index import FrameIndex
 from cfgtui.store.errors import UserError
 
 # [[hours:]minutes:]seconds, with a decimal point or comma, and an optional "s" at the end.
@@ -31,8 +31,16 @@ def parse_position(index: FrameIndex, text: str) -> int:
     text = text.strip()
     if text.isdecimal() and len(text) <= _MAX_FRAME_DIGITS:
         return frame_by_number(index, int(text))
-    match = _TIME.fullmatch(text)
-    if match is None:
+    seconds = parse_seconds(text)
+    if seconds is None:
         raise UserError(f"{text!r} is neither a frame, such as 131, nor a time: 4.5, 4s or 1:04.")
+    return frame_by_time(index, seconds)
+
+
+def parse_seconds(text: str) -> float | None:
+    """Return the seconds of a time such as 4, 4.5, 4s or 1:04, or None if the text is no time."""
+    match = _TIME.fullmatch(text.strip())
+    if match is None:
+        return None
     hours, minutes, seconds = (float(part.replace(",", ".")) for part in match.groups("0"))
-    return frame_by_time(index, 3600 * hours + 60 * minutes + seconds)
+    return 3600 * hours + 60 * minutes + seconds

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from PIL import Image
 
 from cfgtui.engine.video.cache import FrameCache
-from cfgtui.engine.video.reader import FrameReader, VideoFile
+from cfgtui.engine.video.reader import FrameReader, open_reader
+from cfgtui.engine.video.video_file import VideoFile
 from cfgtui.store.errors import UserError
 
 _MAX_PIXELS = 640 * 360
@@ -98,8 +99,8 @@ class Preview:
     def _decode_until_closed(self) -> None:
         source_size = (self.video.index.width, self.video.index.height)
         with (
-            closing(FrameReader(self.video, self.size)) as small_reader,
-            closing(FrameReader(self.video, source_size)) as full_size_reader,
+            closing(open_reader(self.video, self.size)) as small_reader,
+            closing(open_reader(self.video, source_size)) as full_size_reader,
         ):
             while work := self._wait_for_work():
                 number, full_size = work

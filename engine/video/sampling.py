@@ -7,13 +7,14 @@ import os
 import threading
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PIL import Image
 
 from cfgtui.engine.video import decord_process
-from cfgtui.engine.video.reader import FrameReader, VideoFile
-from cfgtui.store.dataset.videos import FrameIndex
+from cfgtui.engine.video.reader import open_reader
+from cfgtui.engine.video.video_file import VideoFile
+from cfgtui.store.dataset.frame_index import FrameIndex
 from cfgtui.store.errors import UserError
 
 MAX_FRAMES_BY_RATE = 256
@@ -36,6 +37,19 @@ class Frames:
     """
     start: float = 0
     """Where the clip starts in the video, in seconds."""
+    views: tuple[str, ...] = ()
+    """The name of each picture's view, if those have names. A view's pictures lie together."""
+
+    def by_view(self) -> list[tuple[str, "Frames"]]:
+        """Return each view's frames, after the line that tells a model which view they are."""
+        if not self.views:
+            return [("", self)]
+        parts = []
+        for name in dict.fromkeys(self.views):
+            own = slice(self.views.index(name), self.views.index(name) + self.views.count(name))
+            frames = replace(self, pictures=self.pictures[own], times=self.times[own], views=())
+            parts.append((f'The view from the camera "{name}":', frames))
+        return parts
 
     @property
     def times_in_video(self) -> tuple[float, ...]:
@@ -61,13 +75,48 @@ def count_at_rate(
 def sample_frames(
     video: VideoFile, clip: tuple[float, float] | None, count: int, max_pixels: int
 ) -> Frames:
-    """Decode up to `count` evenly spaced frames of the clip, each of at most `max_pixels`."""
+    """Decode up to `count` evenly spaced frames of the clip, each of at most `max_pixels`.
+
+    Each view gives that many, at the same moments as far as it has pictures of them.
+    """
+    if video.tiles or video.name:
+        return _sample_views(video, clip, count, max_pixels)
     numbers = choose_frames(video.index, clip, count)
     start, end = _clip_bounds(video.index, clip)
     times = tuple(max(0, video.index.time_of(number) - start) for number in numbers)
     with _decoder_slots:
         pictures = decode_frames(video, numbers, max_pixels)
     return Frames(pictures, times, seconds=end - start, start=start)
+
+
+def choose_frames_of_views(
+    video: VideoFile, clip: tuple[float, float] | None, count: int
+) -> list[list[int]]:
+    """Return each view's frames at the middles of `count` equal spans of the clip."""
+    start, end = _clip_bounds(video.index, clip)
+    moments = [start + (part + 0.5) * (end - start) / count for part in range(count)]
+    chosen = []
+    for view in video.views:
+        covered = [one for one in moments if view.begins_at <= one <= view.index.seconds]
+        if not covered:
+            raise UserError(f"The view {view.name} has no picture from {start:g} to {end:g} s.")
+        chosen.append(sorted(set(map(view.index.frame_at, covered))))
+    return chosen
+
+
+def _sample_views(
+    video: VideoFile, clip: tuple[float, float] | None, count: int, max_pixels: int
+) -> Frames:
+    start, end = _clip_bounds(video.index, clip)
+    pictures: list[Image.Image] = []
+    times: list[float] = []
+    names: list[str] = []
+    for view, numbers in zip(video.views, choose_frames_of_views(video, clip, count), strict=True):
+        with _decoder_slots:
+            pictures += decode_frames(view, numbers, max_pixels)
+        times += (max(0, max(view.begins_at, view.index.time_of(n)) - start) for n in numbers)
+        names += [view.name] * len(numbers)
+    return Frames(tuple(pictures), tuple(times), end - start, start, tuple(names))
 
 
 def pick_frames(
@@ -95,7 +144,7 @@ def decode_frames(
         pixels = decord_process.read_frames(video.path, video.index.times, numbers, size)
         if pixels is not None:
             return tuple(Image.fromarray(frame) for frame in pixels)
-    with closing(FrameReader(video, size)) as reader:
+    with closing(open_reader(video, size)) as reader:
         return tuple(reader.read(number) for number in numbers)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cfgtui.engine.video import sampling
-from cfgtui.engine.video.reader import VideoFile
+from cfgtui.engine.video.video_file import VideoFile
 from cfgtui.store import permissions
 from cfgtui.store.errors import UserError
 

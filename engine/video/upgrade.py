@@ -37,7 +37,7 @@ def check_earlier_videos(project: Project) -> None:
     # Every command comes through here, and few have a use for the decoder, which is slow to load.
     from cfgtui.engine.video.display import needs_correction
     from cfgtui.engine.video.index import read_first_frame
-    from cfgtui.engine.video.library import open_file
+    from cfgtui.engine.video.locating import open_file
 
     if len(video_ids) > _MANY_VIDEOS:
         _log.warning("Checking %d videos for mirroring and HDR.", len(video_ids))

@@ -1,9 +1,10 @@
 """The command that renders the named clips, or all of them, into the clips folder."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
-from .clips import CLIPS
+from .clips import CLIPS, SIDE_CAMERAS
 from .simulation import render_frames
 from .video import write_video
 
@@ -27,6 +28,12 @@ def main() -> None:
         path = FOLDER / f"{name}.mp4"
         write_video(path, render_frames(CLIPS[name], FPS), FPS)
         print(path)
+        if name in SIDE_CAMERAS:
+            path = FOLDER.with_name("side_camera") / f"{name}.mp4"
+            path.parent.mkdir(exist_ok=True)
+            clip = replace(CLIPS[name], camera=SIDE_CAMERAS[name])
+            write_video(path, render_frames(clip, FPS), FPS)
+            print(path)
 
 
 if __name__ == "__main__":

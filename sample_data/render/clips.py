@@ -13,11 +13,13 @@ GRIP_GAP = 0.04
 
 @dataclass(frozen=True)
 class Camera:
-    """A camera in front of the table that looks down by `tilt` degrees at a point `height` up."""
+    """A camera that looks down by `tilt` degrees at a point `height` above the table."""
 
     distance: float = 0.68
     tilt: float = 24
     height: float = 0.085
+    azimuth: float = 90
+    """At 90 degrees it stands in front of the table."""
 
 
 @dataclass(frozen=True)
@@ -217,3 +219,6 @@ CLIPS = {
     "poke_with_stick": POKE_WITH_STICK,
     "ball_in_box": BALL_IN_BOX,
 }
+
+SIDE_CAMERAS = {"stack_blocks": Camera(distance=0.62, tilt=42, height=0.07, azimuth=150)}
+"""The clips that a second camera films too."""

@@ -23,7 +23,7 @@ def render_frames(clip: Clip, fps: int) -> Iterator[Frame]:
     camera = mujoco.MjvCamera()
     camera.lookat[:] = (0, 0, clip.camera.height)
     camera.distance = clip.camera.distance
-    camera.azimuth = 90
+    camera.azimuth = clip.camera.azimuth
     camera.elevation = -clip.camera.tilt
 
     seconds = sum(move.seconds for move in clip.moves)

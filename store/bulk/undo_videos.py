@@ -1,7 +1,7 @@
 """Take back what a change did to videos. This follows the undoing of its items."""
 
 from cfgtui.store.database.connection import Database, Row
-from cfgtui.store.dataset import items, videos
+from cfgtui.store.dataset import items, sources, videos
 from cfgtui.store.dataset.changes import Change
 from cfgtui.store.dataset.items import IS_REMOVED_SQL
 
@@ -33,7 +33,7 @@ def undo(db: Database, change: Change) -> tuple[int, dict[str, str]]:
         if row["fingerprint"] is None and not reasons[row["video_id"]]
     }
     for row in rows:
-        if row["fingerprint"] in (None, row["fingerprint_now"]):
+        if row["fingerprint"] in (None, row["fingerprint_now"]) or _had_views(db, row):
             continue
         holder_id = holder_by_file.pop(row["fingerprint"], None)
         if holder_id is None:
@@ -61,10 +61,21 @@ def _reason_to_leave(db: Database, earlier: Row) -> str | None:
     has_items = f"SELECT 1 FROM items i WHERE video_id = :video_id AND NOT {IS_REMOVED_SQL} LIMIT 1"
     if was_added and db.row(has_items, **ids):
         return "it has questions or a caption"
+    if earlier["fingerprint"] is None and db.row(
+        "SELECT 1 FROM videos WHERE recording_id = :video_id AND archived < 2 AND id NOT IN ("
+        "SELECT video_id FROM earlier_videos WHERE change_id = :change_id)",
+        **ids,
+    ):
+        return "clips have been cut from it"
     would_lose_file = earlier["fingerprint"] != earlier["fingerprint_now"]
     if (was_added or would_lose_file) and (person := db.value(_PERSON_WHO_WORKED, **ids)):
         return f"{person} has worked on it since"
     return None
+
+
+def _had_views(db: Database, earlier: Row) -> bool:
+    """Say whether the video was made of views, which are kept and so can be put back."""
+    return bool(sources.views_of(db, earlier["fingerprint"]))
 
 
 def _put_back(db: Database, earlier: Row) -> None:
@@ -74,6 +85,10 @@ def _put_back(db: Database, earlier: Row) -> None:
     if earlier["name"] is None:
         db.execute("UPDATE videos SET archived = 2 WHERE id = ?", video_id)
         return
+    if _had_views(db, earlier):
+        columns = ("fingerprint", "frame_count", "seconds", "recording_id", "recording_start")
+        sql = f"UPDATE videos SET ({', '.join(columns)}) = (?, ?, ?, ?, ?) WHERE id = ?"
+        db.execute(sql, *(earlier[column] for column in columns), video_id)
     # A video that has come since keeps the name, and this one then keeps what it was given.
     is_taken = db.row("SELECT 1 FROM videos WHERE name = ?", earlier["name"])
     db.execute(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from cfgtui.store.database.connection import Database
 from cfgtui.store.dataset.items import IS_LIVE_SQL, IS_REMOVED_SQL, ItemState
-from cfgtui.store.dataset.videos import IS_IN_USE_SQL
+from cfgtui.store.dataset.videos import HAS_CLIPS_SQL, IS_IN_USE_SQL
 
 FLAGGED = "flagged"
 """A filter takes this in place of a state, although a flagged item has a state too."""
@@ -16,7 +16,7 @@ UNWRITTEN_CAPTIONS_SQL = f"""(
     WHERE NOT EXISTS (
             SELECT 1 FROM items
             WHERE video_id = videos.id AND kind = 'caption' AND state <> 'archived')
-        AND {IS_IN_USE_SQL})"""
+        AND {IS_IN_USE_SQL} AND NOT {HAS_CLIPS_SQL})"""
 """A stand-in for the table `items`, with a draft for each caption that is still to be written."""
 
 _IN_REVISION = "EXISTS (SELECT 1 FROM revisions r WHERE r.id = i.content_id AND {})"

@@ -1,20 +1,26 @@
-"""Videos and their frame indexes."""
+"""Videos: plain files, and clips and episodes that are made of views."""
 
 import json
-import struct
-from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from cfgtui.store.database.connection import Database, Row
-from cfgtui.store.dataset import items
+from cfgtui.store.dataset import items, sources
+from cfgtui.store.dataset.frame_index import FrameIndex
 from cfgtui.store.dataset.items import IS_REMOVED_SQL
+from cfgtui.store.dataset.sources import View
 
 IS_IN_USE_SQL = """(NOT videos.archived AND (videos.path IS NOT NULL OR EXISTS (
     SELECT 1 FROM items WHERE video_id = videos.id AND state NOT IN ('rejected', 'archived'))))"""
 """A misspelt name in an import leaves a video with no file. Rejecting its items hides it."""
 _LISTED_PATH_TAG = "listed_path"
-_FILE_COLUMNS = "path, found_at, fingerprint, frame_count, seconds"
+TASK_TAG = "task"
+"""The tag that says what was to be done in a video, as a robot's episode does."""
+HAS_CLIPS_SQL = """EXISTS (
+    SELECT 1 FROM videos clip WHERE clip.recording_id = videos.id AND NOT clip.archived)"""
+_SELECT = """SELECT *, EXISTS (
+    SELECT 1 FROM video_views WHERE video_fingerprint = fingerprint) AS has_views FROM videos"""
+_FILE_COLUMNS = "path, found_at, fingerprint, frame_count, seconds, recording_id, recording_start"
 _TABLES_OF_A_FILE = ("frame_indexes", "unchecked_videos")
 
 
@@ -33,44 +39,11 @@ class Video:
     listed_path: str | None = None
     """The path by which imported questions or captions named it, if that says more than `name`."""
     archived: bool = False
-
-
-@dataclass(frozen=True)
-class FrameIndex:
-    """Which picture is frame N, and when it shows."""
-
-    times: tuple[float, ...]
-    """Each frame's timestamp in the file, in seconds."""
-    width: int
-    height: int
-    """The size as displayed: upright, with square pixels."""
-    seekable: bool
-    """Whether timestamps identify frames. If not, frames are counted from the start."""
-    plain: bool
-    """Whether the file has no edit list or open group, and its frames show just as stored."""
-
-    def __len__(self) -> int:
-        return len(self.times)
-
-    @property
-    def seconds(self) -> float:
-        """The video's length. The last frame is taken to last as long as an average one."""
-        return self.time_of(len(self) - 1) * len(self) / max(1, len(self) - 1)
-
-    def time_of(self, frame: int) -> float:
-        """Return a frame's time, in seconds after the first frame."""
-        return self.times[frame] - self.times[0]
-
-    def frame_at(self, seconds: float) -> int:
-        """Return the frame that is showing that many seconds after the first."""
-        rounding = 1e-6
-        return max(0, bisect_left(self.times, self.times[0] + seconds + rounding) - 1)
-
-    def frames_in(self, clip: tuple[float, float] | None) -> range:
-        """Return the frames between two times, or all of them if `clip` is None."""
-        if clip is None:
-            return range(len(self))
-        return range(self.frame_at(clip[0]), self.frame_at(clip[1]) + 1)
+    has_views: bool = False
+    """Whether it is made of views. Its paths are then only what it is known and named by."""
+    recording_id: int | None = None
+    """The video that a clip was cut from."""
+    recording_start: float = 0
 
 
 def add(db: Database, name: str) -> Video:
@@ -104,7 +77,7 @@ def move_file(db: Database, source_id: int, target_id: int) -> None:
 
 def unlink_file(db: Database, video_id: int) -> None:
     """Leave a video known by its name alone."""
-    sql = f"UPDATE videos SET ({_FILE_COLUMNS}) = (NULL, NULL, NULL, NULL, NULL) WHERE id = ?"
+    sql = f"UPDATE videos SET ({_FILE_COLUMNS}) = ({', '.join(['NULL'] * 7)}) WHERE id = ?"
     with db.write():
         db.execute(sql, video_id)
         for table in _TABLES_OF_A_FILE:
@@ -121,37 +94,86 @@ def set_archived(db: Database, video_id: int, *, archived: bool) -> None:
 def link_file(db: Database, video: Video, index: FrameIndex) -> None:
     """Store a video's name, where its file is, and what the file holds."""
     with db.write():
-        db.execute(
-            """UPDATE videos SET name = ?, path = ?, found_at = ?, fingerprint = ?,
-            frame_count = ?, seconds = ? WHERE id = ?""",
-            video.name,
-            video.path,
-            video.path_at_import,
-            video.fingerprint,
-            len(index),
-            index.seconds,
-            video.id,
-        )
-        db.execute(
-            "INSERT OR REPLACE INTO frame_indexes VALUES (?, ?, ?, ?, ?, ?)",
-            video.id,
-            index.width,
-            index.height,
-            index.seekable,
-            index.plain,
-            struct.pack(f"<{len(index)}d", *index.times),
-        )
+        _link(db, video, video.fingerprint, len(index), index.seconds)
+        sql = "INSERT OR REPLACE INTO frame_indexes VALUES (?, ?, ?, ?, ?, ?)"
+        db.execute(sql, video.id, *index.to_columns())
+
+
+def link_views(db: Database, video: Video, views: Sequence[View]) -> None:
+    """Store a video's name and its views. It has the frames and the length of the first."""
+    with db.write():
+        sources.save_views(db, views)
+        _link(db, video, sources.fingerprint_of(views), views[0].frame_count, views[0].seconds)
+
+
+def _link(db: Database, video: Video, fingerprint: str | None, frames: int, seconds: float) -> None:
+    db.execute(
+        f"UPDATE videos SET (name, {_FILE_COLUMNS}) = (?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+        video.name,
+        video.path,
+        video.path_at_import,
+        fingerprint,
+        frames,
+        seconds,
+        video.recording_id,
+        None if video.recording_id is None else video.recording_start,
+        video.id,
+    )
+
+
+def clip_spans(db: Database, recording_id: int | None) -> list[Row]:
+    """Return the name, recording, start, end and frames of one recording's clips, or of all."""
+    return db.rows(
+        """SELECT clip.name, recording.name, clip.recording_start,
+            clip.recording_start + clip.seconds, clip.frame_count
+        FROM videos clip JOIN videos recording ON recording.id = clip.recording_id
+        WHERE clip.recording_id IS NOT NULL AND recording.id = coalesce(?, recording.id)
+            AND NOT clip.archived
+        ORDER BY recording.id, 3, 4""",
+        recording_id,
+    )
+
+
+def recording_names(db: Database) -> dict[str, str]:
+    """Return the name of each clip's recording, by the clip's name."""
+    return {row[0]: row[1] for row in clip_spans(db, None)}
+
+
+def recording_keys(db: Database) -> dict[int, str]:
+    """Return by id a key that the clips of one recording share with it, and with its copies."""
+    rows = db.rows(
+        """SELECT v.id, coalesce(r.fingerprint, r.name)
+        FROM videos v JOIN videos r ON r.id = coalesce(v.recording_id, v.id)"""
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+def ids_with_clips(db: Database) -> set[int]:
+    """Return the ids of the recordings that have been cut."""
+    return {row[0] for row in db.rows(f"SELECT id FROM videos WHERE {HAS_CLIPS_SQL}")}
+
+
+def tag_text(db: Database, video_id: int, name: str) -> str:
+    """Return the value of a video's tag, or its recording's, as text. Without one it is ""."""
+    value = db.value(
+        """SELECT tag.value FROM videos v JOIN videos holder ON holder.id IN (v.id, v.recording_id)
+        CROSS JOIN json_each(holder.tags) tag WHERE v.id = ? AND tag.key = ?
+        ORDER BY holder.id <> v.id LIMIT 1""",
+        video_id,
+        name,
+    )
+    return "" if value is None else str(value)
 
 
 def get(db: Database, video_id: int) -> Video:
     """Return the video with this id."""
-    (row,) = db.rows("SELECT * FROM videos WHERE id = ?", video_id)
+    (row,) = db.rows(f"{_SELECT} WHERE id = ?", video_id)
     return _video_from_row(row)
 
 
 def list_all(db: Database, *, with_archived: bool = False) -> list[Video]:
     """Return the videos, the oldest first. One whose import was undone is never among them."""
-    rows = db.rows("SELECT * FROM videos WHERE archived <= ? ORDER BY id", with_archived)
+    rows = db.rows(f"{_SELECT} WHERE archived <= ? ORDER BY id", with_archived)
     return [_video_from_row(row) for row in rows]
 
 
@@ -217,10 +239,9 @@ def details_by_id(db: Database) -> dict[int, VideoDetails]:
 
 
 def frame_index(db: Database, video_id: int) -> FrameIndex:
-    """Return the frame index of a video that has a file."""
+    """Return the frame index of a plain video that has a file."""
     (row,) = db.rows("SELECT * FROM frame_indexes WHERE video_id = ?", video_id)
-    times = struct.unpack(f"<{len(row['times']) // 8}d", row["times"])
-    return FrameIndex(times, row["width"], row["height"], bool(row["seekable"]), bool(row["plain"]))
+    return FrameIndex.from_row(row)
 
 
 def _video_from_row(row: Row) -> Video:
@@ -233,4 +254,7 @@ def _video_from_row(row: Row) -> Video:
         row["fingerprint"],
         listed_path if isinstance(listed_path, str) else None,
         bool(row["archived"]),
+        bool(row["has_views"]),
+        row["recording_id"],
+        row["recording_start"] or 0,
     )

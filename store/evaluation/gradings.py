@@ -30,7 +30,7 @@ class Grading:
 
     answer_id: int
     video: str
-    """The video's name, or the question's key if the answer names no video."""
+    """The name of its recording or video, or the question's key if the answer names no video."""
     words: int
     """The number of words in the answer."""
     grader: str
@@ -99,7 +99,9 @@ def _latest(db: Database, run_ids: Sequence[int], source: str) -> list[Grading]:
     # CROSS JOIN reads the gradings first. People's are few, and the answers are many.
     # A grading is fresh if its basis is a prefix of the answer's current judging basis.
     rows = db.rows(
-        f"""SELECT max(g.id), g.*, coalesce(video_name, question_key) AS video, reply, gated,
+        f"""SELECT max(g.id), g.*, reply, gated,
+            coalesce((SELECT name FROM videos WHERE id = a.recording_id), video_name, question_key)
+                AS video,
             {_IS_RIGHT} AS is_right
         FROM ({source}) g CROSS JOIN current_answers a ON a.id = g.answer_id
         WHERE {_IN_SCOPE} AND instr(a.judging_basis, g.basis) = 1

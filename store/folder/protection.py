@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cfgtui.store.database.migrations import BACKUPS_FOLDER
-from cfgtui.store.dataset import videos
+from cfgtui.store.dataset import sources, videos
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder.hosts import IN_USE_FOLDER
 from cfgtui.store.folder.project import (
@@ -98,3 +98,6 @@ def _video_paths(project: Project) -> Iterable[Path]:
         if video.path and video.path_at_import:
             yield root / video.path
             yield Path(video.path_at_import)
+    for path, path_at_import in sources.all_places(project.db):
+        yield root / path
+        yield Path(path_at_import)

@@ -56,6 +56,7 @@ class BlindPass:
 
     revision_id: int
     video_id: int
+    """For a clip, this is its recording, since that is what an interval resamples."""
     task: str | None
     person: str
     approved: bool
@@ -109,7 +110,8 @@ def approvers(db: Database) -> dict[int, list[str]]:
 def blind_passes(db: Database) -> list[BlindPass]:
     """Return each person's first blind verdict on each revision, the oldest first."""
     rows = db.rows(
-        """SELECT v.revision_id, i.video_id,
+        """SELECT v.revision_id,
+            (SELECT coalesce(recording_id, id) FROM videos WHERE id = i.video_id),
             (SELECT task FROM revisions WHERE item_id = i.id AND r.id IN (id, anchor_id)
              ORDER BY id DESC LIMIT 1),
             v.person, v.decision = 'approve',

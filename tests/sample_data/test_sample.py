@@ -2,7 +2,7 @@ from cfgtui import sample_data
 from cfgtui.engine import read_results
 from cfgtui.engine.annotation import checks
 from cfgtui.engine.services.demo import RECORDED_RUNS, make_demo
-from cfgtui.engine.video.library import open_file
+from cfgtui.engine.video.locating import open_file
 from cfgtui.store.dataset import items, videos
 
 

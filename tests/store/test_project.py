@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from cfgtui.engine import UserError, open_project
-from cfgtui.engine.video.library import open_file
+from cfgtui.engine.video.locating import open_file
 from cfgtui.store.database.connection import Database
 from cfgtui.store.database.migrations import STEPS, migrate
 from cfgtui.store.dataset import items

@@ -19,7 +19,7 @@ _FAST_ENCODER_OPTIONS = {
 }
 
 
-def _draw_number(number):
+def draw_number(number):
     """Draw eight bars across the top half, white for each set bit, above a grey half."""
     width, height = SIZE
     pixels = np.full((height, width, 3), 128, np.uint8)
@@ -72,7 +72,7 @@ def write_clip(
             stream.set_display_rotation(rotation)
         audio = container.add_stream(sound, rate=_SAMPLE_RATE, layout="mono") if sound else None
         for number, tick in enumerate(ticks or range(frames), first):
-            picture = _draw_number(number).resize(size).rotate(-rotation, expand=True)
+            picture = draw_number(number).resize(size).rotate(-rotation, expand=True)
             frame = av.VideoFrame.from_image(picture)
             frame.pts = tick
             frame.time_base = 1 / Fraction(rate)

@@ -13,6 +13,7 @@ from cfgtui.tui.terminal import flow_control, kitty
 from tests.support.clips import FRAMES, KINDS, number_in
 from tests.support.pictures import THEME_BACKGROUND, from_kitty, from_sixel
 from tests.support.terminal import CFGTUI, ENTER, LEFT, RIGHT, Terminal
+from tests.support.views import NUMBERS, import_all_kinds
 from tests.support.waiting import until
 
 ESCAPE = "\x1b[27u"  # Unlike a lone escape byte, this cannot merge with the next key.
@@ -157,3 +158,18 @@ def test_in_tmux_a_picture_always_shows(project, tmp_path, monkeypatch, passthro
                 until(lambda: number_in_last_graphic(terminal, from_sixel) == 10)
     finally:
         subprocess.run([*tmux, "kill-server"], check=False, capture_output=True)
+
+
+def test_the_player_shows_frame_n_of_each_view_and_keeps_the_moment(empty_project, cli):
+    import_all_kinds(cli)
+    with Terminal("annotate", "--video", "episode_000002") as terminal:
+        terminal.wait_for(" 0/22 ")
+        for view in ("top", "wrist"):
+            terminal.send("V")
+            terminal.wait_for(f"s {view}")
+            numbers = NUMBERS["episode_000002", view]
+            wait_for_picture(
+                terminal, lambda picture, n=numbers: number_in(picture) in (n[0], n[-1])
+            )
+            terminal.send(">>>")
+            wait_for_picture(terminal, lambda picture, n=numbers: number_in(picture) == n[-1])

@@ -12,6 +12,7 @@ from cfgtui.store.errors import UserError
 from cfgtui.tui.commands import (
     bulk,
     changes,
+    clips,
     drafts,
     engine,
     frames,
@@ -64,6 +65,7 @@ cli.add_typer(imports.cli, name="import")
 cli.add_typer(engine.cli, name="engine")
 cli.add_typer(tools.cli, name="tools")
 cli.add_typer(bulk.cli, name="bulk")
+cli.add_typer(clips.cli, name="clips")
 cli.add_typer(gold.cli, name="gold")
 cli.add_typer(runs_and_videos.runs_cli, name="runs")
 cli.add_typer(runs_and_videos.videos_cli, name="videos")

@@ -64,6 +64,14 @@ def write_frames(
             help="Shrink each frame to at most this many pixels. [default: 200704, or 448×448]",
         ),
     ] = None,
+    views: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--view",
+            metavar="NAME",
+            help="Write this camera's frames. [default: every view's, each into its own folder]",
+        ),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Write the pictures that a model would get, as <frame index>.png."""
@@ -77,6 +85,7 @@ def write_frames(
         frames=frames,
         fps=fps,
         max_pixels=max_pixels,
+        views=views or (),
     )
     report = service.write_frames(request, global_options(context).project_folder)
     message = f"Wrote {len(report.frames):,} of {pluralize(report.frame_count, 'frame')} to {out}."

@@ -15,6 +15,7 @@ COMMANDS_BY_STAGE = {
     "Set up": ("demo", "init", "doctor", "keys", "backup"),
     "Build the benchmark": (
         "import",
+        "clips",
         "draft",
         "filter",
         "annotate",

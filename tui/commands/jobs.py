@@ -52,6 +52,14 @@ def run(
     frames: Frames = None,
     fps: Fps = None,
     max_pixels: MaxPixels = None,
+    views: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--view",
+            metavar="NAME",
+            help="Show the model this camera. Repeat it for more. [default: every view]",
+        ),
+    ] = None,
     frames_as: Annotated[
         FrameForm | None,
         option(
@@ -135,6 +143,7 @@ def run(
         frames=frames,
         fps=fps,
         max_pixels=max_pixels,
+        views=views or (),
         frames_as=frames_as,
         max_tokens=max_tokens,
         temperature=temperature,

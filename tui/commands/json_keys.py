@@ -33,6 +33,8 @@ KEYS_BY_CLASS = {
     "VideoImport": "added unchanged moved replaced unreadable cut_off warnings skipped change",
     "ItemImport": f"{_IMPORT_REPORT} added updated unchanged kept missing_videos unmatched first "
     "gained_verification lost_verification",
+    "ClipImport": f"{_IMPORT_REPORT} added adjusted unchanged captions kept",
+    "Clip": "name recording start end frames",
     "BadRow": "file location cause",
     "NewQuestion": "key video question span",
     "RunImport": f"""
@@ -63,7 +65,7 @@ KEYS_BY_CLASS = {
     "ItemDifference": "key changes",
     "Change": "id kind description person created_at items videos runs undoes undone_by",
     "RunSummary": "name system origin judge archived results settings",
-    "VideoSummary": "name path seconds frames questions archived tags",
+    "VideoSummary": "name path seconds frames questions archived tags views recording",
     # gold, progress
     "GoldItem": "key marked_by usable answers missed",
     "Progress": """

@@ -125,6 +125,13 @@ def export(
         ),
     ] = "",
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="Seed the split.")] = 0,
+    with_videos: Annotated[
+        bool,
+        typer.Option(
+            "--with-videos",
+            help="Also write each clip and view as a file, and give relative paths.",
+        ),
+    ] = False,
     release: AtRelease = None,
     *,
     item_filter: ItemFilter,
@@ -142,6 +149,7 @@ def export(
         runs=runs or (),
         split=split,
         seed=seed,
+        with_videos=with_videos,
     )
     report = exports.export(project_of(context, release), request)
     print_result(as_json, report, export_summary(report))

@@ -97,7 +97,7 @@ def audit(
         typer.Option(
             metavar="COLUMN",
             help="Resample the questions in clusters that share this column's value. "
-            "[default: video_name]",
+            "[default: a clip's recording, or else video_name]",
         ),
     ] = None,
     slice_columns: Annotated[

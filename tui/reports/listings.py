@@ -1,4 +1,4 @@
-"""Lists of a project's runs, videos and gold items."""
+"""Lists of a project's runs, videos, clips and gold items."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,6 +11,7 @@ from cfgtui.tui.formatting import format_counts, one_line, plain_text
 from cfgtui.tui.reports.tables import make_table
 
 if TYPE_CHECKING:
+    from cfgtui.engine.services.clips import Clip
     from cfgtui.engine.services.run_list import RunSummary
     from cfgtui.engine.services.video_list import VideoSummary
 
@@ -38,6 +39,7 @@ def videos_table(videos: Sequence["VideoSummary"], archived: int) -> RenderableT
     rows = [
         (
             one_line(video.name),
+            one_line(", ".join(video.views)),
             one_line(
                 ", ".join(f"{tag}={value}".removesuffix("=") for tag, value in video.tags.items())
             ),
@@ -46,8 +48,25 @@ def videos_table(videos: Sequence["VideoSummary"], archived: int) -> RenderableT
         )
         for video in videos
     ]
-    table = make_table(["video", "tags", "seconds", "questions"], rows, label_columns=2)
+    table = make_table(["video", "views", "tags", "seconds", "questions"], rows, label_columns=3)
     return _with_archived_note(table if videos else plain_text("There are none."), archived)
+
+
+def clips_table(clips: Sequence["Clip"]) -> RenderableType:
+    """List clips with their places in their recordings."""
+    if not clips:
+        return "There are no clips. `cfgtui clips cut` opens a recording to cut some."
+    rows = [
+        (
+            one_line(clip.name),
+            one_line(clip.recording),
+            f"{clip.start:.3f}",
+            f"{clip.end:.3f}",
+            clip.frames,
+        )
+        for clip in clips
+    ]
+    return make_table(["clip", "recording", "start", "end", "frames"], rows, label_columns=2)
 
 
 def gold_table(items: Sequence[GoldItem]) -> RenderableType:

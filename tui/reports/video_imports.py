@@ -1,10 +1,14 @@
 """Describe what an import of videos did."""
 
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import PurePath
 
+from cfgtui.engine.formats.imports.clips import ClipImport
 from cfgtui.engine.video.library import CUT_OFF_TAG, VideoImport
+from cfgtui.engine.video.pictures import is_numbered_picture
 from cfgtui.tui.formatting import format_counts, join_names
+from cfgtui.tui.reports.imports import DRY_RUN_FOOTER, DRY_RUN_PREFIX, columns_summary
 
 
 def video_import_summary(report: VideoImport) -> str:
@@ -23,6 +27,8 @@ def video_import_summary(report: VideoImport) -> str:
             f"\nSkipped as other files, hidden files or linked folders: "
             f"{_describe_skipped(report.skipped)}. To add one, give its own path."
         )
+        if any(is_numbered_picture(PurePath(path).name) for path in report.skipped):
+            summary += " --fps makes a video of a folder of numbered pictures."
     return summary
 
 
@@ -33,6 +39,18 @@ def video_import_warnings(report: VideoImport) -> list[str]:
         for path in report.cut_off
     ]
     return cut_off + report.warnings + report.unreadable
+
+
+def clips_summary(report: ClipImport, *, dry_run: bool) -> Iterator[str]:
+    """Yield the lines that report an import of clips."""
+    counts = {"added": report.added, "adjusted": report.adjusted, "unchanged": report.unchanged}
+    captions = f" New captions: {report.captions:,}." if report.captions else ""
+    yield f"{DRY_RUN_PREFIX if dry_run else ''}Clips: {format_counts(counts)}.{captions}"
+    yield columns_summary(report)
+    if report.kept:
+        yield f"These keep the caption that people left them: {join_names(report.kept)}."
+    if dry_run:
+        yield DRY_RUN_FOOTER
 
 
 def _describe_skipped(paths: list[str]) -> str:

@@ -57,6 +57,7 @@ class AnnotateScreen(WorkScreen):
         bind("item.span_start", "set_span(True)"),
         bind("item.span_end", "set_span(False)"),
         bind("item.span_clear", "clear_span"),
+        bind("item.clip", "clip_range"),
         bind("item.copy", "copy"),
         bind("item.narrow", "filter_items"),
         bind("item.draft", "draft"),
@@ -149,6 +150,10 @@ class AnnotateScreen(WorkScreen):
     async def action_clear_span(self) -> None:
         """Remove the evidence span."""
         await self.act(self.session.set_span, None)
+
+    async def action_clip_range(self) -> None:
+        """Ask for the part of the video that people and models see with the question."""
+        await notes.open_clip_form(self, self.session)
 
     async def action_edit(self) -> None:
         """Open the editor on the selected item."""

@@ -70,6 +70,7 @@ class DashboardScreen(ComparisonScreen):
         bind("dashboard.export", "export", "export"),
         bind("dashboard.report", "report"),
         bind("dashboard.tools", "tools"),
+        bind("dashboard.clips", "clips"),
         bind("dashboard.take", "take"),
         bind("dashboard.start", "start"),
         bind("dashboard.stop", "stop"),
@@ -137,6 +138,14 @@ class DashboardScreen(ComparisonScreen):
     async def action_disputes(self) -> None:
         """Open the queue of disputed items."""
         await DisputesScreen(self.app_context).replace(self)
+
+    async def action_clips(self) -> None:
+        """Open the screen on which recordings are cut."""
+        from cfgtui.engine.services.clips import list_recordings  # It loads the table readers.
+        from cfgtui.tui.screens.clips import ClipsScreen
+
+        recordings, _ = await self.app_context.run_action(list_recordings, self.app_context.project)
+        await ClipsScreen(self.app_context, recordings).replace(self)
 
     async def action_take(self) -> None:
         """Let the user answer the benchmark, as the human baseline."""

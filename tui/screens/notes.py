@@ -1,15 +1,16 @@
-"""The short forms about an item: an objection, a comment and a settlement."""
+"""The short forms about an item: an objection, a comment, a settlement and a clip range."""
 
 from collections.abc import Callable, Sequence
 
 from cfgtui.engine.annotation.editing import Edit, NoteKind
+from cfgtui.engine.annotation.forms import Fields
 from cfgtui.engine.annotation.session import AnnotationSession
 from cfgtui.engine.annotation.views import ItemView
 from cfgtui.store.dataset.content import Content
 from cfgtui.store.review.verdicts import Decision
 from cfgtui.tui.reports.items import text_with_verdicts
 from cfgtui.tui.screens.autosave import AutosaveForm
-from cfgtui.tui.screens.form import Field
+from cfgtui.tui.screens.form import Field, FormScreen
 from cfgtui.tui.screens.work import WorkScreen
 
 _SETTLEMENT_CHOICES = {
@@ -52,6 +53,22 @@ async def open_settlement_form(screen: WorkScreen, session: AnnotationSession) -
 
     fields = [Field("decision", "Outcome", _SETTLEMENT_CHOICES), Field("reason", "Why?")]
     await _open_note_form(screen, session, NoteKind.SETTLEMENT, "Settle", fields, submit)
+
+
+async def open_clip_form(screen: WorkScreen, session: AnnotationSession) -> None:
+    """Ask for the question's clip range. The evidence span is offered if it has none."""
+    question = await screen.app_context.run_action(session.begin_clip_range)
+
+    async def submit(values: Fields) -> str:
+        return await screen.act(session.set_clip_range, question, values["start"], values["end"])
+
+    span = question.item.content.clip or question.span
+    values = {"start": f"{span[0]:.3f}", "end": f"{span[1]:.3f}"} if span else {}
+    fields = [
+        Field("start", "From (4.5 or 1:04). Leave both empty for the whole video"),
+        Field("end", "To"),
+    ]
+    await FormScreen(screen, "Clip range", fields, values, submit).open()
 
 
 async def _open_note_form(

@@ -12,8 +12,8 @@ from cfgtui.engine.annotation.forms import Fields
 from cfgtui.engine.review.answer_context import AnswerContext
 from cfgtui.engine.services.model_frames import frames_seen
 from cfgtui.engine.video import positions
-from cfgtui.engine.video.library import open_file
-from cfgtui.engine.video.reader import VideoFile
+from cfgtui.engine.video.locating import open_file
+from cfgtui.engine.video.video_file import VideoFile
 from cfgtui.store.dataset.events import Span
 from cfgtui.store.dataset.videos import Video
 from cfgtui.store.errors import UserError
@@ -53,6 +53,7 @@ class VideoScreen(BaseScreen):
         bind("video.pan_right", "pan(1, 0)"),
         bind("video.pan_up", "pan(0, -1)"),
         bind("video.pan_down", "pan(0, 1)"),
+        bind("video.view", "next_view"),
         bind("video.fill", "fill"),
         bind("video.filmstrip", "filmstrip"),
         bind("video.renderer", "renderer"),
@@ -67,6 +68,11 @@ class VideoScreen(BaseScreen):
         self._prefetched_files: dict[Video, VideoFile] = {}
         """The file of the one video that is expected next."""
         self._filmstrip_answer_id: int | None = None
+        self._file: VideoFile | None = None
+        """The video on screen, with all its views."""
+        self._clip: Span | None = None
+        self._view_name = ""
+        """The view to show by itself, in each video that has it."""
 
     def on_mount(self) -> None:
         """Take over the external viewers' requests."""
@@ -92,6 +98,7 @@ class VideoScreen(BaseScreen):
 
     async def show_video(self, video: Video | str, clip: Span | None = None) -> None:
         """Show a video, or a message in its place. A video already showing keeps its position."""
+        self._clip = clip
         if video != self._video:
             self._video = video
             try:
@@ -99,6 +106,10 @@ class VideoScreen(BaseScreen):
             except UserError as error:
                 file_or_message = str(error)
             if video == self._video:  # Another video may have been asked for in the meantime.
+                self._file = None
+                if isinstance(file_or_message, VideoFile):
+                    self._file = file_or_message
+                    file_or_message = self._chosen_view(file_or_message)
                 self.player.open(file_or_message, clip)
         self.player.set_clip(clip)
         answer_ids = [answer.answer_id for answer in self.answers_in_view()]
@@ -119,7 +130,7 @@ class VideoScreen(BaseScreen):
             with suppress(UserError):  # The error is shown when the person gets to that video.
                 file = await self._open_file(video)
                 self._prefetched_files = {video: file}
-                self.player.prefetch(file, clip)
+                self.player.prefetch(self._chosen_view(file), clip)
 
     def action_play(self) -> None:
         """Play or pause."""
@@ -158,6 +169,19 @@ class VideoScreen(BaseScreen):
         """Move the zoomed view by one step."""
         self.player.pan(dx * _PAN_FRACTION, dy * _PAN_FRACTION)
 
+    def action_next_view(self) -> None:
+        """Show each view by itself in turn, and then all side by side."""
+        if self._file is None or not self._file.tiles:
+            raise UserError("This video has one view.")
+        names = ["", *(view.name for view in self._file.views)]
+        shown = self._chosen_view(self._file).name
+        self._view_name = names[(names.index(shown) + 1) % len(names)]
+        self._close_filmstrip()
+        self.player.switch_view(self._chosen_view(self._file), self._clip)
+        self.message.show_message(
+            f"The view {self._view_name}." if self._view_name else "All views."
+        )
+
     def action_fill(self) -> None:
         """Let the player fill the screen, or return it to its place."""
         if self.maximized:
@@ -188,11 +212,12 @@ class VideoScreen(BaseScreen):
         answers = self._answers_after_filmstrip()
         was_open = self._filmstrip_answer_id is not None
         self._close_filmstrip()
+        shown_view = self._chosen_view(self._file).name if self._file else ""
         errors = []
         for answer in answers:
             try:
                 frames = await self.app_context.run_action(
-                    frames_seen, self.app_context.project, answer
+                    frames_seen, self.app_context.project, answer, shown_view
                 )
             except UserError as error:
                 errors.append(error)
@@ -214,6 +239,9 @@ class VideoScreen(BaseScreen):
     async def action_browser(self) -> None:
         """Start the browser viewer, and show how to reach it."""
         await external_viewers.open_browser_viewer(self)
+
+    def _chosen_view(self, file: VideoFile) -> VideoFile:
+        return next((view for view in file.tiles if view.name == self._view_name), file)
 
     async def _open_file(self, video: Video) -> VideoFile:
         if video in self._prefetched_files:

@@ -27,7 +27,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from cfgtui.engine.video.reader import FrameReader, VideoFile
+from cfgtui.engine.video.reader import FrameReader, open_reader
+from cfgtui.engine.video.video_file import VideoFile
+from cfgtui.engine.video.writer import playable_file
 from cfgtui.store.errors import UserError
 from cfgtui.tui.viewers.position import Position, SeekRequest
 
@@ -113,7 +115,7 @@ class BrowserViewer:
         return {
             "version": version,
             "video": position.video.fingerprint,
-            "name": position.video.path.name,
+            "name": position.video.name or position.video.path.name,
             "frame": position.frame,
             "first": position.frames[0],
             "last": position.frames[-1],
@@ -129,7 +131,7 @@ class BrowserViewer:
             if self._reader is None or self._reader_video is not video:
                 if self._reader:
                     self._reader.close()
-                self._reader = FrameReader(video, (video.index.width, video.index.height))
+                self._reader = open_reader(video, (video.index.width, video.index.height))
                 self._reader_video = video
             self._reader.read(number).save(jpeg, "JPEG", quality=_JPEG_QUALITY)
         return jpeg.getvalue()
@@ -203,7 +205,7 @@ class _Handler(BaseHTTPRequestHandler):
         if frame_number is not None:
             self._send_frame(video, frame_number)
         elif route == f"{video.fingerprint}/video":
-            self._send_video(video.path)
+            self._send_video(playable_file(video))
         else:
             self._send_error()
 

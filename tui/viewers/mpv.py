@@ -18,7 +18,8 @@ from python_mpv_jsonipc import MPV, MPVError
 
 from cfgtui.engine.video.display import is_mirrored
 from cfgtui.engine.video.index import read_first_frame
-from cfgtui.engine.video.reader import VideoFile
+from cfgtui.engine.video.video_file import VideoFile
+from cfgtui.engine.video.writer import playable_file
 from cfgtui.store.errors import UserError
 from cfgtui.tui.viewers.position import Position
 
@@ -198,9 +199,10 @@ class Mpv:
         self._socket_folder.cleanup()
 
     def _load(self, video: VideoFile) -> None:
-        needs_flip = not self._mirrors_by_itself() and is_mirrored(read_first_frame(video.path))
+        path = playable_file(video)
+        needs_flip = not self._mirrors_by_itself() and is_mirrored(read_first_frame(path))
         self.command("change-list", "vf", "add" if needs_flip else "remove", _MIRROR_FILTER)
-        self.command_and_wait("loadfile", video.path.as_uri())
+        self.command_and_wait("loadfile", path.as_uri())
         self._first_frame_time = self.command("get_property", "time-pos")
         self._video = video
         # If timestamps do not identify the frames, mpv too must decode from the very start.

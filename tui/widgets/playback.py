@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
 from cfgtui.store.dataset.events import Span
-from cfgtui.store.dataset.videos import FrameIndex
+from cfgtui.store.dataset.frame_index import FrameIndex
 
 _SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
 _MIN_LOOP_SECONDS = 0.04  # A video of one frame has no length to loop over.
@@ -71,16 +71,11 @@ class Playback:
         seconds = seconds_at_start + (time.monotonic() - clock_at_start) * self.speed
         frames = self.loop or self.frames
         start = self.index.time_of(frames[0])
-        end = self._end_time(frames[-1])
+        end = self.index.end_of(frames[-1])
         if seconds >= end:
             if self.loop is None:
                 self.seek(frames[-1])
                 return None
             seconds = start + (seconds - start) % max(end - start, _MIN_LOOP_SECONDS)
         self.playhead = min(self.index.frame_at(seconds), frames[-1])
-        return max(_MIN_TICK_SECONDS, (self._end_time(self.playhead) - seconds) / self.speed)
-
-    def _end_time(self, frame: int) -> float:
-        """Return the time at which a frame stops showing."""
-        index = self.index
-        return index.time_of(frame + 1) if frame + 1 < len(index) else index.seconds
+        return max(_MIN_TICK_SECONDS, (self.index.end_of(self.playhead) - seconds) / self.speed)

@@ -15,7 +15,7 @@ from textual.widget import Widget
 
 from cfgtui.engine.video.cache import FrameCache
 from cfgtui.engine.video.preview import FrameRequest, Preview
-from cfgtui.engine.video.reader import VideoFile
+from cfgtui.engine.video.video_file import VideoFile
 from cfgtui.store.dataset.events import Span
 from cfgtui.store.errors import UserError
 from cfgtui.tui.formatting import escape_control_characters
@@ -27,6 +27,7 @@ from cfgtui.tui.widgets.playback import Playback
 from cfgtui.tui.widgets.timeline import Timeline
 
 _MAX_CLOSING_PREVIEWS = 4
+_ROUNDING_SECONDS = 1e-3
 
 
 class Player(Widget):
@@ -111,6 +112,15 @@ class Player(Widget):
             speed = previous.playback.speed if previous else 1
             self._start_video(video, Playback(video.index, clip, speed))
         self.call_after_refresh(self._needs_update.set)
+
+    def switch_view(self, video: VideoFile, clip: Span | None) -> None:
+        """Show another view of the same video, at the same moment."""
+        playback = self.presenter.playback
+        seconds = playback.index.time_of(playback.playhead)
+        self.open(video, clip)
+        self.seek(video.index.frame_at(seconds + _ROUNDING_SECONDS))
+        if playback.playing:
+            self.toggle_play()
 
     def prefetch(self, video: VideoFile, clip: Span | None) -> None:
         """Decode the first frames of the video that is likely to be opened next."""
@@ -280,8 +290,9 @@ class Player(Widget):
         presenter = self._presenter
         if presenter is None or presenter.shown_frame is None:
             return None
+        view = presenter.preview.video.name
         return Timeline(
-            presenter.playback, presenter.shown_frame, presenter.zoom.factor, self.size.width
+            presenter.playback, presenter.shown_frame, presenter.zoom.factor, self.size.width, view
         )
 
     def _timeline_text(self) -> str:

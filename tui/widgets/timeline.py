@@ -1,16 +1,23 @@
 """The line under the picture: the playhead, the evidence span and the frames that a model saw."""
 
 from cfgtui.store.dataset.events import Span
+from cfgtui.tui.formatting import escape_control_characters, one_line
 from cfgtui.tui.widgets.playback import Playback
+
+_MAX_VIEW_LENGTH = 12
 
 
 class Timeline:
     """A track and a label, such as `━━●──[══]── ▶  12/149 0.48 s`, laid out for one width."""
 
-    def __init__(self, playback: Playback, shown_frame: int, zoom: int, width: int) -> None:
+    def __init__(
+        self, playback: Playback, shown_frame: int, zoom: int, width: int, view: str = ""
+    ) -> None:
         self._playback = playback
         self._shown_frame = shown_frame
         self._label = _format_label(playback, shown_frame, zoom)
+        if view:
+            self._label += f" {escape_control_characters(one_line(view))[-_MAX_VIEW_LENGTH:]}"
         self._track_width = max(1, width - len(self._label))
 
     def text(self, span: Span | None) -> str:

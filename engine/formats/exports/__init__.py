@@ -2,6 +2,7 @@
 
 import glob
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ from cfgtui.engine.formats.exports.replacing import replace_export
 from cfgtui.engine.formats.exports.selection import ExportOptions, Selection, select_items
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder.project import Project
-from cfgtui.store.folder.staging import clear_abandoned
+from cfgtui.store.folder.staging import clear_abandoned, staging_folder
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def export(project: Project, format_name: str, out: Path, options: ExportOptions
         left_out = selection.left_out
         total_questions = len(selection.questions) + left_out["questions"].total()
         total_captions = len(selection.captions) + left_out["captions"].total()
-        files = export_format.build_files(selection, out)
+        files: dict[Path, bytes | Path] = {**export_format.build_files(selection, out)}
         warnings = export_format.find_warnings(selection)
 
     if export_format.patterns:
@@ -88,7 +89,13 @@ def export(project: Project, format_name: str, out: Path, options: ExportOptions
         table = tabular.table_path(format_name, options, out)
         folder, name = table.parent, table.name
         patterns = [glob.escape(name), f"{glob.escape(table.stem)}.*{glob.escape(table.suffix)}"]
-    removed = replace_export(project, folder, name, files, record=list(files) != [out])
+    with ExitStack() as stack:
+        if options.with_videos:
+            scratch = stack.enter_context(staging_folder(folder))
+            files |= {
+                folder / path: file for path, file in selection.video_files.write(scratch).items()
+            }
+        removed = replace_export(project, folder, name, files, record=list(files) != [out])
     others = sorted({path for pattern in patterns for path in folder.glob(pattern)} - set(files))
     if others:
         warnings.append(

@@ -51,10 +51,14 @@ def build_files(selection: Selection, out: Path) -> dict[Path, bytes]:
     return files
 
 
-def _caption_records(split: Selection) -> list[dict[str, str]]:
+def _caption_records(split: Selection) -> list[dict[str, object]]:
     records = []
     for item in split.captions:
-        record = {"video_name": split.videos[item.video_id].name, "caption": item.content.text}
+        record: dict[str, object] = {
+            "video_name": split.videos[item.video_id].name,
+            "caption": item.content.text,
+        }
+        record |= without_nulls(split.video_record(item.video_id))
         if split.options.all_states:
             record["state"] = item.state.value
         records.append(record)

@@ -9,7 +9,9 @@ from typing import Any
 
 from cfgtui.engine import prompts
 from cfgtui.engine.formats.exports.export_prompts import (
+    Views,
     items_with_video_paths,
+    name_views,
     questions_with_prompts,
 )
 from cfgtui.engine.formats.exports.replacing import refuse_foreign_file
@@ -46,10 +48,12 @@ def build_training_files(selection: Selection, out: Path) -> dict[Path, bytes]:
     rows_by_split = {}
     for split_name, split in selection.splits():
         rows = []
-        for question, prompt, video_path in questions_with_prompts(split):
-            rows.append(_training_row(prompt, correct_reply(question.content), video_path))
-        for caption, video_path in items_with_video_paths(split, "captions", split.captions):
-            rows.append(_training_row(caption_prompt, caption.content.text, video_path))
+        for question, prompt, views in questions_with_prompts(split):
+            rows.append(_training_row(prompt, correct_reply(question.content), views))
+        for caption, views in items_with_video_paths(split, "captions", split.captions):
+            rows.append(
+                _training_row(name_views(caption_prompt, views), caption.content.text, views)
+            )
         rows_by_split[split_name or "train"] = rows
     return _dataset_files(out, rows_by_split, _TRAINING_LAYOUT)
 
@@ -61,22 +65,25 @@ def build_preference_files(selection: Selection, out: Path) -> dict[Path, bytes]
     rows_by_split = {}
     for split_name, split in selection.splits():
         rows = []
-        for question, prompt, video_path in questions_with_prompts(split):
+        for question, prompt, views in questions_with_prompts(split):
             pairs = pairs_by_key.get(question.key, [])
             if not pairs:
                 selection.left_out["questions"]["with no clear preference"] += 1
             for better, worse in pairs:
-                rows.append(_preference_row(prompt, better, worse, video_path))
+                rows.append(_preference_row(prompt, better, worse, views))
         rows_by_split[split_name or "train"] = rows
     return _dataset_files(out, rows_by_split, _PREFERENCE_LAYOUT)
 
 
-def _training_row(prompt: str, reply: str, video_path: str) -> dict[str, Any]:
-    return {"messages": [_user_message(prompt), _assistant_message(reply)], "videos": [video_path]}
+def _training_row(prompt: str, reply: str, views: Views) -> dict[str, Any]:
+    return {
+        "messages": [_user_message(prompt, views), _assistant_message(reply)],
+        "videos": list(views.values()),
+    }
 
 
-def _preference_row(prompt: str, better: Result, worse: Result, video_path: str) -> dict[str, Any]:
-    question = _user_message(prompt)
+def _preference_row(prompt: str, better: Result, worse: Result, views: Views) -> dict[str, Any]:
+    question = _user_message(prompt, views)
     chosen = _assistant_message(better.reply or "")
     rejected = _assistant_message(worse.reply or "")
     # LLaMA-Factory reads the first three fields, and ms-swift the last two.
@@ -84,7 +91,7 @@ def _preference_row(prompt: str, better: Result, worse: Result, video_path: str)
         "context": [question],
         "chosen": chosen,
         "rejected": rejected,
-        "videos": [video_path],
+        "videos": list(views.values()),
         "messages": [question, chosen],
         "rejected_response": rejected["content"],
     }
@@ -133,8 +140,8 @@ def _dataset_files(
     return files
 
 
-def _user_message(prompt: str) -> dict[str, str]:
-    return {"role": "user", "content": f"<video>{_escape_placeholders(prompt)}"}
+def _user_message(prompt: str, views: Views) -> dict[str, str]:
+    return {"role": "user", "content": "<video>" * len(views) + _escape_placeholders(prompt)}
 
 
 def _assistant_message(reply: str) -> dict[str, str]:

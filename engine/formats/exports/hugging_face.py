@@ -9,7 +9,7 @@ from cfgtui.engine.formats.exports import tabular
 from cfgtui.engine.formats.exports.replacing import refuse_foreign_file
 from cfgtui.engine.formats.exports.selection import Selection
 from cfgtui.engine.formats.writing import escape_markdown, markdown_table, to_csv
-from cfgtui.engine.video.library import locate_file
+from cfgtui.engine.video.locating import locate_file
 from cfgtui.store.authors import Author, Source
 from cfgtui.store.dataset import items
 from cfgtui.store.dataset.items import ItemState
@@ -96,10 +96,18 @@ def _dataset_card(selection: Selection, splits: Mapping[str, Selection]) -> Iter
     yield "## Agreement"
     yield _agreement_section(selection)
     yield "## Videos"
+    place = "not in this folder"
+    if selection.options.with_videos:
+        place = "under `videos/`, and `video_files` names each question's"
     yield (
-        "The videos are not in this folder. [videos.csv](videos.csv) lists them, each with its "
+        f"The videos are {place}. [videos.csv](videos.csv) lists them, each with its "
         "length and a hash of its size and both its ends. No video is in two splits."
     )
+    if "video_views" in selection.video_schema:
+        yield (
+            "`video_views` says which frames of which source each camera has, and for such a video "
+            "the hash is of that list. The clips of one recording are in the same split."
+        )
 
 
 def _release_line(selection: Selection) -> str:

@@ -18,7 +18,7 @@ dataset_kwargs:
     test: {data}
 test_split: test
 output_type: generate_until
-cluster_key: video_name
+cluster_key: {cluster_key}
 doc_to_visual: !function hooks.videos
 doc_to_text: !function hooks.prompt
 doc_to_messages: !function hooks.messages
@@ -48,9 +48,13 @@ def build_files(selection: Selection, out: Path) -> dict[Path, bytes]:
         task_name = _task_name(out, split_name)
         data_path = out / f"{task_name}.jsonl"
         # A JSON string is also a safely quoted YAML string.
+        data = json.dumps(str(data_path.resolve()), ensure_ascii=False)
+        if selection.options.with_videos:  # The folder is to work wherever it is put.
+            data = f"!function hooks.data_of_{task_name}"
         task_yaml = _TASK_YAML.format(
             name=json.dumps(task_name),
-            data=json.dumps(str(data_path.resolve()), ensure_ascii=False),
+            data=data,
+            cluster_key="recording_name" if "recording_name" in docs[0] else "video_name",
         )
         files[data_path] = to_json_lines(docs)
         files[out / f"{task_name}.yaml"] = task_yaml.encode()
@@ -68,16 +72,23 @@ def _task_name(out: Path, split_name: str) -> str:
 
 
 def _task_docs(split: Selection) -> list[dict[str, object]]:
-    return [
-        {
+    docs = []
+    for item, prompt, views in questions_with_prompts(split):
+        video = split.videos[item.video_id]
+        paths = list(views.values())
+        doc: dict[str, object] = {
             "question_key": item.key,
-            "video_name": split.videos[item.video_id].name,
+            "video_name": video.name,
             "task_type": item.content.task,
             "question": item.content.text,
             "prompt": prompt,
-            "path": video_path,
+            "path": paths[0],
             "target": correct_reply(item.content),
             "closed": item.content.closed,
         }
-        for item, prompt, video_path in questions_with_prompts(split)
-    ]
+        if "video_views" in split.video_schema:
+            doc["paths"] = paths
+        if "recording_name" in split.video_schema:
+            doc["recording_name"] = split.videos[video.recording_id or video.id].name
+        docs.append(doc)
+    return docs

@@ -5,19 +5,28 @@ Only closed questions are scored here, by their letter. To judge the open ones, 
 """
 
 import re
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 Doc = dict[str, Any]
 """One row of the task's JSON Lines file."""
 
+_FOLDER = Path(__file__).resolve().parent
 _LETTER = re.compile(r"\W*(?:(?:the )?answer(?: is)?\W*)?([A-Z])(?:[.):*]|\s*$)", re.IGNORECASE)
 _IDENTIFYING_FIELDS = ("question_key", "video_name", "task_type", "question")
 
 
+def __getattr__(name: str) -> str:
+    """Return the path of a task's rows as `data_of_TASK`, wherever this folder now is."""
+    if not name.startswith("data_of_"):
+        raise AttributeError(name)
+    return str(_FOLDER / f"{name.removeprefix('data_of_')}.jsonl")
+
+
 def videos(doc: Doc) -> list[str]:
     """Return the paths of the videos to show with a question."""
-    return [doc["path"]]
+    return [str(_FOLDER / path) for path in doc.get("paths") or [doc["path"]]]
 
 
 def prompt(doc: Doc, lmms_eval_specific_kwargs: object = None) -> str:
@@ -27,8 +36,8 @@ def prompt(doc: Doc, lmms_eval_specific_kwargs: object = None) -> str:
 
 def messages(doc: Doc) -> list[Doc]:
     """Return the chat for a chat back end. Left to itself, lmms-eval takes .webm for audio."""
-    content = [{"type": "video", "url": doc["path"]}, {"type": "text", "text": prompt(doc)}]
-    return [{"role": "user", "content": content}]
+    content = [{"type": "video", "url": path} for path in videos(doc)]
+    return [{"role": "user", "content": [*content, {"type": "text", "text": prompt(doc)}]}]
 
 
 def grade(doc: Doc, replies: list[str]) -> Doc:

@@ -24,7 +24,7 @@ _Manifest = dict[str, dict[str, str]]
 
 
 def replace_export(
-    project: Project, folder: Path, name: str, files: Mapping[Path, bytes], *, record: bool
+    project: Project, folder: Path, name: str, files: Mapping[Path, bytes | Path], *, record: bool
 ) -> list[Path]:
     """Write the files, and remove and return those that are left of the exports they replace.
 
@@ -79,8 +79,11 @@ def _read_manifest(path: Path) -> _Manifest:
 def _is_unchanged(folder: Path, file: str, file_hash: str) -> bool:
     path = folder / file
     is_inside = path.is_file() and path.resolve().is_relative_to(folder.resolve())
-    return is_inside and _hash(path.read_bytes()) == file_hash
+    return is_inside and _hash(path) == file_hash
 
 
-def _hash(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+def _hash(data: bytes | Path) -> str:
+    if isinstance(data, bytes):
+        return hashlib.sha256(data).hexdigest()
+    with data.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
+from cfgtui.engine.formats.exports.video_files import VideoFiles
 from cfgtui.store.dataset import events, item_filters, items, videos
 from cfgtui.store.dataset.content import Caption, Question
 from cfgtui.store.dataset.events import Span
@@ -42,6 +44,8 @@ class ExportOptions:
     seed: int = 0
     runs: Sequence[str] = ()
     """The names of the runs whose results to export."""
+    with_videos: bool = False
+    """Write each video's views as files too."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,7 @@ class Selection:
     evidence_spans: Mapping[int, Span]
     """By item id."""
     split_by_video: Mapping[int, str]
+    video_files: VideoFiles
     left_out: dict[str, Counter[str]]
     """Counts by kind and reason, shared by all splits. A format adds what it cannot hold."""
 
@@ -72,6 +77,34 @@ class Selection:
         """Count every caption as left out, for a format that has no place for captions."""
         if self.captions:
             self.left_out["captions"]["not used here"] += len(self.captions)
+
+    @cached_property
+    def video_schema(self) -> dict[str, type]:
+        """The columns of `video_record`. An export of plain videos, without copies, has none."""
+        used = {self.videos[video_id] for video_id in self.split_by_video}
+        schema: dict[str, type] = {}
+        if any(video.recording_id for video in used):
+            schema |= {"recording_name": str, "recording_start": float, "recording_end": float}
+        if any(video.has_views for video in used):
+            schema["video_views"] = dict
+        if self.options.with_videos:
+            schema["video_files"] = list
+        return schema
+
+    def video_record(self, video_id: int) -> dict[str, Any]:
+        """Return a clip's place in its recording, a video's views, and the files written."""
+        record: dict[str, Any] = dict.fromkeys(self.video_schema)
+        video = self.videos[video_id]
+        if video.recording_id is not None:
+            end = video.recording_start + (self.video_details[video_id].seconds or 0)
+            record["recording_name"] = self.videos[video.recording_id].name
+            record["recording_start"] = round(video.recording_start, 6)
+            record["recording_end"] = round(end, 6)
+        if video.has_views:
+            record["video_views"] = self.video_files.describe_views(video)
+        if self.options.with_videos:
+            record["video_files"] = list(self.video_files.of(video).values()) or None
+        return record
 
     def question_record(self, item: Item[Question]) -> dict[str, Any]:
         """Return all fields of a question, under the names that `import qa` reads."""
@@ -94,6 +127,7 @@ class Selection:
             "evidence_end": evidence_end,
             "tags": question.tags or None,
             "video_tags": self.video_details[item.video_id].tags or None,
+            **self.video_record(item.video_id),
         }
         if self.options.all_states:
             record["state"] = item.state.value
@@ -157,9 +191,9 @@ def select_items(project: Project, options: ExportOptions) -> Selection:
             captions.append(caption)
 
     # Every video with an item is split, so that a filter cannot move a video to another split.
-    videos_by_id = {video.id: video for video in videos.list_all(db)}
+    videos_by_id = {video.id: video for video in videos.list_all(db, with_archived=True)}
     used_ids = {item.video_id for item in all_questions} | {item.video_id for item in all_captions}
-    used_videos = [videos_by_id[video_id] for video_id in used_ids]
+    recordings = {one: key for one, key in videos.recording_keys(db).items() if one in used_ids}
     return Selection(
         project=project,
         options=options,
@@ -168,22 +202,26 @@ def select_items(project: Project, options: ExportOptions) -> Selection:
         videos=videos_by_id,
         video_details=videos.details_by_id(db),
         evidence_spans=events.all_spans(db),
-        split_by_video=split_videos(used_videos, options.splits or {UNSPLIT: 1}, options.seed),
+        split_by_video=split_videos(recordings, options.splits or {UNSPLIT: 1}, options.seed),
+        video_files=VideoFiles(project, copying=options.with_videos),
         left_out=left_out,
     )
 
 
 def split_videos(
-    all_videos: Sequence[Video], weights: Mapping[str, float], seed: int
+    file_by_video: Mapping[int, str], weights: Mapping[str, float], seed: int
 ) -> dict[int, str]:
     """Assign the videos to splits at random, and return each video id's split.
 
-    Copies of one file stay together, and no split is left empty.
+    Those with the same key, as `videos.recording_keys` gives it, stay together. No split is left
+    empty.
     """
-    file_by_video = {video.id: video.fingerprint or video.name for video in all_videos}
     files = sorted(set(file_by_video.values()), key=lambda file: stable_random("split", seed, file))
     if len(weights) > 1 and len(files) < len(weights):
-        raise UserError(f"{len(weights)} splits need as many videos, and there are {len(files)}.")
+        raise UserError(
+            f"{len(weights)} splits need as many videos, and there are {len(files)}. "
+            "The clips of a recording count as one."
+        )
 
     split_by_file: dict[str, str] = {}
     cumulative_weight = 0.0

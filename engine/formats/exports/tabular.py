@@ -88,9 +88,8 @@ def question_table(selection: Selection) -> tuple[Records, Schema]:
         selection.question_record(item) | {"caption": captions.get(item.video_id)}
         for item in selection.questions
     ]
-    if selection.options.all_states:
-        return records, {**_QUESTION_SCHEMA, "state": str}
-    return records, _QUESTION_SCHEMA
+    schema = {**_QUESTION_SCHEMA, **selection.video_schema}
+    return records, {**schema, "state": str} if selection.options.all_states else schema
 
 
 def _result_table(selection: Selection) -> tuple[Records, Schema]:
@@ -108,7 +107,8 @@ def _result_table(selection: Selection) -> tuple[Records, Schema]:
         for run_name in selection.options.runs
         for item, result in selection.run_results(run_name)
     ]
-    return records, _RESULT_SCHEMA
+    names = [name for name in ("recording_name", "video_files") if name in selection.video_schema]
+    return records, {**_RESULT_SCHEMA, **{name: selection.video_schema[name] for name in names}}
 
 
 def _encode_json_lines(records: Records, schema: Schema) -> bytes:

@@ -256,7 +256,7 @@ class Columns:
         cells = self.cells(field)
         if field not in self:
             return cells
-        decimal_mark = self._decimal_mark(cells)
+        decimal_mark = self.decimal_mark(cells)
 
         def convert(cell: object) -> float | None:
             number = read_number(cell, decimal_mark, is_count=is_count)
@@ -292,13 +292,13 @@ class Columns:
         filled = [cell for cell in cells if cell and cell.casefold() not in MISSING_VALUES]
         if not filled or not all(map(_is_quantity, filled)):
             return cells
-        convert = partial(read_number, decimal_mark=self._decimal_mark(filled))
+        convert = partial(read_number, decimal_mark=self.decimal_mark(filled))
         return [
             int(number) if number is not None and number.is_integer() else number
             for number in self.map_rows(convert, cells, label=column)
         ]
 
-    def _decimal_mark(self, cells: Sequence[object]) -> str | None:
+    def decimal_mark(self, cells: Sequence[object]) -> str | None:
         """Return the decimal mark of a column, or None if it is in doubt."""
         if column_mark := infer_decimal_mark(cells):
             return column_mark

@@ -202,7 +202,7 @@ def _build_questions(
         columns.texts("false_premise"),
         columns.texts("really"),
         _read_spans(columns, "clip"),
-        columns.tags(),
+        _read_tags(columns),
     )
 
 
@@ -235,6 +235,12 @@ def _read_tasks(columns: Columns) -> list[str]:
         if first != task:
             columns.warnings.append(f"The tasks {first!r} and {task!r} are scored apart.")
     return tasks
+
+
+def _read_tags(columns: Columns) -> list[dict[str, Any]]:
+    # An export's columns about the files of its videos say nothing of a question.
+    columns.ignore(["video_views", "video_files", "recording_start", "recording_end"])
+    return columns.tags()
 
 
 def _read_spans(columns: Columns, kind: str) -> list[Span | None]:

@@ -96,7 +96,10 @@ def store(db: Database, job_spec: JobSpec, draft: Draft[Caption]) -> str | None:
 
 
 def _prompt_text(project: Project, video_id: int) -> str:
-    guidance: dict[str, object] = {"guidelines": guidelines.read(project).text}
+    guidance: dict[str, object] = {
+        "guidelines": guidelines.read(project).text,
+        "instruction": videos.tag_text(project.db, video_id, videos.TASK_TAG),
+    }
     item = items.caption_of(project.db, video_id)
     if item and item.state is ItemState.REJECTED:
         reasons = (verdict.full_reason for verdict in verdicts.in_force(project.db, item.id))

@@ -15,7 +15,7 @@ from cfgtui.engine.models.retrying import retry_until_valid
 from cfgtui.engine.prompts import Template
 from cfgtui.store.authors import Author, Source
 from cfgtui.store.database.connection import Database
-from cfgtui.store.dataset import events, items
+from cfgtui.store.dataset import events, items, videos
 from cfgtui.store.dataset.content import Caption, Question
 from cfgtui.store.dataset.events import EventKind
 from cfgtui.store.dataset.items import Item
@@ -46,6 +46,7 @@ class QuestionInputs:
     template: Template
     guidance_template: Template
     guidelines: str
+    instruction: str
     caption: Caption
     known: list[Question]
     """The questions not to repeat, including those that were rejected or filtered."""
@@ -100,6 +101,7 @@ def gather(project: Project, job_spec: JobSpec) -> QuestionInputs:
         prompts.load_template(project, "draft_question"),
         prompts.load_template(project, "draft_guidance"),
         guidelines.read(project).text,
+        videos.tag_text(db, job_spec.video_id, videos.TASK_TAG),
         Caption(caption or ""),
         [item.content for item in questions if item.id not in replaced],
         slots,
@@ -176,6 +178,7 @@ def _make_prompt(inputs: QuestionInputs, slot: Slot, known: Sequence[Question]) 
         inputs.guidance_template,
         text,
         guidelines=inputs.guidelines,
+        instruction=inputs.instruction,
         definition=slot.task.definition,
     )
     seed = seed_for(settings.seed, text)

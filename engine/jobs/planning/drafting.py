@@ -34,7 +34,9 @@ def plan_captions(
 ) -> Plan:
     """Queue a caption where there is none or a rejected one. `redo` also replaces drafts."""
     db = project.db
-    in_scope = [video for video in videos.list_all(db) if scope is None or video.id in scope]
+    # A recording that has been cut gets a caption only if it is named.
+    video_ids = set(videos.all_ids(db)) - videos.ids_with_clips(db) if scope is None else scope
+    in_scope = [video for video in videos.list_all(db) if video.id in video_ids]
     with_file = [video for video in in_scope if video.path is not None]
     if not with_file:
         raise UserError("There is no video file to caption. Run `cfgtui import videos`.")

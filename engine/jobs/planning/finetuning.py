@@ -176,11 +176,10 @@ def _plan_training(project: Project, name: str, design: ExperimentDesign, gpus: 
 
 
 def _adapter_lineage(project: Project, design: ExperimentDesign) -> Lineage:
-    """Record the videos that the adapters train on, and any that their base model trained on."""
+    """Note the recordings that the adapters train on, and any that their base trained on."""
     base = design.recipe.model
-    fingerprints = {
-        videos.get(project.db, video_id).fingerprint or "" for video_id in design.train_videos
-    }
+    recording_keys = videos.recording_keys(project.db)
+    fingerprints = {recording_keys[video_id] for video_id in design.train_videos}
     if base_lineage := lineage.of_model(project, base):
         fingerprints.update(base_lineage.fingerprints)
     return Lineage(base=base.id, fingerprints=tuple(sorted(fingerprints)))

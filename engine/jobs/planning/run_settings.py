@@ -24,6 +24,7 @@ class AnswerOverrides:
     frames: int | None = None
     fps: float | None = None
     max_pixels: int | None = None
+    views: tuple[str, ...] | None = None
     max_tokens: int | None = None
     temperature: float | None = None
     seed: int | None = None

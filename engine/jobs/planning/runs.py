@@ -13,8 +13,9 @@ from cfgtui.engine.jobs.planning.plan import Plan, count_notes, queue_jobs
 from cfgtui.engine.jobs.planning.run_settings import AnswerOverrides
 from cfgtui.engine.jobs.settings import SEED_LIMIT, AnswerSettings, JudgeSettings
 from cfgtui.engine.models import lineage
+from cfgtui.engine.models.video_input import ONE_VIEW_ONLY
 from cfgtui.store.database.connection import Database
-from cfgtui.store.dataset import items, videos
+from cfgtui.store.dataset import items, sources, videos
 from cfgtui.store.dataset.content import Question
 from cfgtui.store.dataset.items import Item, ItemState
 from cfgtui.store.errors import UserError
@@ -52,6 +53,8 @@ def plan_run(
             project, name, model, options, system
         )
         notes += settings_notes + _protocol_notes(project, settings)
+        questions, view_notes = _questions_with_views(db, questions, settings)
+        notes += view_notes
         if settings.without_options:
             questions = _closed_questions(questions)
             unfair = sum(1 for item in questions if _MENTIONS_OPTIONS.search(item.content.text))
@@ -182,6 +185,26 @@ def _answerable_questions(
     return answerable, count_notes({"Questions skipped, as their video has no file": skipped})
 
 
+def _questions_with_views(
+    db: Database, questions: list[Item[Question]], settings: AnswerSettings
+) -> tuple[list[Item[Question]], list[str]]:
+    """Return the questions whose video has the run's views, and a note on the others."""
+    names_by_video = sources.view_names(db)
+    wanted = set(settings.views)
+    kept = [item for item in questions if wanted.issubset(names_by_video.get(item.video_id, ()))]
+    if not kept:
+        known = dict.fromkeys(name for names in names_by_video.values() for name in names)
+        remedy = f"The views are: {', '.join(known)}." if known else "No video has named views."
+        raise UserError(
+            f"No question's video has the view {' and '.join(settings.views)}. {remedy}"
+        )
+    most = len(wanted) or max(len(names_by_video.get(item.video_id, ())) for item in kept)
+    if most > 1 and (settings.agent or settings.model.frames_as == "video"):
+        raise UserError(ONE_VIEW_ONLY)
+    label = f"Questions skipped, as their video lacks the view {' or '.join(settings.views)}"
+    return kept, count_notes({label: len(questions) - len(kept)})
+
+
 def _protocol_notes(project: Project, settings: AnswerSettings) -> list[str]:
     notes = prompts.unused_override_notes(project, "answer", settings.protocol)
     if settings.protocol is not project.settings.protocol:
@@ -219,7 +242,7 @@ def _hold_out_seen_questions(project: Project, run: Run, settings: AnswerSetting
         runs.hold_out(db, run.id, "tool synthesis read them", keys=keys)
     if model_lineage := lineage.of_model(project, settings.model):
         fingerprints = set(model_lineage.fingerprints)
-        video_ids = [video.id for video in videos.list_all(db) if video.fingerprint in fingerprints]
+        video_ids = [one for one, key in videos.recording_keys(db).items() if key in fingerprints]
         runs.hold_out(db, run.id, "the model was trained on their videos", video_ids=video_ids)
 
 

@@ -160,13 +160,19 @@ class ChatEncoder:
     def _render_chat(self, text: str, frames: Frames | None) -> str:
         text = self.escape_control_tokens(text)
         parts = []
-        if frames and self._takes_video:
-            parts.append({"type": "video"})
-            if not self._encodes_times(frames):
-                times = ", ".join(f"{seconds:.2f}" for seconds in frames.times)
-                text = f"The frames are at {times} s.\n{text}"
-        elif frames:
-            for seconds in frames.times:
+        for label, view in frames.by_view() if frames else ():
+            if self._takes_video and not self._encodes_times(view):
+                times = ", ".join(f"{seconds:.2f}" for seconds in view.times)
+                if label:
+                    label += f" Its frames are at {times} s."
+                else:
+                    text = f"The frames are at {times} s.\n{text}"
+            if label:
+                parts.append({"type": "text", "text": self.escape_control_tokens(label)})
+            if self._takes_video:
+                parts.append({"type": "video"})
+                continue
+            for seconds in view.times:
                 parts += [{"type": "text", "text": f"Frame at {seconds:.2f} s:"}, {"type": "image"}]
         chat = self._render_turn(parts, text)
         if parts and chat == self._render_turn([p for p in parts if p["type"] == "text"], text):
@@ -197,14 +203,15 @@ class ChatEncoder:
             return {"images": [list(frames.pictures)]}
         # Qwen encodes frames in pairs. It repeats the last of an odd number, but refuses just one.
         group = getattr(self.processor.video_processor, "temporal_patch_size", None) or 1
-        if (missing := group - len(frames.pictures)) > 0:
-            frames = replace(
-                frames,
-                pictures=frames.pictures + frames.pictures[-1:] * missing,
-                times=frames.times + frames.times[-1:] * missing,
+        views = []
+        for _, view in frames.by_view():
+            missing = max(0, group - len(view.pictures))
+            pictures = view.pictures + view.pictures[-1:] * missing
+            views.append(
+                replace(view, pictures=pictures, times=view.times + view.times[-1:] * missing)
             )
         return {
-            "videos": [[np.stack([np.asarray(picture) for picture in frames.pictures])]],
-            "video_metadata": [timing.video_metadata(frames)],
+            "videos": [[np.stack(list(map(np.asarray, view.pictures))) for view in views]],
+            "video_metadata": [timing.video_metadata(view) for view in views],
             "do_sample_frames": False,
         }

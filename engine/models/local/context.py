@@ -54,6 +54,7 @@ def refuse_too_long(
     if frames and with_too_many_frames:
         longest = max(with_too_many_frames, key=lambda position: lengths[position])
         count = _frames_that_fit(chat, prompts[longest], lengths[longest], frames)
+        count //= len(frames.by_view())
         remedy = (
             f"Use --frames {count}, which leaves room for the reply."
             if count
@@ -94,4 +95,5 @@ def _evenly_spaced(frames: Frames, count: int) -> Frames:
         frames,
         pictures=tuple(frames.pictures[index] for index in chosen),
         times=tuple(frames.times[index] for index in chosen),
+        views=frames.views and tuple(frames.views[index] for index in chosen),
     )

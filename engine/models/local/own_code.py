@@ -29,15 +29,19 @@ class ConversationEncoder(ChatEncoder):
 
     def encode(self, text: str, frames: Frames | None, **options: bool) -> Any:
         """The model's input tensors for one prompt."""
-        content: list[dict[str, Any]] = [{"type": "text", "text": self.escape_control_tokens(text)}]
-        if frames:
-            video = {
-                "type": "video",
-                "video": list(frames.pictures),
-                "num_frames": len(frames.pictures),
-                "timestamps": list(frames.times),
-            }
-            content.insert(0, video)
+        content: list[dict[str, Any]] = []
+        for label, view in frames.by_view() if frames else ():
+            if label:
+                content.append({"type": "text", "text": self.escape_control_tokens(label)})
+            content.append(
+                {
+                    "type": "video",
+                    "video": list(view.pictures),
+                    "num_frames": len(view.pictures),
+                    "timestamps": list(view.times),
+                }
+            )
+        content.append({"type": "text", "text": self.escape_control_tokens(text)})
         return self.processor(
             conversation=[{"role": "user", "content": content}],
             add_system_prompt=True,

@@ -39,10 +39,12 @@ def encode_frames(spec: ModelSpec, frames: Frames | None) -> EncodedFrames:
 def _encode_images(frames: Frames) -> EncodedFrames:
     """Encode each frame as an image, after a line of text that gives its time."""
     parts: list[dict[str, Any]] = []
-    for picture, seconds in zip(frames.pictures, frames.times, strict=True):
-        url = f"data:image/jpeg;base64,{_base64_jpeg(picture)}"
-        parts.append({"type": "text", "text": f"Frame at {seconds:.2f} s:"})
-        parts.append({"type": "image_url", "image_url": {"url": url}})
+    for label, view in frames.by_view():
+        parts += _label_parts(label)
+        for picture, seconds in zip(view.pictures, view.times, strict=True):
+            url = f"data:image/jpeg;base64,{_base64_jpeg(picture)}"
+            parts.append({"type": "text", "text": f"Frame at {seconds:.2f} s:"})
+            parts.append({"type": "image_url", "image_url": {"url": url}})
     return EncodedFrames(parts, count=len(frames.pictures))
 
 
@@ -52,6 +54,7 @@ def _encode_video(frames: Frames) -> EncodedFrames:
     Qwen3-VL takes a frame's time to be its index divided by `fps`. Qwen2.5-VL knows only the rate
     of the frames, and takes that from their number, `total_num_frames` and `fps`.
     """
+    ((label, _),) = frames.by_view()  # These fields hold for all of a request's videos alike.
     jpegs = [_base64_jpeg(picture) for picture in frames.pictures]
     indices = [round(seconds * _TICKS_PER_SECOND) for seconds in frames.times]
     if len(jpegs) == 1:
@@ -71,11 +74,15 @@ def _encode_video(frames: Frames) -> EncodedFrames:
     processor = {"do_sample_frames": False, "fps": len(jpegs) / duration}
     url = f"data:video/jpeg;base64,{','.join(jpegs)}"
     return EncodedFrames(
-        [{"type": "video_url", "video_url": {"url": url}}],
+        [*_label_parts(label), {"type": "video_url", "video_url": {"url": url}}],
         {"media_io_kwargs": {"video": video}, "mm_processor_kwargs": processor},
         ExecutionMode.SERVED_VIDEO,
         count=len(frames.pictures),
     )
+
+
+def _label_parts(label: str) -> list[dict[str, Any]]:
+    return [{"type": "text", "text": label}] if label else []
 
 
 def _base64_jpeg(picture: Image.Image) -> str:

@@ -12,8 +12,10 @@ CREATE TRIGGER keep_an_earlier_video AFTER UPDATE ON videos
 WHEN (NEW.name, NEW.path, NEW.found_at, NEW.fingerprint, NEW.tags, NEW.archived)
     IS NOT (OLD.name, OLD.path, OLD.found_at, OLD.fingerprint, OLD.tags, OLD.archived)
 BEGIN
-    INSERT INTO earlier_videos (change_id, video_id, name, path, found_at, fingerprint, tags, archived)
-    SELECT id, OLD.id, OLD.name, OLD.path, OLD.found_at, OLD.fingerprint, OLD.tags, OLD.archived
+    INSERT INTO earlier_videos (change_id, video_id, name, path, found_at, fingerprint, tags, archived,
+        frame_count, seconds, recording_id, recording_start)
+    SELECT id, OLD.id, OLD.name, OLD.path, OLD.found_at, OLD.fingerprint, OLD.tags, OLD.archived,
+        OLD.frame_count, OLD.seconds, OLD.recording_id, OLD.recording_start
     FROM changes WHERE is_open AND NOT EXISTS (
         SELECT 1 FROM earlier_videos WHERE change_id = changes.id AND video_id = NEW.id);
 END;

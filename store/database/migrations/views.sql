@@ -124,7 +124,7 @@ SELECT a.id, a.run_id, a.question_key, a.outcome, a.reply, a.choice, a.error, a.
     a.tool_calls, a.turns, a.primitive_ops, a.tokens, a.input_tokens, a.output_tokens,
     a.cost_usd, a.seconds, a.peak_memory_mb,
     run.name AS run, run.system, run.judge, run.judge_overrules, run.without_options,
-    i.id AS item_id, i.video_id, i.state,
+    i.id AS item_id, i.video_id, v.recording_id, i.state,
     coalesce(v.name, a.video_name) AS video_name,
     coalesce(r.task, a.task_type) AS task_type,
     coalesce(r.text, a.question) AS question,

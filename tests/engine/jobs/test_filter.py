@@ -5,7 +5,7 @@ import re
 import pytest
 
 from cfgtui.engine.jobs.runtime import control
-from cfgtui.engine.video.library import open_file
+from cfgtui.engine.video.locating import open_file
 from cfgtui.store.dataset import items
 from tests.support.clips import write_clip
 from tests.support.projects import FIRST, change_settings, decide, edit, item

@@ -155,3 +155,19 @@ def test_a_sampled_or_constrained_reply_depends_on_neither_its_batch_nor_the_pat
     assert batched == [reply.text for reply in ask(plain, prompts, FRAMES)]
     assert json.loads(batched[-1])["n"] in (1, 2)
     assert ask(model, [replace(prompts[0], seed=9)], FRAMES)[0].text != batched[0]
+
+
+@pytest.mark.parametrize(
+    "types",
+    [one for one in sorted(SUPPORTED_ARCHITECTURES) if tiny.is_multimodal(one[0])],
+    ids="+".join,
+)
+def test_two_labelled_views_give_the_reply_of_one_generate(types, folder_of, record):
+    frames = replace(FRAMES, times=FRAMES.times[:2] * 2, views=("top", "top", "wrist", "wrist"))
+    requests = [(PROMPTS[:2], frames)]
+    chat = chat_of(folder_of(types), types)
+    text = chat.tokenizer.decode(chat.encode("Why?", frames)["input_ids"][0])
+    assert 0 < text.index('"top"') < text.index('"wrist"') < text.index("Why?")
+    ask_at_once(load(folder_of(types)), requests)
+    expected = generate_each(folder_of(types), types, requests)[1]
+    assert largest_gap(expected, record.logits) < TOLERANCE

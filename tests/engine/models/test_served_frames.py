@@ -12,7 +12,7 @@ from cfgtui.engine.jobs.runtime.process import run_engine
 from cfgtui.engine.models.served.frames import encode_frames
 from cfgtui.engine.video import sampling
 from cfgtui.engine.video.index import build_index
-from cfgtui.engine.video.reader import VideoFile
+from cfgtui.engine.video.video_file import VideoFile
 from cfgtui.store.folder.settings import ModelSpec
 from tests.support.agents import call
 from tests.support.clips import number_in

@@ -13,8 +13,8 @@ from cfgtui.engine.models.video_input import VideoInput
 from cfgtui.engine.training.checkpoints import TrainInputs
 from cfgtui.engine.training.design import Example, Recipe
 from cfgtui.engine.video.index import build_index
-from cfgtui.engine.video.reader import VideoFile
 from cfgtui.engine.video.sampling import sample_frames
+from cfgtui.engine.video.video_file import VideoFile
 from cfgtui.store.errors import UserError
 from tests.support.clips import write_clip
 

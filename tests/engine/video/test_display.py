@@ -14,7 +14,7 @@ from cfgtui.engine.video import colour, decord_process, sampling
 from cfgtui.engine.video.cache import FrameCache
 from cfgtui.engine.video.index import build_index
 from cfgtui.engine.video.preview import FrameRequest, Preview
-from cfgtui.engine.video.reader import VideoFile
+from cfgtui.engine.video.video_file import VideoFile
 from cfgtui.tui.viewers.browser import BrowserViewer
 from tests.support.orientations import ORIENTATIONS, quarters_of, write_quarters
 from tests.support.waiting import until
@@ -113,7 +113,7 @@ import subprocess, sys
 from pathlib import Path
 sys.modules.update(decord=None, polars=None)
 from cfgtui import engine
-from cfgtui.engine.video.library import open_file
+from cfgtui.engine.video.locating import open_file
 from cfgtui.engine.video.sampling import sample_frames
 engine.create_project("project")
 with engine.open_project("project") as project:

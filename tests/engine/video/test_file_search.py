@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from cfgtui.engine.video import sampling
-from cfgtui.engine.video.library import open_file
+from cfgtui.engine.video.locating import open_file
 from cfgtui.store.dataset import videos
 from tests.support.clips import number_in, write_clip
 from tests.support.projects import write_json

@@ -8,8 +8,10 @@ from PIL import Image
 from cfgtui.engine.services.model_frames import frames_seen
 from cfgtui.engine.video import decord_process, sampling
 from cfgtui.engine.video.index import build_index, decode, open_video
-from cfgtui.engine.video.library import CUT_OFF_TAG, import_videos, open_file
-from cfgtui.engine.video.reader import FrameReader, VideoFile
+from cfgtui.engine.video.library import CUT_OFF_TAG, import_videos
+from cfgtui.engine.video.locating import open_file
+from cfgtui.engine.video.reader import open_reader
+from cfgtui.engine.video.video_file import VideoFile
 from cfgtui.store.dataset import videos
 from tests.support.clips import FRAMES, KINDS, SIZE, number_in, numbers_sent, write_clip
 from tests.support.projects import result
@@ -33,7 +35,7 @@ def index_file(path):
 def test_frame_n_is_the_same_picture_in_any_order_of_access(video):
     assert len(video.index) == FRAMES
     order = [*random.Random(0).sample(range(FRAMES), 25), FRAMES - 1, 13, 12, 11, 0]
-    with closing(FrameReader(video, SIZE)) as reader:
+    with closing(open_reader(video, SIZE)) as reader:
         assert [number_in(reader.read(number)) for number in order] == order
 
 
@@ -42,7 +44,7 @@ def test_reading_in_order_gives_every_frame_and_times_count_from_the_first(video
     ticks = [tick for tick in options.get("ticks", range(FRAMES)) if tick >= 0]
     times = [float((tick - ticks[0]) / options.get("rate", 25)) for tick in ticks]
     assert [video.index.time_of(n) for n in range(FRAMES)] == pytest.approx(times, abs=1e-3)
-    with closing(FrameReader(video, SIZE)) as reader:
+    with closing(open_reader(video, SIZE)) as reader:
         assert [number_in(reader.read(n)) for n in range(FRAMES)] == list(range(FRAMES))
 
 
@@ -128,7 +130,7 @@ def test_a_cut_off_file_is_flagged_and_only_its_real_frames_count(
     video = open_file(empty_project, 1)
     with open_video(path) as container:
         in_order = [number_in(frame.to_image()) for frame in decode(container)]
-    with closing(FrameReader(video, SIZE)) as reader:
+    with closing(open_reader(video, SIZE)) as reader:
         backwards = [number_in(reader.read(n)) for n in reversed(range(len(video.index)))]
     assert 50 < len(in_order) < 200
     assert backwards[::-1] == in_order

@@ -4,7 +4,8 @@ import pytest
 
 from cfgtui.engine import UserError
 from cfgtui.engine.video import sampling
-from cfgtui.engine.video.library import import_videos, open_file
+from cfgtui.engine.video.library import import_videos
+from cfgtui.engine.video.locating import open_file
 from cfgtui.store.dataset import videos
 from cfgtui.store.evaluation.results import ResultStatus
 from tests.support.clips import number_in, write_clip

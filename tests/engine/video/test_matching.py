@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from cfgtui.engine import ImportQuestionsRequest, import_questions
-from cfgtui.engine.video.library import import_videos, open_file
+from cfgtui.engine.video.library import import_videos
+from cfgtui.engine.video.locating import open_file
 from cfgtui.engine.video.names import find_videos
 from cfgtui.store.dataset import items, videos
 from tests.support.clips import write_clip

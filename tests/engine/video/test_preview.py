@@ -8,7 +8,7 @@ from cfgtui.engine.video import preview as preview_module
 from cfgtui.engine.video.cache import FrameCache
 from cfgtui.engine.video.index import build_index
 from cfgtui.engine.video.preview import FrameRequest, Preview
-from cfgtui.engine.video.reader import VideoFile
+from cfgtui.engine.video.video_file import VideoFile
 from tests.support.clips import number_in, write_clip
 from tests.support.waiting import until
 

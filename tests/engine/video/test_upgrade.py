@@ -10,7 +10,7 @@ from cfgtui.engine import open_project
 from cfgtui.engine.annotation.easy_questions import record_probe
 from cfgtui.engine.video import sampling
 from cfgtui.engine.video.index import build_index, fingerprint
-from cfgtui.engine.video.library import open_file
+from cfgtui.engine.video.locating import open_file
 from cfgtui.store.dataset.probes import Ablation, Probe
 from cfgtui.store.evaluation import stored_results
 from tests.released.saved_projects import FORMATS, query, restore

@@ -14,9 +14,11 @@ from cfgtui.engine.annotation.history import RevisionHistory
 from cfgtui.engine.annotation.search import ItemSummary
 from cfgtui.engine.annotation.team import ReleaseCounts
 from cfgtui.engine.formats.exports import ExportReport
+from cfgtui.engine.formats.imports.clips import ClipImport
 from cfgtui.engine.formats.imports.merging import ItemImport
 from cfgtui.engine.formats.imports.runs import RunImport
 from cfgtui.engine.jobs.planning.dry_run import WorkEstimate
+from cfgtui.engine.services.clips import Clip
 from cfgtui.engine.services.dataset_stats import DatasetStats
 from cfgtui.engine.services.doctor import Check
 from cfgtui.engine.services.frames import FramesReport
@@ -45,6 +47,8 @@ PRINTED_RECORDS = [
     Change,
     ChangeReport,
     Check,
+    Clip,
+    ClipImport,
     DatasetStats,
     ExportReport,
     Findings,

@@ -8,7 +8,7 @@ import pytest
 from cfgtui.engine import open_project
 from cfgtui.engine.annotation import queues
 from cfgtui.engine.video.cache import FrameCache
-from cfgtui.engine.video.library import open_file
+from cfgtui.engine.video.locating import open_file
 from cfgtui.store.dataset import items
 from cfgtui.store.folder.project import managed_paths
 from cfgtui.store.review import claims

@@ -5,7 +5,8 @@ from urllib.parse import urlsplit
 
 from PIL import Image
 
-from cfgtui.engine.video.library import import_videos, open_file
+from cfgtui.engine.video.library import import_videos
+from cfgtui.engine.video.locating import open_file
 from cfgtui.tui.viewers.browser import BrowserViewer
 from cfgtui.tui.viewers.position import Position
 from tests.support.clips import number_in, write_clip

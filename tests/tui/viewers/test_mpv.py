@@ -8,8 +8,8 @@ from python_mpv_jsonipc import MPV, MPVError
 
 from cfgtui.engine import UserError
 from cfgtui.engine.video.index import build_index
-from cfgtui.engine.video.library import open_file
-from cfgtui.engine.video.reader import VideoFile
+from cfgtui.engine.video.locating import open_file
+from cfgtui.engine.video.video_file import VideoFile
 from cfgtui.tui.screens.annotate import AnnotateScreen
 from cfgtui.tui.viewers.mpv import Mpv, choose_terminal_output
 from cfgtui.tui.viewers.position import Position
@@ -17,6 +17,7 @@ from tests.support.clips import FRAMES, number_in
 from tests.support.orientations import ORIENTATIONS, quarters_of, write_quarters
 from tests.support.pilot import running
 from tests.support.terminal import Terminal
+from tests.support.views import NUMBERS, import_all_kinds, open_view
 from tests.support.waiting import until
 
 needs_mpv = pytest.mark.skipif(not shutil.which("mpv"), reason="mpv is not installed")
@@ -146,3 +147,19 @@ def test_mpv_beside_the_app_takes_none_of_its_input_and_prints_nothing(
         Mpv([])
     assert unread_keys() == b"keys"
     assert capfd.readouterr() == ("", "")
+
+
+@needs_mpv
+def test_mpv_shows_frame_n_of_each_view_and_cannot_leave_it(empty_project, cli, tmp_path):
+    import_all_kinds(cli)
+    with closing(Mpv(["--no-terminal"])) as mpv:
+        for (name, view), numbers in NUMBERS.items():
+            video = open_view(empty_project, name, view)
+            for frame in (3, len(numbers) - 1, 0, 1):
+                mpv.go_to(Position(video, frame, False, 1, range(len(numbers))))
+                assert (number_in(picture_in(mpv, tmp_path)), mpv.frame()) == (
+                    numbers[frame],
+                    frame,
+                )
+            mpv.command_and_wait("seek", -10, "relative+exact")
+            assert number_in(picture_in(mpv, tmp_path)) == numbers[0]

@@ -96,3 +96,29 @@ def captions(
     )
     report = import_captions(project_of(context), request)
     print_report(report, items_summary("Captions", report, dry_run=dry_run), as_json=as_json)
+
+
+def clips(
+    context: Context,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Read the spans from this file.")],
+    maps: ColumnMaps = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    skip_bad_rows: SkipBadRows = False,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Cut a clip for each row of a table of recordings, starts, ends, names and captions."""
+    from cfgtui.engine.services.clips import ImportClipsRequest, import_clips
+    from cfgtui.tui.reports.video_imports import clips_summary
+
+    request = ImportClipsRequest(
+        path=file,
+        maps=maps or (),
+        sheet=sheet,
+        encoding=encoding,
+        skip_bad_rows=skip_bad_rows,
+        dry_run=dry_run,
+    )
+    report = import_clips(project_of(context), request)
+    print_report(report, clips_summary(report, dry_run=dry_run), as_json=as_json)
