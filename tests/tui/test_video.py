@@ -165,11 +165,11 @@ def test_the_player_shows_frame_n_of_each_view_and_keeps_the_moment(empty_projec
     with Terminal("annotate", "--video", "episode_000002") as terminal:
         terminal.wait_for(" 0/22 ")
         for view in ("top", "wrist"):
-            terminal.send("V")
+            terminal.type("V")
             terminal.wait_for(f"s {view}")
             numbers = NUMBERS["episode_000002", view]
             wait_for_picture(
                 terminal, lambda picture, n=numbers: number_in(picture) in (n[0], n[-1])
             )
-            terminal.send(">>>")
+            terminal.type(">>>")
             wait_for_picture(terminal, lambda picture, n=numbers: number_in(picture) == n[-1])

@@ -58,11 +58,17 @@ def test_a_run_survives_the_loss_of_a_node(project, cli, cluster, tmp_path):
     def log():
         return "\n".join(control.log_tail(project, 1000))
 
-    def ready_nodes():
-        return set(re.findall(r"ready in process \d+ on node (\w+)", log()))
+    def ready_pids():
+        return [int(pid) for pid in re.findall(r"ready in process (\d+)", log())]
 
-    until(lambda: len(ready_nodes()) == 2, explain=log)
-    actor_pids = set(map(int, re.findall(r"process (\d+)", log())))
+    # The first actor is held, or it could finish the run while the second one starts.
+    first_actor = psutil.Process(until(ready_pids, explain=log)[0])
+    first_actor.suspend()
+    try:
+        until(lambda: len(ready_pids()) == 2, explain=log)
+    finally:
+        first_actor.resume()
+    actor_pids = ready_pids()
     node_processes = psutil.Process(second_node.pid).children(recursive=True)
     (actor,) = (process for process in node_processes if process.pid in actor_pids)
     until(lambda: "perform" in actor.cmdline()[0], explain=log)

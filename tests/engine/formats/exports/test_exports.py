@@ -162,9 +162,9 @@ def test_the_samples_of_an_lmms_eval_task_come_back_under_their_keys(reviewed, c
     assert hooks["grade"](docs[0], ["B"])["closed"]["score"] == 0
     assert "score" not in open_ended
     assert "doc_to_messages: !function hooks.messages" in Path("task/task.yaml").read_text()
-    (message,) = hooks["messages"](docs[0] | {"path": "clip.webm"})
+    (message,) = hooks["messages"](docs[0] | {"path": "/clip.webm"})
     assert message["content"] == [
-        {"type": "video", "url": "clip.webm"},
+        {"type": "video", "url": "/clip.webm"},
         {"type": "text", "text": docs[0]["prompt"]},
     ]
     samples = [
