@@ -36,6 +36,7 @@ bench: model
 	$(BIN)/python -m benchmarks.bulk
 	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.workspace
 	$(BIN)/python -m benchmarks.against_release
 	$(BIN)/python -m benchmarks.served_model
 	$(BIN)/python -m benchmarks.local_model

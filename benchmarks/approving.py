@@ -17,6 +17,7 @@ def open_annotate(folder: Path, environment: Mapping[str, str] | None = None) ->
     """Open the annotate screen on a synthetic project, and let it settle."""
     arguments = ("-m", "cfgtui.tui", "annotate", "--project", str(folder))
     app = TimedApp(*arguments, first_text=marker(0), environment=environment)
+    app.key_to_paint("a", "Approved")  # A video opens on its draft caption.
     app.rest(2)
     return app
 
@@ -28,9 +29,10 @@ def begins_a_video(number: int, videos: int, questions: int) -> bool:
 
 def approve(app: TimedApp, next_number: int, videos: int, questions: int) -> float:
     """Approve the item in view, and return the seconds until the next question is painted."""
+    seconds = app.key_to_paint("a", marker(next_number))
     if begins_a_video(next_number, videos, questions):
-        app.key_to_paint("a", "Approved")  # A video's last question leads to its caption.
-    return app.key_to_paint("a", marker(next_number))
+        app.key_to_paint("a", "Approved")  # The video has opened on its caption.
+    return seconds
 
 
 def measure(folder: Path, videos: int, questions: int) -> dict[str, list[float]]:

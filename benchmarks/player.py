@@ -25,12 +25,12 @@ _STEPS_BACK = 40
 _PLAY_SECONDS = 8
 _IDLE_SECONDS = 20
 _SLOW_LINK = Link(bytes_per_second=2e6 / 8, delay_seconds=0.1)
-_TIMELINE_ROW = 19
+_TIMELINE_ROW = 29
 _TIMELINE_COLUMNS = range(4, 36)
 
 # One mpv draws blocks at the size of the app's picture, and the other draws nothing.
 _MPV_OPTIONS = {
-    "drawing": ["--vo=tct", "--vo-tct-width=58", "--vo-tct-height=16", "--profile=sw-fast"],
+    "drawing": ["--vo=tct", "--vo-tct-width=75", "--vo-tct-height=21", "--profile=sw-fast"],
     "not drawing": ["--vo=null"],
 }
 
@@ -150,7 +150,7 @@ def measure_playback(app: RemoteApp) -> str:
     frames_due = (paused_at - started_at) * clips.FPS
     kb_per_frame = median(picture.size_bytes for picture in pictures) / 1000
     return (
-        f"{len(pictures) / frames_due:4.0%} of the frames, "
+        f"{len(pictures) / frames_due:5.1%} of the frames, "
         f"{frames_advanced / frames_due:.2f} of real time, {kb_per_frame:4.0f} KB a frame, "
         f"pause in {seconds_to_pause:.2f} s"
     )
@@ -165,6 +165,9 @@ def report_renderer(folder: Path, renderer: str) -> None:
         print(f"{renderer:6} on one core  {measure_playback(app)}")
     with start_cold(folder, renderer, _SLOW_LINK) as app:
         print(f"{renderer:6} at 2 Mbit/s  {measure_playback(app)}")
+    if renderer in ("iterm2", "sixel"):
+        with closing(RemoteApp(folder, renderer, _SLOW_LINK, full_size=True)) as app:
+            print(f"{renderer:6} at 2 Mbit/s and full size  {measure_playback(app)}")
 
 
 def report_memory(label: str, folder: Path) -> None:

@@ -20,6 +20,11 @@ from cfgtui.tui.terminal.flow_control import STATUS_REPLY, STATUS_REQUEST
 # This matches the status request that follows each picture, or the timeline's "▶ 12/300  0.4 s".
 _MARKER = re.compile(rb"\x1b\[5n|(?P<play_sign> |\xe2\x96\xb6) +(?P<frame>\d+)/\d+ +[\d.]+ s")
 _MAX_MARKER_BYTES = 40
+_AT_FULL_SIZE = (
+    "-c",
+    "from cfgtui.tui import commands; from cfgtui.tui.terminal import flow_control; "
+    "flow_control._SCALES = (1.0,); commands.main()",
+)
 _PACKET_BYTES = 1400
 _POLL_SECONDS = 0.02
 _TIMEOUT_SECONDS = 120
@@ -57,7 +62,8 @@ class RemoteApp:
     the user's end.
     """
 
-    def __init__(self, folder: Path, renderer: str, link: Link) -> None:
+    def __init__(self, folder: Path, renderer: str, link: Link, *, full_size: bool = False) -> None:
+        """With `full_size`, the app may not shrink its pictures to suit the link."""
         started_at = time.perf_counter()
         environment = os.environ | {
             "TERM": "xterm-256color",
@@ -67,7 +73,12 @@ class RemoteApp:
         environment.pop("TMUX", None)
         self._child = pexpect.spawn(
             sys.executable,
-            ["-m", "cfgtui.tui", "annotate", "--project", str(folder)],
+            [
+                *(_AT_FULL_SIZE if full_size else ("-m", "cfgtui.tui")),
+                "annotate",
+                "--project",
+                str(folder),
+            ],
             dimensions=(36, 120),
             env=environment,
         )

@@ -40,12 +40,12 @@ class Screen:
 def screens(pair: tuple[str, ...]) -> dict[str, Screen]:
     """Return every screen, with these two runs where it compares runs."""
     return {
-        "dashboard": Screen([], "to annotate", ("Items ·", "both right", "unscored")),
+        "overview": Screen([], "to annotate", ("Progress ·", "both right", "unscored")),
         "annotate": Screen(["annotate"], "FAU"),
         "verify": Screen(["verify"], "FAU"),
         "disputes": Screen(["disputes"], "Nothing"),
         "take": Screen(["take"], "0 answered"),
-        "review": Screen(["review", *pair], "Reference", ("pair 1/",)),
+        "review": Screen(["review", *pair], "FAU", ("pair 1/",)),
         "tools": Screen(["tools"], "Candidates"),
         "blind sample": Screen(["calibration", *pair, "--mark"], "0 marked"),
     }
@@ -98,14 +98,14 @@ def report_audit_page(folder: Path, review: Screen) -> None:
         while not app.has_painted(_FULL_AUDIT, within_seconds=0.05):
             memory = max(memory, app.current_mb_with_children())
         to_full_audit = time.perf_counter() - pressed_at
-        app.key_to_paint("\x1b", "Reference")
+        app.key_to_paint("\x1b", "FAU")
 
         # Leave at five moments, spread over the reading and the resampling.
         leaving = []
         for fifths in range(5):
             app.key_to_paint("A", _AUDIT_PREVIEW)
             app.rest(to_full_audit * fifths / 6)
-            leaving.append(app.key_to_paint("q", "Reference"))
+            leaving.append(app.key_to_paint("q", "FAU"))
         idle_exit = app.key_to_exit("q")
 
     with start(folder, review) as app:
@@ -147,7 +147,7 @@ def main() -> None:
         projects.make(many_runs, projects.VIDEOS, projects.QUESTIONS, run_count=20)
         projects.judge(many_runs)
         report("195,620 questions and 4 runs", large, sample, list(screens(_SYNTHETIC_RUNS)))
-        report("19,562 questions and 20 runs", many_runs, sample, ["dashboard", "review"])
+        report("19,562 questions and 20 runs", many_runs, sample, ["overview", "review"])
 
 
 if __name__ == "__main__":

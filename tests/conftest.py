@@ -53,6 +53,8 @@ def _isolate_test(request, tmp_path, monkeypatch):
     """Run each test in its own folder with no personal settings, and stop its engines after it."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    for variable in ("TERM", "TERM_PROGRAM", "LC_TERMINAL", "VTE_VERSION", "COLUMNS"):
+        monkeypatch.delenv(variable, raising=False)  # They would choose a renderer or a width.
     if not request.node.get_closest_marker("spawned_engine"):
         fork_engines(monkeypatch)
     yield

@@ -42,7 +42,7 @@ def test_the_tutorials_commands_run(cli, monkeypatch):
     monkeypatch.setenv("SAMPLE", str(sample_data.FOLDER))
     lines = re.findall(r"(?m)^cfgtui (.*)", (ROOT / "docs" / "tutorial.md").read_text())
     # For each command that opens the app: a key to press, and the text that should follow.
-    interactions = {"annotate": ("a", "Approved"), "review": ("2", "You prefer large")}
+    interactions = {"annotate": ("aa", "Approved .*-01"), "review": ("2", "You prefer large")}
     for line in lines:
         words = shlex.split(os.path.expandvars(line))
         if words[0] not in interactions:

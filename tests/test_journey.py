@@ -29,7 +29,7 @@ def correct_and_approve_the_gated_question(terminal):
 
 def verify_as_a_second_user():
     with Terminal("verify", "--user", "second") as terminal:
-        terminal.wait_for(r"(?s)blind · GATED.*Hidden until")
+        terminal.wait_for(r"(?s)blind · GATED")
         terminal.type("a")
         terminal.wait_for("it is verified")
         terminal.quit()
@@ -50,7 +50,7 @@ def count_audited_pairs(terminal):
 
 def test_from_the_demo_to_a_verified_export(cli, server, tmp_path, monkeypatch):
     with Terminal("demo", "--no-engine") as terminal:
-        terminal.wait_for(r"(?s)only show the workflow.*n 60 ")
+        terminal.wait_for(r"(?s)n 60 .*only show")
         terminal.type("a")
         step_through_the_clip(terminal)
         terminal.type("jj")
@@ -102,6 +102,7 @@ def test_the_same_path_on_real_clips_with_a_real_model(empty_project, small_mode
 
     with Terminal("annotate") as terminal:
         step_through_the_clip(terminal)
+        terminal.type(TAB)
         correct_and_approve_the_gated_question(terminal)
     verify_as_a_second_user()
 

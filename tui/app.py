@@ -3,33 +3,32 @@
 import asyncio
 import gc
 import signal
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import Any, ClassVar
+from importlib import import_module
+from typing import ClassVar
 
 from textual.actions import ActionParseResult
-from textual.app import SystemCommand
 from textual.binding import BindingType
 from textual.dom import DOMNode
-from textual.screen import Screen
 
 from cfgtui.store.errors import UserError
 from cfgtui.tui import keys, theme
-from cfgtui.tui.app_context import AppContext
+from cfgtui.tui.app_context import AppContext, Tab
 from cfgtui.tui.screens.base import BaseScreen
+from cfgtui.tui.screens.menu import MenuScreen, open_menu
 from cfgtui.tui.terminal.canvas_app import CanvasApp
 from cfgtui.tui.widgets.bars import MessageLine, active_keys
 
 
 class CfgApp(CanvasApp):
-    """The cfgtui app. It opens on the screen that `make_first_screen` returns, or the dashboard."""
+    """The cfgtui app. It opens on the screen that `make_first_screen` returns, or the workspace."""
 
     TITLE = "cfgtui"
+    ENABLE_COMMAND_PALETTE = False
     CSS_PATH = "app.tcss"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        keys.bind("app.palette", "command_palette", priority=True)
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [keys.bind("app.palette", "palette", priority=True)]
 
     def __init__(
         self,
@@ -39,7 +38,7 @@ class CfgApp(CanvasApp):
         self._user_keymap = keys.load()
         super().__init__()
         self.app_context = app_context
-        self._make_first_screen = make_first_screen or _make_dashboard
+        self._make_first_screen = make_first_screen or _make_tab
         self.ansi_theme_light = theme.LIGHT_COLOURS
         saved_theme = theme.load_theme()
         if saved_theme and saved_theme in self.available_themes:
@@ -66,18 +65,25 @@ class CfgApp(CanvasApp):
         """Renew the person's claim on their video, since they are still working."""
         self.app_context.renew_claim()
 
-    def get_system_commands(self, screen: Screen[Any]) -> Iterator[SystemCommand]:
-        """Yield the palette's commands: the actions of the screen's keys, and the theme."""
+    async def action_palette(self) -> None:
+        """Offer the screen's actions, the themes and, in the workspace, the commands."""
+        screen = self.screen
+        if isinstance(screen, MenuScreen):
+            return
+        entries: dict[str, Callable[[], Awaitable[object]]] = {}
         for key_id, active in active_keys(screen).items():
-            if key_id == "app.palette" or key_id.startswith("pick."):
-                continue
-            description = keys.DEFAULT_KEYS[key_id].description
-            yield SystemCommand(
-                title=description[0].upper() + description[1:],
-                help=keys.key_label(key_id, all_keys=True),
-                callback=partial(self.run_action, active.binding.action, active.node),
-            )
-        yield SystemCommand("Theme", "Choose a light or a dark one", self.action_change_theme)
+            if key_id != "app.palette" and not key_id.startswith("pick."):
+                description = keys.DEFAULT_KEYS[key_id].description
+                label = f"{description:50}{keys.key_label(key_id, all_keys=True)}"
+                entries[label] = partial(self.run_action, active.binding.action, active.node)
+        themes = {name: partial(self._use_theme, name) for name in self.available_themes}
+        entries["theme: choose a light or a dark one"] = partial(open_menu, screen, "Theme", themes)
+        if isinstance(screen, BaseScreen):
+            entries |= screen.palette_entries()
+        await open_menu(screen, "Do", entries)
+
+    async def _use_theme(self, name: str) -> None:
+        self.theme = name
 
     async def run_action(
         self,
@@ -98,12 +104,16 @@ class CfgApp(CanvasApp):
         return True
 
     async def action_dashboard(self) -> None:
-        """Replace the current screen with the dashboard."""
-        await _make_dashboard(self.app_context).replace(self.screen)
+        """Return to the workspace, on the tab that was last open."""
+        await self.action_tab(self.app_context.tab)
+
+    async def action_tab(self, number: int) -> None:
+        """Replace the current screen with one of the workspace's tabs."""
+        await _make_tab(self.app_context, Tab(number)).replace(self.screen)
 
 
-def _make_dashboard(app_context: AppContext) -> BaseScreen:
-    # This import is late because the dashboard loads polars, which annotators need not wait for.
-    from cfgtui.tui.screens.dashboard import DashboardScreen
-
-    return DashboardScreen(app_context)
+def _make_tab(app_context: AppContext, tab: Tab = Tab.OVERVIEW) -> BaseScreen:
+    # The tabs are imported late, because they load polars, which annotators need not wait for.
+    module = import_module(f"cfgtui.tui.screens.workspace.{tab.name.lower()}")
+    screen: BaseScreen = getattr(module, f"{tab.name.capitalize()}Screen")(app_context)
+    return screen

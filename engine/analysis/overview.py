@@ -31,10 +31,11 @@ class LiveCounts:
         )
 
     def with_intervals(self, seed: int = 0) -> Overview:
-        """Return the overview with the full audit's intervals for accuracy and preferences."""
-        accuracy = estimate({ALL_PAIRS: self._accuracy_measure}, seed)[ALL_PAIRS]
+        """Return the overview with the full audit's intervals and its clustered test."""
+        accuracy = estimate({ALL_PAIRS: self._accuracy_measure}, seed, [ALL_PAIRS])[ALL_PAIRS]
         return replace(
             self.overview,
             accuracy=replace(self.overview.accuracy, ci=accuracy.ci),
+            mcnemar=replace(self.overview.mcnemar, p_clustered=accuracy.p),
             preferences=human_marks.summarize_preferences(self._preferences, seed),
         )

@@ -66,6 +66,11 @@ class CursorView:
         return self.question.item.content.clip
 
     @property
+    def hides_caption(self) -> bool:
+        """Whether the caption is hidden from a verifier, who can select it between two picks."""
+        return self.video_view.awaits_picks and self.pane is not Pane.CAPTION
+
+    @property
     def run(self) -> str | None:
         """The name of the run whose answer is selected."""
         return self.answer.run if self.answer else None
@@ -122,6 +127,11 @@ class Cursor:
     def go_to_video(self, video_id: int) -> None:
         """Select a video's first question, or its caption if it has no question."""
         self._select(video_id, None, Pane.QUESTION)
+
+    def open_video(self, video_id: int) -> None:
+        """Select a video's caption if that is a draft to correct, and else its first question."""
+        on_caption = queues.opens_on_caption(self._db, self._queue_context.queue, video_id)
+        self._select(video_id, None, Pane.CAPTION if on_caption else Pane.QUESTION)
 
     def reload(self) -> None:
         """Read the view again. If there is none yet, look for something to show."""
@@ -198,10 +208,9 @@ class Cursor:
         if 0 <= index < len(questions):
             self.go_to(QueuePosition(view.video_id, questions[index].item.id))
             return
-        changed_video = self.move_video(step)
-        view = self.current
-        if changed_video and step < 0 and view.video_view.questions:
-            self.go_to(QueuePosition(view.video_id, view.video_view.questions[-1].item.id))
+        if self.move_video(step) and (questions := self.current.video_view.questions):
+            question = questions[0 if step > 0 else -1]
+            self.go_to(QueuePosition(self.current.video_id, question.item.id))
 
     def move_video(self, step: int) -> bool:
         """Go to the next (1) or previous (-1) video, and return whether there was one."""
@@ -212,7 +221,7 @@ class Cursor:
             index = bisect_left(video_ids, self.current.video_id) - 1
         if not 0 <= index < len(video_ids):
             return False
-        self.go_to_video(video_ids[index])
+        self.open_video(video_ids[index])
         return True
 
     def cycle_pane(self, step: int) -> None:
@@ -220,6 +229,8 @@ class Cursor:
         view = self.current
         if view.question is None:
             return
+        if view.question.needs_pick and view.pane is Pane.QUESTION:
+            raise UserError("First choose your own answer, by its number.")
         selections: list[tuple[Pane, str | None]] = [(Pane.QUESTION, None), (Pane.CAPTION, None)]
         selections += [(Pane.ANSWERS, answer.run) for answer in view.question.answers]
         index = selections.index((view.pane, view.run))

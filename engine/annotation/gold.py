@@ -58,7 +58,8 @@ class GoldDealer:
             if item.id not in self._answers
         ]
         if current and current.question_id is not None:
-            waiting.sort(key=lambda position: position.sort_key <= current.sort_key)
+            current_id = current.question_id
+            waiting.sort(key=lambda position: (position.question_id or 0) <= current_id)
         return next(iter(waiting), None)
 
     def is_qualifying(self) -> bool:

@@ -101,6 +101,17 @@ def changes_in_dispute(
     return field_changes(earlier[-1].content, item.content) if earlier else []
 
 
+def caption_changes_since_check(db: Database, item: Item[Content]) -> list[FieldChange]:
+    """List how the caption differs from the one that a question was drafted from or checked by."""
+    caption = items.caption_of(db, item.video_id)
+    checked_hash = events.last_note(events.of_item(db, item.id), EventKind.GROUNDED)
+    for revision in items.revisions(db, caption.id) if caption else ():
+        if caption and revision.content.graded_hash == checked_hash:
+            changes = field_changes(revision.content, caption.content)
+            return [FieldChange("caption", change.before, change.after) for change in changes]
+    return []
+
+
 def of_item(db: Database, item_id: int) -> list[RevisionHistory]:
     """Load an item's revisions with their verdicts and events, the oldest first."""
     with db.read():

@@ -1,6 +1,6 @@
 """Which items wait for a person, and in which order they get them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 
 from cfgtui.store.authors import Author
@@ -8,6 +8,7 @@ from cfgtui.store.database.connection import Database
 from cfgtui.store.dataset import items
 from cfgtui.store.dataset.content import Question
 from cfgtui.store.dataset.item_filters import ItemFilter
+from cfgtui.store.dataset.items import ItemState
 from cfgtui.store.review import assignments, claims
 from cfgtui.store.review.assignments import Queue
 from cfgtui.store.review.claims import Claim
@@ -34,11 +35,6 @@ class QueuePosition:
     video_id: int
     question_id: int | None = None
     """None means the video's caption, which may not be written yet."""
-
-    @property
-    def sort_key(self) -> float:
-        """The order within a video, where the caption follows the questions."""
-        return self.question_id or float("inf")
 
 
 @dataclass
@@ -71,6 +67,15 @@ def needs_of(queue: Queue, stage_count: int | None = None) -> list[Need]:
     return [need for stage in _STAGES[queue][:stage_count] for need in stage]
 
 
+def opens_on_caption(db: Database, queue: Queue, video_id: int) -> bool:
+    """Say whether a video's caption is a draft, which an annotator corrects before the questions.
+
+    A verifier gets the caption last, because it gives their answers away.
+    """
+    caption = items.caption_of(db, video_id) if queue is Queue.ANNOTATE else None
+    return caption is not None and caption.state is ItemState.DRAFT
+
+
 def queue_sizes(db: Database, person: Author) -> dict[Queue, int]:
     """Count the items that wait for a person in each queue.
 
@@ -95,7 +100,8 @@ def next_positions(
         needs = needs_of(queue_context.queue, current_stage + 1)
         positions = _positions_in_video(queue_context.search(db), needs, current.video_id)
         # The items after the current one come first, and then those before it.
-        positions.sort(key=lambda position: position.sort_key <= current.sort_key)
+        place_of = _order_in_video(db, queue_context.queue, current.video_id)
+        positions.sort(key=lambda position: place_of(position) <= place_of(current))
         for position in positions:
             if position != current:
                 yield current_stage, position
@@ -143,7 +149,13 @@ def _positions_in_video(
         QueuePosition(video_id, None if item_id == caption_id else item_id)
         for item_id in search.items_in(needs, video_id)
     )
-    return sorted(positions, key=lambda position: position.sort_key)
+    return sorted(positions, key=_order_in_video(search.db, search.queue, video_id))
+
+
+def _order_in_video(db: Database, queue: Queue, video_id: int) -> Callable[[QueuePosition], float]:
+    """Return the sort key of a video's items, by which the caption comes first or last."""
+    caption_place = 0 if opens_on_caption(db, queue, video_id) else float("inf")
+    return lambda position: position.question_id or caption_place
 
 
 def _videos_with_work(search: WorkSearch, needs: Collection[Need], start_id: int) -> Iterator[int]:

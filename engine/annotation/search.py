@@ -33,7 +33,7 @@ def validate_filter(project: Project, item_filter: ItemFilter) -> ItemFilter:
 
     Such a filter is probably a typo, and would leave an empty screen.
     """
-    item_filter = _normalize_filter(project, item_filter)
+    item_filter = normalize_filter(project, item_filter)
     if item_filter and not item_filters.any_matches(project.db, item_filter):
         raise UserError(f"No item matches {item_filter}.")
     return item_filter
@@ -42,7 +42,7 @@ def validate_filter(project: Project, item_filter: ItemFilter) -> ItemFilter:
 def find_items(project: Project, item_filter: ItemFilter) -> list[ItemSummary]:
     """List the questions and captions that match a filter, video by video."""
     db = project.db
-    item_filter = _normalize_filter(project, item_filter)
+    item_filter = normalize_filter(project, item_filter)
     summaries = []
     with db.read():
         for video_id in item_filters.video_ids(db, item_filter):
@@ -65,7 +65,8 @@ def find_item(db: Database, name: str) -> Item[Content]:
     raise UserError(f"{video.name} has no caption yet.")
 
 
-def _normalize_filter(project: Project, item_filter: ItemFilter) -> ItemFilter:
+def normalize_filter(project: Project, item_filter: ItemFilter) -> ItemFilter:
+    """Return the filter with its task as a code, and refuse an unknown state or change."""
     if item_filter.state.casefold() not in ("", *STATES):
         raise UserError(f"There is no state {item_filter.state!r}. Use {', '.join(STATES)}.")
     if change := str(item_filter.change):

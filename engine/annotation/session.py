@@ -68,8 +68,11 @@ class AnnotationSession:
 
     # Finding work
 
-    def start(self) -> str:
-        """Go to where text was left unsaved, or else to the first item that waits."""
+    def start(self, position: QueuePosition | None = None) -> str:
+        """Go to a position, or to where text was left unsaved, or to the first item that waits."""
+        if position:
+            self.cursor.go_to(position)
+            return ""
         if self.queue_context.item_filter:
             return self._go_to_first()
         unsaved = editing.unsaved_edits_of(self._db, self._person.name)
@@ -225,6 +228,27 @@ class AnnotationSession:
             return ungated  # Saving it now would also save text that the person has not finished.
         message = self.save(ungated)
         return message if was_gold else "The question is no longer gated."
+
+    def count_options(self) -> int:
+        """Claim the closed question on screen, and return the number of its options."""
+        view = self.cursor.current
+        if (
+            view.question is None
+            or view.pane is Pane.CAPTION
+            or not view.question.item.content.closed
+        ):
+            raise UserError("Only a closed question has a right option.")
+        self._require_picked_item()
+        return len(view.question.item.content.options)
+
+    def set_right_option(self, number: int) -> str:
+        """Save a revision in which the option with this number is the right one."""
+        if number > self.count_options():
+            raise UserError(f"There is no option {number}.")
+        edit = self.begin_edit()
+        if edit.is_changed:
+            raise UserError("You have an unsaved edit of this question. Resume it first.")
+        return self.save(edit.with_fields({**edit.fields, "right": str(number)}))
 
     def begin_clip_range(self) -> ItemView[Question]:
         """Claim the current question, and return it."""

@@ -53,6 +53,8 @@ class ItemView(Generic[C_co]):
     probes: Sequence[Probe] = ()
     disputed_changes: Sequence[FieldChange] = ()
     """For a disputed item, how it differs from the revision before the disagreement."""
+    caption_changes: Sequence[FieldChange] = ()
+    """For a flagged question, how the caption has changed since it was drafted or checked."""
 
     @property
     def is_blind(self) -> bool:
@@ -74,6 +76,8 @@ class VideoView:
     """The person's unsaved text, by slot."""
     blocking_claim: Claim | None
     """Someone else's claim on the video, which lets this person only look."""
+    awaits_picks: bool = False
+    """Whether a verifier has yet to answer a closed question here, which the caption gives away."""
 
     def warnings_for(self, edit: editing.Edit) -> list[str]:
         """Check a question that is being typed, against the video's other questions too."""
@@ -139,7 +143,17 @@ def load_video_view(
             live_questions=live_questions,
             unsaved=unsaved,
             blocking_claim=claim if claim and claim.person != person.name else None,
+            awaits_picks=any(_needs_pick(db, person, view, unsaved) for view in question_views),
         )
+
+
+def load_item_view(db: Database, item: Item[Content]) -> ItemView[Content]:
+    """Load one item with its verdicts, its comments and the runs' answers."""
+    with db.read():
+        view = _add_details(db, ItemView(item, item.state))
+        if isinstance(item.content, Caption):
+            return view
+        return replace(view, answers=results.of_all_runs(db, item.key))
 
 
 def _waiting_item_ids(db: Database, queue_context: QueueContext, video_id: int) -> set[int | None]:
@@ -177,12 +191,9 @@ def _add_question_details(
     item = view.item
     view = _add_details(db, view)
     view = replace(view, picked_option=exposure.pick_of(db, person.name, item.revision_id))
-    if view.is_blind:
-        knows_answer = item.author == person or editing.slot_of(item) in unsaved
-        if item.content.closed and not knows_answer and view.picked_option is None:
-            # It gets no warnings, because one could give the answer away.
-            return replace(view, needs_pick=True)
-    else:
+    if _needs_pick(db, person, view, unsaved):
+        return replace(view, needs_pick=True)  # A warning could give the answer away.
+    if not view.is_blind:
         view = replace(
             view,
             probes=probes.of_revision(db, item.revision_id),
@@ -192,4 +203,15 @@ def _add_question_details(
     warnings = checks.warnings(item.content, others)
     if item.flagged:
         warnings.insert(0, _FLAGGED_WARNING)
+        view = replace(view, caption_changes=history.caption_changes_since_check(db, item))
     return replace(view, warnings=warnings)
+
+
+def _needs_pick(
+    db: Database, person: Author, view: ItemView[Question], unsaved: Mapping[str, Fields]
+) -> bool:
+    item = view.item
+    if not (view.is_blind and item.content.closed):
+        return False
+    knows_answer = item.author == person or editing.slot_of(item) in unsaved
+    return not knows_answer and exposure.pick_of(db, person.name, item.revision_id) is None

@@ -21,7 +21,7 @@ from cfgtui.engine.analysis.pairs import (
 from cfgtui.engine.results.auditing import Sides, audit_context_of, pair_runs
 from cfgtui.engine.results.live import LiveResults
 from cfgtui.engine.results.tables import NUMERIC_COLUMNS, read_runs, tag_names
-from cfgtui.store.evaluation import answers, runs
+from cfgtui.store.evaluation import answers, failure_labels, results, runs
 from cfgtui.store.folder.project import Project
 
 _COLUMNS_TO_COUNT = ("question_key", "run", "status", "video_name", "correct", "answer_id")
@@ -37,6 +37,8 @@ class ComparisonRequest:
     cost: str | None = None
     within: tuple[str, str] | None = None
     """A column and one of its values, such as a task, to compare only that slice."""
+    search: str = ""
+    """Walk only through the pairs that have this text. The statistics stay those of all pairs."""
 
 
 @dataclass(frozen=True)
@@ -126,7 +128,13 @@ def compare(live: LiveResults, request: ComparisonRequest) -> Comparison:
         context = audit_context_of(project, sides)
         mismatched_keys = live.mismatched_keys(*(run for (run,) in sides))
     pairing = _restrict(pair_results(a, b, request.cost, mismatched_keys=mismatched_keys), request)
-    return Comparison(request, LiveCounts(pairing, context), _keys_by_group(pairing))
+    keys = _keys_by_group(pairing)
+    if request.search:
+        found = _search(project, sides, request.search)
+        keys = {
+            cell: group.filter(group.cast(pl.String).is_in(found)) for cell, group in keys.items()
+        }
+    return Comparison(request, LiveCounts(pairing, context), keys)
 
 
 def full_audit(project: Project, request: ComparisonRequest) -> Audit:
@@ -157,6 +165,17 @@ def possible_slices(project: Project, request: ComparisonRequest) -> list[tuple[
 
 def _sides(project: Project, request: ComparisonRequest) -> Sides:
     return [[runs.get(project.db, name)] for name in request.runs]
+
+
+def _search(project: Project, sides: Sides, text: str) -> list[str]:
+    """Return the keys of the pairs with this text in them, or in a failure label on either side."""
+    keys = []
+    for (run,) in sides:
+        keys += results.keys_with_text(project.db, run.id, text)
+        for key, label in failure_labels.of_run(project.db, run.id).items():
+            if text.casefold() in f"{label.mode}\n{label.note}".casefold():
+                keys.append(key)
+    return keys
 
 
 def _columns_needed(request: ComparisonRequest) -> list[str]:

@@ -14,7 +14,8 @@ from cfgtui.store.dataset import items
 from cfgtui.store.dataset.content import Question
 from cfgtui.store.dataset.items import Item
 from cfgtui.store.errors import UserError
-from cfgtui.store.evaluation import preferences, replies, results, runs, traces
+from cfgtui.store.evaluation import failure_labels, preferences, replies, results, runs, traces
+from cfgtui.store.evaluation.failure_labels import FailureLabel
 from cfgtui.store.evaluation.preferences import Preference
 from cfgtui.store.evaluation.results import Result
 from cfgtui.store.evaluation.traces import TraceStep
@@ -38,6 +39,8 @@ class AnswerPair:
     item: Item[Question] | None
     preference: Preference
     """This person's preference, with the right side as B."""
+    failure_labels: tuple[FailureLabel | None, ...]
+    """Why each side is wrong, if someone has said."""
     hidden: bool
     """Whether the runs' names, the judgments, the costs and the pair's group are hidden."""
     never_revealed: bool
@@ -97,6 +100,9 @@ class ReviewSession:
             answer_context=load_answer_context(db, self._person, a),
             item=items.find_question(db, key),
             preference=preference,
+            failure_labels=tuple(
+                failure_labels.of_answer(db, side.answer_id) for side in (left, right)
+            ),
             hidden=hidden,
             never_revealed=not (was_revealed or has_marked_before),
         )
@@ -132,6 +138,22 @@ class ReviewSession:
         self._undo_stack.push(undo, pair.key)
         self._marked_answer_ids |= {side.answer_id for side in pair.sides}
         return f"Marked the answer of {answer.run}." if undo else "Nothing changed."
+
+    def label_to_edit(self, pair: AnswerPair, side: int) -> FailureLabel:
+        """Return a wrong answer's label, or an empty one. Other answers take none."""
+        if pair.hidden:
+            raise UserError("A label is for a wrong answer. Give your mark first.")
+        if pair.sides[side].correct is not False:
+            raise UserError("Only an answer that is scored as wrong takes a failure label.")
+        return pair.failure_labels[side] or FailureLabel("", "", self._person)
+
+    def label_failure(self, pair: AnswerPair, side: int, mode: str, note: str) -> str:
+        """Say why a wrong answer is wrong. An empty mode leaves it without one."""
+        answer, earlier = pair.sides[side], self.label_to_edit(pair, side)
+        failure_labels.add(self._db, answer, FailureLabel(mode, note.strip(), self._person))
+        revert = partial(failure_labels.retract, self._db, answer, earlier, self._person)
+        self._undo_stack.push(Undo(revert, "Your label is taken back."), pair.key)
+        return f"Labelled the answer of {answer.run}."
 
     def prefer(self, pair: AnswerPair, for_right: float) -> str:
         """Record a preference for the left answer (0), the right one (1) or neither (`TIE`)."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from cfgtui.engine.annotation.effects import ChangeOptions, ChangeReport, make_change
+from cfgtui.engine.results.run_descriptions import describe_run as describe_run
 from cfgtui.store.dataset.changes import ChangeKind
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import runs, stored_results

@@ -1,6 +1,7 @@
 """Assign videos to people, free them again, and see who has what to do."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from cfgtui.engine.annotation import queues, team
@@ -8,7 +9,7 @@ from cfgtui.engine.annotation.team import ReleaseCounts
 from cfgtui.store.authors import Author, make_person
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder.project import Project
-from cfgtui.store.review import claims
+from cfgtui.store.review import assignments, claims, exposure
 from cfgtui.store.review.assignments import Queue
 from cfgtui.store.review.claims import Claim
 
@@ -57,6 +58,15 @@ class ReleaseClaimsRequest:
     """Free everyone's videos, unless `videos` or `person` limits the request."""
 
 
+@dataclass(frozen=True)
+class Member:
+    """A person, with the videos that they have claimed and the number assigned in each queue."""
+
+    name: str
+    holds: Sequence[str]
+    assigned: Mapping[Queue, int]
+
+
 def assign(project: Project, request: AssignRequest) -> AssignReport:
     """Reserve videos for a person, whose queue then offers them before all others."""
     if request.count is not None and request.count < 1:
@@ -76,6 +86,22 @@ def release_claims(
     if request.videos or request.person or request.everyone:
         return team.release(project.db, request.videos, request.person)
     return team.release(project.db, (), caller.name)
+
+
+def list_members(project: Project, caller: Author) -> list[Member]:
+    """List the caller, and everyone who has been shown items or been assigned any."""
+    with project.db.read():
+        all_claims = claims.list_all(project.db)
+        counts = Counter((one.person, one.queue) for one in assignments.list_all(project.db))
+        names = {caller.name, *exposure.people(project.db), *(person for person, _ in counts)}
+    return [
+        Member(
+            name,
+            holds=[claim.video for claim in all_claims if claim.person == name],
+            assigned={queue: count for (person, queue), count in counts.items() if person == name},
+        )
+        for name in sorted(names)
+    ]
 
 
 def list_claims(project: Project) -> list[Claim]:

@@ -9,6 +9,8 @@ def report_version(db: Database) -> tuple[object, ...]:
         """SELECT (SELECT group_concat(name || ' ' || results_version) FROM runs),
             (SELECT count(*) FROM held_out),
             (SELECT max(id) FROM preferences),
+            (SELECT max(id) FROM blind_marks),
+            (SELECT max(id) FROM failure_labels),
             (SELECT max(id) FROM revisions),
             (SELECT max(id) FROM verdicts),
             (SELECT max(id) FROM events),

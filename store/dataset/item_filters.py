@@ -1,5 +1,7 @@
 """Select items by task, state, tag, person, video, text or change."""
 
+import json
+import re
 from dataclasses import dataclass
 
 from cfgtui.store.database.connection import Database
@@ -20,6 +22,13 @@ UNWRITTEN_CAPTIONS_SQL = f"""(
 """A stand-in for the table `items`, with a draft for each caption that is still to be written."""
 
 _IN_REVISION = "EXISTS (SELECT 1 FROM revisions r WHERE r.id = i.content_id AND {})"
+# Folding the case of every item is slow. This rules most out first, and never one that matches.
+_MAY_HAVE_TEXT = "({})".format(
+    " OR ".join(
+        f"{column} LIKE :pattern OR length({column}) < length(CAST({column} AS BLOB))"
+        for column in ("r.text", "r.options", "r.answer", "i.key", "r.false_premise", "r.really")
+    )
+)
 _CONDITIONS = {
     "task": _IN_REVISION.format("casefold(coalesce(r.task, 'caption')) = :task"),
     "state": f"(i.state = :state OR :state = '{FLAGGED}' AND i.flagged AND {IS_LIVE_SQL})",
@@ -38,11 +47,12 @@ _CONDITIONS = {
     "change": "+i.id IN (SELECT item_id FROM changed_items WHERE change_id = :change)",
     "video": "instr(casefold((SELECT name FROM videos WHERE id = i.video_id)), :video)",
     "text": _IN_REVISION.format(
-        """instr(casefold(i.key || char(10) || r.text || char(10) || coalesce(
+        f"""{_MAY_HAVE_TEXT} AND instr(casefold(i.key || char(10) || r.text || char(10) || coalesce(
             r.answer || char(10) || r.false_premise || char(10) || r.really || char(10), ''
         ) || coalesce((SELECT group_concat(value, char(10)) FROM json_each(r.options)), '')),
         :text)"""
     ),
+    "ids": "i.id IN (SELECT value FROM json_each(:ids))",
 }
 
 
@@ -65,24 +75,42 @@ class ItemFilter:
     text: str = ""
     change: str = ""
     """The id of a change that wrote to it, such as the import that added it."""
+    ids: tuple[int, ...] | None = None
+    """Only these items, such as those that a person has selected."""
 
     def __bool__(self) -> bool:
-        return any(vars(self).values())
+        return bool(self._given)
 
     def __str__(self) -> str:
-        return ", ".join(f"{name} {value}" for name, value in vars(self).items() if value)
+        return ", ".join(
+            f"{len(value):,} selected" if isinstance(value, tuple) else f"{name} {value}"
+            for name, value in self._given.items()
+        )
 
     @property
     def sql(self) -> str:
         """The filter as a condition on `items i`, which takes the parameters in `values`."""
         wants_archived = self.state.casefold() == ItemState.ARCHIVED
         shown = f"NOT {IS_REMOVED_SQL}" if wants_archived else "i.state <> 'archived'"
-        return " AND ".join([shown, *(_CONDITIONS[name] for name in self.values)])
+        return " AND ".join([shown, *(_CONDITIONS[name] for name in self._given)])
 
     @property
     def values(self) -> dict[str, str]:
         """The named parameters of `sql`."""
-        return {name: str(value).casefold() for name, value in vars(self).items() if value}
+        values = {
+            name: json.dumps(value) if isinstance(value, tuple) else str(value).casefold()
+            for name, value in self._given.items()
+        }
+        if self.text:
+            # Options are JSON, which escapes some characters, so only letters and digits count.
+            values["pattern"] = re.sub(r"[^a-z0-9 ]+", "%", f"%{values['text']}%")
+            if "\n" in self.text:  # It could match across two fields.
+                values["pattern"] = "%"
+        return values
+
+    @property
+    def _given(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if value or value == ()}
 
 
 def any_matches(db: Database, item_filter: ItemFilter) -> bool:

@@ -125,6 +125,18 @@ def next_shared_key(db: Database, run_ids: Sequence[int], key: str | None, step:
     return next_key
 
 
+def keys_with_text(db: Database, run_id: int, text: str) -> list[str]:
+    """Return the keys of a run's answers with a text in their key, question, reference or reply."""
+    rows = db.rows(
+        """SELECT question_key FROM current_answers WHERE run_id = ? AND instr(casefold(
+            question_key || char(10) || coalesce(question, '') || char(10)
+            || coalesce(reference, '') || char(10) || coalesce(reply, '')), ?)""",
+        run_id,
+        text.casefold(),
+    )
+    return [key for (key,) in rows]
+
+
 def _select(db: Database, condition: str, *values: object) -> list[Result]:
     sql = f"SELECT * FROM results WHERE {condition} ORDER BY run_id, answer_id"
     return [_result_from_row(db, row) for row in db.rows(sql, *values)]

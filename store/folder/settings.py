@@ -199,6 +199,18 @@ class Settings(StrictModel):
         "duplicate",
         "badly written",
     )
+    failure_modes: tuple[str, ...] = Field(
+        min_length=1,
+        default=(
+            "wrong hand",
+            "wrong object or part",
+            "wrong order",
+            "missed step",
+            "accepted false premise",
+            "invented action",
+            "too vague",
+        ),
+    )
     gold: GoldSettings = GoldSettings()
     goal: Goal = Goal()
     license: str | None = None

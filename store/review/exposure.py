@@ -30,6 +30,12 @@ def has_worked_here(db: Database, person: str) -> bool:
     return db.row("SELECT 1 FROM sightings WHERE person = ?", person) is not None
 
 
+def people(db: Database) -> list[str]:
+    """Return everyone who has been shown an item, or has given a verdict."""
+    rows = db.rows("SELECT person FROM sightings UNION SELECT person FROM verdicts")
+    return [person for (person,) in rows]
+
+
 def videos_seen(db: Database, person: str) -> set[int]:
     """Return the ids of the videos whose items a person has been shown."""
     rows = db.rows("SELECT video_id FROM sightings WHERE person = ?", person)

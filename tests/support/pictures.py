@@ -1,4 +1,4 @@
-"""Simple decoders for the output of the three renderers, which share no code with them."""
+"""Simple decoders for the output of the renderers, which share no code with them."""
 
 import base64
 import io
@@ -7,8 +7,8 @@ import re
 import numpy as np
 from PIL import Image
 
-GRAPHICS = re.compile(rb"\x1b[P_].*?\x1b\\", re.DOTALL)
-"""A sixel picture or a kitty graphics command."""
+GRAPHICS = re.compile(rb"\x1b[P_].*?\x1b\\|\x1b\]1337;.*?\x07", re.DOTALL)
+"""A sixel picture, a kitty graphics command or an inline image."""
 THEME_BACKGROUND = "121212"
 
 _SIXEL_PICTURE = re.compile(r'q"1;1;(\d+);(\d+)(.*?)\x1b', re.DOTALL)
@@ -52,6 +52,14 @@ def from_kitty(codes):
     assert [more for more, _ in chunks] == ["1"] * (len(chunks) - 1) + ["0"]
     assert all(len(data) <= 4096 for _, data in chunks)
     return Image.open(io.BytesIO(base64.b64decode("".join(data for _, data in chunks))))
+
+
+def from_iterm2(codes):
+    """Decode an inline image, and check the size that it states."""
+    size, data = re.search(r"\x1b\]1337;File=inline=1;size=(\d+);[^:]*:(.*?)\x07", codes).groups()
+    jpeg = base64.b64decode(data)
+    assert len(jpeg) == int(size)
+    return Image.open(io.BytesIO(jpeg))
 
 
 def from_blocks(screen, columns, rows):

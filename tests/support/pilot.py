@@ -4,9 +4,15 @@ import asyncio
 import time
 from contextlib import asynccontextmanager, closing
 
+from typer.main import get_command
+
+from cfgtui.engine.annotation.queues import QueuePosition
 from cfgtui.tui.app import CfgApp
 from cfgtui.tui.app_context import AppContext
-from tests.support.projects import FIRST
+from cfgtui.tui.commands import cli
+from cfgtui.tui.commands.catalog import list_commands
+from cfgtui.tui.screens.annotate import AnnotateScreen
+from tests.support.projects import FIRST, item
 from tests.support.waiting import TIMEOUT_SECONDS
 
 
@@ -25,7 +31,11 @@ class User:
     async def press(self, *keys):
         """Press keys, and wait until the app has handled them all."""
         await self.pilot.press(*keys)
-        await self.app.input_queue.join()
+        await self.handled_all_keys()
+
+    async def handled_all_keys(self):
+        """Wait for the keys that are queued. If the app has crashed, they never are handled."""
+        await asyncio.wait_for(self.app.input_queue.join(), TIMEOUT_SECONDS / 2)
 
     async def write(self, text):
         """Type a text, character by character."""
@@ -43,10 +53,16 @@ class User:
         await self.until(lambda: all(text in self.text for text in texts))
 
 
+def on_first_question(app_context):
+    """Make the annotate screen, opened past the draft caption on which it would begin."""
+    question = item(app_context.project, "closed")
+    return AnnotateScreen(app_context, start=QueuePosition(question.video_id, question.id))
+
+
 @asynccontextmanager
 async def running(project, screen=None, person=FIRST, size=(120, 36)):
-    """Run the app, starting on a screen or else on the dashboard, and yield its user."""
-    with closing(AppContext(project, person)) as app_context:
+    """Run the app, starting on a screen or else on the workspace, and yield its user."""
+    with closing(AppContext(project, person, list_commands(get_command(cli)))) as app_context:
         app = CfgApp(app_context, screen)
         async with app.run_test(size=size) as pilot:
             yield User(app, pilot)

@@ -10,9 +10,12 @@ from tests.support.projects import FIRST, item
 
 
 def open_session(project, person=FIRST, queue=Queue.ANNOTATE, key=None, **item_filter):
-    """Start a session on the question whose key is `at`, or else on the first item that waits."""
+    """Start a session on the question with this key, or else on the first question that waits."""
     session = AnnotationSession(project, person, queue, ItemFilter(**item_filter))
     session.start()
+    view = session.cursor.view
+    if not key and view and view.question and queue is Queue.ANNOTATE and view.pane is Pane.CAPTION:
+        session.cursor.advance()  # The video has opened on its draft caption.
     if key:
         question = item(project, key)
         session.cursor.go_to(QueuePosition(question.video_id, question.id))

@@ -24,7 +24,7 @@ SAVE = "\x13"  # ctrl+s
 EDITOR = "\x05"  # ctrl+e
 
 # The incomplete escape sequence at the end of the output, which may be empty.
-_INCOMPLETE_SEQUENCE = re.compile(rb"(?s)(?:\x1b[P_].*|\x1b(?:\[[\d;?]*)?)?\Z")
+_INCOMPLETE_SEQUENCE = re.compile(rb"(?s)(?:\x1b[P_].*|\x1b\][^\x07\x1b]*|\x1b(?:\[[\d;?]*)?)?\Z")
 
 
 class Terminal:
@@ -102,9 +102,12 @@ class Terminal:
         return [self.screen.buffer[y][x].bg for y in rows for x in columns]
 
     def picture(self):
-        """Return what the blocks show in the player, on the annotate screen at 120×36."""
+        """Return what the blocks show in the player, which is the screen's first box."""
         self.read_output()
-        return from_blocks(self.screen, range(1, 59), range(2, 18))
+        lines = self.screen.display
+        right = lines[1].find("╮")
+        bottom = next((y for y, line in enumerate(lines) if line.startswith("╰")), 0)
+        return from_blocks(self.screen, range(1, right), range(2, bottom - 1))
 
     def quit(self):
         """Press q, and check that the program exits cleanly."""

@@ -4,10 +4,9 @@ import pytest
 
 from cfgtui.engine.review.comparison import ComparisonRequest
 from cfgtui.tui import keys
-from cfgtui.tui.screens.annotate import AnnotateScreen
 from cfgtui.tui.screens.review import ReviewScreen
 from cfgtui.tui.screens.tools import ToolsScreen
-from tests.support.pilot import running
+from tests.support.pilot import on_first_question, running
 from tests.support.projects import answer, item
 
 
@@ -18,7 +17,7 @@ def write_keys_file(text):
 
 async def test_keys_are_remapped_and_the_screen_shows_the_new_ones(project):
     write_keys_file('[item]\napprove = ["e", ";"]\nedit = "a"\n[form]\nleave = "f2"')
-    async with running(project, AnnotateScreen) as user:
+    async with running(project, on_first_question) as user:
         await user.wait_for("e approve  a edit")
         await user.press("e", ";", "a", "x", "f2")
         await user.wait_for("Unsaved edit (a resumes it)")
@@ -54,9 +53,9 @@ async def test_a_keys_file_keeps_a_key_that_a_newer_action_has_by_default(projec
 
 
 async def test_the_palette_runs_a_command_by_its_name(project):
-    async with running(project, AnnotateScreen, size=(80, 24)) as user:
+    async with running(project, on_first_question, size=(80, 24)) as user:
         await user.press("ctrl+p", *"show the hist")
-        await user.wait_for("Show the history")
+        await user.wait_for("▸ show the history")
         await user.press("enter")
         await user.wait_for("Revision 1")
 
@@ -68,7 +67,7 @@ async def test_the_help_lists_the_keys_of_a_small_screen_too(project):
 
 
 async def test_the_theme_is_remembered_at_the_next_start(project):
-    async with running(project, AnnotateScreen) as user:
+    async with running(project, on_first_question) as user:
         user.app.theme = "textual-light"
-    async with running(project, AnnotateScreen) as user:
+    async with running(project, on_first_question) as user:
         assert user.app.theme == "textual-light"

@@ -29,7 +29,7 @@ def paste(text):
 def test_typed_text_survives_a_kill(project, kill_signal):
     with Terminal("annotate") as terminal:
         terminal.wait_for("question 1/3")
-        terminal.type("Je and then some")  # Go to the next video, open the form, and type.
+        terminal.type(f"J{TAB}e and then some")  # Edit the next video's question.
         terminal.wait_for(r"(?s)text kept.*and then some")
         terminal.child.kill(kill_signal)
     with Terminal("annotate") as terminal:
@@ -54,7 +54,7 @@ def test_a_burst_of_keys_acts_in_the_order_typed(project):
 def test_pasted_letters_fire_no_shortcut(project):
     with Terminal("annotate") as terminal:
         terminal.wait_for("question 1/3")
-        terminal.type(paste("aaxq") + "e" + paste(" aq") + SAVE)
+        terminal.type(paste("aaxq") + f"{TAB}e" + paste(" aq") + SAVE)
         terminal.wait_for("Saved")
     saved = item(project, "closed")
     assert (saved.content.text, saved.state) == ("Which hand lifts the jug? aq", "draft")
@@ -67,7 +67,7 @@ def test_a_field_is_handed_to_the_users_editor(project, monkeypatch, editor_work
     monkeypatch.setenv("EDITOR", editor)
     with Terminal("annotate") as terminal:
         terminal.wait_for("question 1/3")
-        terminal.type(f"e{EDITOR}")
+        terminal.type(f"{TAB}e{EDITOR}")
         terminal.wait_for("Edited outside" if editor_works else "'no-such-editor' failed")
         terminal.type(SAVE)
         terminal.wait_for("Saved" if editor_works else "Nothing changed")
@@ -94,7 +94,7 @@ def test_when_the_terminal_closes_the_app_keeps_the_text_frees_its_claim_and_exi
     try:
         with os.fdopen(terminal_end, "r+b", buffering=0) as connection:
             until(lambda: b"approve" in connection.read(1 << 16))
-            connection.write(b" e unsent")  # Play the video, open the form, and type.
+            connection.write(b" \te unsent")  # Play the video, open the form, and type.
             os.set_blocking(terminal_end, False)
             until(lambda: text_is_saved(connection))
             assert len(claims.list_all(project.db)) == 1
@@ -125,7 +125,7 @@ def test_late_replies_to_capability_queries_fire_no_key(project):
 def test_copying_goes_through_the_terminal(project):
     with Terminal("annotate") as terminal:
         terminal.wait_for("question 1/3")
-        terminal.type(f"{TAB}y")
+        terminal.type("y")
         terminal.wait_for("clipboard")
     # The sequence "OSC 52" sets the terminal's clipboard.
     copied = re.search(rb"\x1b\]52;c;(.*?)\x07", terminal.raw)[1]

@@ -1,6 +1,7 @@
 """The pictures that the player draws in a real pseudo-terminal."""
 
 import random
+import re
 import shlex
 import shutil
 import subprocess
@@ -9,15 +10,17 @@ import pytest
 
 from cfgtui.engine.video.library import import_videos
 from cfgtui.store.dataset import videos
+from cfgtui.tui import advice_log
 from cfgtui.tui.terminal import flow_control, kitty
 from tests.support.clips import FRAMES, KINDS, number_in
-from tests.support.pictures import THEME_BACKGROUND, from_kitty, from_sixel
+from tests.support.pictures import THEME_BACKGROUND, from_iterm2, from_kitty, from_sixel
 from tests.support.terminal import CFGTUI, ENTER, LEFT, RIGHT, Terminal
 from tests.support.views import NUMBERS, import_all_kinds
 from tests.support.waiting import until
 
 ESCAPE = "\x1b[27u"  # Unlike a lone escape byte, this cannot merge with the next key.
 KITTY_REPLIES = {kitty.QUERY: kitty.SUPPORTED_REPLY}
+JPEG_REPLIES = {"\x1b[>0q": "\x1bP>|WezTerm 20240203\x1b\\"}
 SIXEL_REPLIES = {"\x1b[c": "\x1b[?63;4c", "\x1b[16t": "\x1b[6;12;6t"}  # Features and cell size.
 
 
@@ -37,8 +40,8 @@ def wait_for_frame(terminal, number, last_frame=r"\d+"):
 
 def number_in_last_graphic(terminal, decode):
     terminal.read_output()
-    # Of all graphics commands, these are the ones that carry a kitty or a sixel picture.
-    pictures = [codes for codes in terminal.graphics if "a=T" in codes or 'q"' in codes]
+    # Of all graphics commands, these are the ones that carry a picture.
+    pictures = [codes for codes in terminal.graphics if re.search('a=T|q"|File=', codes)]
     return number_in(decode(pictures[-1])) if pictures else None
 
 
@@ -81,7 +84,7 @@ def test_a_dialog_or_a_resize_leaves_no_stale_picture_and_typing_resends_none(pr
         terminal.type("?")
         terminal.wait_for("The selected item")
         until(lambda: terminal.picture() is None)
-        terminal.type(f"{ESCAPE}e")
+        terminal.type(f"{ESCAPE}\te")
         terminal.wait_for("Option 1")
         wait_for_frame(terminal, 5)
         sent_before_typing = count_pictures_sent(terminal)
@@ -94,16 +97,20 @@ def test_a_dialog_or_a_resize_leaves_no_stale_picture_and_typing_resends_none(pr
         terminal.type("f")
         terminal.wait_for("Caption")
         wait_for_frame(terminal, 5)
-        until(lambda: colours_in(terminal, range(62, 118), range(10, 18)) == {THEME_BACKGROUND})
+        until(lambda: colours_in(terminal, range(79, 118), range(14, 30)) == {THEME_BACKGROUND})
         terminal.child.setwinsize(24, 80)
         terminal.screen.resize(24, 80)
-        until(lambda: colours_in(terminal, range(42, 78), range(2, 11)) == {THEME_BACKGROUND})
+        until(lambda: colours_in(terminal, range(46, 78), range(2, 19)) == {THEME_BACKGROUND})
         until(lambda: "fefefe" in colours_in(terminal, range(1, 39), range(2, 11)))
 
 
 @pytest.mark.parametrize(
     ("replies", "decode", "keys_for_blocks"),
-    [(KITTY_REPLIES, from_kitty, "RR"), (SIXEL_REPLIES, from_sixel, "R")],
+    [
+        (JPEG_REPLIES, from_iterm2, "RRRR"),
+        (KITTY_REPLIES, from_kitty, "RRR"),
+        (SIXEL_REPLIES, from_sixel, "RR"),
+    ],
 )
 def test_a_terminal_that_says_it_has_graphics_gets_them(project, replies, decode, keys_for_blocks):
     with Terminal("annotate", replies=replies) as terminal:
@@ -173,3 +180,9 @@ def test_the_player_shows_frame_n_of_each_view_and_keeps_the_moment(empty_projec
             )
             terminal.type(">>>")
             wait_for_picture(terminal, lambda picture, n=numbers: number_in(picture) == n[-1])
+
+
+def test_a_terminal_with_only_blocks_is_told_of_better_pictures_once(project):
+    with Terminal("annotate", replies={"\x1b[>0q": "\x1bP>|XTerm(379)\x1b\\"}) as terminal:
+        terminal.wait_for("For sharp pictures, start it as `xterm -ti vt340`")
+    assert not advice_log.is_first_time("start it as `xterm -ti vt340`")

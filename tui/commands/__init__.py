@@ -39,7 +39,7 @@ from cfgtui.tui.commands.output import print_warning
 cli = typer.Typer(
     cls=RootGroup,
     help="Build video question-answer benchmarks, and compare models on them. "
-    "With no command, open the dashboard.",
+    "With no command, open the workspace.",
     epilog="--project, --user and --debug also work after any command.",
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -110,7 +110,7 @@ def _root(
 ) -> None:
     context.obj = GlobalOptions(project_folder, user)
     if context.invoked_subcommand is None:
-        screens.open_dashboard(context)
+        screens.open_workspace(context)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

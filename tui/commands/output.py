@@ -1,6 +1,7 @@
 """Print a command's output. Results go to stdout, and everything else to stderr."""
 
 import json
+import os
 import sys
 
 from rich.console import Console, RenderableType
@@ -23,7 +24,8 @@ def print_warning(text: str) -> None:
 
 def print_rich(report: RenderableType) -> None:
     """Print a table or another Rich object, at the terminal's width or, when piped, a wide one."""
-    Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH).print(report)
+    has_width = sys.stdout.isatty() or "COLUMNS" in os.environ
+    Console(width=None if has_width else _PIPED_WIDTH).print(report)
 
 
 def print_json(value: object) -> None:

@@ -14,6 +14,7 @@ from cfgtui.store.dataset.item_filters import ItemFilter
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder.project import Project
 from cfgtui.store.review.assignments import Queue
+from cfgtui.tui.commands.catalog import list_commands
 from cfgtui.tui.commands.context import (
     ColumnMaps,
     Context,
@@ -50,7 +51,7 @@ def open_app(
 ) -> None:
     """Run the app until the user quits, and then end the command with the app's exit status.
 
-    It starts on the screen that `make_screen` returns, or else on the dashboard, which shows
+    It starts on the screen that `make_screen` returns, or else on the workspace, which shows
     `notice` at its top.
     """
     require_terminal()
@@ -58,7 +59,8 @@ def open_app(
     from cfgtui.tui.app_context import AppContext
     from cfgtui.tui.terminal.hangup import exit_on_hangup
 
-    with closing(AppContext(project, person_of(context), notice)) as app_context:
+    commands = list_commands(context.find_root().command)
+    with closing(AppContext(project, person_of(context), commands, notice)) as app_context:
 
         def clean_up() -> None:
             app_context.finish_and_release()
@@ -71,8 +73,8 @@ def open_app(
     raise typer.Exit(app.return_code or 0)
 
 
-def open_dashboard(context: Context) -> None:
-    """Open the app on its dashboard, which is what `cfgtui` does with no command."""
+def open_workspace(context: Context) -> None:
+    """Open the app on its workspace, which is what `cfgtui` does with no command."""
     open_app(context, project_of(context))
 
 
@@ -180,6 +182,14 @@ def review(
         bool,
         typer.Option("--blind", help="Start in blind mode, which hides whose answer is whose."),
     ] = False,
+    search: Annotated[
+        str,
+        typer.Option(
+            metavar="TEXT",
+            help="Show only the pairs with this text in the question, the reference, a reply or a "
+            "failure label. [default: every pair]",
+        ),
+    ] = "",
     maps: ColumnMaps = None,
     sheets: SheetsOfSides = None,
     encodings: EncodingsOfSides = None,
@@ -198,5 +208,5 @@ def review(
         context.call_on_close(
             lambda: print_warning(f"Marks on these files are kept in {project.folder}.")
         )
-    request = ComparisonRequest(run_names, cost)
+    request = ComparisonRequest(run_names, cost, search=search)
     open_app(context, project, lambda app_context: ReviewScreen(app_context, request, blind=blind))

@@ -1,6 +1,9 @@
 """The paired audit in brief: its headline and its groups."""
 
-from rich.console import RenderableType
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 
 from cfgtui.engine.analysis.audit_records import Accuracy, Difference, Overview
 from cfgtui.engine.analysis.pairs import CostChange, PairOutcome
@@ -13,6 +16,7 @@ from cfgtui.tui.formatting import (
     format_p_value,
     format_percent,
     format_signed,
+    plain_text,
 )
 from cfgtui.tui.reports.blocks import Grid
 from cfgtui.tui.reports.tables import make_table
@@ -26,6 +30,7 @@ GROUP_ROWS: dict[str, tuple[PairOutcome, ...]] = {
 }
 """Each row of the table of groups, and the outcomes that it counts."""
 
+_GAP = "   "
 _LEFT_OUT_LABELS = {
     "only_a": "only in A",
     "only_b": "only in B",
@@ -39,6 +44,8 @@ def comparison_title(request: ComparisonRequest) -> str:
     if request.within:
         column, value = request.within
         title += f" · {column}: {value}"
+    if request.search:
+        title += f" · “{request.search}”"
     return title
 
 
@@ -88,14 +95,37 @@ def groups_table(audit: Overview) -> RenderableType:
 
 def headline_text(audit: Overview) -> str:
     """Put the size, the accuracies, the test, the cost and the preferences on one line."""
+    return _GAP.join(_headline_parts(audit))
+
+
+def headline(audit: Overview) -> RenderableType:
+    """Draw the headline, which breaks into lines only between its parts."""
+    return _Wrapped(_headline_parts(audit))
+
+
+@dataclass(frozen=True)
+class _Wrapped:
+    parts: Sequence[str]
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        lines = list(self.parts[:1])
+        for part in self.parts[1:]:
+            if len(lines[-1] + _GAP + part) > options.max_width:
+                lines.append(part)
+            else:
+                lines[-1] += _GAP + part
+        yield plain_text("\n".join(lines), "bold")
+
+
+def _headline_parts(audit: Overview) -> list[str]:
     if not audit.n:
-        return "n 0   no question is scored on both sides"
+        return ["n 0", "no question is scored on both sides"]
     a, b, delta, interval = percent_cells(audit.accuracy)
     parts = [
         f"n {format_count(audit.n)}",
         f"{a} → {b}",
         f"{delta} {interval}".rstrip(),
-        f"McNemar p {format_p_value(audit.mcnemar.p)}",
+        f"clustered p {format_p_value(audit.mcnemar.p_clustered)}",
     ]
     if audit.cost_axis:
         change = audit.costs[audit.cost_axis].change
@@ -106,7 +136,7 @@ def headline_text(audit: Overview) -> str:
         parts.append(f"B preferred {share} of {preferences.n:,}")
     if audit.provisional:
         parts.append("provisional")
-    return "   ".join(parts)
+    return parts
 
 
 def left_out_text(audit: Overview) -> str:

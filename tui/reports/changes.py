@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from rich.console import Group, RenderableType
 from rich.padding import Padding
+from rich.text import Text
 
 from cfgtui.engine.annotation.effects import ChangeReport, ItemDifference
 from cfgtui.store.dataset.changes import Change
@@ -13,6 +14,7 @@ from cfgtui.tui.reports.history import changes_text
 from cfgtui.tui.reports.tables import make_table
 
 _MAX_LEFT_ALONE_SHOWN = 20
+_MAX_RECENT_CHANGES = 12
 
 
 def change_text(report: ChangeReport) -> RenderableType:
@@ -30,7 +32,7 @@ def change_text(report: ChangeReport) -> RenderableType:
             parts.append(plain_text("  --json lists them all.", "dim"))
     if not report.is_empty:
         verb = "changed" if report.change else "would change"
-        parts.append(plain_text(f"It {verb} {_count_things(report)}."))
+        parts.append(plain_text(f"It {verb} {count_things(report)}."))
         costs = (
             f"Items that lose verification: {report.lost_verification:,}. "
             f"Results that go stale: {report.stale_results:,}."
@@ -62,7 +64,7 @@ def changes_table(changes: Sequence[Change]) -> RenderableType:
             time.strftime("%Y-%m-%d %H:%M", time.localtime(change.created_at)),
             change.person,
             one_line(change.description),
-            _count_things(change),
+            count_things(change),
             change.undone_by or "",
         )
         for change in changes
@@ -70,6 +72,18 @@ def changes_table(changes: Sequence[Change]) -> RenderableType:
     return make_table(["id", "when", "who", "what", "changed", "undone by"], rows, label_columns=5)
 
 
-def _count_things(change: Change | ChangeReport) -> str:
+def recent_changes_text(changes: Sequence[Change]) -> RenderableType:
+    """Give a line to each of the latest changes, the newest first."""
+    lines = []
+    for change in changes[: -_MAX_RECENT_CHANGES - 1 : -1]:
+        who = plain_text(f"{change.person}: ", "dim")
+        line = Text.assemble(who, plain_text(one_line(change.description)))
+        line.no_wrap, line.overflow = True, "ellipsis"
+        lines.append(line)
+    return Group(*lines) if lines else plain_text("None yet.", "dim")
+
+
+def count_things(change: Change | ChangeReport) -> str:
+    """Say how many items, videos and runs a change is about."""
     counts = {"item": change.items, "video": change.videos, "run": change.runs}
     return ", ".join(pluralize(count, noun) for noun, count in counts.items() if count) or "nothing"

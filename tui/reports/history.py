@@ -1,9 +1,7 @@
-"""An item's history, and the differences between two revisions word by word."""
+"""An item's history, with the differences between its revisions."""
 
-import re
 import time
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 
 from rich.console import Group, RenderableType
 from rich.padding import Padding
@@ -13,8 +11,7 @@ from cfgtui.engine.annotation import forms
 from cfgtui.engine.annotation.history import FieldChange, HistoryEntry, RevisionHistory
 from cfgtui.tui.formatting import plain_text
 from cfgtui.tui.reports.tables import labelled_rows
-
-_TOKEN = re.compile(r"\w+|\W")
+from cfgtui.tui.reports.word_differences import word_diff
 
 
 def revision_text(revision: RevisionHistory, *, selected: bool = False) -> RenderableType:
@@ -43,31 +40,6 @@ def changes_text(changes: Sequence[FieldChange]) -> RenderableType:
         for change in changes
     ]
     return labelled_rows(rows)
-
-
-def word_diff(
-    before: str, after: str, *, show_removed: bool = True, show_added: bool = True
-) -> Text:
-    """Merge two texts, marking words as [-removed-] or {+added+}.
-
-    The brackets are for terminals without colour. Leaving out the added words gives the first
-    text alone, and leaving out the removed ones gives the second.
-    """
-    old_tokens = _TOKEN.findall(before)
-    new_tokens = _TOKEN.findall(after)
-    matcher = SequenceMatcher(str.isspace, old_tokens, new_tokens, autojunk=False)
-    text = Text()
-    for operation, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        old_text = "".join(old_tokens[old_start:old_end])
-        new_text = "".join(new_tokens[new_start:new_end])
-        if operation == "equal":
-            text += plain_text(new_text)
-            continue
-        if old_text and show_removed:
-            text += plain_text(f"[-{old_text}-]", "red")
-        if new_text and show_added:
-            text += plain_text(f"{{+{new_text}+}}", "green")
-    return text
 
 
 def _entry_text(entry: HistoryEntry) -> Text:

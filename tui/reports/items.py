@@ -18,9 +18,10 @@ from cfgtui.tui.formatting import UNKNOWN, escape_control_characters, one_line, 
 from cfgtui.tui.keys import key_label
 from cfgtui.tui.reports.history import changes_text
 from cfgtui.tui.reports.tables import labelled_rows
+from cfgtui.tui.reports.word_differences import changed_passages, mark_differences
 
 # Each state has a symbol and a style. None is a state that is hidden from a verifier.
-_STATE_SYMBOLS = {
+STATE_SYMBOLS = {
     ItemState.DRAFT: ("·", ""),
     ItemState.AWAITING: ("+", "yellow"),
     ItemState.VERIFIED: ("✓", "green"),
@@ -47,7 +48,7 @@ _NOTE_KEY_IDS = {
 _MAX_PICKABLE_OPTIONS = 9  # An option is picked with one digit.
 _MAX_TASK_LENGTH_IN_STRIP = 12
 
-LEGEND = "  ".join(f"{symbol} {state or 'blind'}" for state, (symbol, _) in _STATE_SYMBOLS.items())
+LEGEND = "  ".join(f"{symbol} {state or 'blind'}" for state, (symbol, _) in STATE_SYMBOLS.items())
 
 
 def state_label(item_view: ItemView[Content]) -> str:
@@ -92,7 +93,7 @@ def content_body(content: Content, picked_option: str | None = None) -> Renderab
     if not isinstance(content, Question):
         return plain_text(content.text)
     if content.closed:
-        reference = _option_rows(content.options, content.answer, picked_option)
+        reference = _option_rows(content.options, content.answer, {"your answer": picked_option})
     else:
         reference = _reference_rows(content)
     return Group(plain_text(content.text, "bold"), reference)
@@ -125,16 +126,22 @@ def clipboard_text(item_view: ItemView[Content]) -> str:
     return "\n".join(lines)
 
 
-def question_summary(question: Question | None, text: str | None, reference: str | None) -> Text:
-    """Show a question with its reference and any false premise, but no wrong options.
+def question_summary(
+    question: Question | None,
+    text: str | None,
+    reference: str | None,
+    choices: Mapping[str, str | None] | None = None,
+) -> RenderableType:
+    """Show a question with its reference and any false premise.
 
+    With `choices`, which are by the name of who made them, a closed question shows its options.
     The text and the reference are passed separately, because an imported result can have them
     although its question is not in the project.
     """
-    lines = [
-        plain_text(text or "", "bold"),
-        Text.assemble(("Reference  ", "dim"), plain_text(reference or UNKNOWN)),
-    ]
+    lines = [plain_text(text or "", "bold")]
+    if question and question.closed and choices:
+        return Group(*lines, _option_rows(question.options, question.answer, choices))
+    lines.append(Text.assemble(("Reference  ", "dim"), plain_text(reference or UNKNOWN)))
     if question and question.gated and question.false_premise:
         lines.append(Text.assemble(("False premise  ", "dim"), plain_text(question.false_premise)))
     return Text("\n").join(lines)
@@ -153,7 +160,7 @@ def question_strip(
     line = Text(no_wrap=True, overflow="ellipsis")
     current_offset = 0
     for question in questions:
-        symbol, style = _STATE_SYMBOLS[question.state]
+        symbol, style = STATE_SYMBOLS[question.state]
         task = question.item.content.task[:_MAX_TASK_LENGTH_IN_STRIP]
         label = symbol + one_line(escape_control_characters(task))
         if question.item.id == current_id:
@@ -192,6 +199,8 @@ def _review_lines(item_view: ItemView[Content]) -> Iterator[RenderableType]:
     """Yield what the checks, people and probing models have found about an item."""
     for warning in item_view.warnings:
         yield plain_text(f"! {warning}", "yellow")
+    for change in item_view.caption_changes:
+        yield changed_passages(change.before, change.after)
     yield from _verdict_lines(item_view)
     if item_view.disputed_changes:
         yield Text("What was changed:", "dim")
@@ -240,17 +249,19 @@ def _reference_rows(question: Question) -> RenderableType:
 
 
 def _option_rows(
-    options: Sequence[str], right_option: str | None = None, picked_option: str | None = None
+    options: Sequence[str],
+    right_option: str | None = None,
+    choices: Mapping[str, str | None] | None = None,
 ) -> RenderableType:
     rows = []
-    for number, option in enumerate(options, 1):
-        if option == right_option:
-            style = "green"
-        elif option == picked_option:
-            style = "red"
-        else:
-            style = ""
+    for number, (option, text) in enumerate(
+        zip(options, mark_differences(options), strict=True), 1
+    ):
+        choosers = [name for name, choice in (choices or {}).items() if choice == option]
+        style = "green" if option == right_option else "red" if choosers else ""
+        text.stylize_before(style)
+        if choosers:
+            text += plain_text(f"  ← {', '.join(choosers)}", f"bold {style}")
         tick = "✓" if option == right_option else " "
-        text = f"{option}  ← your answer" if option == picked_option else option
-        rows.append((Text(f"{tick}{number}", style or "dim"), plain_text(text, style)))
+        rows.append((Text(f"{tick}{number}", style or "dim"), text))
     return labelled_rows(rows)

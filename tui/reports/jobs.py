@@ -64,6 +64,16 @@ def jobs_text(status: EngineStatus) -> Text:
     return Text("\n").join(lines)
 
 
+def job_state(job: JobProgress, status: EngineStatus) -> str:
+    """Say in one word where a job stands."""
+    if job.open_jobs and not status.has_engine(job):
+        return "stopped"
+    if job.open_jobs:
+        return "running" if job.running else "waiting"
+    shortfalls = {"paused": job.paused, "failed": job.failed, "cancelled": job.cancelled}
+    return next((state for state, count in shortfalls.items() if count), "done")
+
+
 def activity_label(status: EngineStatus) -> str:
     """Say in a word or two what the engine is doing, for a title line."""
     running_first = sorted(status.jobs, key=lambda job: not job.running)

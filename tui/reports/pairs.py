@@ -6,9 +6,10 @@ from rich.text import Text
 
 from cfgtui.engine.annotation.checks import words
 from cfgtui.engine.review.session import TIE, AnswerPair, Reasoning
+from cfgtui.store.authors import Source
 from cfgtui.tui.formatting import plain_text
 from cfgtui.tui.reports import answers
-from cfgtui.tui.reports.history import word_diff
+from cfgtui.tui.reports.word_differences import word_diff
 
 # The evidence for each run has a style, and a word for that style in the legend.
 _EVIDENCE_STYLES = {"A": ("underline", "underlined"), "B": ("reverse", "reversed")}
@@ -38,7 +39,13 @@ def side_panel(pair: AnswerPair, side: int, *, diff: bool) -> tuple[Text, str, s
     if pair.hidden:
         return reply, name, ""
     title = f"{_preference_marker(pair, side)}{name} · {answers.grade_label(result)}"
-    return answers.answer_details(result, reply), title, answers.costs_label(result)
+    body = answers.answer_details(result, reply)
+    if (label := pair.failure_labels[side]) and (label.mode or label.note):
+        is_model = label.author.source is Source.MODEL
+        by = f"model-labelled by {label.author.name}" if is_model else f"by {label.author.name}"
+        said = ": ".join(text for text in (label.mode, label.note) if text)
+        body = Text("\n").join([plain_text(f"⚑ {said} ({by})", "yellow"), body])
+    return body, title, answers.costs_label(result)
 
 
 def reasoning_page(pair: AnswerPair, side: int, reasoning: Reasoning) -> Text:

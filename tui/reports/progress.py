@@ -15,7 +15,7 @@ def progress_document(progress: Progress) -> list[Block]:
     """Lay out the forecast, a row for each person, and the reasons for rejections."""
     blocks: list[Block] = [
         Paragraph(f"{progress.verified:,} of {progress.goal:,} questions are verified.", "title"),
-        *_forecast_paragraphs(progress),
+        *forecast_paragraphs(progress),
         *(Paragraph(note, "aside") for note in progress.notes),
     ]
     if progress.people:
@@ -36,7 +36,8 @@ def progress_document(progress: Progress) -> list[Block]:
     return blocks
 
 
-def _forecast_paragraphs(progress: Progress) -> Iterator[Paragraph]:
+def forecast_paragraphs(progress: Progress) -> Iterator[Paragraph]:
+    """Say when the goal will be reached, and whether that meets the deadline."""
     forecast, deadline = progress.forecast, progress.deadline
     if progress.verified >= progress.goal:
         yield Paragraph("The goal is reached." if progress.goal else "There are no questions yet.")

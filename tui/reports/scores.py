@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from rich.console import Group, RenderableType
+from rich.text import Text
 
 from cfgtui.engine.analysis.protocol_caveats import protocol_warnings
 from cfgtui.engine.analysis.resampling import FEW_CLUSTERS
@@ -36,7 +37,7 @@ _SUMMARY_STATUSES = (
 
 def score_document(scores: Mapping[str, RunScore], settings: Settings) -> list[Block]:
     """Lay out the leaderboard, the table by task, and the questions that were left out."""
-    ranked = dict(sorted(scores.items(), key=lambda item: _ranking_key(item[1]), reverse=True))
+    ranked = dict(sorted(scores.items(), key=lambda item: ranking_key(item[1]), reverse=True))
     blocks: list[Block] = [Paragraph("Scores", "title"), _leaderboard(ranked)]
     blocks += [Paragraph(warning, "warning") for warning in score_warnings(ranked, settings)]
     blocks.append(Paragraph(f"The project's protocol is {settings.protocol}.", "aside"))
@@ -60,13 +61,18 @@ def score_warnings(scores: Mapping[str, RunScore], settings: Settings) -> list[s
 
 
 def run_summaries_table(summaries: Mapping[str, RunSummary]) -> RenderableType:
-    """Draw the dashboard's table of runs, with their means and counts, and any warnings below."""
+    """Draw the overview's table of runs, with their means and counts, and any warnings below."""
     rows = []
-    for name, run in summaries.items():
+    for name, run in sorted(summaries.items(), key=lambda item: ranking_key(item[1]), reverse=True):
         counts = [run.counts[status] for status in _SUMMARY_STATUSES]
         rows.append([name, format_percent(run.closed), _format_score(run.open), *counts])
     table = make_table(["run", "closed", "open", *_SUMMARY_STATUSES], rows)
     table.collapse_padding = True
+    return Group(table, *summary_notes(summaries))
+
+
+def summary_notes(summaries: Mapping[str, RunSummary]) -> list[Text]:
+    """Count each run's answers that gave nothing to grade, and warn if they could matter."""
     lines = []
     for name, run in summaries.items():
         counts_by_label = {
@@ -81,7 +87,7 @@ def run_summaries_table(summaries: Mapping[str, RunSummary]) -> RenderableType:
             lines.append(plain_text(text, "yellow"))
         else:
             lines.append(plain_text(f"{name}: {counts_text}.", "dim"))
-    return Group(table, *lines)
+    return lines
 
 
 def format_figure(name: str, value: float | None) -> str:
@@ -110,9 +116,10 @@ def _caveat_effect_and_remedy(name: str, run: RunScore | RunSummary) -> str:
     return f"{text} {remedy_text(name, suggest_higher_limit=can_redo)}"
 
 
-def _ranking_key(run: RunScore) -> list[float]:
+def ranking_key(run: RunScore | RunSummary | None) -> list[float]:
     """Rank by the closed mean, then the open mean, then accuracy. A missing figure ranks last."""
-    return [-1 if figure is None else figure for figure in (run.closed, run.open, run.accuracy)]
+    figures = (run.closed, run.open, run.accuracy) if run else ()
+    return [-1 if figure is None else figure for figure in figures]
 
 
 def _leaderboard(scores: Mapping[str, RunScore]) -> Grid:

@@ -1,6 +1,7 @@
 """A project's items by state and by task, and who is working on what."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from itertools import accumulate
 
 from rich.columns import Columns
 from rich.console import Group, RenderableType
@@ -15,19 +16,25 @@ from cfgtui.store.review.claims import Claim
 from cfgtui.tui.formatting import format_percent, plain_text, pluralize
 from cfgtui.tui.reports.tables import make_table
 
+_BAR_SEGMENTS = (("━", "green"), ("╍", "yellow"))
 _MAX_CLAIMS_SHOWN = 5
 _TARGET_TOLERANCE = 0.25
 """A task's share is highlighted if it misses its target by more than this fraction of it."""
-_QUEUE_LABELS = {
+QUEUE_LABELS = {
     Queue.ANNOTATE: "to annotate",
     Queue.VERIFY: "to verify",
     Queue.DISPUTES: "disputed",
 }
 
 
-def queues_text(sizes: Mapping[Queue, int]) -> Text:
-    """Put the size of each queue on one line."""
-    return Text(" · ".join(f"{sizes[queue]:,} {label}" for queue, label in _QUEUE_LABELS.items()))
+def progress_bar(counts: Sequence[int], total: int, width: int) -> Text:
+    """Draw the shares of a total that are done and, if there is a second count, nearly done."""
+    bar = Text()
+    for count, (glyph, style) in zip(accumulate(counts), _BAR_SEGMENTS, strict=False):
+        end = min(width, width * count // total) if total else 0
+        bar.append(glyph * (end - len(bar)), style)
+    bar.append("─" * (width - len(bar)), "dim")
+    return bar
 
 
 def team_text(claims: Sequence[Claim], workloads: Sequence[Workload]) -> list[Text]:
@@ -44,8 +51,16 @@ def team_text(claims: Sequence[Claim], workloads: Sequence[Workload]) -> list[Te
 
 def mix_text(status: ProjectStatus) -> RenderableType:
     """Show each task's share against its target, and how often each option is the right one."""
-    task_shares = [_share_text(task, share) for task, share in status.mix.items()]
-    parts: list[RenderableType] = [Columns(task_shares, padding=(0, 2))]
+    task_shares = [share_text(task, share) for task, share in status.mix.items()]
+    parts: list[RenderableType] = [Columns(task_shares, padding=(0, 2)), *position_lines(status)]
+    if status.flagged:
+        parts.append(Text(f"! Flagged, as their caption changed: {status.flagged:,}", "yellow"))
+    return Group(*parts)
+
+
+def position_lines(status: ProjectStatus) -> list[Text]:
+    """Say how often each option is the right one."""
+    parts = []
     for option_count, counts in sorted(status.positions.items()):
         total = sum(counts)
         questions = f"{pluralize(total, 'question')} with {option_count} options"
@@ -55,9 +70,7 @@ def mix_text(status: ProjectStatus) -> RenderableType:
         ]
         parts.append(Text(f"Where the right option is, % of {questions}", "dim"))
         parts.append(Text("  ".join(shares)))
-    if status.flagged:
-        parts.append(Text(f"! Flagged, as their caption changed: {status.flagged:,}", "yellow"))
-    return Group(*parts)
+    return parts
 
 
 def items_table(status: ProjectStatus) -> RenderableType:
@@ -88,7 +101,8 @@ def next_step(status: ProjectStatus) -> str | None:
     return "No questions yet. Correct the captions in `cfgtui annotate`, then `cfgtui draft qa`."
 
 
-def _share_text(task: str, share: TaskShare) -> Text:
+def share_text(task: str, share: TaskShare) -> Text:
+    """Give a task's share and its target, with an arrow if they are far apart."""
     text = f"{task} {format_percent(share.share, 0)}/{format_percent(share.target, 0)}"
     if share.share is None or share.target is None:
         return plain_text(text)

@@ -6,12 +6,13 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Grid
+from textual.containers import Horizontal, Vertical
 
 from cfgtui.engine.annotation import forms
 from cfgtui.engine.annotation.cursor import CursorView
-from cfgtui.engine.annotation.editing import Edit
+from cfgtui.engine.annotation.editing import CAPTION_SLOT, Edit
 from cfgtui.engine.annotation.history import RevisionHistory
+from cfgtui.engine.annotation.queues import QueuePosition
 from cfgtui.engine.annotation.session import AnnotationSession
 from cfgtui.store.dataset.item_filters import ItemFilter
 from cfgtui.store.errors import UserError
@@ -35,7 +36,7 @@ class AnnotateScreen(WorkScreen):
     """The screen for the annotation queue. The other two queues' screens extend it."""
 
     QUEUE = Queue.ANNOTATE
-    EMPTY_MESSAGE = "There are no videos yet. Add them with `cfgtui import videos FOLDER`."
+    EMPTY_MESSAGE = "There are no videos yet. Escape leads to the workspace, which imports them."
     DESCRIPTION = (
         "Check each draft against its video, correct it, and approve it. The keys act on the "
         f"selected pane. Saving never approves.\n{items.LEGEND}"
@@ -46,6 +47,8 @@ class AnnotateScreen(WorkScreen):
         bind("item.edit", "edit", "edit"),
         bind("item.reject", "object('reject')", "reject"),
         bind("item.gated", "toggle_gated", "gated"),
+        bind("item.right", "ask_right_option"),
+        *PICK_BINDINGS,
         bind("item.new", "new_question", "new"),
         bind("item.skip", "skip", "skip"),
         bind("work.undo", "undo", "undo"),
@@ -70,7 +73,13 @@ class AnnotateScreen(WorkScreen):
         bind("work.pane_back", "cycle_pane(-1)"),
     ]
 
-    def __init__(self, app_context: AppContext, item_filter: ItemFilter | None = None) -> None:
+    def __init__(
+        self,
+        app_context: AppContext,
+        item_filter: ItemFilter | None = None,
+        start: QueuePosition | None = None,
+    ) -> None:
+        """It opens at `start`, or else on the first item that waits."""
         super().__init__(app_context)
         project = app_context.project
         self.session = AnnotationSession(project, app_context.person, self.QUEUE, item_filter)
@@ -80,18 +89,30 @@ class AnnotateScreen(WorkScreen):
         """What is drawn, which can lag a moment behind the session's cursor."""
         self._action_drawn = asyncio.Event()
         self._panels = ItemPanels(project.settings)
+        self._start = start
+        self._awaits_right_option = False
 
     def compose_body(self) -> ComposeResult:
-        """Put the video and three panels in a grid, above the list of the video's questions."""
+        """Put the video above the caption, and beside them the question above the answers."""
         panels = self._panels
-        yield Grid(self.player, panels.question, panels.caption, panels.answers)
+        yield Horizontal(Vertical(self.player, panels.caption), panels.column)
         yield panels.question_strip
 
     async def start(self) -> None:
         """Show the first item, and start the background reloads."""
-        await self.act(self.session.start)
+        await self.act(self.session.start, self._start)
         self.run_worker(self.poll_forever(self._reload_if_blocked, _CLAIM_POLL_SECONDS))
         self.run_worker(self.poll_forever(self._reload_after_action, 0))
+
+    def on_resize(self) -> None:
+        """Share the new room out."""
+        self._panels.arrange(self.size)
+
+    def make_room(self, form_width: int | None) -> None:
+        """Let a form take the place of the question, so that it never covers the video."""
+        self._panels.form_width = form_width
+        self._panels.is_editing_caption &= form_width is not None
+        self._panels.arrange(self.size)
 
     async def reload(self) -> None:
         """Read the current item again, and prepare the next so that it appears at once."""
@@ -114,6 +135,24 @@ class AnnotateScreen(WorkScreen):
     async def action_approve(self) -> None:
         """Approve the selected item, and go to the next."""
         await self.act(self.session.approve)
+
+    async def action_ask_right_option(self) -> None:
+        """Wait for the number of the option that is to be the right one."""
+        count = await self.app_context.run_action(self.session.count_options)
+        self._awaits_right_option = True
+        self.message.show_message(f"Which option is right? Press 1 to {min(count, 9)}.")
+
+    async def action_pick(self, number: int) -> None:
+        """Name the right option if that was asked for, and else answer a question blind."""
+        action = self.session.set_right_option if self._awaits_right_option else self.session.pick
+        await self.act(action, number)
+
+    async def action_back(self) -> None:
+        """Stop waiting for the right option, or return to the workspace."""
+        if self._awaits_right_option:
+            await self.act(lambda: "")
+        else:
+            await super().action_back()
 
     async def action_skip(self) -> None:
         """Leave the selected item for last."""
@@ -214,6 +253,7 @@ class AnnotateScreen(WorkScreen):
 
     async def run_and_draw(self, action: Callable[[], object]) -> object:
         """Run an action and redraw. The slower reload waits until the result is on screen."""
+        self._awaits_right_option = False
         outcome = await self._run_and_update(action)
         self.call_after_refresh(self._action_drawn.set)
         return outcome
@@ -245,6 +285,7 @@ class AnnotateScreen(WorkScreen):
     async def _show_empty_queue(self, message: str) -> None:
         self.view = None
         self._panels.show(None)
+        self._panels.arrange(self.size)
         item_filter = self.session.queue_context.item_filter
         self.title_bar.set(name=self.QUEUE.capitalize(), position=str(item_filter))
         await self.show_video(message)
@@ -256,6 +297,7 @@ class AnnotateScreen(WorkScreen):
             self.view = view
             self.title_bar.set(name=view.video_view.video.name, position=self._position_label(view))
             self._panels.show(view)
+            self._panels.arrange(self.size)
             self.player.set_span(view.item_view.span if view.item_view else None)
             await self.show_video(view.video_view.video, view.clip)
         self.title_bar.set(save_state="text kept" if view.video_view.unsaved else "saved ✓")
@@ -271,6 +313,7 @@ class AnnotateScreen(WorkScreen):
 
     async def _open_editor(self, edit: Edit, focus: str = "text") -> None:
         video_view = self.session.cursor.current.video_view
+        self._panels.is_editing_caption = edit.slot == CAPTION_SLOT
         await ItemForm(self, self.session, video_view, edit, focus).open()
 
 
@@ -281,13 +324,9 @@ class VerifyScreen(AnnotateScreen):
     EMPTY_MESSAGE = "Nothing waits for your verdict."
     DESCRIPTION = (
         "Give your own verdict on each item. Others' verdicts and the models' answers are hidden "
-        f"until you have, and a closed question first asks for your answer.\n{items.LEGEND}"
+        f"until you have, and a closed question first asks for your answer, with the caption "
+        f"hidden.\n{items.LEGEND}"
     )
-    BINDINGS: ClassVar[list[BindingType]] = PICK_BINDINGS
-
-    async def action_pick(self, number: int) -> None:
-        """Answer a closed question, which reveals its right option."""
-        await self.act(self.session.pick, number)
 
 
 class DisputesScreen(AnnotateScreen):

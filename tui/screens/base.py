@@ -18,6 +18,7 @@ from cfgtui.tui.app_context import AppContext
 from cfgtui.tui.keys import DEFAULT_KEYS, bind, key_label
 from cfgtui.tui.reports.help import help_page
 from cfgtui.tui.reports.jobs import activity_label
+from cfgtui.tui.screens.menu import Entries
 from cfgtui.tui.screens.page import PageScreen
 from cfgtui.tui.terminal.canvas_app import HasPicture
 from cfgtui.tui.widgets.bars import KeyLine, MessageLine, TitleBar, active_keys
@@ -104,6 +105,13 @@ class BaseScreen(Screen[None], HasPicture):
         page.panel.show(help_page(self.DESCRIPTION, [*active_keys(self), *form_keys]))
         await self.app.push_screen(page)
 
+    def palette_entries(self) -> Entries:
+        """Return what the palette offers here besides the screen's keys."""
+        return {}
+
+    def make_room(self, form_width: int | None) -> None:
+        """Move aside for a form of this width, or with None, take the room back."""
+
     def task_in_view(self) -> str | None:
         """Return the task of the question on screen, if there is one."""
         return None
@@ -120,7 +128,7 @@ class BaseScreen(Screen[None], HasPicture):
         await self.app.push_screen(page)
 
     async def action_back(self) -> None:
-        """Return to the dashboard."""
+        """Return to the workspace."""
         await self.run_action("app.dashboard")
 
     def action_scroll_text(self, step: int) -> None:

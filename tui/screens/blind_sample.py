@@ -28,7 +28,7 @@ _GATE_CRITERIA = {
 class BlindSampleScreen(WorkScreen):
     """Shows the sampled answers one at a time, for a person to mark.
 
-    Going back leads to the screen that `make_previous_screen` builds, or else to the dashboard.
+    Going back leads to the screen that `make_previous_screen` builds, or else to the workspace.
     """
 
     DESCRIPTION = (

@@ -1,4 +1,4 @@
-"""What the dashboard and the review share: a comparison of two runs that is kept live."""
+"""What the workspace and the review share: a comparison of two runs that is kept live."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -131,6 +131,7 @@ class ComparisonScreen(BaseScreen):
         if self._resampled is comparison:
             return self._resampled_overview
         if self._resampled.request == comparison.request and counts.provisional:
-            earlier_interval = self._resampled_overview.accuracy.ci
-            return replace(counts, accuracy=replace(counts.accuracy, ci=earlier_interval))
+            earlier = self._resampled_overview
+            accuracy = replace(counts.accuracy, ci=earlier.accuracy.ci)
+            return replace(counts, accuracy=accuracy, mcnemar=earlier.mcnemar)
         return counts

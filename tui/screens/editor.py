@@ -17,6 +17,7 @@ from cfgtui.tui.screens.form import Field
 from cfgtui.tui.screens.work import WorkScreen
 from cfgtui.tui.widgets.fields import ChoiceField
 
+_CAPTION_FORM_SHARE = 0.36
 _FORM_LABELS = {
     QuestionForm.CLOSED.value: "closed: with options",
     QuestionForm.OPEN.value: "open",
@@ -51,6 +52,8 @@ class ItemForm(AutosaveForm):
             return await owner.act(session.save, finished_edit)
 
         super().__init__(owner, title, fields, edit, save, focus)
+        if edit.slot == CAPTION_SLOT:
+            self.width_share = _CAPTION_FORM_SHARE
         self.after_change()
 
     def after_change(self) -> None:

@@ -1,4 +1,4 @@
-"""A form that covers the right half of a screen, so that the video stays in view."""
+"""A form that covers the right side of a screen, so that the video stays in view."""
 
 import os
 import shlex
@@ -9,6 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import ClassVar
 
+from rich.text import Text
+from textual import events
 from textual.app import ComposeResult, SuspendNotSupported
 from textual.binding import BindingType
 from textual.containers import Vertical, VerticalScroll
@@ -26,6 +28,10 @@ from cfgtui.tui.widgets.bars import KeyLine, MessageLine
 from cfgtui.tui.widgets.fields import ChoiceField, TextField
 from cfgtui.tui.widgets.panel import plain_title
 
+NO_OR_YES = {"": "no", "1": "yes"}
+
+_MIN_WIDTH = 40
+
 
 @dataclass(frozen=True)
 class Field:
@@ -35,6 +41,8 @@ class Field:
     label: str
     choices: Mapping[str, str] | None = None
     """The label of each value. A field without choices takes text."""
+    hint: str = ""
+    """What follows the label, which then stands out."""
 
 
 class FormScreen(ModalScreen[None], HasPicture):
@@ -50,8 +58,14 @@ class FormScreen(ModalScreen[None], HasPicture):
         bind("form.save", "submit", "save", priority=True),
         bind("form.done", "enter", "done", priority=True),
         bind("form.leave", "leave", "leave", priority=True),
-        bind("form.next_frame", "step(1)", "frame", priority=True),
-        bind("form.previous_frame", "step(-1)", priority=True),
+        bind("form.play", "video('play')", "play", priority=True),
+        bind("form.next_frame", "video('step(1)')", "frame", priority=True),
+        bind("form.previous_frame", "video('step(-1)')", priority=True),
+        bind("form.next_second", "video('jump(1)')", "+1 s", priority=True),
+        bind("form.previous_second", "video('jump(-1)')", "−1 s", priority=True),
+        bind("form.next_five_seconds", "video('jump(5)')", priority=True),
+        bind("form.previous_five_seconds", "video('jump(-5)')", priority=True),
+        bind("form.loop", "video('loop')", "loop", priority=True),
         bind("form.editor", "external_editor", "$EDITOR", priority=True),
     ]
     MULTILINE: ClassVar[bool] = False
@@ -75,7 +89,9 @@ class FormScreen(ModalScreen[None], HasPicture):
         self.inputs = {
             field.name: _make_input(field, values.get(field.name, "")) for field in fields
         }
-        self.labels = {field.name: Label(plain_text(field.label)) for field in fields}
+        self.labels = {field.name: Label(_label_text(field)) for field in fields}
+        self.width_share = 0.5
+        self._box = Vertical(id="form")
         self._form_title = title
         self._submit = submit
         self._first_focus = focus or fields[0].name
@@ -88,17 +104,28 @@ class FormScreen(ModalScreen[None], HasPicture):
     async def open(self) -> None:
         """Show the form, and focus its first field or the one that `focus` names."""
         self.owner.minimize()
+        self._fit_width(self.owner.size.width)
         await self.owner.app.push_screen(self)
         self.set_focus(self.inputs[self._first_focus])
 
     def close(self, message: str) -> None:
         """Close the form, and show a message on the screen below it."""
         self.owner.message.show_message(message)
+        self.owner.make_room(None)
         self.dismiss()
+
+    def on_resize(self, event: events.Resize) -> None:
+        """Keep the form's share of the width."""
+        self._fit_width(event.size.width)
+
+    def _fit_width(self, screen_width: int) -> None:
+        width = max(_MIN_WIDTH, round(screen_width * self.width_share))
+        self._box.styles.width = width
+        self.owner.make_room(width)
 
     def compose(self) -> ComposeResult:
         """Stack the labelled fields in a box, above the warnings and the message."""
-        with Vertical(id="form") as box:
+        with self._box as box:
             box.border_title = plain_title(self._form_title)
             if len(self.inputs) > 1:
                 box.border_subtitle = plain_title("tab: next field")
@@ -117,7 +144,7 @@ class FormScreen(ModalScreen[None], HasPicture):
             return not self.MULTILINE
         if action == "external_editor":
             return self.MULTILINE
-        if action == "step":
+        if action == "video":
             return hasattr(self.owner, "action_step")
         return True
 
@@ -140,9 +167,9 @@ class FormScreen(ModalScreen[None], HasPicture):
         """Close the form without submitting it."""
         self.close("")
 
-    async def action_step(self, frames: int) -> None:
-        """Step through the video beside the form."""
-        await self.owner.run_action(f"step({frames})")
+    async def action_video(self, action: str) -> None:
+        """Play, step, jump or loop the video beside the form."""
+        await self.owner.run_action(action)
 
     def action_external_editor(self) -> None:
         """Edit the focused text field in the person's own editor."""
@@ -157,6 +184,12 @@ class FormScreen(ModalScreen[None], HasPicture):
         if isinstance(text_or_error, UserError):
             raise text_or_error
         field.replace(text_or_error, (0, 0), field.document.end)
+
+
+def _label_text(field: Field) -> Text:
+    if not field.hint:
+        return plain_text(field.label)
+    return Text.assemble(plain_text(field.label, "bold cyan"), "  ", plain_text(field.hint))
 
 
 def _make_input(field: Field, value: str) -> TextField | ChoiceField:

@@ -18,7 +18,7 @@ async def open_item_filter_form(screen: WorkScreen, session: AnnotationSession) 
     """Open the form, filled with the session's current filter."""
 
     async def submit(values: Fields) -> str:
-        item_filter = ItemFilter(**{name: text.strip() for name, text in values.items()})
+        item_filter = ItemFilter(**{name: text.strip() for name, text in values.items()}, ids=None)
         message = await screen.act(session.set_filter, item_filter)
         return f"Showing only {item_filter}. {message}" if item_filter else message
 

@@ -32,7 +32,7 @@ async def open_reason_form(
     reasons = screen.app_context.project.settings.reject_reasons
     fields = [
         Field("reason", "Why?" if decision is Decision.DISPUTE else "Why? (optional)"),
-        Field("category", "Kind of fault", {"": "choose with ← →"} | {one: one for one in reasons}),
+        Field("category", "Kind of fault", {"": "none"} | {one: one for one in reasons}),
     ]
     await _open_note_form(screen, session, NoteKind.REASON, decision.capitalize(), fields, submit)
 

@@ -1,6 +1,7 @@
 """The forms that run, judge, draft, filter, export and cancel. Each turns into one request."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
@@ -26,9 +27,8 @@ from cfgtui.store.errors import UserError
 from cfgtui.tui.formatting import pluralize
 from cfgtui.tui.reports.export import export_summary
 from cfgtui.tui.screens.base import BaseScreen
-from cfgtui.tui.screens.form import Field, FormScreen
+from cfgtui.tui.screens.form import NO_OR_YES, Field, FormScreen
 
-_NO_OR_YES = {"": "no", "1": "yes"}
 _AGENT_CHOICES = {"": "no", "static": "static tools", "dynamic": "dynamic tools"}
 _DRAFT_STEPS = {
     "captions": "caption, from the frames",
@@ -53,18 +53,18 @@ async def open_run_form(screen: BaseScreen) -> None:
     await _open_request_form(screen, "Run a model", fields, {}, _run_request)
 
 
-async def open_judge_form(screen: BaseScreen) -> None:
-    """Open the form that judges a run, with the newest run selected."""
+async def open_judge_form(screen: BaseScreen, run: str | None = None) -> None:
+    """Open the form that judges a run, with this run selected, or else the newest."""
     app_context = screen.app_context
     names = await app_context.run_action(runs_to_judge, app_context.project)
     fields = [
         Field("run", "Run", {name: name for name in names}),
         _model_field(screen),
         _BASE_URL_FIELD,
-        Field("record", "Replace the run's judge of record", _NO_OR_YES),
+        Field("record", "Replace the run's judge of record", NO_OR_YES),
         _MAX_TOKENS_FIELD,
     ]
-    await _open_request_form(screen, "Judge", fields, {"run": names[-1]}, _judge_request)
+    await _open_request_form(screen, "Judge", fields, {"run": run or names[-1]}, _judge_request)
 
 
 async def open_draft_form(screen: BaseScreen, video: Video | None) -> None:
@@ -84,7 +84,7 @@ async def open_draft_form(screen: BaseScreen, video: Video | None) -> None:
         _model_field(screen),
         _BASE_URL_FIELD,
         Field("number", number_label),
-        Field("redo", "Redo the drafts that nobody has touched", _NO_OR_YES),
+        Field("redo", "Redo the drafts that nobody has touched", NO_OR_YES),
         _MAX_TOKENS_FIELD,
     ]
     title = f"Draft for {video.name if video else 'every video'}"
@@ -92,12 +92,13 @@ async def open_draft_form(screen: BaseScreen, video: Video | None) -> None:
     await _open_request_form(screen, title, fields, initial_values, make_request)
 
 
-async def open_export_form(screen: BaseScreen) -> None:
-    """Open the form that exports the project's items."""
+async def open_export_form(screen: BaseScreen, item_filter: ItemFilter | None = None) -> None:
+    """Open the form that exports the project's items, or those of a filter."""
     app_context = screen.app_context
 
     async def on_submit(values: Fields) -> str:
-        report = await app_context.run_report(export, app_context.project, _export_request(values))
+        request = _export_request(values, item_filter)
+        report = await app_context.run_report(export, app_context.project, request)
         return "\n".join([export_summary(report), *report.warnings])
 
     fields = [
@@ -108,8 +109,11 @@ async def open_export_form(screen: BaseScreen) -> None:
         Field("tag", "Only this tag, as NAME or NAME=VALUE"),
         Field("split", "Split by video, as in train=80,test=20"),
     ]
+    if item_filter:
+        fields = [field for field in fields if field.name not in ("task", "tag")]
+    title = f"Export {item_filter}" if item_filter else "Export"
     initial_values = {"format": "cfg-bench", "out": str(app_context.project.folder / "export")}
-    await FormScreen(screen, "Export", fields, initial_values, on_submit).open()
+    await FormScreen(screen, title, fields, initial_values, on_submit).open()
 
 
 async def open_cancel_form(screen: BaseScreen) -> None:
@@ -141,7 +145,7 @@ async def _open_request_form(
     def submit_request(request: Request) -> str:
         # The project is opened anew, to see models that were added to cfgtui.toml meanwhile.
         with open_project(app_context.project.folder) as project:
-            submission = submit(project, request)
+            submission = submit(replace(project, user=app_context.project.user), request)
         if submission.queued:
             summary = f"Queued {pluralize(submission.queued, 'request')}."
         else:
@@ -204,14 +208,15 @@ def _draft_request(values: Fields, video: Video | None) -> Request:
     return FilterRequest(model=model, base_url=base_url, videos=videos, max_tokens=max_tokens)
 
 
-def _export_request(values: Fields) -> ExportRequest:
+def _export_request(values: Fields, item_filter: ItemFilter | None) -> ExportRequest:
     out = values["out"].strip()
     return ExportRequest(
         format=values["format"],
         # An empty name goes on as it is, to be refused. As a path it would be the current folder.
         out=Path(out).expanduser() if out else "",
         all_states=bool(values["all"]),
-        item_filter=ItemFilter(task=values["task"].strip(), tag=values["tag"].strip()),
+        item_filter=item_filter
+        or ItemFilter(task=values["task"].strip(), tag=values["tag"].strip()),
         split=values["split"],
     )
 

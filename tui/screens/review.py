@@ -1,6 +1,7 @@
 """Review: two runs' answers side by side, under the audit's live counts."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar, TypeVarTuple
 
@@ -27,7 +28,7 @@ from cfgtui.tui.app_context import AppContext
 from cfgtui.tui.formatting import plain_text
 from cfgtui.tui.keys import bind
 from cfgtui.tui.reports import items, pairs
-from cfgtui.tui.reports.audit import comparison_title, headline_text
+from cfgtui.tui.reports.audit import comparison_title, headline
 from cfgtui.tui.screens.blind_sample import BlindSampleScreen
 from cfgtui.tui.screens.comparison import ComparisonScreen
 from cfgtui.tui.screens.form import Field, FormScreen
@@ -39,6 +40,9 @@ from cfgtui.tui.widgets.panel import Page, Panel
 
 Args = TypeVarTuple("Args")
 
+_ROWS_AROUND_A_QUESTION = 7  # The bars, the headline and the answers.
+_LEAST_VIDEO_ROWS = 10
+_LEAST_QUESTION_ROWS = 9
 _SIDES = ("left", "right")
 _PANES = (*_SIDES, "groups", "question", "caption")
 
@@ -66,6 +70,8 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
         bind("review.blind", "blind", "blind"),
         bind("review.traces", "traces", "trace"),
         bind("review.reasoning", "reasoning", "reasoning"),
+        bind("review.label", "label", "label"),
+        bind("review.search", "search", "search"),
         bind("review.flag", "flag", "flag"),
         bind("review.slice", "slice", "slice"),
         bind("work.undo", "undo"),
@@ -86,16 +92,18 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
         self._headline = Static(id="headline")
         self._grid = GroupGrid()
         self._panels = {name: Panel(name) for name in (*_SIDES, "question", "caption")}
+        self._middle = Horizontal(self._panels["question"], self._panels["caption"], id="middle")
         self._selected_pane = "left"
         self._show_differences = False
         self._question_key: str | None = None
+        self._question_rows = 0
 
     def compose_body(self) -> ComposeResult:
         """Lay out the video and the groups above the question, and the two answers below it."""
         panels = self._panels
         yield self._headline
         yield Horizontal(self.player, self._grid, id="top")
-        yield Horizontal(panels["question"], panels["caption"], id="middle")
+        yield self._middle
         yield Horizontal(panels["left"], panels["right"], id="sides")
 
     async def start(self) -> None:
@@ -104,7 +112,8 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
         self._select_pane("left")
         self.title_bar.set(name=f"Review  {comparison_title(await self.current_request())}")
         self._headline.update("Counting…")
-        await self._show_first_pair()
+        if not self._last_counted_request.search:
+            await self._show_first_pair()
 
     async def reload_reports(self) -> None:
         """Count again. Stay on the pair in view, unless the runs or the slice have changed."""
@@ -114,7 +123,7 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
         before = self._last_counted_request
         request = self.comparison.request
         self._last_counted_request = request
-        same_pairs = (before.runs, before.within) == (request.runs, request.within)
+        same_pairs = replace(before, cost=request.cost) == request
         if same_pairs and self._question_key is not None:
             await self._show_pair(self._question_key)
         else:
@@ -123,7 +132,7 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
     def show_audit(self, comparison: Comparison, audit: Overview) -> None:
         """Draw the headline and the grid of groups."""
         self.title_bar.set(name=f"Review  {comparison_title(comparison.request)}")
-        self._headline.update(plain_text(headline_text(audit), "bold"))
+        self._headline.update(headline(audit))
         self._grid.show(comparison)
 
     def answers_in_view(self) -> Sequence[Result]:
@@ -178,6 +187,34 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
         )
         labels = {(column, value): f"{column}: {value}" for column, value in slices}
         await self.ask_to_change("within", "Slice", {None: "every pair"} | labels)
+
+    async def action_search(self) -> None:
+        """Ask for a text, and walk only through the pairs that have it."""
+        request = await self.current_request()
+
+        async def submit(values: Fields) -> str:
+            self.app_context.comparison_request = replace(request, search=values["text"].strip())
+            return ""
+
+        field = Field("text", "In the question, the reference, a reply or a failure label")
+        await FormScreen(self, "Search", [field], {"text": request.search}, submit).open()
+
+    async def action_label(self) -> None:
+        """Ask why the selected answer is wrong."""
+        pair, side = self._require_pair(), self._selected_side()
+        label = self._session.label_to_edit(pair, side)
+
+        async def submit(values: Fields) -> str:
+            return await self._act(
+                self._session.label_failure, pair, side, values["mode"], values["note"]
+            )
+
+        modes = {mode: mode for mode in self.app_context.project.settings.failure_modes}
+        fields = [Field("mode", "Failure mode", {"": "none"} | modes), Field("note", "Note")]
+        title = f"Why is {pairs.side_name(pair, side)} wrong?"
+        form = FormScreen(self, title, fields, {"mode": label.mode, "note": label.note}, submit)
+        form.preamble.update(Group(pairs.side_panel(pair, side, diff=False)[0], ""))
+        await form.open()
 
     async def action_cost(self) -> None:
         """Ask by which cost to group the pairs."""
@@ -290,6 +327,19 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
         self.set_focus(self._grid if pane == "groups" else None)
         for name, panel in self._panels.items():
             panel.set_class(name == pane, "selected")
+        self.set_class(pane in ("question", "caption"), "reading")
+        self._fit_question()
+
+    def _question_width(self) -> int:
+        return self.size.width if self.has_class("short") else self.size.width * 2 // 3
+
+    def _fit_question(self) -> None:
+        """Give a closed question's options their rows, as far as the video can spare them."""
+        most = self.size.height - _ROWS_AROUND_A_QUESTION
+        if not self.has_class("short", "reading"):
+            most -= _LEAST_VIDEO_ROWS
+        rows = min(max(self._question_rows, _LEAST_QUESTION_ROWS), most)
+        self._middle.styles.height = max(3, rows) if self.has_class("closed") else None
 
     async def _neighbour(self, key: str | None, step: int) -> str | None:
         """Return the key of the next (1) or previous (-1) pair in the chosen cell, if there is one.
@@ -343,12 +393,16 @@ class ReviewScreen(VideoScreen, ComparisonScreen):
 
     def _draw(self, pair: AnswerPair) -> None:
         left, right = pair.sides
+        names = ("Answer 1", "Answer 2") if pair.hidden else pair.letters
+        choices = {name: side.choice for name, side in zip(names, pair.sides, strict=True)}
         question = items.question_summary(
-            pair.answer_context.question, left.question or right.question, left.reference
+            pair.answer_context.question, left.question or right.question, left.reference, choices
         )
-        self._panels["question"].show(
-            question, _question_title(pair), self._position_label(pair), subject=pair.key
-        )
+        self.set_class(left.closed, "closed")
+        page = Page(question, _question_title(pair), self._position_label(pair), pair.key)
+        self._panels["question"].show_page(page)
+        self._question_rows = self._panels["question"].height_of(page, self._question_width())
+        self._fit_question()
         caption, legend = pairs.caption_panel(pair)
         self._panels["caption"].set_class(not caption, "absent")
         self._panels["caption"].show_page(

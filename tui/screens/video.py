@@ -18,6 +18,7 @@ from cfgtui.store.dataset.events import Span
 from cfgtui.store.dataset.videos import Video
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation.results import Result
+from cfgtui.tui import advice_log
 from cfgtui.tui.app_context import AppContext
 from cfgtui.tui.formatting import pluralize
 from cfgtui.tui.keys import bind, key_label
@@ -27,6 +28,7 @@ from cfgtui.tui.screens.form import Field, FormScreen
 from cfgtui.tui.viewers.position import SeekRequest
 from cfgtui.tui.widgets.player import Player
 
+_SECONDS_FOR_REPLIES = 3  # By then the terminal has said what it can draw.
 _PAN_FRACTION = 0.25  # Each key press moves the zoomed view by this much of its size.
 _PAN_KEY_IDS = ("video.pan_left", "video.pan_right", "video.pan_up", "video.pan_down")
 
@@ -41,6 +43,10 @@ class VideoScreen(BaseScreen):
         bind("video.previous", "step(-1)"),
         bind("video.next_ten", "step(10)"),
         bind("video.previous_ten", "step(-10)"),
+        bind("video.next_second", "jump(1)"),
+        bind("video.previous_second", "jump(-1)"),
+        bind("video.next_five_seconds", "jump(5)"),
+        bind("video.previous_five_seconds", "jump(-5)"),
         bind("video.first", "first_frame"),
         bind("video.last", "last_frame"),
         bind("video.go_to", "go_to"),
@@ -77,6 +83,8 @@ class VideoScreen(BaseScreen):
     def on_mount(self) -> None:
         """Take over the external viewers' requests."""
         self.listen_to_viewers()
+        if not self.app.is_headless:
+            self.set_timer(_SECONDS_FOR_REPLIES, self._advise_on_pictures)
 
     def listen_to_viewers(self) -> None:
         """Make this screen's player the one that moves when a person seeks in mpv or a browser."""
@@ -139,6 +147,10 @@ class VideoScreen(BaseScreen):
     def action_step(self, frames: int) -> None:
         """Move forwards or backwards by that many frames."""
         self.player.step(frames)
+
+    def action_jump(self, seconds: int) -> None:
+        """Move forwards or backwards by that many seconds."""
+        self.player.jump(seconds)
 
     def action_first_frame(self) -> None:
         """Go to the start of the clip."""
@@ -239,6 +251,15 @@ class VideoScreen(BaseScreen):
     async def action_browser(self) -> None:
         """Start the browser viewer, and show how to reach it."""
         await external_viewers.open_browser_viewer(self)
+
+    def _advise_on_pictures(self) -> None:
+        """Say how to get better pictures, once for each kind of terminal that a person uses."""
+        advice = self.player.canvas.advice
+        if advice and self._file and self.message.is_empty and advice_log.is_first_time(advice):
+            browser_key = key_label("video.browser")
+            self.message.show_message(
+                f"For sharp pictures, {advice}. Or {browser_key} opens a browser."
+            )
 
     def _chosen_view(self, file: VideoFile) -> VideoFile:
         return next((view for view in file.tiles if view.name == self._view_name), file)

@@ -1,9 +1,10 @@
 """Draw a picture with coloured block characters, which every terminal has.
 
-A cell shows two colours. Each cell takes the block shape that splits its 4×8 pixels best, which
-keeps edges much sharper than half blocks alone.
+A cell shows two colours. Each cell takes the shape that splits its pixels best, which keeps edges
+much sharper than half blocks alone. Sextants add thirty shapes, where the terminal has them.
 """
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy.typing as npt
 from PIL import Image
 from textual.geometry import Region
 
+from cfgtui.tui.terminal.block_shapes import BLOCKS, SEXTANTS, Shapes, fit_shapes
 from cfgtui.tui.terminal.escapes import (
     BACKGROUND,
     FOREGROUND,
@@ -23,28 +25,8 @@ from cfgtui.tui.terminal.escapes import (
 
 _Ints = npt.NDArray[np.int32]
 
-_CELL_WIDTH = 4
-_CELL_HEIGHT = 8
-_CELL_PIXELS = _CELL_WIDTH * _CELL_HEIGHT
-
-# For each block character, the pixels of a cell that it paints in the foreground colour.
-_Y, _X = np.mgrid[:_CELL_HEIGHT, :_CELL_WIDTH]
-_LEFT = _X < _CELL_WIDTH // 2
-_TOP = _Y < _CELL_HEIGHT // 2
-_SHAPES = {
-    **{glyph: _CELL_HEIGHT - eighths <= _Y for eighths, glyph in enumerate("▁▂▃▄▅▆▇", 1)},
-    **{glyph: quarters > _X for quarters, glyph in enumerate("▎▌▊", 1)},
-    "▘": _TOP & _LEFT,
-    "▝": _TOP & ~_LEFT,
-    "▖": ~_TOP & _LEFT,
-    "▗": ~_TOP & ~_LEFT,
-    "▚": _TOP == _LEFT,
-}
-_GLYPHS = code_table([*_SHAPES, " "])
-_SPACE = len(_SHAPES)  # The index of the last glyph, for a cell of one colour.
-_MASKS = np.array([mask.ravel() for mask in _SHAPES.values()], np.float32)
-_FOREGROUND_PIXELS = _MASKS.sum(axis=1)[:, None]
-_BACKGROUND_PIXELS = _CELL_PIXELS - _FOREGROUND_PIXELS
+_GLYPHS = code_table([*BLOCKS.glyphs, *SEXTANTS.glyphs, " "])
+_SPACE = len(_GLYPHS) - 1  # The last glyph is for a cell of one colour.
 
 # A picture becomes an array with a row for each cell, in reading order, and these columns.
 _GLYPH = 0
@@ -81,17 +63,18 @@ _GREY_SPACING = 10
 class BlockRenderer:
     """Draws with block characters, and sends only the cells that differ from those on screen."""
 
-    name = "blocks"
-    cell_size = (_CELL_WIDTH, _CELL_HEIGHT)
+    cell_size = (4, 8)
     upscales = False
 
-    def __init__(self, *, true_colour: bool) -> None:
+    def __init__(self, *, true_colour: bool, sextants: bool = False) -> None:
+        self.name = "sextants" if sextants else "blocks"
+        self._shapes = (BLOCKS, SEXTANTS) if sextants else (BLOCKS,)
         self._true_colour = true_colour
         self._on_screen: tuple[Region, _Ints] | None = None
 
     def draw(self, picture: Image.Image, box: Region, *, exact: bool) -> str:
         """Return the codes that update the cells in the box to show the picture."""
-        cells = _picture_to_cells(picture, box.width, box.height)
+        cells = _picture_to_cells(picture, box.width, box.height, self._shapes)
         changed = np.ones(len(cells), bool)
         if self._on_screen and self._on_screen[0] == box:
             old_cells = self._on_screen[1]
@@ -142,30 +125,13 @@ class BlockRenderer:
         return [np.where(needs_code, column, b"") for column in columns]
 
 
-def _picture_to_cells(picture: Image.Image, columns: int, rows: int) -> _Ints:
+def _picture_to_cells(
+    picture: Image.Image, columns: int, rows: int, shapes: Sequence[Shapes]
+) -> _Ints:
     """Choose for each cell the glyph and the two colours that match its pixels best."""
-    size = (columns * _CELL_WIDTH, rows * _CELL_HEIGHT)
-    scaled = picture.convert("RGB").resize(size, Image.Resampling.BOX)
-    grid = np.asarray(scaled).reshape(rows, _CELL_HEIGHT, columns, _CELL_WIDTH, 3)
-    # The axes become (channel, pixel, cell). With the cells last, each step below runs as a few
-    # long loops and not as many short ones.
-    pixels = grid.transpose(4, 1, 3, 0, 2).reshape(3, _CELL_PIXELS, -1).astype(np.float32)
-
-    # These are the sums of the pixels inside and outside each shape: (channel, shape, cell).
-    foreground_sums = np.einsum("sp,cpn->csn", _MASKS, pixels)
-    cell_sums = pixels.sum(axis=1)
-    background_sums = cell_sums[:, None] - foreground_sums
-    # Each part is painted in its mean colour. The shape with the least squared error is then the
-    # one with the greatest sum² / count, added over its two parts.
-    foreground_fit = (foreground_sums**2).sum(axis=0) / _FOREGROUND_PIXELS
-    background_fit = (background_sums**2).sum(axis=0) / _BACKGROUND_PIXELS
-    glyphs = (foreground_fit + background_fit).argmax(axis=0)
-
-    all_cells = np.arange(rows * columns)
-    foreground = foreground_sums[:, glyphs, all_cells].T / _FOREGROUND_PIXELS[glyphs]
-    background = background_sums[:, glyphs, all_cells].T / _BACKGROUND_PIXELS[glyphs]
+    glyphs, foreground, background = fit_shapes(picture, columns, rows, shapes)
     uniform = np.abs(foreground - background).max(axis=1) < _MIN_CONTRAST
-    foreground[uniform] = background[uniform] = cell_sums.T[uniform] / _CELL_PIXELS
+    foreground[uniform] = background[uniform] = (foreground[uniform] + background[uniform]) / 2
     glyphs[uniform] = _SPACE
     # With six bits per channel, neighbouring cells share a colour more often and need no code.
     colours = np.hstack([foreground, background]).round().astype(np.int32) & 0b11111100 | 0b10

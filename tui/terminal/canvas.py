@@ -9,6 +9,7 @@ from PIL import Image, ImageOps
 from textual.geometry import Region
 
 from cfgtui.tui.terminal import escapes, flow_control, kitty, sixel
+from cfgtui.tui.terminal.blocks import BlockRenderer
 from cfgtui.tui.terminal.capabilities import RENDERERS, Capabilities, configured_renderer
 from cfgtui.tui.terminal.flow_control import FlowControl, configured_link_rate
 from cfgtui.tui.terminal.renderer import Size
@@ -37,6 +38,12 @@ class Canvas:
     def in_tmux(self) -> bool:
         """Whether the app runs inside tmux."""
         return self._capabilities.tmux is not None
+
+    @property
+    def advice(self) -> str | None:
+        """How to get real pictures, if block characters are drawn and were not asked for."""
+        is_fallback = isinstance(self.renderer, BlockRenderer) and not self._renderer_choice
+        return self._capabilities.advice if is_fallback else None
 
     def query_terminal(self) -> None:
         """Ask the terminal what it can draw, and time an empty round trip to it."""
@@ -140,7 +147,7 @@ class Canvas:
         if not region:
             return codes
         tmux = self._capabilities.tmux
-        if tmux and tmux.passes_through and self.renderer.name == "sixel":
+        if tmux and tmux.passes_through and self.renderer.name in ("sixel", "iterm2"):
             # tmux knows nothing of the picture, and would not write blanks over what it takes for
             # blanks. So the outer terminal is told directly.
             row = self._background_code + escapes.erase_cells(region.width) + escapes.CURSOR_DOWN

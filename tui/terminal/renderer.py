@@ -1,4 +1,4 @@
-"""The interface of the three ways to draw a picture in a terminal: kitty, sixel and blocks."""
+"""The interface of the ways to draw a picture in a terminal."""
 
 from typing import Protocol
 

@@ -1,18 +1,22 @@
 """Handle keys strictly in the order typed.
 
 Over SSH, keys arrive in bursts. Textual inserts a letter at once, but first sends a bound key such
-as backspace or tab up to the app, so later letters would overtake it.
+as backspace or tab up to the app, so later letters would overtake it. A key can also arrive before
+the screen that the one before it has opened is ready.
 """
 
 import asyncio
 from collections import deque
+from collections.abc import Mapping
 from typing import TypeGuard
 
 from textual import events
+from textual.actions import ActionParseResult
 from textual.app import App
 from textual.binding import ActiveBinding
+from textual.dom import DOMNode
 from textual.message_pump import MessagePump
-from textual.widgets import TextArea
+from textual.widgets import Input, TextArea
 
 _InputEvent = events.Key | events.Paste
 
@@ -43,7 +47,11 @@ class TypeaheadApp(App[None]):
     def __init__(self) -> None:
         super().__init__()
         self.input_queue = _InputQueue()
+        self._running_actions = 0
+        self._has_no_action = asyncio.Event()
+        self._has_no_action.set()
         self._dispatched_input: events.Event | None = None
+        self._ready_screen: object = None
         self._bindings_screen: object = None
         self._cached_bindings: dict[str, ActiveBinding] = {}
         """The active bindings of `_bindings_screen`, which are slow to collect at every key."""
@@ -60,13 +68,30 @@ class TypeaheadApp(App[None]):
         else:
             await super().on_event(event)
 
+    async def run_action(
+        self,
+        action: "str | ActionParseResult",
+        default_namespace: DOMNode | None = None,
+        namespaces: Mapping[str, DOMNode] | None = None,
+    ) -> bool:
+        """Run an action. Keys wait for it, even if it was started by a click or a menu."""
+        self._running_actions += 1
+        self._has_no_action.clear()
+        try:
+            return await super().run_action(action, default_namespace, namespaces)
+        finally:
+            self._running_actions -= 1
+            if not self._running_actions:
+                self._has_no_action.set()
+
     def after_keystroke(self) -> None:
         """Do nothing. A subclass overrides this to act after each key or paste."""
 
     async def _dispatch_input_in_order(self) -> None:
         while True:
             event = await self.input_queue.get()
-            if isinstance(self.focused, TextArea) and _is_printable(event):
+            await self._wait_for_screen()
+            if isinstance(self.focused, TextArea | Input) and _is_printable(event):
                 event = self.input_queue.merge_printable_keys(event)
             if active := self._find_direct_binding(event):
                 await self.run_action(active.binding.action, active.node)
@@ -75,6 +100,15 @@ class TypeaheadApp(App[None]):
             await _wait_for_pending_messages(self.screen)
             self.after_keystroke()
             self.input_queue.task_done()
+
+    async def _wait_for_screen(self) -> None:
+        """Wait until no action is under way, and the top screen has its widgets and its focus."""
+        while not (self._has_no_action.is_set() and self._ready_screen is self.screen):
+            await self._has_no_action.wait()
+            screen = self.screen
+            await _wait_for_pending_messages(self)
+            await _wait_for_pending_messages(screen)
+            self._ready_screen = screen if screen.is_mounted else None
 
     async def _post_and_wait(self, event: _InputEvent) -> None:
         """Hand the event to Textual, and wait for each node on its route to handle it.

@@ -5,8 +5,10 @@ from typing import Any
 
 from rich.segment import Segment
 from rich.text import Text
+from textual import events
 from textual.binding import ActiveBinding
 from textual.geometry import Region, Size
+from textual.message import Message
 from textual.screen import Screen
 from textual.strip import Strip
 from textual.widget import Widget
@@ -98,6 +100,55 @@ class TitleBar(Line):
         return line
 
 
+class TabBar(TitleBar):
+    """A title bar with the workspace's tabs after the name."""
+
+    class Clicked(Message):
+        """A click on the tab with this index."""
+
+        def __init__(self, index: int) -> None:
+            super().__init__()
+            self.index = index
+
+    def __init__(self, tabs: Sequence[tuple[str, str]], current: int) -> None:
+        """Each tab is given as its key and its name."""
+        super().__init__()
+        self._tab_labels = [f" {key} {name} " for key, name in tabs]
+        self._current = current
+        self._tabs_start = 0
+
+    def text_within(self, width: int) -> Text:
+        """Fit the parts by dropping the person and an idle engine, and then the name."""
+        parts = {name: one_line(text) for name, text in self._parts.items()}
+        tabs = Text()
+        for index, label in enumerate(self._tab_labels):
+            tabs += plain_text(label, "bold reverse" if index == self._current else "")
+        engine = parts["engine"]
+        busy = "" if engine == "engine: idle" else engine
+        name = plain_text(f"{parts['name']}  ", "bold")
+        for status_text in (f"{parts['person']} · {engine}".strip(" ·"), busy):
+            status = plain_text(
+                parts["notice"] or status_text, "bold yellow" if parts["notice"] else ""
+            )
+            spare = width - tabs.cell_len - status.cell_len - 1
+            if name.cell_len <= spare:
+                break
+        else:
+            name = Text()
+            status = status if parts["notice"] else plain_text(busy.removeprefix("engine: "))
+        self._tabs_start = 1 + name.cell_len
+        gap = max(1, width - name.cell_len - tabs.cell_len - status.cell_len)
+        return Text.assemble(name, tabs, " " * gap, status)
+
+    def on_click(self, event: events.Click) -> None:
+        """Report the tab that was clicked."""
+        left = self._tabs_start
+        for index, label in enumerate(self._tab_labels):
+            if left <= event.x < left + len(label):
+                self.post_message(self.Clicked(index))
+            left += len(label)
+
+
 class KeyLine(Line):
     """The bottom line, with as many of the main keys as fit. The key for help always shows."""
 
@@ -147,6 +198,11 @@ class MessageLine(Line):
     """
 
     _text = Text()
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether no message is showing."""
+        return not self._text
 
     def show_message(self, text: str) -> None:
         """Replace the message. An empty text clears it."""

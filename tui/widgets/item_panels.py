@@ -2,9 +2,12 @@
 
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 
 from rich.console import Group, RenderableType
 from rich.text import Text
+from textual.containers import Vertical
+from textual.geometry import Size
 
 from cfgtui.engine.annotation.cursor import CursorView, Pane
 from cfgtui.engine.annotation.editing import CAPTION_SLOT, NEW_QUESTION_SLOT
@@ -13,9 +16,12 @@ from cfgtui.store.folder.settings import Settings
 from cfgtui.tui.formatting import plain_text
 from cfgtui.tui.keys import key_label
 from cfgtui.tui.reports import answers, items
+from cfgtui.tui.widgets import item_layout
 from cfgtui.tui.widgets.bars import Line
+from cfgtui.tui.widgets.item_layout import ItemLayout
 from cfgtui.tui.widgets.panel import Page, Panel
 
+_ROWS_OF_BARS = 4  # The title, the strip of questions, the message and the keys.
 _MAX_CACHED_PAGES = 9  # That is three views, of three panels each.
 
 
@@ -41,19 +47,68 @@ class ItemPanels:
         self.caption = Panel(Pane.CAPTION, "Caption")
         self.question = Panel(Pane.QUESTION, "Question")
         self.answers = Panel(Pane.ANSWERS, "Model answers")
+        self.column = Vertical(self.question, self.answers, id="column")
         self.question_strip = QuestionStrip()
+        self.form_width: int | None = None
+        """The width of the form that lies over the column, if one is open."""
+        self.is_editing_caption = False
+        self._layout: ItemLayout | None = None
+        self._layout_subject: object = None
 
     def show(self, view: CursorView | None) -> None:
         """Show a view in every panel, or empty them all."""
         self.question_strip.view = view
         self.question_strip.refresh()
         pages = self._pages_of(view) if view else {}
-        has_answers = bool(view and view.question and view.question.answers)
-        for panel in (self.question, self.answers):
-            panel.set_class(not has_answers, "unanswered")
         for panel in (self.caption, self.question, self.answers):
             panel.set_class(view is not None and panel.id == view.pane, "selected")
             panel.show_page(pages.get(panel) or Page())
+
+    def arrange(self, screen_size: Size) -> None:
+        """Give each panel the room that it needs, and fold away those that are empty."""
+        view = self.question_strip.view
+        width, height = screen_size.width, screen_size.height - _ROWS_OF_BARS
+        layout = ItemLayout(self.form_width or 0, 0, 0)
+        if view and width:
+            layout = self._layout_of(view, width, height)
+        if layout == self._layout:
+            return
+        self._layout = layout
+        self.column.styles.width = layout.column_width
+        self.column.display = layout.column_width > 0
+        for panel, rows in (
+            (self.caption, layout.caption_height),
+            (self.answers, layout.answers_height),
+        ):
+            panel.display = rows > 0
+            panel.styles.height = rows
+
+    def _layout_of(self, view: CursorView, width: int, height: int) -> ItemLayout:
+        pages = self._pages_of(view)
+        video_view = view.video_view
+        has_caption = video_view.caption or CAPTION_SLOT in video_view.unsaved
+        caption = None
+        if (has_caption or view.pane is Pane.CAPTION) and not self.is_editing_caption:
+            caption = partial(self.caption.height_of, pages[self.caption])
+        if self.form_width:
+            self._layout_subject = None
+            rows = item_layout.caption_height(width - self.form_width, height, caption, view.pane)
+            return ItemLayout(self.form_width, rows, 0)
+        # Within a video the column only grows, so that the picture keeps its size.
+        subject = (view.video_id, view.pane is Pane.CAPTION, width, height)
+        least_width = (
+            self._layout.column_width if self._layout and subject == self._layout_subject else 0
+        )
+        self._layout_subject = subject
+        return item_layout.arrange(
+            width,
+            height,
+            question=partial(self.question.height_of, pages[self.question]),
+            caption=caption,
+            has_answers=bool(view.question and view.question.answers),
+            selected=view.pane,
+            least_column_width=least_width,
+        )
 
     def prepare(self, view: CursorView) -> None:
         """Draw the view that is likely to come next, without showing it."""
@@ -63,7 +118,7 @@ class ItemPanels:
     def _pages_of(self, view: CursorView) -> dict[Panel, Page]:
         video_view = view.video_view
         video_inputs = (view.video_id, video_view.unsaved, video_view.blocking_claim)
-        caption_inputs = (Pane.CAPTION, video_inputs, video_view.caption)
+        caption_inputs = (Pane.CAPTION, video_inputs, video_view.caption, view.hides_caption)
         question_inputs = (Pane.QUESTION, video_inputs, view.question)
         answers_inputs = (Pane.ANSWERS, view.run, view.question)
         return {
@@ -75,11 +130,13 @@ class ItemPanels:
     def _cached_page(
         self, inputs: object, make_page: Callable[[CursorView], Page], view: CursorView
     ) -> Page:
-        page = next((page for key, page in reversed(self._page_cache) if key == inputs), None)
-        if page is None:
-            page = make_page(view)
-        self._page_cache.append((inputs, page))  # A page that is reused becomes the newest.
-        return page
+        entry = next((entry for entry in reversed(self._page_cache) if entry[0] == inputs), None)
+        if entry:
+            self._page_cache.remove(entry)
+        else:
+            entry = (inputs, make_page(view))
+        self._page_cache.append(entry)  # A page that is reused becomes the newest.
+        return entry[1]
 
     def _question_page(self, view: CursorView) -> Page:
         video_view = view.video_view
@@ -107,6 +164,8 @@ class ItemPanels:
 
 def _caption_page(view: CursorView) -> Page:
     video_view = view.video_view
+    if view.hides_caption:
+        return Page(Text("Hidden until you have answered the closed questions.", "dim"), "Caption")
     if caption := video_view.caption:
         body = items.item_body(caption, video_view.unsaved)
         title = f"Caption · {items.state_label(caption)}"
@@ -121,14 +180,10 @@ def _caption_page(view: CursorView) -> Page:
 
 def _answers_page(view: CursorView) -> Page:
     question = view.question
-    hint = ""
-    if question and question.is_blind:
-        body = Text("Hidden until you give your verdict.", "dim")
-    elif question and question.answers:
-        body = answers.answer_list(question.answers, view.run)
-        hint = f"{key_label('work.pane')} selects"
-        if question.item.content.gated:
-            hint += f" · {key_label('work.gate')} marks the gate"
-    else:
-        body = Text("None yet.", "dim")
+    if not (question and question.answers):
+        return Page()
+    hint = f"{key_label('work.pane')} selects"
+    if question.item.content.gated:
+        hint += f" · {key_label('work.gate')} marks the gate"
+    body = answers.answer_list(question.answers, view.run)
     return Page(body, "Model answers", hint, (view.question_id, view.run))

@@ -79,6 +79,11 @@ class Panel(Widget):
         self._page = Page(title=title)
         self._top_line = 0
 
+    @property
+    def page(self) -> Page:
+        """The page that is showing."""
+        return self._page
+
     def show(
         self,
         body: RenderableType,
@@ -102,7 +107,12 @@ class Panel(Widget):
 
     def prepare(self, page: Page) -> None:
         """Draw a page into its cache, so that showing it later takes no time."""
-        self._cached_rows(page, 0)
+        if self.size.area:
+            self._cached_rows(page, 0)
+
+    def height_of(self, page: Page, width: int) -> int:
+        """Return the rows that a page needs in a panel of this width, with the border."""
+        return len(self._body_lines(page, width - self.gutter.width)) + self.gutter.height
 
     def scroll_lines(self, count: int) -> None:
         """Scroll down by that many lines, or up if the count is negative."""
@@ -135,29 +145,36 @@ class Panel(Widget):
 
     def _draw_rows(self, page: Page, top_line: int) -> list[Strip]:
         width, height = self.size
-        border_type, border_colour = self.styles.border_top
-        box = _BOXES[border_type]
-        border_style = Style(color=(self.background_colors[1] + border_colour).rich_color)
+        box, border_style = self.border()
         lines = self._body_lines(page, width)
         top_line = min(top_line, self._max_top_line(page))
-        scroll_bar = _scroll_bar(len(lines), top_line, height)
+        bar = scroll_bar(len(lines), top_line, height)
 
-        rows = [self._top_border(page.title, box, border_style)]
+        rows = [self.top_border(page.title)]
         left = Segment(f"{box.vertical} ", border_style)
         for y in range(height):
             line = lines[top_line + y] if top_line + y < len(lines) else Strip.blank(width)
-            right = Segment(scroll_bar[y] + box.vertical, border_style)
+            right = Segment(bar[y] + box.vertical, border_style)
             rows.append(Strip([left, *line, right]))
-        rows.append(self._bottom_border(page.subtitle, box, border_style))
+        rows.append(self.bottom_border(page.subtitle))
         return apply_widget_style(self, rows)
 
-    def _top_border(self, title: str, box: _Box, style: Style) -> Strip:
+    def border(self) -> tuple[_Box, Style]:
+        """Return the characters and the style of the border."""
+        border_type, colour = self.styles.border_top
+        return _BOXES[border_type], Style(color=(self.background_colors[1] + colour).rich_color)
+
+    def top_border(self, title: str) -> Strip:
+        """Draw the first row."""
+        box, style = self.border()
         label, filler = self._fit_label(title, box)
         left = Segment(box.top_left + box.horizontal, style)
         right = Segment(filler + box.horizontal + box.top_right, style)
         return Strip([left, Segment(label, Style(bold=True)), right])
 
-    def _bottom_border(self, subtitle: str, box: _Box, style: Style) -> Strip:
+    def bottom_border(self, subtitle: str) -> Strip:
+        """Draw the last row."""
+        box, style = self.border()
         label, filler = self._fit_label(subtitle, box)
         left = Segment(box.bottom_left + box.horizontal + filler, style)
         right = Segment(box.horizontal + box.bottom_right, style)
@@ -196,7 +213,7 @@ class Panel(Widget):
         return page.lines_by_width[width]
 
 
-def _scroll_bar(line_count: int, top_line: int, height: int) -> str:
+def scroll_bar(line_count: int, top_line: int, height: int) -> str:
     """Return a scroll bar as one character for each row, all blank if every line shows."""
     if line_count <= height:
         return " " * height

@@ -176,6 +176,15 @@ class Player(Widget):
         self.pause()
         self.presenter.playback.step(frames)
 
+    def jump(self, seconds: float) -> None:
+        """Move forwards or backwards by that many seconds. A video that is playing plays on."""
+        playback = self.presenter.playback
+        was_playing = playback.playing
+        target = playback.index.time_of(playback.playhead) + seconds + _ROUNDING_SECONDS
+        self.seek(playback.index.frame_at(max(0, target)))
+        if was_playing and playback.playhead < playback.frames[-1]:
+            playback.play()
+
     def toggle_play(self) -> None:
         """Pause if playing, and play if paused."""
         playback = self.presenter.playback

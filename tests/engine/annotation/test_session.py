@@ -6,6 +6,7 @@ from cfgtui.engine import UserError
 from cfgtui.engine.annotation import queues
 from cfgtui.engine.annotation.editing import ConflictError, NoteKind
 from cfgtui.engine.annotation.queues import QueuePosition
+from cfgtui.engine.annotation.session import AnnotationSession
 from cfgtui.engine.video.library import import_videos
 from cfgtui.store.dataset import items
 from cfgtui.store.dataset.items import ItemState
@@ -17,13 +18,14 @@ from tests.support.projects import FIRST, SECOND, answer, decide, edit, item, re
 from tests.support.sessions import change, current_position, open_session, verdict_on
 
 
-def test_approving_walks_each_videos_questions_and_then_its_caption(project):
-    session = open_session(project)
+def test_approving_walks_each_videos_draft_caption_and_then_its_questions(project):
+    session = AnnotationSession(project, FIRST, Queue.ANNOTATE)
+    session.start()
     positions = []
     for _ in range(6):
         positions.append(current_position(session))
         message = session.approve()
-    assert positions == ["closed", "gated", "open", "pour.mp4", "other", "stack.mp4"]
+    assert positions == ["pour.mp4", "closed", "gated", "open", "stack.mp4", "other"]
     assert "Nothing else waits" in message
     empty_queues = dict.fromkeys(Queue, 0)
     assert queues.queue_sizes(project.db, FIRST) == empty_queues

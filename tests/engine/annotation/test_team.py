@@ -225,7 +225,7 @@ def test_a_filter_limits_both_the_queue_and_browsing(project):
     with pytest.raises(UserError, match="No item matches text spoon"):
         session.set_filter(ItemFilter(text="spoon"))
     session.set_filter(ItemFilter())
-    assert current_position(session) == "closed"
+    assert current_position(session) == "pour.mp4"
 
 
 def test_a_party_that_is_done_leaves_the_dispute_free_for_a_third_person(project):

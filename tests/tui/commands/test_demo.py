@@ -43,7 +43,7 @@ def test_a_model_that_cannot_be_downloaded_is_reported_and_the_rest_works(tmp_pa
     pytest.importorskip("transformers", reason="cfgtui[local] is not installed")
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "no-models"))
     with Terminal("demo") as terminal:
-        terminal.wait_for(r"(?s)could not.*be.*downloaded")
+        terminal.wait_for(r"(?s)could.*not.*be.*downloaded")
         terminal.type("r")
         terminal.wait_for("pair 1/60")
         terminal.quit()

@@ -1,8 +1,7 @@
 """Cutting clips, setting a question's clip range, and reading the guidelines, in the app."""
 
 from cfgtui.engine import list_clips
-from cfgtui.tui.screens.annotate import AnnotateScreen
-from tests.support.pilot import running
+from tests.support.pilot import on_first_question, running
 from tests.support.projects import item
 from tests.support.sessions import verdict_on
 
@@ -27,7 +26,7 @@ async def test_clips_are_marked_named_adjusted_and_archived(project):
 
 
 async def test_the_evidence_span_is_offered_as_the_clip_range(project):
-    async with running(project, AnnotateScreen) as user:
+    async with running(project, on_first_question) as user:
         await user.wait_for(" 0/39")
         await user.press("shift+right", "i", "shift+right", "o", "B", "enter")
         await user.wait_for("Saved.")
@@ -36,7 +35,7 @@ async def test_the_evidence_span_is_offered_as_the_clip_range(project):
 
 async def test_new_guidelines_are_announced_and_a_rejection_takes_a_listed_reason(project):
     (project.folder / "guidelines.md").write_text("Name **each** hand. [red]\x1b[2J")
-    async with running(project, AnnotateScreen) as user:
+    async with running(project, on_first_question) as user:
         await user.wait_for("This project has guidelines. Press G.")
         await user.press("G")
         await user.wait_for("FAU · Factual Action Understanding", "Name each hand. [red]␛[2J")

@@ -269,3 +269,23 @@ def test_two_files_open_with_no_project_and_their_marks_last(tmp_path, monkeypat
         terminal.wait_for("You prefer new")
     with Terminal("review", "old.json", "new.json") as terminal:
         terminal.wait_for("★ B new")
+
+
+async def test_a_closed_question_shows_its_options_and_a_wrong_answer_takes_a_label(project):
+    answer(project, "a", "closed", choice="Both hands.")
+    answer(project, "b", "closed", choice="My right hand.")
+    for run in "ab":
+        answer(project, run, "open", "To pour.", correctness=2, detailedness=2)
+    async with running(project) as user:
+        await user.press("r")
+        await user.wait_for("✓1 My right hand.  ← B", "Both hands.  ← A", "2 My left hand.")
+        await user.press("tab", "e")
+        await user.wait_for("Only an answer that is scored as wrong")
+        await user.press("shift+tab", "e", *"hand", "tab", *"Says both", "enter")
+        await user.wait_for("⚑ wrong hand: Says both (by first)")
+        await user.press("s", *"to POUR", "enter")
+        await user.wait_for("pair 1/1", "To pour.", "n 3")
+        await user.press("s", "ctrl+u", *"wrong hand", "enter")
+        await user.wait_for("pair 1/1", "Says both")
+        await user.press("u")
+        await user.until(lambda: "Says both" not in user.text)

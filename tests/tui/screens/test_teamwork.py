@@ -12,7 +12,7 @@ from cfgtui.tui.screens import annotate
 from cfgtui.tui.screens.annotate import AnnotateScreen, DisputesScreen, VerifyScreen
 from cfgtui.tui.screens.human_baseline import HumanBaselineScreen
 from tests.support.drafter import good_draft
-from tests.support.pilot import running
+from tests.support.pilot import on_first_question, running
 from tests.support.projects import FIRST, SECOND, THIRD, answer, decide, edit, item
 from tests.support.server import default_reply, refusal
 from tests.support.sessions import open_session
@@ -21,7 +21,7 @@ SMALL_TERMINAL = (80, 24)
 
 
 async def test_warnings_update_while_a_person_types(project):
-    async with running(project, AnnotateScreen, size=SMALL_TERMINAL) as user:
+    async with running(project, on_first_question, size=SMALL_TERMINAL) as user:
         await user.press("j", "e", *" See the caption")
         await user.wait_for("! It says “caption”")
         await user.press("backspace")
@@ -42,7 +42,7 @@ async def test_a_dispute_shows_both_sides_and_the_difference_and_is_settled(proj
 
 async def test_comments_spans_and_restoring_show_in_the_history(project):
     edit(project, "closed", SECOND, text="Which paw lifts the jug?")
-    async with running(project, AnnotateScreen, size=SMALL_TERMINAL) as user:
+    async with running(project, on_first_question, size=SMALL_TERMINAL) as user:
         await user.press("C", *"[/b] paw?", "enter", ">", "i", ">", ">", "o", "home")
         await user.wait_for("first: [/b] paw?", "Evidence from 0.40 to 1.20 s", "─[═", "═]─")
         await user.press("h")
@@ -52,7 +52,7 @@ async def test_comments_spans_and_restoring_show_in_the_history(project):
 
 
 async def test_the_filter_form_refuses_no_matches_and_shows_only_matching_items(project):
-    async with running(project, AnnotateScreen, size=SMALL_TERMINAL) as user:
+    async with running(project, on_first_question, size=SMALL_TERMINAL) as user:
         await user.press("slash", *"spoon", "enter")
         await user.wait_for("No item matches")
         await user.press(*["backspace"] * 5, "tab", "g", "enter")
@@ -82,7 +82,7 @@ async def test_leaving_a_screen_or_the_app_frees_the_claim(project):
 
 
 async def test_a_keystroke_renews_the_claim(project):
-    async with running(project, AnnotateScreen) as user:
+    async with running(project, on_first_question) as user:
         await user.wait_for("question 1/3")
         claims.acquire(project.db, 1, "first", 60)
         old_expiry = claims.of_video(project.db, 1).until
@@ -95,7 +95,7 @@ async def test_the_video_in_view_is_drafted_and_filtered_from_the_app(project, s
         return good_draft(request) if "<asked>" in request.text else default_reply(request)
 
     server.script = reply
-    async with running(project, AnnotateScreen, size=SMALL_TERMINAL) as user:
+    async with running(project, on_first_question, size=SMALL_TERMINAL) as user:
         await user.press("d", "q", "tab", *"openai:m", "tab", *server.url, "tab", "5", "enter")
         await user.wait_for("question 1/5", "engine: idle")
         await user.press("d", "f", "enter", "j")
@@ -106,14 +106,14 @@ async def test_the_video_in_view_is_drafted_and_filtered_from_the_app(project, s
     assert len(items.questions_of(project.db, 2)) == 1
 
 
-async def test_the_dashboard_shows_the_mix_and_the_right_options_positions(project):
+async def test_the_overview_shows_the_mix_and_the_right_options_positions(project):
     async with running(project, size=SMALL_TERMINAL) as user:
         await user.wait_for("6 to annotate")
-        await user.press(*["down"] * 8)
-        await user.wait_for("FAU 25/21 ", "TR 0/16↓", "GI 25/5↑", "1: 100  2: 0  3: 0")
+        await user.press(*["down"] * 4)
+        await user.wait_for("0/1  25/21 ", "0/0  0/16↓", "0/1  25/5↑", "1: 100  2: 0  3: 0")
 
 
-async def test_escape_codes_from_a_server_are_text_on_the_dashboard_and_in_the_review(
+async def test_escape_codes_from_a_server_are_text_on_the_overview_and_in_the_review(
     project, server, cli
 ):
     for run in "ab":
@@ -147,7 +147,7 @@ async def test_taking_the_benchmark_shows_no_reference_caption_or_answer(project
 async def test_help_is_always_offered_and_reaches_its_end_at_the_smallest_size(project, screen):
     async with running(project, screen, size=SMALL_TERMINAL) as user:
         await user.wait_for("? help")
-        await user.press("question_mark", *["down"] * 30)
+        await user.press("question_mark", *["down"] * 40)
         await user.wait_for("Keys can be changed")
         await user.press("escape")
-        await user.wait_for("engine: idle")
+        await user.wait_for("? help")

@@ -1,4 +1,5 @@
 import re
+import unicodedata
 
 import numpy as np
 import pyte
@@ -20,6 +21,10 @@ FEATURES_WITH_SIXEL = "\x1b[?63;1;4;22c"
 FEATURES_ENDING_IN_SIXEL = "\x1b[?62;4c"
 FEATURES_WITHOUT_SIXEL = "\x1b[?64;1;22;42c"
 TMUX_FEATURES_WITH_SIXEL = "\x1b[?1;2;4c"
+
+
+def named(name):
+    return f"\x1bP>|{name}\x1b\\"
 
 
 def noise(seed, size=(48, 32), levels=256):
@@ -49,6 +54,25 @@ def test_an_edge_inside_a_cell_takes_the_block_that_fits_it(true_colour, red, bl
     picture.paste("red", (4, 0, 5, 8))
     cells = cells_after(BlockRenderer(true_colour=true_colour).draw(picture, BOX, exact=True))
     assert cells[:3] == [("▂", red, blue), ("▎", red, blue), (" ", None, blue)]
+
+
+@pytest.mark.parametrize("parts", ["1", "23", "145", "2345", "1345"])
+def test_a_sextant_is_the_character_that_unicode_names_for_its_parts(parts):
+    picture = Image.new("RGB", (24, 12), "blue")
+    for part in parts:
+        row, column = divmod(int(part) - 1, 2)
+        picture.putpixel((column, row), (255, 0, 0))
+    codes = BlockRenderer(true_colour=True, sextants=True).draw(
+        picture.resize((96, 96), 0), BOX, exact=True
+    )
+    glyph, foreground, _ = cells_after(codes)[0]
+    assert (unicodedata.name(glyph), foreground) == (f"BLOCK SEXTANT-{parts}", "fe0202")
+
+
+def test_in_tmux_the_clients_cell_size_is_trusted_before_the_kernels(monkeypatch):
+    monkeypatch.setattr("cfgtui.tui.terminal.capabilities._cell_size_from_kernel", lambda: (16, 32))
+    assert Capabilities(tmux_in()).cell_size == (10, 20)
+    assert Capabilities().cell_size == (16, 32)
 
 
 def test_sending_only_the_changed_cells_leaves_the_same_screen():
@@ -112,8 +136,16 @@ def test_in_tmux_kittys_picture_is_passed_through_and_tied_to_placeholders():
         (None, [SUPPORTED_REPLY], "blocks", "blocks"),
         (None, [], "sixel", "sixel"),
         (tmux_in("xterm-kitty kitty(0.35.2)"), [], None, "kitty"),
-        (tmux_in("xterm-kitty kitty(0.26.5)"), [], None, "blocks"),
-        (tmux_in("xterm-kitty kitty(0.35.2)", passes_through=False), [], "kitty", "blocks"),
+        (tmux_in("xterm-kitty kitty(0.26.5)"), [], None, "sextants"),
+        (tmux_in("xterm-kitty kitty(0.35.2)", passes_through=False), [], "kitty", "sextants"),
+        (None, [named("iTerm2 3.5.0"), SUPPORTED_REPLY], None, "iterm2"),
+        (None, [named("xterm.js(5.5.0)"), FEATURES_ENDING_IN_SIXEL], None, "iterm2"),
+        (None, [named("xterm.js(5.5.0)"), FEATURES_WITHOUT_SIXEL], None, "blocks"),
+        (None, ["\x1b[?62;4;9;22c"], None, "iterm2"),
+        (None, [named("VTE(7600)")], None, "sextants"),
+        (None, [named("VTE(7600)")], "blocks", "blocks"),
+        (tmux_in("xterm-256color wezterm 2024"), [], None, "iterm2"),
+        (tmux_in("xterm-256color wezterm 2024", passes_through=False), [], None, "sextants"),
         (tmux_in(passes_through=False), [TMUX_FEATURES_WITH_SIXEL], "sixel", "blocks"),
         (tmux_in(passes_through=False, has_sixel=True), [TMUX_FEATURES_WITH_SIXEL], None, "sixel"),
         (tmux_in(), [], "sixel", "sixel"),

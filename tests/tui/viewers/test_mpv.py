@@ -10,12 +10,11 @@ from cfgtui.engine import UserError
 from cfgtui.engine.video.index import build_index
 from cfgtui.engine.video.locating import open_file
 from cfgtui.engine.video.video_file import VideoFile
-from cfgtui.tui.screens.annotate import AnnotateScreen
 from cfgtui.tui.viewers.mpv import Mpv, choose_terminal_output
 from cfgtui.tui.viewers.position import Position
 from tests.support.clips import FRAMES, number_in
 from tests.support.orientations import ORIENTATIONS, quarters_of, write_quarters
-from tests.support.pilot import running
+from tests.support.pilot import on_first_question, running
 from tests.support.terminal import Terminal
 from tests.support.views import NUMBERS, import_all_kinds, open_view
 from tests.support.waiting import until
@@ -92,7 +91,7 @@ async def test_the_window_follows_the_app_and_its_position_comes_back(
     project, monkeypatch, tmp_path
 ):
     monkeypatch.setenv("WAYLAND_DISPLAY", "unused")
-    async with running(project, AnnotateScreen) as user:
+    async with running(project, on_first_question) as user:
         await user.press("greater_than_sign", "m")
         window = connect_to_child_mpv(psutil.Process())
         pid = window.command("get_property", "pid")
@@ -133,7 +132,7 @@ def test_without_a_display_mpv_gets_the_terminal_and_gives_the_position_back(pro
 
 async def test_without_mpv_the_key_says_how_to_get_it(project, monkeypatch):
     monkeypatch.setenv("PATH", "")
-    async with running(project, AnnotateScreen) as user:
+    async with running(project, on_first_question) as user:
         await user.press("m")
         await user.wait_for("mpv is not installed", "apt install mpv")
 

@@ -1,0 +1,23 @@
+-- With these, the table of items shows its first rows in any order without reading the rest.
+CREATE INDEX revisions_by_task ON revisions (task);
+CREATE INDEX revisions_by_opening ON revisions (lower(substr(text, 1, 24)));
+
+-- A search of the items that someone has named.
+CREATE TABLE saved_views (
+    name   TEXT PRIMARY KEY,
+    search TEXT NOT NULL
+);
+
+-- Why an answer is wrong. The latest label by a person stands, or else the latest by a model.
+CREATE TABLE failure_labels (
+    id         INTEGER PRIMARY KEY,
+    answer_id  INTEGER NOT NULL REFERENCES answers,
+    basis      TEXT NOT NULL,  -- as for a person's mark; see views.sql
+    mode       TEXT NOT NULL,  -- one of the settings' failure modes, or '' for none
+    note       TEXT NOT NULL,
+    source     TEXT NOT NULL CHECK (source IN ('person', 'model')),
+    author     TEXT NOT NULL,
+    account    TEXT NOT NULL,
+    created_at REAL NOT NULL
+);
+CREATE INDEX failure_labels_by_answer ON failure_labels (answer_id);
