@@ -51,6 +51,10 @@ _MODULE_BY_NAME = {
     "audit": "cfgtui.engine.services.audits",
     "AuditRequest": "cfgtui.engine.services.audits",
     "audit_runs_or_files": "cfgtui.engine.services.audits",
+    "score_slices": "cfgtui.engine.services.scores",
+    "failures": "cfgtui.engine.services.failures",
+    "SweepRequest": "cfgtui.engine.services.requests",
+    "LabelFailuresRequest": "cfgtui.engine.services.requests",
     # Look at replies, and read them again.
     "RepliesRequest": "cfgtui.engine.services.replies",
     "list_replies": "cfgtui.engine.services.replies",
@@ -105,6 +109,7 @@ if TYPE_CHECKING:
     from cfgtui.engine.services.dataset_stats import dataset_stats as dataset_stats
     from cfgtui.engine.services.exports import ExportRequest as ExportRequest
     from cfgtui.engine.services.exports import export as export
+    from cfgtui.engine.services.failures import failures as failures
     from cfgtui.engine.services.gold import GoldRequest as GoldRequest
     from cfgtui.engine.services.gold import add_gold as add_gold
     from cfgtui.engine.services.gold import list_gold as list_gold
@@ -127,7 +132,9 @@ if TYPE_CHECKING:
     from cfgtui.engine.services.requests import FilterRequest as FilterRequest
     from cfgtui.engine.services.requests import FinetuneRequest as FinetuneRequest
     from cfgtui.engine.services.requests import JudgeRequest as JudgeRequest
+    from cfgtui.engine.services.requests import LabelFailuresRequest as LabelFailuresRequest
     from cfgtui.engine.services.requests import RunRequest as RunRequest
+    from cfgtui.engine.services.requests import SweepRequest as SweepRequest
     from cfgtui.engine.services.requests import SynthesisRequest as SynthesisRequest
     from cfgtui.engine.services.run_imports import ImportRunRequest as ImportRunRequest
     from cfgtui.engine.services.run_imports import import_run as import_run
@@ -138,6 +145,7 @@ if TYPE_CHECKING:
     from cfgtui.engine.services.scores import read_results as read_results
     from cfgtui.engine.services.scores import score as score
     from cfgtui.engine.services.scores import score_runs as score_runs
+    from cfgtui.engine.services.scores import score_slices as score_slices
     from cfgtui.engine.services.submission import IncompleteWorkError as IncompleteWorkError
     from cfgtui.engine.services.submission import estimate as estimate
     from cfgtui.engine.services.submission import poll as poll

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from cfgtui.engine.analysis import caveats, human_marks, summary
+from cfgtui.engine.analysis import caveats, correction, human_marks, summary
 from cfgtui.engine.analysis.audit_context import EMPTY_CONTEXT, AuditContext
 from cfgtui.engine.analysis.audit_records import Accuracy, Audit, Difference, RunMeans, RunVariation
 from cfgtui.engine.analysis.estimates import estimate
@@ -18,6 +18,8 @@ from cfgtui.engine.analysis.measures import (
     clustered_sample,
 )
 from cfgtui.engine.analysis.pairs import SIDES, Pairing
+from cfgtui.engine.analysis.run_records import RunDescription, differing_settings
+from cfgtui.engine.analysis.scores import is_inconclusive
 
 # The normal quantiles for a two-sided test at 5%, and for 80% power.
 _Z_SIGNIFICANCE = 1.960
@@ -51,8 +53,25 @@ def audit_pairs(
     ).item()
     errors_as_wrong = _accuracy_with_errors_as_wrong(pairing, cluster, seed)
     preferences = human_marks.find_preferences(pairing, context.preferences, cluster)
+    descriptions = {
+        side: _with_judges(description, pairs, side)
+        for side, description in zip(SIDES, context.descriptions, strict=True)
+    }
+    single = [side for side, runs in zip(SIDES, pairing.runs, strict=True) if len(runs) == 1]
+    is_judged = pl.any_horizontal(correction.is_judged(pairs, f"{side}.") for side in SIDES)
     audit = Audit(
         summary=[],
+        runs=descriptions,
+        differences=differing_settings(*descriptions.values()),
+        blind_marks=correction.count_marks(pairing),
+        corrected=correction.correct_difference(pairing, "accuracy", cluster),
+        corrected_open=correction.correct_difference(pairing, "open", cluster),
+        judged=pairs.select(is_judged.mean()).item() or 0,
+        inconclusive={
+            side: pairs.select(is_inconclusive(f"{side}.").mean()).item() or 0 for side in SIDES
+        },
+        unrepeated=[side for side in single if descriptions[side].is_sampled is not False],
+        sampled_once=[side for side in single if descriptions[side].is_sampled],
         n=question_count,
         videos=pairs.select(pairing.question_column("video_name").drop_nulls().n_unique()).item(),
         clusters=cluster_count,
@@ -88,8 +107,15 @@ def audit_pairs(
         ],
         notes=[],
     )
+    audit = replace(audit, warnings=[*audit.warnings, *caveats.small_task_warnings(audit)])
     notes = [*audit.warnings, *caveats.reading_notes(audit, cluster)]
     return replace(audit, summary=summary.summarize_audit(audit), notes=notes)
+
+
+def _with_judges(description: RunDescription, pairs: pl.DataFrame, side: str) -> RunDescription:
+    """Name the judges whose judgments count, who may have come with an import."""
+    judges = pairs.filter(correction.is_judged(pairs, f"{side}."))[f"{side}.judged_by"].unique()
+    return replace(description, judge=", ".join(sorted(judges)) or None)
 
 
 def _accuracy_with_errors_as_wrong(

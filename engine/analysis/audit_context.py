@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from cfgtui.engine.analysis.run_records import RunDescription
 from cfgtui.store.evaluation.answers import Usage
 from cfgtui.store.evaluation.preferences import Preference
 from cfgtui.store.evaluation.runs import Run
@@ -20,6 +21,8 @@ class AuditContext:
     """What it cost to synthesize A's tools, and then B's."""
     runs: Sequence[Run] = ()
     """The runs of both sides."""
+    descriptions: Sequence[RunDescription] = (RunDescription(), RunDescription())
+    """What A was, and what B was."""
     model_warnings: Sequence[ModelWarning] = ()
     mismatch_description: str = ""
     """How the questions differ under the keys that hold another one on each side."""

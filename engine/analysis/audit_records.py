@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from cfgtui.engine.analysis.pairs import CostChange, LeftOut
 from cfgtui.engine.analysis.resampling import Interval
+from cfgtui.engine.analysis.run_records import RunDescription
 from cfgtui.store.evaluation.answers import Usage
 from cfgtui.store.job_queue.model_warnings import ModelWarning
 
@@ -32,6 +33,20 @@ class Difference:
     b: float | None
     delta: float | None
     ci: Interval | None
+
+
+@dataclass(frozen=True)
+class Corrected:
+    """Each side's figure as people would grade it, estimated from the judge and their marks."""
+
+    a: float
+    b: float
+    delta: float
+    ci: Interval
+    marks: int
+    """How many answers of both sides people have marked blind."""
+    more_marks: int | None
+    """How many more would probably settle it: 0 if it is settled, and None if no number would."""
 
 
 @dataclass(frozen=True)
@@ -149,6 +164,9 @@ class Overview:
     costs: dict[str, Cost]
     provisional: bool
     """Whether the engine is still adding to one of the runs."""
+    blind_marks: dict[str, int]
+    corrected: Corrected | None
+    """The accuracy corrected by people's blind marks, if there are enough of them."""
 
 
 @dataclass(frozen=True)
@@ -157,6 +175,20 @@ class Audit(Overview):
 
     summary: list[str]
     """The finding, in plain sentences."""
+    runs: dict[str, RunDescription]
+    """What each side was."""
+    differences: list[str]
+    """The settings that are known to differ between the sides."""
+    corrected_open: Corrected | None
+    """The mean over the open tasks, corrected in the same way."""
+    judged: float
+    """The share of the pairs in which a grade is a judge's opinion."""
+    inconclusive: dict[str, float]
+    """The share of each side's answers that were cut off or named no choice."""
+    unrepeated: list[str]
+    """The sides with one run, of which it is not known that another would be the same."""
+    sampled_once: list[str]
+    """Those of them whose replies are known to be sampled."""
     videos: int
     clusters: int
     seed: int

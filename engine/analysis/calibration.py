@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from cfgtui.engine.analysis.judge_bias import SystemBias, bias_between_systems, length_effect
 from cfgtui.engine.analysis.rater_statistics import (
     StatisticEstimate,
     estimate_statistic,
@@ -59,8 +60,10 @@ class LengthBias:
     judge: StatisticEstimate
     people: StatisticEstimate
     gap: StatisticEstimate
-    """The correlation with the judge's score minus the person's. Above 0, the judge favours long
-    answers more than people do."""
+    """The correlation with the judge's score minus the person's. It is no measure of bias, as
+    longer answers are often better, and is kept for the scripts that read it."""
+    given_people: StatisticEstimate
+    """What twice the words add to the judge's rating, among answers that people rate alike."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,7 @@ class JudgeCalibration:
     people: JudgeAgreement
     repeats: JudgeAgreement
     length: LengthBias
+    systems: list[SystemBias]
     notes: list[str]
 
 
@@ -97,7 +101,11 @@ def calibrate(judged: Sequence[Grading], marked: Sequence[Grading], seed: int = 
         people = _agreement(with_people, seed)
         repeats = _agreement(_pair_by_answer(by_answer, repeat_gradings[judge]), seed)
         judges[judge] = JudgeCalibration(
-            people, repeats, _length_bias(with_people, seed), _notes(people, repeats)
+            people,
+            repeats,
+            _length_bias(with_people, seed),
+            bias_between_systems(with_people, seed),
+            _notes(people, repeats),
         )
     return Calibration(judges, seed)
 
@@ -142,7 +150,9 @@ def _score_agreement(ratings: _Ratings, seed: int) -> ScoreAgreement:
 
 def _length_bias(pairs: _GradingPairs, seed: int) -> LengthBias:
     """Correlate length with the scores if there are any, and otherwise with right or wrong."""
-    answers = _rate_answers(pairs, _score) or _rate_answers(pairs, lambda grading: grading.right)
+    answers = _rate_answers(pairs, lambda grading: grading.mean_score) or _rate_answers(
+        pairs, lambda grading: grading.right
+    )
     with_judge = [(answer.video, answer.words, judge) for answer, judge, _ in answers]
     with_people = [(answer.video, answer.words, person) for answer, _, person in answers]
     with_gap = [(answer.video, answer.words, judge - person) for answer, judge, person in answers]
@@ -150,6 +160,7 @@ def _length_bias(pairs: _GradingPairs, seed: int) -> LengthBias:
         judge=estimate_statistic(spearman, with_judge, seed),
         people=estimate_statistic(spearman, with_people, seed),
         gap=estimate_statistic(spearman, with_gap, seed),
+        given_people=length_effect(answers, seed),
     )
 
 
@@ -159,12 +170,6 @@ def _rate_answers(
     """List each grading with the judge's rating and the person's, where both exist."""
     answers = [(judged, rating_of(judged), rating_of(marked)) for judged, marked in pairs]
     return [(grading, x, y) for grading, x, y in answers if x is not None and y is not None]
-
-
-def _score(grading: Grading) -> float | None:
-    if grading.correctness is None or grading.detailedness is None:
-        return None
-    return (grading.correctness + grading.detailedness) / 2
 
 
 def _notes(people: JudgeAgreement, repeats: JudgeAgreement) -> list[str]:

@@ -1,6 +1,7 @@
 """What a reader must know before trusting an audit."""
 
 import shlex
+from collections.abc import Mapping
 
 import polars as pl
 
@@ -9,7 +10,7 @@ from cfgtui.engine.analysis.audit_context import AuditContext
 from cfgtui.engine.analysis.audit_records import Accuracy, Audit
 from cfgtui.engine.analysis.pairs import SIDES, Pairing
 from cfgtui.engine.analysis.protocol_caveats import protocol_warnings
-from cfgtui.engine.analysis.resampling import FEW_CLUSTERS
+from cfgtui.engine.analysis.resampling import FEW_CLUSTERS, FEW_QUESTIONS
 from cfgtui.engine.analysis.scores import is_inconclusive
 from cfgtui.store.evaluation.answers import ExecutionMode, Outcome
 from cfgtui.store.evaluation.runs import RunOrigin
@@ -54,6 +55,30 @@ def mismatch_warnings(pairing: Pairing, context: AuditContext) -> list[str]:
     return [warning]
 
 
+def small_task_warnings(audit: Audit) -> list[str]:
+    """Warn of tasks that are too small to weigh as much as the others in the means over tasks."""
+    tasks = audit.slices.get("task_type", {})
+    small = {task: figures for task, figures in tasks.items() if figures.n < FEW_QUESTIONS}
+    if not small or len(tasks) < 2:
+        return []
+    return [small_tasks_warning({task: figures.n for task, figures in small.items()})]
+
+
+def small_tasks_warning(sizes: Mapping[str, float]) -> str:
+    """Word the warning about tasks with these few questions."""
+    names = ", ".join(f"{task} ({size:g})" for task, size in sizes.items())
+    return (
+        f"These tasks have under {FEW_QUESTIONS} scored questions: {names}. They get no interval, "
+        "and weigh as much as any other in the means over tasks, which are far less sure than "
+        "their intervals say. Go by the figure over questions."
+    )
+
+
+def _name(pairs: pl.DataFrame, side: str) -> str:
+    """Name a side by its letter and its runs."""
+    return f"{side.upper()} ({', '.join(sorted(pairs[f'{side}.run'].unique()))})"
+
+
 def reading_notes(audit: Audit, cluster: str | None) -> list[str]:
     """Describe the limits of the audit's figures. `cluster` is the column that was resampled."""
     if not audit.n:
@@ -77,6 +102,18 @@ def reading_notes(audit: Audit, cluster: str | None) -> list[str]:
         )
     if "tokens" in audit.costs:
         notes.append("Models split text into tokens differently, so their counts may not compare.")
+    if audit.corrected:
+        notes.append(
+            "The corrected figure estimates what people would say, and its interval includes the "
+            "judge's errors. The other figures are the judge's, and their intervals do not."
+        )
+    elif audit.judged:
+        notes.append("To check the judge, mark the blind sample: c in `cfgtui review`.")
+    elif not any(run.model for run in audit.runs.values()):
+        notes.append(
+            "Imported verdicts are taken as they are. If a judge gave them, this finding is the "
+            "judge's, and a column human_correct with people's marks would correct it."
+        )
     if audit.preferences.n:
         notes.append(
             "Reviewers chose which pairs to state a preference on, so those are no random sample."
@@ -104,7 +141,10 @@ def _repeat_notes(audit: Audit) -> list[str]:
 def _open_judging_warning(pairs: pl.DataFrame) -> str | None:
     a, b = (_judges(pairs, side, closed=False) for side in SIDES)
     if a and b and (a != b or len(a) > 1):
-        return f"The runs had different judges: {', '.join(a)} for A, and {', '.join(b)} for B."
+        return (
+            f"The runs had different judges: {', '.join(a)} for {_name(pairs, 'a')}, and "
+            f"{', '.join(b)} for {_name(pairs, 'b')}."
+        )
     return None
 
 
@@ -115,12 +155,15 @@ def _closed_judging_warning(pairs: pl.DataFrame) -> str | None:
         (side,) = without_options
         by_judge = f" by {judges[side]}" if judges[side] else ""
         return (
-            f"This is a format analysis: {side.upper()} had no options to choose from, so it could "
-            f"not be right by luck, and its replies were judged{by_judge}."
+            f"This is a format analysis: {_name(pairs, side)} had no options to choose from, so "
+            f"it could not be right by luck, and its replies were judged{by_judge}."
         )
     if judges["a"] != judges["b"]:
         a, b = (judges[side] or "cfgtui's reading of the reply" for side in SIDES)
-        return f"Closed answers were judged differently: {a} for A, and {b} for B."
+        return (
+            f"Closed answers were judged differently: {a} for {_name(pairs, 'a')}, and {b} for "
+            f"{_name(pairs, 'b')}."
+        )
     return None
 
 
@@ -145,8 +188,8 @@ def _inconclusive_warning(
     else:
         return None
     return (
-        f"The {share:.1%} of {behind.upper()}'s answers that were cut off or named no choice could "
-        f"explain {effect}.{_remedies(inconclusive, behind, context)}"
+        f"The {share:.1%} of the answers of {_name(pairs, behind)} that were cut off or named no "
+        f"choice could explain {effect}.{_remedies(inconclusive, behind, context)}"
     )
 
 
@@ -175,16 +218,17 @@ def _cut_off_warning(pairs: pl.DataFrame) -> str | None:
     if abs(a - b) <= _MAX_CUT_OFF_GAP:
         return None
     return (
-        f"The token limit cut off {a:.0%} of A's answers and {b:.0%} of B's, "
-        "and those count as wrong."
+        f"The token limit cut off {a:.0%} of the answers of {_name(pairs, 'a')} and {b:.0%} of "
+        f"those of {_name(pairs, 'b')}, and those count as wrong."
     )
 
 
 def _override_warning(pairs: pl.DataFrame) -> str | None:
     if pairs["a.marked_by"].count() == pairs["b.marked_by"].count():
         return None
+    side = max(SIDES, key=lambda side: pairs[f"{side}.marked_by"].count())
     return (
-        "People overrode more judgments on one side, which can tilt the result. "
+        f"People overrode more judgments of {_name(pairs, side)}, which can tilt the result. "
         'The accuracy "by the judge alone" leaves their marks out.'
     )
 
@@ -202,7 +246,7 @@ def _measuring_warning(pairs: pl.DataFrame) -> str | None:
         return None
     return (
         "Seconds, memory and any money for GPU time do not compare. They were measured "
-        f"{' or '.join(a)} for A, and {' or '.join(b)} for B."
+        f"{' or '.join(a)} for {_name(pairs, 'a')}, and {' or '.join(b)} for {_name(pairs, 'b')}."
     )
 
 

@@ -121,12 +121,13 @@ class ClusteredSample:
             mean_a=float(a.mean()),
             mean_b=float(b.mean()),
             is_relative=relative,
-            numerator=self._sum_by_cell(rows, b - a),
-            denominator=self._sum_by_cell(rows, a if relative else np.ones(len(rows))),
+            numerator=self.sum_by_cell(rows, b - a),
+            denominator=self.sum_by_cell(rows, a if relative else np.ones(len(rows))),
         )
         return [ratio]
 
-    def _sum_by_cell(self, rows: RowIndices, values: Floats) -> Floats:
+    def sum_by_cell(self, rows: RowIndices, values: Floats) -> Floats:
+        """Sum these rows' values by A's run, B's run and the cluster."""
         sums = np.bincount(self._cell_of_row[rows], weights=values, minlength=prod(self._shape))
         return sums.astype(float, copy=False).reshape(self._shape)
 

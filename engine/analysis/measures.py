@@ -1,6 +1,7 @@
 """An audit's measures over all the pairs, each group and each slice, estimated together."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -31,7 +32,7 @@ from cfgtui.engine.analysis.pairs import (
     PairOutcome,
     known_costs,
 )
-from cfgtui.engine.analysis.resampling import Floats, Interval
+from cfgtui.engine.analysis.resampling import FEW_QUESTIONS, Floats, Interval
 from cfgtui.engine.analysis.scores import lacks_score_scale
 
 ALL_PAIRS = "all"
@@ -178,13 +179,20 @@ class AuditMeasures:
         return {
             key.value: Slice(
                 n=self._pairing.to_questions(len(self._slice_rows[key])),
-                accuracy=self.accuracy(key),
+                accuracy=self._slice_accuracy(key),
                 mcnemar=test,
                 p_holm=adjusted.get(key),
                 cost=self._cost(key, cost_column) if cost_column else None,
             )
             for key, test in tests.items()
         }
+
+    def _slice_accuracy(self, key: _SliceKey) -> Accuracy:
+        """Resampling a few questions gives only those few outcomes, and so no interval."""
+        accuracy = self.accuracy(key)
+        if self._pairing.to_questions(len(self._slice_rows[key])) < FEW_QUESTIONS:
+            return replace(accuracy, ci=None, ci_unclustered=None)
+        return accuracy
 
     def _cost(self, subset: Subset, column: str) -> Cost:
         result = self._estimates[subset, column]

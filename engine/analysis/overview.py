@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from cfgtui.engine.analysis import human_marks
+from cfgtui.engine.analysis import correction, human_marks
 from cfgtui.engine.analysis.audit_context import AuditContext
 from cfgtui.engine.analysis.audit_records import Overview
 from cfgtui.engine.analysis.estimates import estimate
@@ -28,6 +28,8 @@ class LiveCounts:
             groups=measures.groups(),
             costs=measures.costs(ALL_PAIRS),
             provisional=context.provisional,
+            blind_marks=correction.count_marks(pairing),
+            corrected=correction.correct_difference(pairing, "accuracy"),
         )
 
     def with_intervals(self, seed: int = 0) -> Overview:

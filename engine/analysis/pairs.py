@@ -22,6 +22,8 @@ SIDES = ("a", "b")
 DEFAULT_COST_AXES = ("tool_calls", "tokens", "cost_usd", "seconds")
 """Pairs are grouped by the first of these costs that the runs have."""
 SCORE_COLUMNS = ("score", "correctness", "detailedness")
+HUMAN_COLUMNS = ("human_correct", "human_score")
+"""The means of people's blind marks. A table has them only if one of its answers is marked."""
 CONTINUOUS_TOLERANCE = 0.05
 _CONTINUOUS_COSTS = (
     "tokens",
@@ -129,6 +131,13 @@ def cluster_label(video: pl.Expr) -> pl.Expr:
     return pl.coalesce(pl.lit("in ") + video.cast(pl.String), pl.lit("is ") + own_key)
 
 
+def clusters_of(results: pl.DataFrame) -> pl.Series:
+    """Label each of one run's results with the recording or the video that it is resampled in."""
+    names = [name for name in (RECORDING_COLUMN, "video_name") if name in results]
+    recording = pl.coalesce(pl.col(name).cast(pl.String) for name in names)
+    return results.select(cluster=cluster_label(recording)).to_series()
+
+
 def pair_results(
     a: pl.DataFrame,
     b: pl.DataFrame,
@@ -167,7 +176,7 @@ def known_costs(pairs: pl.DataFrame) -> list[str]:
 def numeric_tags(pairs: pl.DataFrame) -> list[str]:
     """List the tags whose values are numbers. Any of them can serve as a cost."""
     names = {column.removeprefix("a.") for column in pairs.columns if column.startswith("a.")}
-    others = names - {*COST_FIELDS, *SCORE_COLUMNS}
+    others = names - {*COST_FIELDS, *SCORE_COLUMNS, *HUMAN_COLUMNS}
     return sorted(name for name in others if _is_numeric(pairs, name))
 
 

@@ -16,6 +16,8 @@ Floats = npt.NDArray[np.float64]
 RESAMPLES = 10_000
 FEW_CLUSTERS = 30
 """With fewer clusters than this, a bootstrap interval is too narrow, and the reports say so."""
+FEW_QUESTIONS = 10
+"""A task or a slice with fewer questions than this gets no interval."""
 
 # All the resamples of 13,680 videos would take over a gigabyte, so they are made in batches.
 _WEIGHTS_PER_BATCH = 2_000_000

@@ -20,6 +20,11 @@ class RunDescription:
     source: str | None = None
     """Where answers came from that the engine did not make."""
 
+    @property
+    def is_sampled(self) -> bool | None:
+        """Whether its replies were drawn at a temperature, or None if that is not known."""
+        return None if self.decoding is None else "temperature" in self.decoding
+
 
 def differing_settings(a: RunDescription, b: RunDescription) -> list[str]:
     """Name the settings that are known of both runs, and differ."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from cfgtui.engine.analysis.resampling import Interval
+from cfgtui.engine.analysis.run_records import RunDescription
 from cfgtui.store.evaluation.results import ResultStatus
 from cfgtui.store.job_queue.model_warnings import ModelWarning
 
@@ -49,6 +50,15 @@ class ScoreCaveat:
 
 
 @dataclass(frozen=True)
+class CorrectedFigure:
+    """A figure as people would grade it, estimated from the judge and their blind marks."""
+
+    value: float
+    ci: Interval
+    marks: int
+
+
+@dataclass(frozen=True)
 class RunScore:
     """Everything that `score` reports of one run."""
 
@@ -85,6 +95,17 @@ class RunScore:
     """The protocol by which its questions were asked, or None if the engine did not ask them."""
     model_warnings: list[ModelWarning] = field(default_factory=list)
     """What may have changed its answers or judgments, such as a parameter that was refused."""
+    description: RunDescription = field(default_factory=RunDescription)
+    judges: list[str] = field(default_factory=list)
+    """Whose opinions its grades are."""
+    corrected: dict[str, CorrectedFigure] = field(default_factory=dict)
+    """`accuracy` and `open`, where people have marked enough of its answers."""
+    rank: tuple[int, int] | None = None
+    """Its best and worst rank among the runs that were scored with it, unless it is set apart."""
+    beats: list[str] = field(default_factory=list)
+    shared_questions: int = 0
+    shared_accuracy: float | None = None
+    """Its accuracy on the questions that all the ranked runs are scored on."""
 
 
 @dataclass(frozen=True)

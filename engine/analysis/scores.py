@@ -12,7 +12,7 @@ from statistics import fmean
 import polars as pl
 
 from cfgtui.engine.analysis.estimates import ClusteredSample, Measure, estimate
-from cfgtui.engine.analysis.pairs import RECORDING_COLUMN, SCORE_COLUMNS, cluster_label
+from cfgtui.engine.analysis.pairs import SCORE_COLUMNS, clusters_of
 from cfgtui.engine.analysis.resampling import Interval
 from cfgtui.engine.analysis.score_records import Figures, Means, RunScore, RunSummary, TaskScore
 from cfgtui.store.evaluation.answers import Outcome
@@ -86,9 +86,7 @@ def score_runs(
         results = unsorted.sort(pl.col("question_key").cast(pl.String).hash())
         scored = results.filter(_IS_SCORED)
         scores[run] = _score_without_intervals(results, scored, task_order)
-        names = [name for name in (RECORDING_COLUMN, "video_name") if name in scored]
-        recording = pl.coalesce(pl.col(name).cast(pl.String) for name in names)
-        sample = ClusteredSample(scored.select(cluster_label(recording)).to_series())
+        sample = ClusteredSample(clusters_of(scored))
         for name, measure in _measures(scored, sample, scores[run].tasks).items():
             measures_by_cluster_count[sample.cluster_count][run, name] = measure
 

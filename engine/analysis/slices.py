@@ -21,15 +21,20 @@ def rows_by_slice(pairing: Pairing, column: str) -> dict[str, RowIndices]:
     Too many slices is an error only in a column that the user asked for.
     """
     label, names = _slice_labels(pairing, column)
-    if len(names) > MAX_SLICES:
-        if column in DEFAULT_SLICE_COLUMNS:
-            return {}
-        raise UserError(
-            f"--by {column}: {len(names)} different values are more than {MAX_SLICES} slices."
-        )
+    if len(names) > MAX_SLICES and column in DEFAULT_SLICE_COLUMNS:
+        return {}
+    require_few(column, names)
     labels = pairing.pairs.select(label).to_series()
     slices = {name: (labels == name).arg_true().to_numpy().astype(np.intp) for name in names}
     return {name: rows for name, rows in slices.items() if len(rows)}
+
+
+def require_few(column: str, names: list[str]) -> None:
+    """Refuse a column that has too many slices."""
+    if len(names) > MAX_SLICES:
+        raise UserError(
+            f"--by {column}: {len(names)} different values are more than {MAX_SLICES} slices."
+        )
 
 
 def slice_names(pairing: Pairing, column: str) -> list[str]:
@@ -50,14 +55,21 @@ def restrict_to_slice(pairing: Pairing, column: str, name: str) -> Pairing:
 
 
 def _slice_labels(pairing: Pairing, column: str) -> tuple[pl.Expr, list[str]]:
-    """Return an expression for a pair's slice, and the names of the slices in order.
+    is_numeric = all(pairing.pairs.schema.get(f"{side}.{column}") == pl.Float64 for side in SIDES)
+    return labels_of(pairing.pairs, pairing.question_column(column, "--by"), is_numeric=is_numeric)
+
+
+def labels_of(
+    rows: pl.DataFrame, column: pl.Expr, *, is_numeric: bool
+) -> tuple[pl.Expr, list[str]]:
+    """Return an expression for a row's slice, and the names of the slices in order.
 
     A column with many different numbers is split at its quartiles.
     """
-    label = pairing.question_column(column, "--by")
-    values = pairing.pairs.select(label).to_series().drop_nulls()
+    label = column.cast(pl.String).str.strip_suffix(".0" if is_numeric else "")
+    values = rows.select(label).to_series().drop_nulls()
     names = values.unique().to_list()
-    if any(pairing.pairs.schema[f"{side}.{column}"] != pl.Float64 for side in SIDES):
+    if not is_numeric:
         return label, sorted(names)
     if len(names) <= _MAX_DISTINCT_NUMBERS:
         return label, sorted(names, key=float)

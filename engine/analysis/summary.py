@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cfgtui.engine.analysis.audit_records import Audit, Cost
+from cfgtui.engine.analysis.finding import describe_finding, direction_of
 from cfgtui.engine.analysis.pairs import LeftOut
-from cfgtui.engine.analysis.resampling import FEW_CLUSTERS, Interval
 from cfgtui.engine.analysis.slices import DEFAULT_SLICE_COLUMNS
 
 _SIGNIFICANCE_LEVEL = 0.05
@@ -32,7 +32,7 @@ def summarize_audit(audit: Audit) -> list[str]:
     """Describe the change in accuracy, the change in cost, and the regressions."""
     if not audit.n:
         return ["No question is scored on both sides.", *_reasons_for_no_pairs(audit.left_out)]
-    return [_describe_accuracy(audit), _describe_costs(audit), _describe_regressions(audit)]
+    return [describe_finding(audit), _describe_costs(audit), _describe_regressions(audit)]
 
 
 def _reasons_for_no_pairs(left_out: LeftOut) -> list[str]:
@@ -48,33 +48,6 @@ def _reasons_for_no_pairs(left_out: LeftOut) -> list[str]:
             "neither a `correct` column nor a `reference` column."
         )
     return reasons
-
-
-def _describe_accuracy(audit: Audit) -> str:
-    accuracy = audit.accuracy
-    p = audit.mcnemar.p_clustered
-    assert accuracy.a is not None and accuracy.b is not None and accuracy.delta is not None
-    if not (audit.outcomes.fixed or audit.outcomes.broken):
-        return f"A and B are right on exactly the same questions, {accuracy.a:.1%} of them."
-    scores = f"{accuracy.b:.1%} right against {accuracy.a:.1%}"
-    if accuracy.ci is None or p is None:
-        return f"B has {scores}, and this sample cannot say how sure that is."
-
-    low, high = accuracy.ci
-    interval = f"95% interval {100 * low:+.1f} to {100 * high:+.1f}"
-    if audit.clusters < FEW_CLUSTERS:
-        interval += ", unreliable on so small a sample"
-    figures = f"{scores}, or {100 * accuracy.delta:+.1f} points ({interval})"
-    if p < _SIGNIFICANCE_LEVEL and _excludes_zero(accuracy.ci):
-        direction = "better" if accuracy.delta > 0 else "worse"
-        return f"B is {direction} than A, by more than chance explains: {figures}."
-    description = f"This sample does not show that B is better or worse: {figures}."
-    if audit.detectable:
-        description += (
-            f" It would reliably detect a true difference of {100 * audit.detectable:.1f} points "
-            "or more."
-        )
-    return description
 
 
 def _describe_costs(audit: Audit) -> str:
@@ -106,6 +79,11 @@ def _describe_regressions(audit: Audit) -> str:
     fixed = _format_count(audit.outcomes.fixed)
     broken = _format_count(audit.outcomes.broken)
     counts = f"Of the questions, B fixes {fixed} and breaks {broken}"
+    if audit.judged:
+        counts = f"By the judge, B fixes {fixed} of the questions and breaks {broken}"
+    score = audit.scores.get("score")
+    if score and direction_of(score.ci) < 0:
+        counts += " at the pass mark, while its open answers score lower"
     drops = _find_drops(audit)
     significant = [drop.description for drop in drops if drop.is_significant]
     if len(significant) > _MAX_SLICES_NAMED:
@@ -137,12 +115,7 @@ def _find_drops(audit: Audit) -> list[_Drop]:
 
 
 def _has_clearly_changed(cost: Cost) -> bool:
-    return bool(cost.change) and (cost.ci is None or _excludes_zero(cost.ci))
-
-
-def _excludes_zero(interval: Interval) -> bool:
-    low, high = interval
-    return low > 0 or high < 0
+    return bool(cost.change) and (cost.ci is None or bool(direction_of(cost.ci)))
 
 
 def _format_count(count: float) -> str:

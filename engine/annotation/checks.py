@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from textwrap import shorten
 
+from cfgtui.engine.analysis.words import content_words, split_words
 from cfgtui.store.dataset.content import Question
 
 # The right option stands out if it exceeds the longest wrong one by both of these.
@@ -17,10 +18,6 @@ _MENTIONS_CAPTION = re.compile(
     r"\b(?:captions?|annotations?|annotators?"
     r"|(?:according to|based on|in|from) the (?:description|text above))\b",
     re.IGNORECASE,
-)
-_STOP_WORDS = frozenset(
-    """a an the i me my you your it its is are am be do does to of in on at with by and so that
-    this one""".split()  # noqa: SIM905
 )
 
 
@@ -54,7 +51,7 @@ def defects(question: Question, others: Sequence[Question] = ()) -> list[str]:
 @lru_cache(maxsize=1024)
 def words(text: str) -> tuple[str, ...]:
     """Split a text into case-folded words, without punctuation."""
-    return tuple(re.findall(r"\w+", text.casefold()))
+    return tuple(split_words(text))
 
 
 def _has_duplicate_options(question: Question) -> bool:
@@ -76,8 +73,8 @@ def _answer_leaks(question: Question) -> Iterator[str]:
 
 
 def _appears_in(answer: str, text: str) -> bool:
-    content_words = set(words(answer)) - _STOP_WORDS
-    return bool(content_words) and content_words <= set(words(text))
+    telling_words = content_words(answer)
+    return bool(telling_words) and telling_words <= set(words(text))
 
 
 def _is_near_duplicate(first_text: str, second_text: str) -> bool:

@@ -8,6 +8,7 @@ import polars as pl
 from cfgtui.engine.analysis.audit_context import AuditContext
 from cfgtui.engine.analysis.pairs import Pairing, pair_results
 from cfgtui.engine.results.mismatches import Mismatch, describe_mismatches, find_mismatches
+from cfgtui.engine.results.run_descriptions import describe_repeats
 from cfgtui.engine.results.tables import read_runs
 from cfgtui.store.evaluation import preferences, stated_questions, tools
 from cfgtui.store.evaluation.answers import Usage
@@ -66,6 +67,7 @@ def audit_context_of(project: Project, sides: Sides) -> AuditContext:
         preferences=preferences.list_current(project.db) if all(sides) else (),
         one_off=[_synthesis_cost(project, side) for side in sides],
         runs=[run for side in sides for run in side],
+        descriptions=[describe_repeats(side) for side in sides],
         model_warnings=[
             warning for warning in model_warnings.list_all(project.db) if warning.run in names
         ],

@@ -6,7 +6,7 @@ import polars as pl
 
 from cfgtui.engine.results.auditing import mismatches_between
 from cfgtui.engine.results.tables import read_runs
-from cfgtui.store.evaluation import runs, stored_results
+from cfgtui.store.evaluation import gradings, runs, stored_results
 from cfgtui.store.evaluation.runs import Run
 from cfgtui.store.folder.project import Project
 
@@ -38,7 +38,8 @@ class LiveResults:
         db = self.project.db
         with db.read():
             held_out_keys = frozenset(runs.held_out_questions(db, run.id))
-            state = (stored_results.version(db, run.id), held_out_keys, tuple(columns))
+            versions = (stored_results.version(db, run.id), gradings.marks_version(db))
+            state = (versions, held_out_keys, tuple(columns))
             cached_state, table = self._cache.pop(run.id, (None, None))
             if table is None or cached_state != state:
                 table = read_runs(self.project, [run], columns)

@@ -1,16 +1,27 @@
 """A project's runs as rows of the benchmark's table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import polars as pl
 
-from cfgtui.engine.analysis import scores
+from cfgtui.engine.analysis import correction, scores, slices
+from cfgtui.engine.analysis.estimates import ClusteredSample
+from cfgtui.engine.analysis.pairs import clusters_of
+from cfgtui.engine.analysis.ranking import rank_runs
 from cfgtui.engine.analysis.score_caveats import with_caveats
 from cfgtui.engine.analysis.score_records import RunScore, RunSummary
+from cfgtui.engine.results.run_descriptions import describe_run
 from cfgtui.engine.results.run_lookup import find_run, select_runs
-from cfgtui.engine.results.tables import ALL_COLUMNS, keep_verified, read_counted_columns, read_runs
-from cfgtui.store.evaluation import runs, stored_results
+from cfgtui.engine.results.tables import (
+    ALL_COLUMNS,
+    keep_verified,
+    read_counted_columns,
+    read_runs,
+    tag_names,
+)
+from cfgtui.store.errors import UserError
+from cfgtui.store.evaluation import gradings, runs, stored_results
 from cfgtui.store.evaluation.runs import Run
 from cfgtui.store.evaluation.stored_results import TEXT_COLUMNS
 from cfgtui.store.folder.project import Project
@@ -29,6 +40,7 @@ _COLUMNS_TO_SCORE = (
     "score",
     "correctness",
     "detailedness",
+    "judged_by",
 )
 
 
@@ -70,12 +82,38 @@ def summarize_run(project: Project, run: Run) -> RunSummary:
     return scores.summarize_run(read_counted_columns(project, run))
 
 
+def score_slices(
+    project: Project, names: Sequence[str], column: str, *, verified: bool = False, seed: int = 0
+) -> dict[str, dict[str, RunScore]]:
+    """Score and rank the runs on each slice of a column, such as a task, a tier or a tag."""
+    selected_runs = select_runs(project, names)
+    table = keep_verified(read_runs(project, selected_runs), verified=verified)
+    if column not in table:
+        known = ", ".join(["task_type", "tier", "video_name", *tag_names(table)])
+        raise UserError(f"--by {column}: the runs have no such column. They have {known}.")
+    label, values = slices.labels_of(
+        table, pl.col(column), is_numeric=table.schema[column] == pl.Float64
+    )
+    slices.require_few(column, values)
+    return {
+        value: _score_tables(
+            project,
+            {run.name: table.filter(label == value, run=run.name) for run in selected_runs},
+            selected_runs,
+            seed,
+        )
+        for value in values
+    }
+
+
 def _score(
     project: Project, selected_runs: Sequence[Run], verified: bool, seed: int
 ) -> dict[str, RunScore]:
     with project.db.read():
+        has_marks = gradings.marks_version(project.db) is not None
+        columns = (*_COLUMNS_TO_SCORE, *(("answer_id", "judged_correct") if has_marks else ()))
         tables = {
-            run.name: keep_verified(read_runs(project, [run], _COLUMNS_TO_SCORE), verified=verified)
+            run.name: keep_verified(read_runs(project, [run], columns), verified=verified)
             for run in selected_runs
         }
         costs = {
@@ -83,14 +121,47 @@ def _score(
             for run in selected_runs
         }
         warnings = model_warnings.list_all(project.db)
-    figures = scores.score_runs(tables, list(project.settings.tasks), seed)
     run_scores = {
-        run.name: replace(
-            figures[run.name],
-            costs=costs[run.name],
-            protocol=run.protocol,
-            model_warnings=[warning for warning in warnings if warning.run == run.name],
+        name: replace(
+            run_score,
+            costs=costs[name],
+            model_warnings=[warning for warning in warnings if warning.run == name],
         )
-        for run in selected_runs
+        for name, run_score in _score_tables(project, tables, selected_runs, seed).items()
     }
     return with_caveats(run_scores, selected_runs)
+
+
+def _score_tables(
+    project: Project, tables: Mapping[str, pl.DataFrame], selected_runs: Sequence[Run], seed: int
+) -> dict[str, RunScore]:
+    figures = scores.score_runs(tables, list(project.settings.tasks), seed)
+    scored = {name: table.filter(status="scored") for name, table in tables.items()}
+    clusters = {name: clusters_of(table) for name, table in scored.items()}
+    standings = rank_runs(
+        {
+            name: table.select("question_key", "correct", clusters[name])
+            for name, table in scored.items()
+        },
+        seed,
+    )
+    run_scores = {}
+    for run in selected_runs:
+        table = scored[run.name]
+        judges = sorted(table.filter(correction.is_judged(table))["judged_by"].unique())
+        corrected = {}
+        if "human_correct" in table:
+            sample = ClusteredSample(clusters[run.name])
+            corrected = {
+                name: correction.correct_figure(table, sample, name)
+                for name in ("accuracy", "open")
+            }
+        run_scores[run.name] = replace(
+            figures[run.name],
+            protocol=run.protocol,
+            description=replace(describe_run(run), judge=", ".join(judges) or None),
+            judges=judges,
+            corrected={name: figure for name, figure in corrected.items() if figure},
+            **(vars(standings[run.name]) if run.name in standings else {}),
+        )
+    return run_scores

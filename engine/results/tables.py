@@ -6,11 +6,12 @@ from typing import Any
 
 import polars as pl
 
-from cfgtui.engine.analysis.pairs import RECORDING_COLUMN, SCORE_COLUMNS
+from cfgtui.engine.analysis.pairs import HUMAN_COLUMNS, RECORDING_COLUMN, SCORE_COLUMNS
 from cfgtui.store.dataset import videos
 from cfgtui.store.dataset.content import NO_TASK
-from cfgtui.store.evaluation import runs, stored_results
+from cfgtui.store.evaluation import gradings, runs, stored_results
 from cfgtui.store.evaluation.answers import COST_FIELDS
+from cfgtui.store.evaluation.gradings import Grading
 from cfgtui.store.evaluation.results import ResultStatus
 from cfgtui.store.evaluation.runs import Run
 from cfgtui.store.evaluation.stored_results import COUNTED_COLUMNS, TEXT_COLUMNS, USUAL_VALUES
@@ -42,7 +43,8 @@ ALL_COLUMNS = ("question_key", *_LABEL_COLUMNS, *FLAG_COLUMNS, *NUMERIC_COLUMNS,
 """Every column except the long texts.
 
 Reading `tags` gives a column for each tag, and reading `task_type` also gives `tier`. In a
-project with clips, reading `video_name` also gives `recording_name`.
+project with clips, reading `video_name` also gives `recording_name`. Where there are blind
+marks, reading `answer_id` also gives `human_correct` and `human_score`.
 """
 
 # The types in which columns leave SQLite, which has no booleans.
@@ -53,7 +55,7 @@ _TYPES: dict[str, pl.DataType] = (
     | dict.fromkeys(NUMERIC_COLUMNS, pl.Float64())
     | {"answer_id": pl.Int64()}
 )
-_RESERVED_NAMES = {*_TYPES, "tier"}
+_RESERVED_NAMES = {*_TYPES, *HUMAN_COLUMNS, "tier"}
 _LARGEST_EXACT_FLOAT = 2**53
 
 
@@ -69,10 +71,14 @@ def read_runs(
     """
     with project.db.read():
         tables = [_read_run(project, run, columns) for run in selected_runs]
+        run_ids = [run.id for run in selected_runs]
+        marks = gradings.by_people(project.db, run_ids) if "answer_id" in columns else []
         recordings = videos.recording_names(project.db)
     table = _finish_columns(project, pl.concat(tables, rechunk=True))
     if "tags" in table:
         table = table.drop("tags").with_columns(_tag_columns(table["tags"]))
+    if marks:
+        table = table.join(_mean_marks(marks), "answer_id", how="left", maintain_order="left")
     if recordings and "video_name" in table:
         names = pl.col("video_name").cast(pl.String).replace_strict(recordings, default=None)
         if RECORDING_COLUMN in table:  # Imported results may bring it as a tag.
@@ -105,6 +111,20 @@ def keep_verified(table: pl.DataFrame, *, verified: bool) -> pl.DataFrame:
         return table
     is_held_out = pl.col("status") == ResultStatus.HELD_OUT.value
     return table.filter((pl.col("question_state") == "verified") | is_held_out)
+
+
+def _mean_marks(marks: Sequence[Grading]) -> pl.DataFrame:
+    """Average people's marks on each answer. A failed gate makes a score 0, as for the judge."""
+    rows = [
+        (
+            mark.answer_id,
+            mark.right,
+            mark.mean_score and mark.mean_score * (mark.gate_passed is not False),
+        )
+        for mark in marks
+    ]
+    schema = {"answer_id": pl.Int64(), **dict.fromkeys(HUMAN_COLUMNS, pl.Float64())}
+    return pl.DataFrame(rows, schema, orient="row").group_by("answer_id").mean()
 
 
 def _read_run(project: Project, run: Run, columns: Sequence[str]) -> pl.DataFrame:

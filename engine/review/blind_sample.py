@@ -20,8 +20,8 @@ from cfgtui.store.hashing import stable_random
 
 _MIN_POOL_SIZE = 2000  # This is more answers than anyone will mark.
 
-Candidate = tuple[int, str, bool]
-"""An answer's id, its task, and whether the judge found it right."""
+Candidate = tuple[int, str, str]
+"""An answer's id, its task and its question's key."""
 
 
 @dataclass(frozen=True)
@@ -45,20 +45,22 @@ class SampledAnswer:
 
 
 def in_sample_order(candidates: Iterable[Candidate]) -> list[int]:
-    """Order answers' ids so that every prefix is a sample stratified by task and judgment.
+    """Order answers' ids so that every prefix is a sample of questions, stratified by task.
 
-    However far a person gets, each stratum has had its share, so the marks need no weights.
+    The runs' answers to a question follow each other, since a difference between runs is measured
+    best on the same questions. The order of the questions does not depend on the runs, so marks
+    that were made for one comparison serve the next.
     """
-    strata = defaultdict(list)
-    for answer_id, task, judged_right in candidates:
-        strata[task, judged_right].append(answer_id)
+    strata: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for answer_id, task, key in candidates:
+        strata[task][key].append(answer_id)
     # Each stratum is shuffled, and then spread evenly between 0 and 1 from a random offset.
     sort_keys = {}
-    for (task, judged_right), answer_ids in strata.items():
-        offset = stable_random(task, judged_right)
-        answer_ids.sort(key=partial(stable_random, "blind sample"))
-        for rank, answer_id in enumerate(answer_ids):
-            sort_keys[answer_id] = (rank + offset) / len(answer_ids)
+    for task, ids_by_key in strata.items():
+        offset = stable_random(task)
+        for rank, key in enumerate(sorted(ids_by_key, key=partial(stable_random, "blind sample"))):
+            for answer_id in ids_by_key[key]:
+                sort_keys[answer_id] = ((rank + offset) / len(ids_by_key), stable_random(answer_id))
     return sorted(sort_keys, key=sort_keys.__getitem__)
 
 
@@ -72,7 +74,7 @@ def _load_candidates(db: Database, run_ids: Sequence[int]) -> list[Candidate]:
 
 
 class BlindSample:
-    """One person's pass through the sample. Their marks measure the judge, and change no score."""
+    """One person's pass through the sample. Their marks measure and correct the judge."""
 
     def __init__(self, project: Project, person: Author, run_names: Sequence[str]) -> None:
         self._db = project.db
@@ -81,12 +83,12 @@ class BlindSample:
         answer_ids = in_sample_order(_load_candidates(self._db, run_ids))
         if not answer_ids:
             raise UserError(gradings.NOTHING_JUDGED_MESSAGE)
-        marked_ids = {
-            grading.answer_id
-            for grading in gradings.by_people(self._db, run_ids)
-            if grading.grader == person.name
-        }
+        marks = gradings.by_people(self._db, run_ids)
+        marked_ids = {mark.answer_id for mark in marks if mark.grader == person.name}
+        # What others have marked comes last, so that each person's marks add to the sample.
+        answer_ids.sort(key={mark.answer_id for mark in marks}.__contains__)
         self._queue = deque(answer_id for answer_id in answer_ids if answer_id not in marked_ids)
+        self.run_names = list(run_names)
         self._undo_stack: UndoStack[int] = UndoStack()
         self.marked_count = len(marked_ids)
         self.current: SampledAnswer | None = None

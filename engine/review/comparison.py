@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -21,10 +21,11 @@ from cfgtui.engine.analysis.pairs import (
 from cfgtui.engine.results.auditing import Sides, audit_context_of, pair_runs
 from cfgtui.engine.results.live import LiveResults
 from cfgtui.engine.results.tables import NUMERIC_COLUMNS, read_runs, tag_names
-from cfgtui.store.evaluation import answers, failure_labels, results, runs
+from cfgtui.store.evaluation import answers, failure_labels, gradings, results, runs
 from cfgtui.store.folder.project import Project
 
 _COLUMNS_TO_COUNT = ("question_key", "run", "status", "video_name", "correct", "answer_id")
+_COLUMNS_TO_CORRECT = ("closed", "outcome", "judged_by", "judged_correct")
 _COLUMNS_TO_SLICE = ("task_type", "tags")
 _REASONS_NOT_TO_REVIEW = ("only_a", "only_b", "excluded", "held_out", "mismatched")
 
@@ -124,7 +125,10 @@ def compare(live: LiveResults, request: ComparisonRequest) -> Comparison:
     project = live.project
     with project.db.read():
         sides = _sides(project, request)
-        a, b = (live.read(run, _columns_needed(request)) for (run,) in sides)
+        columns = _columns_needed(request)
+        if gradings.marks_version(project.db):
+            columns += _COLUMNS_TO_CORRECT
+        a, b = (live.read(run, columns) for (run,) in sides)
         context = audit_context_of(project, sides)
         mismatched_keys = live.mismatched_keys(*(run for (run,) in sides))
     pairing = _restrict(pair_results(a, b, request.cost, mismatched_keys=mismatched_keys), request)
@@ -140,7 +144,14 @@ def compare(live: LiveResults, request: ComparisonRequest) -> Comparison:
 def full_audit(project: Project, request: ComparisonRequest) -> Audit:
     """Audit the comparison in full, with every interval and slice."""
     pairing, context = pair_runs(project, _sides(project, request), request.cost)
-    return audit_pairs(_restrict(pairing, request), context)
+    audit = audit_pairs(_restrict(pairing, request), context)
+    if request.within:
+        audit = replace(
+            audit,
+            warnings=[f"On {' '.join(request.within)}: {text}" for text in audit.warnings],
+            notes=audit.notes[len(audit.warnings) :],
+        )
+    return audit
 
 
 def possible_costs(project: Project, request: ComparisonRequest) -> list[str]:

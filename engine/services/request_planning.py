@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cfgtui.engine.jobs.planning import finetuning, run_settings
+from cfgtui.engine.jobs.planning import finetuning, inquiries, run_settings
 from cfgtui.engine.jobs.planning.drafting import plan_captions, plan_filtering, plan_questions
 from cfgtui.engine.jobs.planning.plan import Plan, Planner
 from cfgtui.engine.jobs.planning.run_settings import AnswerOverrides
@@ -24,11 +24,14 @@ from cfgtui.engine.services.requests import (
     FilterRequest,
     FinetuneRequest,
     JudgeRequest,
+    LabelFailuresRequest,
     Request,
     RunRequest,
+    SweepRequest,
     SynthesisRequest,
     VideoSelection,
 )
+from cfgtui.engine.services.sweeps import sweep_runs
 from cfgtui.engine.video.names import find_videos
 from cfgtui.store.dataset import videos
 from cfgtui.store.dataset.probes import Ablation
@@ -52,6 +55,10 @@ def prepare_request(project: Project, request: Request) -> PreparedRequest:
     match request:
         case RunRequest():
             return _prepare_run(project, request)
+        case SweepRequest():
+            return _prepare_sweep(project, request)
+        case LabelFailuresRequest():
+            return _prepare_failure_labels(project, request)
         case JudgeRequest():
             return _prepare_judging(project, request)
         case DraftCaptionsRequest():
@@ -95,6 +102,28 @@ def _prepare_run(project: Project, request: RunRequest) -> PreparedRequest:
             verified=request.verified,
             retry_filtered=request.retry_filtered,
         )
+
+    return PreparedRequest(planner, [model])
+
+
+def _prepare_sweep(project: Project, request: SweepRequest) -> PreparedRequest:
+    prepared = [_prepare_run(project, run) for run in sweep_runs(request)]
+
+    def planner(target: Project) -> list[Plan]:
+        with target.db.write():  # If one run is refused, none may be queued.
+            return [plan for run in prepared for plan in run.planner(target)]
+
+    return PreparedRequest(planner, [model for run in prepared for model in run.paid_models])
+
+
+def _prepare_failure_labels(project: Project, request: LabelFailuresRequest) -> PreparedRequest:
+    model = request_models.main_model(project, request.model, request)
+    settings = JudgeSettings.from_options({"model": model, "max_tokens": request.max_tokens})
+    names = [request.runs] if isinstance(request.runs, str) else request.runs
+    to_label = [runs.get(project.db, name) for name in dict.fromkeys(names)]
+
+    def planner(target: Project) -> list[Plan]:
+        return [inquiries.plan_failure_labels(target, run, settings) for run in to_label]
 
     return PreparedRequest(planner, [model])
 

@@ -239,8 +239,37 @@ class FinetuneRequest:
         _require_at_least(1, seeds=self.seeds, gpus=self.gpus)
 
 
+@dataclass(frozen=True, kw_only=True)
+class SweepRequest(ModelRequest):
+    """Make a run for each model, number of frames and size, as `cfgtui sweep` does."""
+
+    name: str
+    """The start of each run's name."""
+    models: str | Sequence[str]
+    frames: Sequence[int]
+    max_pixels: Sequence[int] = ()
+    max_tokens: int | None = None
+    limit: int | None = None
+    verified: bool = False
+
+    def __post_init__(self) -> None:
+        if not (self.models and self.frames):
+            raise UserError("A sweep needs at least one model and one number of frames.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelFailuresRequest(ModelRequest):
+    """Have a model give wrong answers their failure modes, as `cfgtui failures --model` does."""
+
+    runs: str | Sequence[str]
+    model: str
+    max_tokens: int | None = None
+
+
 Request = (
     RunRequest
+    | SweepRequest
+    | LabelFailuresRequest
     | JudgeRequest
     | DraftCaptionsRequest
     | DraftQuestionsRequest

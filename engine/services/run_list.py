@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from cfgtui.engine.analysis.run_records import RunDescription
 from cfgtui.engine.annotation.effects import ChangeOptions, ChangeReport, make_change
 from cfgtui.engine.results.run_descriptions import describe_run as describe_run
 from cfgtui.store.dataset.changes import ChangeKind
@@ -30,6 +31,11 @@ class RunSummary:
 def list_runs(project: Project) -> list[Run]:
     """Return the project's runs, each with its name, its system and its settings."""
     return runs.list_all(project.db)
+
+
+def describe_runs(project: Project, names: Sequence[str]) -> dict[str, RunDescription]:
+    """Say what each of these runs was."""
+    return {name: describe_run(runs.get(project.db, name)) for name in names}
 
 
 def summarize_runs(project: Project) -> list[RunSummary]:

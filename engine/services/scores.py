@@ -8,7 +8,7 @@ from cfgtui.engine.results import scoring
 from cfgtui.engine.results.scoring import read_results, score, summarize_runs
 from cfgtui.store.folder.project import Project
 
-__all__ = ["ScoreRequest", "read_results", "score", "score_runs", "summarize_runs"]
+__all__ = ["ScoreRequest", "read_results", "score", "score_runs", "score_slices", "summarize_runs"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,3 +26,12 @@ class ScoreRequest:
 def score_runs(project: Project, request: ScoreRequest) -> dict[str, RunScore]:
     """Return the benchmark's table: what `score` gives for each run, by the run's name."""
     return scoring.score_runs(project, request.runs, verified=request.verified, seed=request.seed)
+
+
+def score_slices(
+    project: Project, request: ScoreRequest, column: str
+) -> dict[str, dict[str, RunScore]]:
+    """Return the benchmark's table on each slice of a column, by the slice's name."""
+    return scoring.score_slices(
+        project, request.runs, column, verified=request.verified, seed=request.seed
+    )

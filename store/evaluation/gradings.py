@@ -10,12 +10,18 @@ from cfgtui.store.database.connection import Database, Row
 from cfgtui.store.evaluation.judgments import Judgment
 from cfgtui.store.permissions import unix_account
 
+IMPORTED_MARKER = "(imported)"
+"""Stands for the person who made a mark elsewhere."""
 NOTHING_JUDGED_MESSAGE = "No open answer is judged yet. Run `cfgtui judge` first."
 
 # The runs' fresh open answers to live questions. Its one parameter is the runs' ids, as JSON.
 _IN_SCOPE = """run_id IN (SELECT value FROM json_each(?)) AND NOT closed AND NOT stale
     AND outcome = 'answered' AND reply IS NOT NULL
     AND coalesce(state, '') NOT IN ('rejected', 'filtered')"""
+# An import that gives only verdicts is taken for closed questions. People's marks put it in scope.
+_GRADED = """run_id IN (SELECT value FROM json_each(?)) AND NOT stale AND outcome = 'answered'
+    AND coalesce(state, '') NOT IN ('rejected', 'filtered')
+    AND (NOT closed AND reply IS NOT NULL OR a.id IN (SELECT answer_id FROM blind_marks))"""
 # Whether the grading `g` counts the answer `a` as right.
 _IS_RIGHT = """CASE WHEN a.gated AND NOT g.gate_passed THEN 0
     ELSE coalesce(g.correct, coalesce(g.correctness, g.score) >= a.pass_mark) END"""
@@ -40,6 +46,16 @@ class Grading:
     right: bool | None
     correctness: float | None
     detailedness: float | None
+    system: str = ""
+    score: float | None = None
+    """Only where an import gives one figure."""
+
+    @property
+    def mean_score(self) -> float | None:
+        """The mean of correctness and detailedness, or the one score."""
+        if self.correctness is None or self.detailedness is None:
+            return self.score
+        return (self.correctness + self.detailedness) / 2
 
 
 def add_blind_mark(
@@ -65,8 +81,14 @@ def add_blind_mark(
 
 def by_people(db: Database, run_ids: Sequence[int]) -> list[Grading]:
     """Return each person's latest fresh blind marks on these runs' open answers."""
-    source = "SELECT *, person AS author, 0 AS repeat, NULL AS score FROM blind_marks"
+    source = "SELECT *, person AS author, 0 AS repeat FROM blind_marks"
     return [grading for grading in _latest(db, run_ids, source) if grading.right is not None]
+
+
+def marks_version(db: Database) -> int | None:
+    """Return a number that changes with every blind mark, or None if there is none."""
+    version: int | None = db.value("SELECT max(id) FROM blind_marks")
+    return version
 
 
 def by_judges(db: Database, run_ids: Sequence[int]) -> list[Grading]:
@@ -77,21 +99,22 @@ def by_judges(db: Database, run_ids: Sequence[int]) -> list[Grading]:
 
 def markable_answers(
     db: Database, run_ids: Sequence[int], one_in: int = 1
-) -> list[tuple[int, str, bool]]:
+) -> list[tuple[int, str, str]]:
     """Return the judged open answers that a person could judge too.
 
-    Each is its id, its task, and whether the judge found it right. `one_in=8` keeps about an
-    eighth of them, chosen by Knuth's multiplicative hash, which follows no period in the ids.
+    Each is its id, its task and its question's key. `one_in=8` keeps about an eighth of the
+    questions, chosen by Knuth's multiplicative hash, which follows no period in the ids.
     """
     rows = db.rows(
-        f"""SELECT a.id, coalesce(task_type, ''), coalesce({_IS_RIGHT}, 0)
-        FROM judged_answers a JOIN judgments g ON g.id = a.judgment_id
-        WHERE a.id * 2654435761 % 4294967296 < 4294967296 / ?
-            AND {_IN_SCOPE} AND question IS NOT NULL AND reference IS NOT NULL""",
+        f"""SELECT a.id, coalesce(task_type, ''), question_key FROM judged_answers a
+        WHERE (SELECT min(id) FROM answers WHERE question_key = a.question_key)
+                * 2654435761 % 4294967296 < 4294967296 / ?
+            AND {_IN_SCOPE} AND question IS NOT NULL AND reference IS NOT NULL
+            AND judgment_id IS NOT NULL""",
         one_in,
         json.dumps(run_ids),
     )
-    return [(row[0], row[1], bool(row[2])) for row in rows]
+    return [(row[0], row[1], row[2]) for row in rows]
 
 
 def _latest(db: Database, run_ids: Sequence[int], source: str) -> list[Grading]:
@@ -99,12 +122,13 @@ def _latest(db: Database, run_ids: Sequence[int], source: str) -> list[Grading]:
     # CROSS JOIN reads the gradings first. People's are few, and the answers are many.
     # A grading is fresh if its basis is a prefix of the answer's current judging basis.
     rows = db.rows(
-        f"""SELECT max(g.id), g.*, reply, gated,
+        f"""SELECT max(g.id), g.*, reply, gated, a.system,
+            json_extract(a.tags, '$.reply_words') AS stated_words,
             coalesce((SELECT name FROM videos WHERE id = a.recording_id), video_name, question_key)
                 AS video,
             {_IS_RIGHT} AS is_right
         FROM ({source}) g CROSS JOIN current_answers a ON a.id = g.answer_id
-        WHERE {_IN_SCOPE} AND instr(a.judging_basis, g.basis) = 1
+        WHERE {_GRADED} AND instr(a.judging_basis, g.basis) = 1
         GROUP BY a.id, g.author, g.repeat ORDER BY a.id""",
         json.dumps(run_ids),
     )
@@ -113,14 +137,17 @@ def _latest(db: Database, run_ids: Sequence[int], source: str) -> list[Grading]:
 
 def _grading_from_row(row: Row) -> Grading:
     gate_passed = row["gate_passed"] if row["gated"] else None
+    stated = row["stated_words"]
     return Grading(
         row["answer_id"],
         row["video"],
-        len(row["reply"].split()),
+        len((row["reply"] or "").split()) or (stated if isinstance(stated, int) else 0),
         row["author"],
         row["repeat"],
         None if gate_passed is None else bool(gate_passed),
         None if row["is_right"] is None else bool(row["is_right"]),
         row["correctness"],
         row["detailedness"],
+        row["system"],
+        row["score"],
     )

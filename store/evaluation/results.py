@@ -14,6 +14,9 @@ from cfgtui.store.evaluation import judgments
 from cfgtui.store.evaluation.answers import COST_FIELDS, Outcome, Usage
 from cfgtui.store.evaluation.judgments import Judgment
 
+_HAS_TEXTS = """outcome = 'answered' AND coalesce(choice, reply) IS NOT NULL
+    AND question IS NOT NULL AND reference IS NOT NULL"""
+
 
 class ResultStatus(StrEnum):
     """Whether an answer counts towards a score and, if not, why."""
@@ -108,6 +111,11 @@ def unjudged(
     return _select(db, condition, run_id, judge, repeat, json.dumps(keys))
 
 
+def wrong_answers(db: Database, run_id: int, keys: Sequence[str] | None = None) -> list[Result]:
+    """Return a run's wrong answers that have texts to go by, or those of them with these keys."""
+    return _select_among(db, f"NOT correct AND {_HAS_TEXTS}", run_id, keys)
+
+
 def next_shared_key(db: Database, run_ids: Sequence[int], key: str | None, step: int) -> str | None:
     """Return the live question that two runs both answered, and that follows or precedes `key`."""
     comparison, direction = (">", "ASC") if step > 0 else ("<", "DESC")
@@ -126,15 +134,25 @@ def next_shared_key(db: Database, run_ids: Sequence[int], key: str | None, step:
 
 
 def keys_with_text(db: Database, run_id: int, text: str) -> list[str]:
-    """Return the keys of a run's answers with a text in their key, question, reference or reply."""
+    """Return the keys of a run's answers with a text in their key, texts, task or tags."""
     rows = db.rows(
         """SELECT question_key FROM current_answers WHERE run_id = ? AND instr(casefold(
             question_key || char(10) || coalesce(question, '') || char(10)
-            || coalesce(reference, '') || char(10) || coalesce(reply, '')), ?)""",
+            || coalesce(reference, '') || char(10) || coalesce(reply, '') || char(10)
+            || coalesce(task_type, '') || char(10) || tags), ?)""",
         run_id,
         text.casefold(),
     )
     return [key for (key,) in rows]
+
+
+def _select_among(
+    db: Database, condition: str, run_id: int, keys: Sequence[str] | None
+) -> list[Result]:
+    if keys is None:
+        return _select(db, f"run_id = ? AND {condition}", run_id)
+    among = "run_id = ? AND question_key IN (SELECT value FROM json_each(?))"
+    return _select(db, f"{among} AND {condition}", run_id, json.dumps(keys))
 
 
 def _select(db: Database, condition: str, *values: object) -> list[Result]:

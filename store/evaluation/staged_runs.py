@@ -3,6 +3,7 @@
 Their rows are first written to temporary tables, for which no other connection waits.
 """
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,13 +13,16 @@ from cfgtui.store.authors import Author, Source
 from cfgtui.store.database.connection import Database
 from cfgtui.store.evaluation import answers, judgments, traces
 from cfgtui.store.evaluation.answers import Answer, Outcome
+from cfgtui.store.evaluation.gradings import IMPORTED_MARKER
 from cfgtui.store.evaluation.judgments import Judgment
+from cfgtui.store.permissions import unix_account
 
 # Converting an empty record gives the names of the columns, in the order of their values.
 _COLUMNS = {
     "answers": ", ".join(answers.to_columns(Answer("", Outcome.ANSWERED))),
     "judgments": ", ".join(judgments.to_columns(Judgment(), Author(Source.IMPORT, ""), "")),
     "traces": "steps",
+    "blind_marks": "correct, score, basis, person, account, created_at",
 }
 
 
@@ -32,6 +36,8 @@ class ImportedAnswer:
     judging_basis: str
     repeat: str
     """The file's label for the repeat that the row belongs to. Each repeat becomes a run."""
+    human_correct: bool | None = None
+    human_score: float | None = None
 
 
 @contextmanager
@@ -72,6 +78,15 @@ def _stage(db: Database, run_index: int, rows: Sequence[ImportedAnswer]) -> None
             if row.answer.trace
         ),
     )
+    made = (IMPORTED_MARKER, unix_account(), time.time())
+    db.insert_many(
+        "staged_blind_marks",
+        (
+            (run_index, number, row.human_correct, row.human_score, row.judging_basis, *made)
+            for number, row in numbered
+            if (row.human_correct, row.human_score) != (None, None)
+        ),
+    )
 
 
 def _judgment_values(row: ImportedAnswer) -> list[object]:
@@ -93,7 +108,7 @@ def _publish(db: Database, run_index: int, run_id: int) -> None:
             run_id,
             run_index,
         )
-        for table in ("judgments", "traces"):
+        for table in ("judgments", "traces", "blind_marks"):
             db.execute(
                 f"""INSERT INTO {table} (answer_id, {_COLUMNS[table]})
                 SELECT ? + number, {_COLUMNS[table]} FROM staged_{table} WHERE run_index = ?""",

@@ -43,6 +43,7 @@ class JobKind(StrEnum):
     SYNTHESIZE = "synthesize"
     DESCRIBE = "describe"
     TRAIN = "train"
+    LABEL_FAILURES = "label_failures"
 
 
 @dataclass(frozen=True)

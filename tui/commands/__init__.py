@@ -10,6 +10,7 @@ import typer
 
 from cfgtui.store.errors import UserError
 from cfgtui.tui.commands import (
+    analyses,
     bulk,
     changes,
     clips,
@@ -53,6 +54,7 @@ for module in (
     jobs,
     training,
     reports,
+    analyses,
     replies,
     releases,
     frames,

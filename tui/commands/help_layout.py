@@ -29,6 +29,7 @@ COMMANDS_BY_STAGE = {
     "Lead the team": ("status", "progress", "assign", "unclaim", "gold", "agreement"),
     "Run models": (
         "run",
+        "sweep",
         "runs",
         "judge",
         "take",
@@ -38,7 +39,7 @@ COMMANDS_BY_STAGE = {
         "finetune",
         "merge",
     ),
-    "Compare": ("score", "replies", "reparse", "audit", "review", "calibration"),
+    "Compare": ("score", "replies", "reparse", "audit", "review", "calibration", "failures"),
     "Publish": ("balance", "freeze", "releases", "stats", "export"),
 }
 """Every top-level command, in the order in which a project first needs it."""

@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import redirect_stdout
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import typer
@@ -81,6 +82,18 @@ def submit_and_report(
         print_warning(problem)
     if not outcome.complete:
         raise typer.Exit(1)
+
+
+def work_before_report(project: Project, request: Request, options: JobOptions) -> None:
+    """Do the work that a report needs, with its outcome on stderr.
+
+    If the flags say not to wait, or the work is incomplete, the command ends without its report.
+    """
+    if not options.waits:
+        submit_and_report(project, request, options)
+        raise typer.Exit
+    with redirect_stdout(sys.stderr):
+        submit_and_report(project, request, replace(options, as_json=False))
 
 
 def _result_counts(request: Request, outcome: "WorkOutcome") -> Mapping[str, int]:

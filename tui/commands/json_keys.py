@@ -110,7 +110,10 @@ KEYS_BY_CLASS = {
     "RunScore": """
         tasks closed open accuracy ci costs videos n failed unscored stale excluded held_out
         unverified missing_as_zero left_out_keys cut_off no_choice content_filtered best_case
-        caveat model_warnings protocol""",
+        caveat model_warnings protocol description judges corrected rank beats shared_questions
+        shared_accuracy""",
+    "CorrectedFigure": "value ci marks",
+    "RunDescription": "model frames pixels views prompt protocol decoding agent judge source",
     "Figures": "closed open accuracy",
     "ScoreCaveat": "could_pass beyond_interval",
     "ModelWarning": "kind run warning results",
@@ -127,7 +130,9 @@ KEYS_BY_CLASS = {
         n left_out accuracy mcnemar preferences cost_axis tolerance groups costs provisional
         summary videos clusters seed unverified detectable outcomes over_tasks scores
         errors_as_wrong judge_only overrides repeats one_off slices warnings notes
-        model_warnings protocol""",
+        model_warnings protocol corrected corrected_open blind_marks judged inconclusive runs
+        differences""",
+    "Corrected": "a b delta ci marks more_marks",
     "LeftOut": "only_a only_b failed unscored stale excluded held_out content_filtered mismatched",
     "Accuracy": "a b delta ci ci_unclustered",
     "McNemar": "p p_clustered",
@@ -142,12 +147,17 @@ KEYS_BY_CLASS = {
     "Slice": "n accuracy mcnemar p_holm cost",
     # calibration
     "Calibration": "judges seed",
-    "JudgeCalibration": "people repeats length notes",
+    "JudgeCalibration": "people repeats length systems notes",
+    "SystemBias": "a b toward_b",
     "JudgeAgreement": "n videos gate right correctness detailedness",
     "BinaryAgreement": "agreed kappa",
     "ScoreAgreement": "spearman mean_error mean_absolute_error",
-    "LengthBias": "judge people gap",
+    "LengthBias": "judge people gap given_people",
     "StatisticEstimate": "n value ci",
+    # failures
+    "Failures": "runs questions findings modes seed",
+    "Weakness": "place text questions accuracy accuracy_elsewhere p examples",
+    "FailureModes": "wrong by_people by_models models",
     # balance, export
     "BalanceReport": "seed reordered left_alone stale_answers change",
     "ExportReport": "files questions captions left_out removed warnings",

@@ -1,14 +1,16 @@
 """The options with which a report is also written to files."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from cfgtui.store.errors import UserError
 from cfgtui.store.folder.project import Project
 from cfgtui.tui.commands.output import print_warning
-from cfgtui.tui.reports.blocks import Block
+from cfgtui.tui.reports.blocks import Block, CountChart, Paragraph, Plot
 
 HtmlFile = Annotated[
     Path | None,
@@ -22,6 +24,34 @@ LatexFile = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Also write the tables as LaTeX. [default: no file]"),
 ]
+FiguresFolder = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR",
+        help="Also write each figure by itself into this folder, as PDF and SVG. "
+        "[default: no files]",
+    ),
+]
+
+
+def figure_files(document: Sequence[Block], folder: Path | None) -> list[tuple[Path, bytes]]:
+    """Draw each of a report's plots as a PDF and an SVG file, if a folder was given."""
+    if folder is None:
+        return []
+
+    from cfgtui.tui.reports.renderers.svg_plots import to_figure_file
+
+    files = []
+    for plot in document:
+        if isinstance(plot, Plot):
+            title = plot.name if isinstance(plot, CountChart) else plot.title
+            name = re.sub(r"[^\w-]+", "-", title.casefold()).strip("-")
+            files += [
+                (folder / f"{name}.{kind}", to_figure_file(plot, kind)) for kind in ("pdf", "svg")
+            ]
+    if not files:
+        raise UserError("This report has no figure to draw.")
+    return files
 
 
 def render_files(
@@ -41,6 +71,14 @@ def render_files(
     if latex:
         files.append((latex, markup.to_latex(document).encode()))
     return files
+
+
+def paragraph_file(paragraph: Paragraph, path: Path) -> tuple[Path, bytes]:
+    """Render a paragraph as LaTeX for a .tex file, and else as plain text."""
+    from cfgtui.tui.reports.renderers.markup import to_latex_text
+
+    is_latex = path.suffix.casefold() == ".tex"
+    return path, (to_latex_text(paragraph) if is_latex else f"{paragraph.text}\n").encode()
 
 
 def write_files(

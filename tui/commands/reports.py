@@ -29,9 +29,12 @@ from cfgtui.tui.commands.output import (
     print_text,
 )
 from cfgtui.tui.commands.report_files import (
+    FiguresFolder,
     HtmlFile,
     LatexFile,
     MarkdownFile,
+    figure_files,
+    paragraph_file,
     render_files,
     write_files,
 )
@@ -51,24 +54,66 @@ def score(
     context: Context,
     names: RunNames = None,
     verified: OnlyVerified = False,
+    slice_columns: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--by",
+            metavar="COLUMN",
+            help="Also score and rank the runs on each value of this column or tag. Repeat it for "
+            "more. [default: no slices]",
+        ),
+    ] = None,
     seed: ResamplingSeed = 0,
     release: AtRelease = None,
     html: HtmlFile = None,
     markdown: MarkdownFile = None,
-    latex: LatexFile = None,
+    latex: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Also write a paper's table of results as LaTeX. [default: no file]",
+        ),
+    ] = None,
+    methods: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Also write a paragraph of methods, as LaTeX if the name ends in .tex. "
+            "[default: no file]",
+        ),
+    ] = None,
+    figures: FiguresFolder = None,
     as_json: Json = False,
 ) -> None:
-    """Print the benchmark's table, and a leaderboard with intervals."""
-    from cfgtui.engine.services.scores import ScoreRequest, score_runs
-    from cfgtui.tui.reports.scores import score_document, score_warnings
+    """Print the benchmark's table, and a leaderboard with intervals and ranks."""
+    from cfgtui.engine.services.scores import ScoreRequest, score_runs, score_slices
+    from cfgtui.tui.reports import paper
+    from cfgtui.tui.reports.blocks import Paragraph
+    from cfgtui.tui.reports.scores import in_rank_order, score_document, score_warnings
 
     project = project_of(context, release)
-    scores = score_runs(project, ScoreRequest(runs=names or (), verified=verified, seed=seed))
-    document = score_document(scores, project.settings)
-    write_files(project, render_files(document, html, markdown, latex))
-    warnings = score_warnings(scores, project.settings)
-    fields = {"runs": scores, "warnings": warnings, "protocol": project.settings.protocol}
-    print_result(as_json, fields, TerminalDocument(document))
+    settings = project.settings
+    request = ScoreRequest(runs=names or (), verified=verified, seed=seed)
+    scores = score_runs(project, request)
+    slices = {column: score_slices(project, request, column) for column in slice_columns or ()}
+    document = score_document(scores, settings, slices)
+    files = render_files(document, html, markdown, None) + figure_files(document, figures)
+    if latex:
+        cautions = [
+            block for block in document if isinstance(block, Paragraph) and block.tone == "warning"
+        ]
+        files += render_files(
+            [*cautions, paper.results_table(in_rank_order(scores), settings)], None, None, latex
+        )
+    if methods:
+        files.append(paragraph_file(paper.methods_paragraph(scores, settings, seed), methods))
+    write_files(project, files)
+    fields = {
+        "runs": scores,
+        "warnings": score_warnings(scores, settings),
+        "protocol": settings.protocol,
+    }
+    print_result(as_json, fields | {"slices": slices}, TerminalDocument(document))
 
 
 @cli.command()
@@ -119,6 +164,7 @@ def audit(
     html: HtmlFile = None,
     markdown: MarkdownFile = None,
     latex: LatexFile = None,
+    figures: FiguresFolder = None,
     pairs: Annotated[
         Path | None,
         typer.Option(
@@ -150,7 +196,16 @@ def audit(
     project = project_if_any(context, release)
     outcome = audit_runs_or_files(project, request)
     document = audit_document(outcome.audit, a, b)
-    files = render_files(document, html, markdown, latex)
+    files = render_files(document, None, markdown, latex) + figure_files(document, figures)
+    if html:
+        from cfgtui.engine.services.examples import example_pairs
+        from cfgtui.tui.reports.examples import example_block
+
+        drawn = (
+            example_pairs(project, outcome.pairing, seed) if project and not outcome.files else []
+        )
+        page = audit_document(outcome.audit, a, b, examples=[example_block(pair) for pair in drawn])
+        files = render_files(page, html, None, None) + files
     if pairs:
         files.append((pairs, pairs_csv(outcome.pairing)))
     write_files(project, files, [path for side in outcome.files.values() for path in side.formats])

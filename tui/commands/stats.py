@@ -9,9 +9,11 @@ from cfgtui.store.errors import UserError
 from cfgtui.tui.commands.context import AtRelease, Context, Json, project_of
 from cfgtui.tui.commands.output import print_result
 from cfgtui.tui.commands.report_files import (
+    FiguresFolder,
     HtmlFile,
     LatexFile,
     MarkdownFile,
+    figure_files,
     render_files,
     write_files,
 )
@@ -36,14 +38,7 @@ def stats(
         Path | None,
         typer.Option(metavar="FILE", help="Also draw all the figures as SVG. [default: no file]"),
     ] = None,
-    figures: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR",
-            help="Also write each figure by itself into this folder, as PDF and SVG. "
-            "[default: no files]",
-        ),
-    ] = None,
+    figures: FiguresFolder = None,
     latex: LatexFile = None,
     markdown: MarkdownFile = None,
     html: HtmlFile = None,
@@ -66,10 +61,6 @@ def stats(
         for file_format, path in (("pdf", pdf), ("svg", svg)):
             if path:
                 files.append((path, to_figure_file(charts, file_format)))
-            if figures:
-                files += [
-                    (figures / f"{chart.name}.{file_format}", to_figure_file([chart], file_format))
-                    for chart in charts
-                ]
+        files += figure_files(document, figures)
     write_files(project, files)
     print_result(as_json, report, TerminalDocument(document))

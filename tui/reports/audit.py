@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 
-from cfgtui.engine.analysis.audit_records import Accuracy, Difference, Overview
+from cfgtui.engine.analysis.audit_records import Accuracy, Corrected, Difference, Overview
+from cfgtui.engine.analysis.correction import MIN_MARKS
 from cfgtui.engine.analysis.pairs import CostChange, PairOutcome
 from cfgtui.engine.review.comparison import ComparisonRequest
 from cfgtui.tui.formatting import (
@@ -127,6 +128,13 @@ def _headline_parts(audit: Overview) -> list[str]:
         f"{delta} {interval}".rstrip(),
         f"clustered p {format_p_value(audit.mcnemar.p_clustered)}",
     ]
+    if corrected := audit.corrected:
+        interval = format_interval(corrected.ci)
+        parts.append(
+            f"corrected {format_signed(corrected.delta)} {interval} by {corrected.marks:,} marks"
+        )
+    elif any(audit.blind_marks.values()):
+        parts.append(marks_needed_text(audit))
     if audit.cost_axis:
         change = audit.costs[audit.cost_axis].change
         parts.append(f"{axis_name(audit)} {format_signed(change, '%')}")
@@ -139,6 +147,24 @@ def _headline_parts(audit: Overview) -> list[str]:
     return parts
 
 
+def marks_needed_text(audit: Overview) -> str:
+    """Say how much more of the blind sample a comparison needs."""
+    if audit.corrected is None:
+        missing = sum(max(0, MIN_MARKS - count) for count in audit.blind_marks.values())
+        return (
+            f"{missing} more marks to correct the judge"
+            if missing
+            else "the marks are on too few videos"
+        )
+    if audit.corrected.more_marks is None:
+        return "too close for more marks to settle"
+    return (
+        f"about {audit.corrected.more_marks:,} more marks to settle it"
+        if audit.corrected.more_marks
+        else "settled"
+    )
+
+
 def left_out_text(audit: Overview) -> str:
     """Say how many questions were left out, and why."""
     counts = {
@@ -148,7 +174,7 @@ def left_out_text(audit: Overview) -> str:
     return f"Left out: {format_counts(counts) or 'none'}"
 
 
-def percent_cells(difference: Accuracy | Difference) -> list[str]:
+def percent_cells(difference: Accuracy | Corrected | Difference) -> list[str]:
     """Format a difference of fractions as four cells, in percent: A, B, B − A and its interval."""
     return [
         format_percent(difference.a),
@@ -158,10 +184,9 @@ def percent_cells(difference: Accuracy | Difference) -> list[str]:
     ]
 
 
-def score_cells(difference: Difference) -> list[str]:
-    """Format a difference of scores as five cells: n, A, B, B − A and its interval."""
+def score_cells(difference: Corrected | Difference) -> list[str]:
+    """Format a difference of scores as four cells: A, B, B − A and its interval."""
     return [
-        format_count(difference.n),
         f"{difference.a:.2f}",
         f"{difference.b:.2f}",
         f"{difference.delta:+.2f}",

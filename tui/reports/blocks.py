@@ -1,6 +1,6 @@
 """A report as a list of blocks, which each renderer draws in its own format."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -21,6 +21,20 @@ class Grid:
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
     """The first cell of a row is a label, and the others are figures."""
+    label_columns: int = 1
+    groups: Sequence[str] = ()
+    """For LaTeX, the heading above each column's own. Equal neighbours share it."""
+    bold: Collection[tuple[int, int]] = ()
+    """For LaTeX, the row and the column of each cell that is bold."""
+
+
+@dataclass(frozen=True)
+class Example:
+    """Some frames above labelled texts. Only a web page shows it."""
+
+    title: str
+    jpegs: Sequence[bytes]
+    texts: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -85,7 +99,9 @@ class ScatterPlot:
     title: str
     points: Sequence[PlotPoint]
     cost_label: str
+    series: Sequence[str] = ()
+    """If given, the name of the line that joins each point to others."""
 
 
 Plot = BarChart | CountChart | IntervalPlot | ScatterPlot
-Block = Paragraph | Grid | Plot
+Block = Paragraph | Grid | Example | Plot

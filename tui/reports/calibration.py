@@ -11,8 +11,10 @@ from cfgtui.tui.reports.tables import make_table
 
 _LEGEND = (
     "Kappa and rank correlations are 1 at best and 0 by chance. Mean error is the judge's score "
-    "minus the score that it is compared with. If length correlates with the gap, the judge likes "
-    "long answers more than people do (above 0) or less (below 0)."
+    "minus the score that it is compared with. A bias toward a system is the share of the judged "
+    "answers by which the judge overrates it more than the other. The effect of length is what "
+    "twice the words add to the judge's score, or to its chance of saying right, among answers "
+    "that people rate alike."
 )
 
 
@@ -30,12 +32,15 @@ def _judge_section(name: str, judge: JudgeCalibration) -> Iterator[RenderableTyp
     length_bias = {
         "with the judge's score": judge.length.judge,
         "with people's score": judge.length.people,
-        "with the gap between them": judge.length.gap,
     }
     yield plain_text(name, "bold")
     yield from _table("against people", _label_statistics(judge.people))
     yield from _table("against itself", _label_statistics(judge.repeats))
     yield from _table("rank correlation of length", length_bias)
+    biases = {f"toward {bias.b}, against {bias.a}": bias.toward_b for bias in judge.systems}
+    yield from _table(
+        "bias", biases | {"effect of length, given people's": judge.length.given_people}
+    )
     for note in judge.notes:
         yield plain_text(note)
     yield ""

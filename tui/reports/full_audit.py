@@ -1,6 +1,6 @@
 """The full audit as a document."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from cfgtui.engine.analysis.audit_records import Audit, Cost, Group, Overview, Slice
 from cfgtui.store.evaluation.answers import Usage
@@ -34,20 +34,34 @@ from cfgtui.tui.reports.blocks import (
     ScatterPlot,
 )
 from cfgtui.tui.reports.jobs import warning_line
+from cfgtui.tui.reports.run_settings import settings_blocks
 
 _DIFFERENCE_HEADINGS = ("n", "A", "B", "B − A", "95%")
 _COST_HEADINGS = ("n", "A", "B", "change", "95%")
 
 
-def audit_document(audit: Audit, a: str, b: str) -> list[Block]:
+def audit_document(
+    audit: Audit,
+    a: str,
+    b: str,
+    within: tuple[str, str] | None = None,
+    examples: Sequence[Block] = (),
+) -> list[Block]:
     """Lay out the audit of the sides named `a` and `b`: its finding, its figures and its notes."""
-    blocks: list[Block] = [_title(a, b)]
+    blocks: list[Block] = [_title(a, f"{b}, on {' '.join(within)}" if within else b)]
     blocks += [Paragraph(sentence) for sentence in audit.summary]
     blocks += [Paragraph(warning, "warning") for warning in audit.warnings]
     blocks += [Paragraph(warning_line(warning), "warning") for warning in audit.model_warnings]
     blocks.append(_sample_size(audit))
+    if audit.differences:
+        changes = (
+            f"{name} ({getattr(audit.runs['a'], name)} → {getattr(audit.runs['b'], name)})"
+            for name in audit.differences
+        )
+        blocks.append(Paragraph(f"The sides differ in {', '.join(changes)}."))
     if audit.n:
-        blocks += _sections(audit)
+        blocks += _sections(audit, examples)
+    blocks += settings_blocks({f"A {a}": audit.runs["a"], f"B {b}": audit.runs["b"]})
     blocks += [Paragraph(note, "aside") for note in audit.notes if note not in audit.warnings]
     return blocks
 
@@ -80,20 +94,21 @@ def _sample_size(audit: Audit) -> Paragraph:
     return Paragraph(text, "aside")
 
 
-def _sections(audit: Audit) -> Iterator[Block]:
+def _sections(audit: Audit, examples: Sequence[Block]) -> Iterator[Block]:
     yield _accuracy_table(audit)
     yield from _significance(audit)
+    for column, slices in audit.slices.items():
+        if len(slices) > 1:
+            yield _slice_table(audit, column, slices)
+            yield _slice_plot(audit, column, slices)
     yield from _open_answers(audit)
+    yield from examples
     yield groups_grid(audit)
     yield BarChart("The groups", {_group_name(group): _segments(group) for group in audit.groups})
     yield from _cost_table(audit)
     for side, usage in audit.one_off.items():
         yield _one_off_cost(side, usage)
     yield from _accuracy_against_cost(audit)
-    for column, slices in audit.slices.items():
-        if len(slices) > 1:
-            yield _slice_table(audit, column, slices)
-            yield _slice_plot(audit, column, slices)
     yield from _repeats(audit)
     yield from _overrides(audit)
     yield from _preferences(audit)
@@ -101,6 +116,10 @@ def _sections(audit: Audit) -> Iterator[Block]:
 
 def _accuracy_table(audit: Audit) -> Grid:
     rows = [["over questions", format_count(audit.n), *percent_cells(audit.accuracy)]]
+    if audit.corrected:
+        label = f"corrected by {audit.corrected.marks:,} marks"
+        rows.insert(0, [label, format_count(audit.n), *percent_cells(audit.corrected)])
+        rows[1][0] = "as judged"
     unclustered = audit.accuracy.ci_unclustered
     if unclustered:
         rows.append(["  unclustered", "", "", "", "", format_interval(unclustered)])
@@ -143,10 +162,19 @@ def _significance(audit: Audit) -> Iterator[Paragraph]:
 def _open_answers(audit: Audit) -> Iterator[Grid]:
     rows = []
     if "open" in audit.over_tasks:
-        rows.append(["open, mean over tasks", *score_cells(audit.over_tasks["open"])])
+        mean = audit.over_tasks["open"]
+        rows.append(["open, mean over tasks", format_count(mean.n), *score_cells(mean)])
+        if audit.corrected_open:
+            rows.append(["  corrected by people's marks", "", *score_cells(audit.corrected_open)])
     for name, difference in audit.scores.items():
         if name != "gate_passed":
-            rows.append([f"{name.replace('_', ' ')}, over questions", *score_cells(difference)])
+            rows.append(
+                [
+                    f"{name.replace('_', ' ')}, over questions",
+                    format_count(difference.n),
+                    *score_cells(difference),
+                ]
+            )
     if rows:
         title = "The open answers: scores from 0 to 10, and length"
         yield Grid(title, ["", *_DIFFERENCE_HEADINGS], rows)
@@ -236,6 +264,7 @@ def _slice_plot(audit: Audit, column: str, slices: Mapping[str, Slice]) -> Inter
     differences = [
         PlotPoint.from_fraction(label, accuracy.delta or 0, accuracy.ci)
         for label, accuracy in accuracies
+        if accuracy.ci or label == "all"
     ]
     return IntervalPlot(f"B − A in points by {column}, with 95% intervals", differences)
 

@@ -39,6 +39,9 @@ _LABELS = {
     JobKind.JUDGE_PROBES: _Labels("judging for the filter", "Open answers: {done:,} judged"),
     JobKind.SYNTHESIZE: _Labels("making tools", "Batches of questions: {done:,} read"),
     JobKind.DESCRIBE: _Labels("describing videos", "Videos: {done:,} described"),
+    JobKind.LABEL_FAILURES: _Labels(
+        "labelling failures of", "{run}: {done:,} failures model-labelled"
+    ),
     JobKind.TRAIN: _Labels("training", "Training steps: {done:,} taken"),
 }
 

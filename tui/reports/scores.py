@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from cfgtui.engine.analysis.caveats import small_tasks_warning
+from cfgtui.engine.analysis.correction import MIN_MARKS
 from cfgtui.engine.analysis.protocol_caveats import protocol_warnings
-from cfgtui.engine.analysis.resampling import FEW_CLUSTERS
+from cfgtui.engine.analysis.resampling import FEW_CLUSTERS, FEW_QUESTIONS
 from cfgtui.engine.analysis.score_caveats import figure_ranges
 from cfgtui.engine.analysis.score_records import RunScore, RunSummary, TaskScore
 from cfgtui.store.evaluation.results import ResultStatus
@@ -23,9 +25,11 @@ from cfgtui.tui.formatting import (
 from cfgtui.tui.reports.blocks import Block, Grid, Paragraph, PlotPoint, ScatterPlot
 from cfgtui.tui.reports.inconclusive import count_phrase, remedy_text
 from cfgtui.tui.reports.jobs import warning_line
+from cfgtui.tui.reports.ranks import ranking_blocks, slices_grid
+from cfgtui.tui.reports.run_settings import settings_blocks
 from cfgtui.tui.reports.tables import make_table
 
-_PLOTTED_COSTS = ("cost_usd", "tokens", "seconds")
+PLOTTED_COSTS = ("cost_usd", "tokens", "seconds")
 """Accuracy is plotted against the first of these that every run has."""
 _SUMMARY_STATUSES = (
     ResultStatus.SCORED,
@@ -35,20 +39,46 @@ _SUMMARY_STATUSES = (
 )
 
 
-def score_document(scores: Mapping[str, RunScore], settings: Settings) -> list[Block]:
-    """Lay out the leaderboard, the table by task, and the questions that were left out."""
-    ranked = dict(sorted(scores.items(), key=lambda item: ranking_key(item[1]), reverse=True))
-    blocks: list[Block] = [Paragraph("Scores", "title"), _leaderboard(ranked)]
-    blocks += [Paragraph(warning, "warning") for warning in score_warnings(ranked, settings)]
-    blocks.append(Paragraph(f"The project's protocol is {settings.protocol}.", "aside"))
-    blocks += _leaderboard_notes(list(scores.values()))
+def score_document(
+    scores: Mapping[str, RunScore],
+    settings: Settings,
+    slices: Mapping[str, Mapping[str, Mapping[str, RunScore]]] | None = None,
+) -> list[Block]:
+    """Lay out the leaderboard, the table by task, any slices, and what was left out."""
+    ranked = in_rank_order(scores)
+    blocks: list[Block] = [Paragraph("Scores", "title"), *leaderboard_blocks(scores, settings)]
     blocks += _accuracy_against_cost(ranked)
     blocks.append(_task_table(scores, settings))
+    blocks += [
+        slices_grid(column, of_column, list(ranked)) for column, of_column in (slices or {}).items()
+    ]
     for name, run in scores.items():
         for status, keys in run.left_out_keys.items():
             if keys:
                 blocks.append(Paragraph(f"{name}, {status.replace('_', ' ')}: {join_names(keys)}"))
     return blocks
+
+
+def in_rank_order(scores: Mapping[str, RunScore]) -> dict[str, RunScore]:
+    """Put the best on the shared questions first, and the runs that are set apart last."""
+
+    def key(name: str) -> tuple[object, ...]:
+        run = scores[name]
+        return bool(run.rank), run.shared_accuracy or 0, ranking_key(run)
+
+    return {name: scores[name] for name in sorted(scores, key=key, reverse=True)}
+
+
+def leaderboard_blocks(scores: Mapping[str, RunScore], settings: Settings) -> Iterator[Block]:
+    """Lay out the runs' figures, their ranks, the warnings about them, and what they were."""
+    ranked = in_rank_order(scores)
+    yield _leaderboard(ranked)
+    yield from (Paragraph(warning, "warning") for warning in score_warnings(ranked, settings))
+    yield Paragraph(f"The project's protocol is {settings.protocol}.", "aside")
+    yield from _corrected_figures(ranked)
+    yield from ranking_blocks(ranked)
+    yield from _leaderboard_notes(ranked)
+    yield from settings_blocks({name: run.description for name, run in ranked.items()})
 
 
 def score_warnings(scores: Mapping[str, RunScore], settings: Settings) -> list[str]:
@@ -57,7 +87,44 @@ def score_warnings(scores: Mapping[str, RunScore], settings: Settings) -> list[s
         *(_caveat_text(name, run) for name, run in scores.items() if run.caveat),
         *(warning_line(warning) for run in scores.values() for warning in run.model_warnings),
         *protocol_warnings({name: run.protocol for name, run in scores.items()}, settings.protocol),
+        *_judge_warnings(scores),
     ]
+
+
+def _judge_warnings(scores: Mapping[str, RunScore]) -> Iterator[str]:
+    runs_by_judge: dict[str, list[str]] = {}
+    for name, run in scores.items():
+        for judge in run.judges:
+            runs_by_judge.setdefault(judge, []).append(name)
+    if len(runs_by_judge) > 1:
+        judges = "; ".join(
+            f"{judge} for {join_names(names)}" for judge, names in runs_by_judge.items()
+        )
+        yield f"The runs had different judges, so their open answers do not compare: {judges}."
+
+
+def _corrected_figures(scores: Mapping[str, RunScore]) -> Iterator[Block]:
+    rows = []
+    for name, run in scores.items():
+        if accuracy := run.corrected.get("accuracy"):
+            row = [
+                name,
+                f"{accuracy.marks:,}",
+                format_percent(accuracy.value),
+                format_bounds(accuracy.ci, ".1f", 100),
+            ]
+            if score := run.corrected.get("open"):
+                row += [_format_score(score.value), format_bounds(score.ci, ".2f")]
+            rows.append([*row, "", ""][:6])
+    if rows:
+        title = "Corrected by people's blind marks. Only these intervals include the judge's errors"
+        yield Grid(title, ["run", "marks", "right", "95%", "open", "95%"], rows)
+    if unchecked := [name for name, run in scores.items() if run.judges and not run.corrected]:
+        yield Paragraph(
+            f"The figures of {join_names(unchecked)} are the judge's. Correcting them takes "
+            f"{MIN_MARKS} blind marks a run, or more: `cfgtui calibration --mark`.",
+            "aside",
+        )
 
 
 def run_summaries_table(summaries: Mapping[str, RunSummary]) -> RenderableType:
@@ -147,22 +214,28 @@ def _leaderboard(scores: Mapping[str, RunScore]) -> Grid:
     return Grid(title, ["run", "closed", "95%", "open", "95%", "right", "95%", *shown_counts], rows)
 
 
-def _leaderboard_notes(runs: Sequence[RunScore]) -> Iterator[Paragraph]:
-    if any(0 < run.videos < FEW_CLUSTERS for run in runs):
-        yield Paragraph(f"Intervals are unreliable with under {FEW_CLUSTERS} videos.", "aside")
-    if len({run.n for run in runs}) > 1:
-        yield Paragraph("The runs are not scored on the same questions.", "warning")
-    if len(runs) > 1:
-        yield Paragraph(
-            "Two runs can differ even if their intervals overlap. `cfgtui audit` compares them "
-            "question by question.",
-            "aside",
+def _leaderboard_notes(scores: Mapping[str, RunScore]) -> Iterator[Paragraph]:
+    if few := [name for name, run in scores.items() if 0 < run.videos < FEW_CLUSTERS]:
+        text = (
+            f"Intervals are unreliable with under {FEW_CLUSTERS} videos, as for {join_names(few)}."
         )
+        yield Paragraph(text, "aside")
+    largest = max(scores.values(), key=lambda run: run.n)
+    if fewer := [f"{name} has {run.n:,}" for name, run in scores.items() if run.n < largest.n]:
+        text = (
+            f"The runs are not scored on the same questions: of {largest.n:,}, {join_names(fewer)}."
+        )
+        yield Paragraph(f"{text} Compare them by their ranks.", "warning")
+    small = {
+        task: figures.n for task, figures in largest.tasks.items() if figures.n < FEW_QUESTIONS
+    }
+    if small and len(largest.tasks) > 1:
+        yield Paragraph(small_tasks_warning(small), "warning")
 
 
 def _accuracy_against_cost(scores: Mapping[str, RunScore]) -> Iterator[ScatterPlot]:
     runs = scores.values()
-    shared_costs = [cost for cost in _PLOTTED_COSTS if all(cost in run.costs for run in runs)]
+    shared_costs = [cost for cost in PLOTTED_COSTS if all(cost in run.costs for run in runs)]
     if len(runs) < 2 or not shared_costs:
         return
     cost = shared_costs[0]

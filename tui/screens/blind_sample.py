@@ -9,9 +9,11 @@ from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 
 from cfgtui.engine.review.blind_sample import BlindSample, SampledAnswer
+from cfgtui.engine.review.comparison import ComparisonRequest, compare
 from cfgtui.tui.app_context import AppContext
 from cfgtui.tui.formatting import plain_text
 from cfgtui.tui.keys import bind
+from cfgtui.tui.reports.audit import marks_needed_text
 from cfgtui.tui.reports.items import question_summary
 from cfgtui.tui.screens.base import BaseScreen
 from cfgtui.tui.screens.form import Field, FormScreen
@@ -33,9 +35,10 @@ class BlindSampleScreen(WorkScreen):
 
     DESCRIPTION = (
         "Mark each answer as a judge should. Your marks measure the judge, in `cfgtui "
-        "calibration`, and change no score. Stop whenever you like: the answers come in an order "
-        "that keeps the sample fair, as long as you skip few."
+        "calibration`, and give the corrected figures beside the judge's. Stop whenever you like: "
+        "the answers come in an order that keeps the sample fair, as long as you skip few."
     )
+    HAS_REPORTS = True
     DEFAULT_CSS = "BlindSampleScreen Player { height: 2fr; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("sample.mark", "mark", "mark"),
@@ -63,6 +66,17 @@ class BlindSampleScreen(WorkScreen):
     async def start(self) -> None:
         """Show the first answer."""
         await self.act(self._sample.load_next)
+
+    async def reload_reports(self) -> None:
+        """Say how many more marks would settle a comparison of two runs, but not who leads."""
+        if len(self._sample.run_names) != 2:
+            return
+        first, second = self._sample.run_names
+        context = self.app_context
+        comparison = await context.run_comparison(
+            compare, context.results, ComparisonRequest((first, second))
+        )
+        self.title_bar.set(save_state=marks_needed_text(comparison.counts.overview))
 
     async def action_mark(self) -> None:
         """Open the form for the answer's marks."""

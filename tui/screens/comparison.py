@@ -110,7 +110,9 @@ class ComparisonScreen(BaseScreen):
             except UserError as error:
                 page.panel.show(plain_text(error))
             else:
-                page.panel.show(TerminalDocument(audit_document(audit, *request.runs)))
+                page.panel.show(
+                    TerminalDocument(audit_document(audit, *request.runs, request.within))
+                )
 
         page.run_worker(show_full_audit())  # Closing the page cancels it.
 

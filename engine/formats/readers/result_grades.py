@@ -67,6 +67,32 @@ def read_judgments(
     return judgments
 
 
+def read_human_marks(
+    columns: Columns, warnings: list[str]
+) -> list[tuple[bool | None, float | None]]:
+    """Read each row's verdict and score by a person. The score is on the scale of the judge's."""
+    correct = columns.booleans("human_correct")
+    top = next((top for field, top in SCALE_FIELDS.items() if field in columns), None)
+    scores = columns.numbers("human_score", maximum=top or _TOP_SCORE)
+    if top:
+        scores = [None if score is None else score * _TOP_SCORE / top for score in scores]
+    elif _are_verdicts(scores, correct):
+        correct = [
+            one if score is None else bool(score)
+            for score, one in zip(scores, correct, strict=True)
+        ]
+        scores = [None] * len(scores)
+    elif 0 < _highest(scores) <= _TOP_OF_SHORTER_SCALES:
+        warnings.append("No human_score is above 5, and they were read as out of 10.")
+    marks = list(zip(correct, scores, strict=True))
+    if count := sum(mark != (None, None) for mark in marks):
+        warnings.append(
+            f"Answers with a person's mark: {count:,}. The corrected figures hold only if these "
+            "were chosen at random, and marked without seeing the judge's verdict."
+        )
+    return marks
+
+
 def _highest(numbers: Numbers) -> float:
     return max((number for number in numbers if number is not None), default=0)
 

@@ -14,7 +14,11 @@ from cfgtui.engine.formats.readers.keys import (
     require_unique_keys,
 )
 from cfgtui.engine.formats.readers.options import Options
-from cfgtui.engine.formats.readers.result_grades import SCALE_FIELDS, read_judgments
+from cfgtui.engine.formats.readers.result_grades import (
+    SCALE_FIELDS,
+    read_human_marks,
+    read_judgments,
+)
 from cfgtui.engine.formats.readers.result_matching import (
     LETTERS,
     Match,
@@ -61,7 +65,7 @@ ALIASES: Aliases = {
     **dict.fromkeys(("error", "cut_off", "out_of_turns", "no_choice", "content_filtered"), ()),
     **dict.fromkeys(("repeat", "trace", "tags"), ()),
     **dict.fromkeys(("score", "gate_passed", "correctness", "detailedness"), ()),
-    **dict.fromkeys(("evidence", "judge_reason", "judge"), ()),
+    **dict.fromkeys(("evidence", "judge_reason", "judge", "human_correct", "human_score"), ()),
     **dict.fromkeys((*SCALE_FIELDS, *_INDEX_FIELDS), ()),
     **dict.fromkeys(COST_FIELDS, ()),
     "tool_calls": ("total_tool_calls",),
@@ -136,6 +140,7 @@ def read_answers(
     usages = _read_usages(columns)
     tags = columns.tags()
     judges = columns.texts("judge")
+    marks = read_human_marks(columns, file.warnings)
 
     for index, (key, row, match) in enumerate(zip(keys, rows, matches, strict=True)):
         judgment, judge = judgments[index], judges[index] or UNNAMED_JUDGE
@@ -163,7 +168,9 @@ def read_answers(
             trace=traces[index],
             options=_options_to_store(row, match),
         )
-        file.rows.append(ImportedAnswer(answer, judgment, judge, judging_basis, repeats[index]))
+        file.rows.append(
+            ImportedAnswer(answer, judgment, judge, judging_basis, repeats[index], *marks[index])
+        )
     return file
 
 

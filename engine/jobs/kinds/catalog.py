@@ -10,6 +10,7 @@ from cfgtui.engine.jobs.kinds import (
     filter,
     judge,
     judge_probes,
+    label_failures,
     synthesize,
     train,
 )
@@ -26,4 +27,5 @@ HANDLERS: dict[JobKind, JobHandler[Any, Any]] = {
     JobKind.SYNTHESIZE: synthesize.HANDLER,
     JobKind.DESCRIBE: describe.HANDLER,
     JobKind.TRAIN: train.HANDLER,
+    JobKind.LABEL_FAILURES: label_failures.HANDLER,
 }

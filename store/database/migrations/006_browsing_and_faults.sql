@@ -21,3 +21,6 @@ CREATE TABLE failure_labels (
     created_at REAL NOT NULL
 );
 CREATE INDEX failure_labels_by_answer ON failure_labels (answer_id);
+
+-- A mark that was made elsewhere may have one score, in place of correctness and detailedness.
+ALTER TABLE blind_marks ADD COLUMN score REAL;

@@ -21,6 +21,7 @@ from cfgtui.engine.jobs.planning.dry_run import WorkEstimate
 from cfgtui.engine.services.clips import Clip
 from cfgtui.engine.services.dataset_stats import DatasetStats
 from cfgtui.engine.services.doctor import Check
+from cfgtui.engine.services.failures import Failures
 from cfgtui.engine.services.frames import FramesReport
 from cfgtui.engine.services.progress import Progress
 from cfgtui.engine.services.release_diff import ReleaseDiff
@@ -51,6 +52,7 @@ PRINTED_RECORDS = [
     ClipImport,
     DatasetStats,
     ExportReport,
+    Failures,
     Findings,
     FramesReport,
     GoldItem,

@@ -65,12 +65,13 @@ def to_svg(plot: Plot, number: int) -> str:
     return element.replace('<g id="', '<g class="')
 
 
-def to_figure_file(charts: Sequence[CountChart], file_format: str) -> bytes:
-    """Draw charts side by side as one "pdf" or "svg" file, with the same bytes every time."""
+def to_figure_file(plots: Sequence[CountChart] | Plot, file_format: str) -> bytes:
+    """Draw a plot, or charts side by side, as a "pdf" or "svg" file that is the same every time."""
     undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}[file_format]
     file = io.BytesIO()
     with _own_style(file_format):
-        _draw_panels(charts).savefig(file, format=file_format, metadata=undated)
+        figure = _draw_panels(plots) if isinstance(plots, Sequence) else _draw(plots)
+        figure.savefig(file, format=file_format, metadata=undated)
     return file.getvalue()
 
 
@@ -165,12 +166,27 @@ def _draw_intervals(plot: IntervalPlot) -> Figure:
 
 def _draw_scatter(plot: ScatterPlot) -> Figure:
     figure, axes = _new_figure(rows=max(_MIN_SCATTER_ROWS, len(plot.points)))
+    lines = [
+        (f"{_shorten(point.label)}: {point.value:.1f}% at {format_number(point.cost)}", [point])
+        for point in plot.points
+    ]
+    if plot.series:
+        named = list(zip(plot.series, plot.points, strict=True))
+        lines = [
+            (
+                one_line(name).rpartition("/")[2],
+                [point for series, point in named if series == name],
+            )
+            for name in dict.fromkeys(plot.series)
+        ]
     handles, labels = [], []
-    for point, colour, marker in zip(plot.points, cycle(_POINT_COLOURS), cycle(_POINT_MARKERS)):
-        axes.plot((point.cost, point.cost), point.interval, color=colour, gid="interval")
-        (handle,) = axes.plot(point.cost, point.value, marker, color=colour, gid="point")
-        handles.append(handle)
-        labels.append(f"{_shorten(point.label)}: {point.value:.1f}% at {format_number(point.cost)}")
+    for (label, points), colour, marker in zip(lines, cycle(_POINT_COLOURS), cycle(_POINT_MARKERS)):
+        for point in points:
+            axes.plot((point.cost, point.cost), point.interval, color=colour, gid="interval")
+        costs, values = zip(*sorted((point.cost, point.value) for point in points), strict=True)
+        style = f"{marker}-" if plot.series else marker
+        handles += axes.plot(costs, values, style, color=colour, gid="point")
+        labels.append(label)
     axes.update_datalim([(0, plot.points[0].value)])  # The cost axis includes zero.
     axes.set_xlabel(_shorten(plot.cost_label))
     axes.set_ylabel("accuracy (%)")

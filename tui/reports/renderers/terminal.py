@@ -47,7 +47,7 @@ def _draw_block(block: Block, width: int) -> RenderResult:
     yield plain_text(block.title, "bold")
     match block:
         case Grid():
-            yield make_table(block.headings, block.rows)
+            yield make_table(block.headings, block.rows, label_columns=block.label_columns)
         case BarChart():
             yield from text_plots.draw_bars(block, width)
         case CountChart():

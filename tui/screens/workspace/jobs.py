@@ -44,7 +44,16 @@ class JobsScreen(ShortTableScreen):
     TABLE_TITLE = "Jobs"
     DESCRIPTION = "Everyone's jobs, beside your engine's log. You can control only your own."
     NEW_COMMANDS = (
-        *("run", "judge", "draft captions", "draft qa", "filter", "finetune", "tools synthesize"),
+        *(
+            "run",
+            "sweep",
+            "judge",
+            "draft captions",
+            "draft qa",
+            "filter",
+            "finetune",
+            "tools synthesize",
+        ),
     )
     COLUMNS = (
         Column("job", "job", 18, stretch=3),

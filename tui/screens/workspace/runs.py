@@ -20,7 +20,8 @@ from cfgtui.tui.reports.scores import format_figure, ranking_key, summary_notes
 from cfgtui.tui.reports.tables import labelled_rows
 from cfgtui.tui.screens import request_forms
 from cfgtui.tui.screens.commands import open_command, run_command
-from cfgtui.tui.screens.menu import Entries
+from cfgtui.tui.screens.menu import Entries, open_menu
+from cfgtui.tui.screens.review import ReviewScreen
 from cfgtui.tui.screens.workspace.short_table import ShortTableScreen
 from cfgtui.tui.widgets.table import Cell, Column, Row
 
@@ -35,7 +36,7 @@ class RunsScreen(ShortTableScreen):
         "Each run is scored on its own questions here; `score` ranks them on shared ones. Select "
         "two runs to review or audit them. The first that you select is A, the baseline."
     )
-    NEW_COMMANDS = ("run", "import run", "judge", "finetune", "runs restore")
+    NEW_COMMANDS = ("run", "sweep", "import run", "judge", "finetune", "runs restore")
     COLUMNS = (
         Column("name", "run", 12, stretch=2),
         Column("closed", "closed", 6, is_number=True),
@@ -104,6 +105,13 @@ class RunsScreen(ShortTableScreen):
         names = [row.record.name for row in await self.chosen_rows()]
         ask, run = partial(partial, open_command, self), partial(partial, run_command, self)
         entries = {"score, with intervals": run("score", names=names)}
+        if len(names) <= 2:
+            pair = {"run": names[:1], "other": names[1:]}
+            entries |= {
+                "failures": run("failures", **pair),
+                "failures, with modes by a model": ask("failures", **pair),
+                "review the examples of a failure mode": partial(self._choose_examples, names),
+            }
         if len(names) == 1:
             entries |= {
                 "go on with its questions": run("run", name=names, detach=["yes"]),
@@ -122,6 +130,14 @@ class RunsScreen(ShortTableScreen):
             "replies that gave no answer": run("replies", names=names),
             "archive": ask("runs archive", names=names),
         }
+
+    async def _choose_examples(self, names: list[str]) -> None:
+        async def review(mode: str) -> None:
+            request = ComparisonRequest((names[0], names[-1]), search=mode)
+            await ReviewScreen(self.app_context, request).replace(self)
+
+        modes = self.app_context.project.settings.failure_modes
+        await open_menu(self, "Failure mode", {mode: partial(review, mode) for mode in modes})
 
 
 def _row(run: Run, summary: RunSummary | None) -> Row:

@@ -1,0 +1,27 @@
+"""Split texts into the words and phrases that statistics count."""
+
+import re
+from itertools import pairwise
+
+STOP_WORDS = frozenset(
+    """a an the i me my you your it its is are am be do does to of in on at with by and so that
+    this one""".split()  # noqa: SIM905
+)
+_WORD = re.compile(r"\w+")
+
+
+def split_words(text: str) -> list[str]:
+    """Return a text's case-folded words, without punctuation."""
+    return _WORD.findall(text.casefold())
+
+
+def content_words(text: str) -> set[str]:
+    """Return the distinct words of a text that are not stop words."""
+    return set(split_words(text)) - STOP_WORDS
+
+
+def words_and_pairs(text: str) -> set[str]:
+    """Return the content words, and each two of them that stand side by side."""
+    words = split_words(text)
+    pairs = {" ".join(pair) for pair in pairwise(words) if STOP_WORDS.isdisjoint(pair)}
+    return pairs | set(words) - STOP_WORDS
