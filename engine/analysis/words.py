@@ -7,6 +7,7 @@ STOP_WORDS = frozenset(
     """a an the i me my you your it its is are am be do does to of in on at with by and so that
     this one""".split()  # noqa: SIM905
 )
+_PUNCTUATION = re.compile(r"[^\w\s]")
 _WORD = re.compile(r"\w+")
 
 
@@ -22,6 +23,6 @@ def content_words(text: str) -> set[str]:
 
 def words_and_pairs(text: str) -> set[str]:
     """Return the content words, and each two of them that stand side by side."""
-    words = split_words(text)
-    pairs = {" ".join(pair) for pair in pairwise(words) if STOP_WORDS.isdisjoint(pair)}
-    return pairs | set(words) - STOP_WORDS
+    phrases = map(split_words, _PUNCTUATION.split(text))
+    pairs = (pair for words in phrases for pair in pairwise(words))
+    return content_words(text) | {" ".join(pair) for pair in pairs if STOP_WORDS.isdisjoint(pair)}

@@ -7,7 +7,8 @@ from cfgtui.store.job_queue import jobs
 
 _PERSON_WHO_MARKED = f"""WITH own AS (SELECT id FROM answers WHERE run_id = ?)
     SELECT author FROM judgments WHERE source = 'person' AND answer_id IN own
-    UNION ALL SELECT person FROM blind_marks WHERE person <> '{IMPORTED_MARKER}' AND answer_id IN own
+    UNION ALL SELECT person FROM blind_marks
+        WHERE person <> '{IMPORTED_MARKER}' AND answer_id IN own
     UNION ALL SELECT person FROM preferences WHERE first_id IN own OR second_id IN own
     LIMIT 1"""
 

@@ -154,9 +154,9 @@ def test_the_summary_makes_plain_that_fewer_calls_cost_more(audit):
         before |= {"tool_calls": 25, "tokens": 9100, "task": task}
         after |= {"tool_calls": 18, "tokens": 12194, "task": task}
     accuracy, costs, regressions = audit(a, b)["summary"]
-    assert accuracy.startswith("B is better than A")
+    assert accuracy.startswith("B is ahead of A")
     assert costs == "B uses 28% fewer tool calls, but 34% more tokens."
-    assert "fixes 188 and breaks 90, and it is clearly worse on CRS" in regressions
+    assert "fixes 188 of the questions and breaks 90, and it is clearly worse on CRS" in regressions
 
 
 def test_slices_are_corrected_as_statsmodels_does_and_task_means_weigh_tasks_alike():
@@ -311,7 +311,7 @@ def test_errors_can_be_counted_as_wrong(audit):
 def test_a_side_that_the_token_limit_cuts_off_is_warned_of(audit):
     complete = [{"reply": "A", "reference": "A"}] * 4
     (warning,) = audit(complete, [*complete[:3], complete[0] | {"cut_off": True}])["warnings"]
-    assert "0% of A's answers and 25% of B's" in warning
+    assert "0% of the answers of A (a.json) and 25% of those of B (b.json)" in warning
 
 
 def test_different_judges_and_one_sided_marks_are_warned_of(project, cli):
@@ -322,7 +322,7 @@ def test_different_judges_and_one_sided_marks_are_warned_of(project, cli):
     assert (report["accuracy"]["delta"], report["judge_only"]["delta"]) == (1, 0)
     assert report["overrides"]["b"] == {"blind": 0, "not_blind": 1}
     judges, marked = report["warnings"]
-    assert "judge a for A, and judge b for B" in judges
+    assert "judge a for A (a), and judge b for B (b)" in judges
     assert "tilt" in marked
 
 
@@ -363,7 +363,7 @@ def test_closed_questions_without_their_options_are_judged_and_paired(project, s
     cli("judge", "bare", *server.options)
     report = cli("audit", "with", "bare", "--json").json
     assert (report["n"], report["outcomes"]["broken"]) == (1, 1)
-    assert "format analysis: B had no options" in report["warnings"][0]
+    assert "format analysis: B (bare) had no options" in report["warnings"][0]
 
 
 @needs_shared_data

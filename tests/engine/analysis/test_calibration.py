@@ -1,6 +1,7 @@
 import ast
 import csv
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,7 +11,7 @@ from statsmodels.stats.inter_rater import cohens_kappa, to_table
 from benchmarks.judge import read_nq301
 from cfgtui.engine.analysis import rater_statistics
 from cfgtui.engine.review.blind_sample import BlindSample, in_sample_order
-from tests.support.projects import FIRST, SHARED_DATA, answer, needs_shared_data, result
+from tests.support.projects import FIRST, SHARED_DATA, answer, needs_shared_data, result, write_json
 from tests.support.server import grades
 
 
@@ -57,12 +58,39 @@ def test_the_public_judgments_give_their_known_figures():
     assert round(measure(rater_statistics.spearman, people, judge).value, 4) == 0.6419
 
 
-def test_the_sample_is_stratified_wherever_a_person_stops():
-    answers = [(n, "FI" if n < 80 else "GI", n % 4 == 0) for n in range(100)]
+def test_the_sample_is_stratified_wherever_a_person_stops_and_serves_both_sides():
+    answers = [(n, "FI" if n < 160 else "GI", f"q{n // 2}") for n in range(200)]
     order = in_sample_order(answers)
-    for stop in (20, 40, 60):
-        assert abs(sum(n >= 80 for n in order[:stop]) - stop / 5) <= 1
-        assert abs(sum(n % 4 == 0 for n in order[:stop]) - stop / 4) <= 1
+    for stop in (40, 80, 120):
+        assert abs(sum(n >= 160 for n in order[:stop]) - stop / 5) <= 2
+    assert [n // 2 for n in order[::2]] == [n // 2 for n in order[1::2]]
+    assert 30 < sum(n % 2 for n in order[::2]) < 70  # Either side may come first.
+
+
+@pytest.mark.parametrize(("pay_for_length", "leaning"), [(0, 0), (0.5, 2)])
+def test_a_judges_biases_are_measured_given_peoples_scores(
+    empty_project, cli, tmp_path, pay_for_length, leaning
+):
+    random = np.random.default_rng(0)
+    for run in "ab":
+        people = random.integers(2, 8, 600)
+        doublings = people // 2 + random.integers(0, 3, 600)  # Better answers are longer.
+        judge = 0.6 * people + pay_for_length * doublings + leaning * (run == "b")
+        judge += random.random(600) - 0.5
+        rows = [
+            {"question_key": n, "video_name": n // 4, "reply": "so " * 2 ** int(doublings[n])}
+            | {"score": judge[n], "human_score": int(people[n]), "judge": "big"}
+            for n in range(600)
+        ]
+        path = write_json(tmp_path / f"{run}.json", rows)
+        cli("import", "run", path, "--name", run, "--map", "score_out_of_10=score")
+    (figures,) = cli("calibration", "--json").json["judges"].values()
+    low, high = figures["length"]["given_people"]["ci"]
+    assert low < pay_for_length < high < low + 0.2
+    (bias,) = figures["systems"]
+    assert (bias["a"], bias["b"]) == ("a", "b")
+    assert (bias["toward_b"]["ci"][0] > 0) == bool(leaning)
+    assert "toward b, against a" in cli("calibration").out
 
 
 def test_blind_marks_measure_the_judge_and_change_no_score(project, cli):

@@ -39,7 +39,7 @@ def test_the_page_needs_nothing_else_and_draws_the_three_plots(audit, page, tmp_
     assert (requested, page.locator("script").count()) == ([address], 0)
     assert report["summary"][0] in page.inner_text("body")
     assert page.locator("td", has_text=AWKWARD).count() == 1
-    bars, scatter, intervals = page.locator("svg").all()
+    intervals, bars, scatter = page.locator("svg").all()
 
     # The first segment of every bar is drawn first, and it counts the pairs that are both right.
     counts = [group["n"] if group["both_right"] else 0 for group in report["groups"]]
@@ -129,6 +129,6 @@ def test_several_runs_make_a_leaderboard_with_intervals(audit, empty_project, cl
     low, high = cli("score", "--json").json["runs"]["b"]["ci"]["closed"]
     assert (low, high) == pytest.approx((2 / 3, 2 / 3))  # Every video has two of three right.
     lines = cli("score").out.splitlines()
-    first, second = (line for line in lines if line.startswith(("a ", "b ")))
+    first, second, *_ = (line for line in lines if line.startswith(("a ", "b ")))
     assert (first.split()[:2], second.split()[:2]) == (["b", "66.7"], ["a", "50.0"])
     assert "[" in second
