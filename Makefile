@@ -33,6 +33,7 @@ bench: model
 	$(BIN)/python -m benchmarks.audit
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.claims
+	$(BIN)/python -m benchmarks.faults
 	$(BIN)/python -m benchmarks.transfer
 	$(BIN)/python -m benchmarks.bulk
 	$(BIN)/python -m benchmarks.reading

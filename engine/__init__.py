@@ -53,6 +53,9 @@ _MODULE_BY_NAME = {
     "audit_runs_or_files": "cfgtui.engine.services.audits",
     "score_slices": "cfgtui.engine.services.scores",
     "failures": "cfgtui.engine.services.failures",
+    "suspects": "cfgtui.engine.services.suspects",
+    "shortcuts": "cfgtui.engine.services.shortcuts",
+    "SecondOpinionRequest": "cfgtui.engine.services.requests",
     "SweepRequest": "cfgtui.engine.services.requests",
     "LabelFailuresRequest": "cfgtui.engine.services.requests",
     # Look at replies, and read them again.
@@ -134,6 +137,7 @@ if TYPE_CHECKING:
     from cfgtui.engine.services.requests import JudgeRequest as JudgeRequest
     from cfgtui.engine.services.requests import LabelFailuresRequest as LabelFailuresRequest
     from cfgtui.engine.services.requests import RunRequest as RunRequest
+    from cfgtui.engine.services.requests import SecondOpinionRequest as SecondOpinionRequest
     from cfgtui.engine.services.requests import SweepRequest as SweepRequest
     from cfgtui.engine.services.requests import SynthesisRequest as SynthesisRequest
     from cfgtui.engine.services.run_imports import ImportRunRequest as ImportRunRequest
@@ -146,11 +150,13 @@ if TYPE_CHECKING:
     from cfgtui.engine.services.scores import score as score
     from cfgtui.engine.services.scores import score_runs as score_runs
     from cfgtui.engine.services.scores import score_slices as score_slices
+    from cfgtui.engine.services.shortcuts import shortcuts as shortcuts
     from cfgtui.engine.services.submission import IncompleteWorkError as IncompleteWorkError
     from cfgtui.engine.services.submission import estimate as estimate
     from cfgtui.engine.services.submission import poll as poll
     from cfgtui.engine.services.submission import submit as submit
     from cfgtui.engine.services.submission import wait as wait
+    from cfgtui.engine.services.suspects import suspects as suspects
     from cfgtui.engine.services.tuned_models import finetune_findings as finetune_findings
     from cfgtui.engine.services.video_imports import ImportVideosRequest as ImportVideosRequest
     from cfgtui.engine.services.video_imports import import_lerobot as import_lerobot

@@ -29,6 +29,7 @@ DEFAULT_KEYS = {
         settle=("S", "settle a dispute"),
         gated=("c", "switch the question's gate"),
         right=("=", "change the right option, by its number"),
+        likelier=("enter", "give a suspect its likelier answer"),
         new=("n", "add a question"),
         skip=("s", "skip"),
         comment=("C", "comment"),
@@ -128,6 +129,7 @@ DEFAULT_KEYS = {
         verify=("v", "verify"),
         disputes=("D", "settle disputes"),
         review=("r", "review two runs"),
+        suspects=("f", "check the questions that may be faulty"),
         take=("t", "take the benchmark yourself"),
         draft=("d", "draft or filter"),
         run=("n", "start a run"),
@@ -223,6 +225,7 @@ SECTION_GROUPS = (
 NEWER_ACTIONS = {
     *("review.reasoning", "review.label", "review.search", "item.clip", "item.right"),
     *("dashboard.clips", "dashboard.new", "dashboard.command", "dashboard.changes"),
+    *("dashboard.suspects", "item.likelier"),
     *("app.guidelines", "video.view", "form.play", "form.loop"),
     *(key_id for key_id in DEFAULT_KEYS if key_id.endswith(("_second", "_seconds"))),
     *(

@@ -26,7 +26,9 @@ from cfgtui.engine.analysis.estimates import (
     estimate,
 )
 from cfgtui.engine.analysis.pairs import (
+    DENIAL_COLUMN,
     SCORE_COLUMNS,
+    SIDES,
     CostChange,
     Pairing,
     PairOutcome,
@@ -37,7 +39,7 @@ from cfgtui.engine.analysis.scores import lacks_score_scale
 
 ALL_PAIRS = "all"
 MEAN_OVER_TASKS = "over tasks"
-OPEN_ANSWER_COLUMNS = (*SCORE_COLUMNS, "gate_passed", "reply_words")
+OPEN_ANSWER_COLUMNS = (*SCORE_COLUMNS, "gate_passed", DENIAL_COLUMN, "reply_words")
 
 
 class _GroupKey(NamedTuple):
@@ -95,7 +97,8 @@ class AuditMeasures:
         measures = accuracies | self._measure_costs()
         if not overview_only:
             for column in ("judged_correct", *OPEN_ANSWER_COLUMNS):
-                measures |= self._measure(column, [ALL_PAIRS])
+                if all(f"{side}.{column}" in pairing.pairs for side in SIDES):
+                    measures |= self._measure(column, [ALL_PAIRS])
             measures |= self._measure_means_over_tasks()
         self._estimates = estimate(measures, seed, tested=accuracies.keys())
         self.accuracy_measure = accuracies[ALL_PAIRS, "correct"]

@@ -24,6 +24,8 @@ DEFAULT_COST_AXES = ("tool_calls", "tokens", "cost_usd", "seconds")
 SCORE_COLUMNS = ("score", "correctness", "detailedness")
 HUMAN_COLUMNS = ("human_correct", "human_score")
 """The means of people's blind marks. A table has them only if one of its answers is marked."""
+DENIAL_COLUMN = "denied_true_premise"
+"""The gate's control. A table has it only if a judge has marked denials."""
 CONTINUOUS_TOLERANCE = 0.05
 _CONTINUOUS_COSTS = (
     "tokens",

@@ -100,6 +100,9 @@ class RunScore:
     """Whose opinions its grades are."""
     corrected: dict[str, CorrectedFigure] = field(default_factory=dict)
     """`accuracy` and `open`, where people have marked enough of its answers."""
+    gate_pass_rate: float | None = None
+    denial_rate: float | None = None
+    """How often it denies a premise that is true, where a judge has marked that."""
     rank: tuple[int, int] | None = None
     """Its best and worst rank among the runs that were scored with it, unless it is set apart."""
     beats: list[str] = field(default_factory=list)

@@ -48,6 +48,8 @@ class AnnotationSession:
     thread only.
     """
 
+    CURSOR = Cursor
+
     def __init__(
         self, project: Project, person: Author, queue: Queue, item_filter: ItemFilter | None = None
     ) -> None:
@@ -64,7 +66,7 @@ class AnnotationSession:
         self.queue_context = QueueContext(person, queue, item_filter or ItemFilter())
         self.video_claim = VideoClaim(self._db, person.name, 60 * project.settings.claim_minutes)
         self._gold = GoldDealer(self._db, self.queue_context, project.settings.gold)
-        self.cursor = Cursor(self._db, self.queue_context, self.video_claim, self._gold)
+        self.cursor = self.CURSOR(self._db, self.queue_context, self.video_claim, self._gold)
 
     # Finding work
 

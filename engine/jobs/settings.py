@@ -4,16 +4,18 @@ import json
 import math
 from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from cfgtui.engine.models import backend_of
 from cfgtui.engine.models.settings import DEFAULT_FPS, FrameSettings, JobSettings
+from cfgtui.store.dataset.probes import Panel
 from cfgtui.store.folder.settings import EvaluationProtocol, ModelSpec, StrictModel, omitted_at
 from cfgtui.store.job_queue.jobs import JobSpec
 
 DEFAULT_QUESTIONS_PER_VIDEO = 14
 DEFAULT_SYNTHESIS_QUESTIONS = 50
 SEED_LIMIT = 2**31
+FrameOrder = Literal["shuffled", "reversed"]
 AGENT_VERSION = 2
 """The version of the agent that new runs get."""
 
@@ -43,6 +45,9 @@ class AgentSettings(StrictModel):
 class AnswerSettings(FrameSettings):
     """How a run's model answers the questions."""
 
+    frames: int | None = Field(default=None, ge=0)
+    """With 0, the model answers blind."""
+    frame_order: FrameOrder | None = omitted_at(None)
     prompt_hash: str
     temperature: float = Field(default=0, ge=0)
     seed: int = Field(default=0, ge=0, lt=SEED_LIMIT)
@@ -57,6 +62,16 @@ class AnswerSettings(FrameSettings):
             return {"max_tokens": None}
         return {}
 
+    @model_validator(mode="after")
+    def _check_ablations(self) -> Self:
+        if self.agent and (self.frames == 0 or self.frame_order):
+            raise ValueError(
+                "an agent looks for itself, so it takes no --frames 0 or --frame-order"
+            )
+        if self.frame_order and self.frames in (0, 1):
+            raise ValueError("--frame-order needs at least two frames")
+        return self
+
     def allows_longer_replies_than(self, other: Self) -> bool:
         """Whether this token limit is the higher one. No limit is higher than any."""
         return (self.max_tokens or math.inf) > (other.max_tokens or math.inf)
@@ -68,11 +83,12 @@ class AnswerSettings(FrameSettings):
         """
         settings = self.model_dump()
         settings["model"] = self.model.label
-        settings["max_frames"] = None if self.frames else self.model.max_frames
+        settings["max_frames"] = None if self.frames is not None else self.model.max_frames
         settings["views"] = ", ".join(self.views) or "all"
+        settings["frame_order"] = self.frame_order
         settings["frames_as"] = self.model.frames_as
         settings["protocol"] = self.protocol.value
-        settings["fps"] = None if self.frames else (self.fps or DEFAULT_FPS)
+        settings["fps"] = None if self.frames is not None else (self.fps or DEFAULT_FPS)
         settings["agent"] = self.agent is not None
         if self.agent is not None:
             settings |= {f"agent {name}": value for name, value in self.agent}
@@ -87,6 +103,8 @@ class JudgeSettings(JobSettings):
     temperature: float = Field(default=0, ge=0)
     repeat: int = 0
     """Only repeat 0 is scored. Later repeats measure how well the judge agrees with itself."""
+    panel: Panel | None = omitted_at(None)
+    """For a filter's judge, the models that vote, if there are several."""
     protocol: EvaluationProtocol = omitted_at(EvaluationProtocol.DEFAULT)
 
     @classmethod

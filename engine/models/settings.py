@@ -57,7 +57,7 @@ class FrameSettings(JobSettings):
 
     @model_validator(mode="after")
     def _check_frames_or_fps(self) -> Self:
-        if self.frames and self.fps:
+        if self.frames is not None and self.fps:
             raise ValueError("give --frames or --fps, not both")
         limit = self.model.max_frames
         if self.frames and limit and self.frames > limit:

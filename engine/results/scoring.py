@@ -7,7 +7,7 @@ import polars as pl
 
 from cfgtui.engine.analysis import correction, scores, slices
 from cfgtui.engine.analysis.estimates import ClusteredSample
-from cfgtui.engine.analysis.pairs import clusters_of
+from cfgtui.engine.analysis.pairs import DENIAL_COLUMN, clusters_of
 from cfgtui.engine.analysis.ranking import rank_runs
 from cfgtui.engine.analysis.score_caveats import with_caveats
 from cfgtui.engine.analysis.score_records import RunScore, RunSummary
@@ -21,7 +21,7 @@ from cfgtui.engine.results.tables import (
     tag_names,
 )
 from cfgtui.store.errors import UserError
-from cfgtui.store.evaluation import gradings, runs, stored_results
+from cfgtui.store.evaluation import denials, gradings, runs, stored_results
 from cfgtui.store.evaluation.runs import Run
 from cfgtui.store.evaluation.stored_results import TEXT_COLUMNS
 from cfgtui.store.folder.project import Project
@@ -110,7 +110,7 @@ def _score(
     project: Project, selected_runs: Sequence[Run], verified: bool, seed: int
 ) -> dict[str, RunScore]:
     with project.db.read():
-        has_marks = gradings.marks_version(project.db) is not None
+        has_marks = gradings.marks_version(project.db) is not None or denials.exist(project.db)
         columns = (*_COLUMNS_TO_SCORE, *(("answer_id", "judged_correct") if has_marks else ()))
         tables = {
             run.name: keep_verified(read_runs(project, [run], columns), verified=verified)
@@ -161,7 +161,14 @@ def _score_tables(
             protocol=run.protocol,
             description=replace(describe_run(run), judge=", ".join(judges) or None),
             judges=judges,
+            gate_pass_rate=_mean(table, "gate_passed"),
+            denial_rate=_mean(table, DENIAL_COLUMN),
             corrected={name: figure for name, figure in corrected.items() if figure},
             **(vars(standings[run.name]) if run.name in standings else {}),
         )
     return run_scores
+
+
+def _mean(table: pl.DataFrame, column: str) -> float | None:
+    mean: float | None = table.select(pl.mean(column)).item() if column in table else None
+    return mean

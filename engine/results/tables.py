@@ -6,10 +6,15 @@ from typing import Any
 
 import polars as pl
 
-from cfgtui.engine.analysis.pairs import HUMAN_COLUMNS, RECORDING_COLUMN, SCORE_COLUMNS
+from cfgtui.engine.analysis.pairs import (
+    DENIAL_COLUMN,
+    HUMAN_COLUMNS,
+    RECORDING_COLUMN,
+    SCORE_COLUMNS,
+)
 from cfgtui.store.dataset import videos
 from cfgtui.store.dataset.content import NO_TASK
-from cfgtui.store.evaluation import gradings, runs, stored_results
+from cfgtui.store.evaluation import denials, gradings, runs, stored_results
 from cfgtui.store.evaluation.answers import COST_FIELDS
 from cfgtui.store.evaluation.gradings import Grading
 from cfgtui.store.evaluation.results import ResultStatus
@@ -44,7 +49,8 @@ ALL_COLUMNS = ("question_key", *_LABEL_COLUMNS, *FLAG_COLUMNS, *NUMERIC_COLUMNS,
 
 Reading `tags` gives a column for each tag, and reading `task_type` also gives `tier`. In a
 project with clips, reading `video_name` also gives `recording_name`. Where there are blind
-marks, reading `answer_id` also gives `human_correct` and `human_score`.
+marks, reading `answer_id` also gives `human_correct` and `human_score`, and where denials are
+marked, `denied_true_premise`.
 """
 
 # The types in which columns leave SQLite, which has no booleans.
@@ -55,7 +61,7 @@ _TYPES: dict[str, pl.DataType] = (
     | dict.fromkeys(NUMERIC_COLUMNS, pl.Float64())
     | {"answer_id": pl.Int64()}
 )
-_RESERVED_NAMES = {*_TYPES, *HUMAN_COLUMNS, "tier"}
+_RESERVED_NAMES = {*_TYPES, *HUMAN_COLUMNS, DENIAL_COLUMN, "tier"}
 _LARGEST_EXACT_FLOAT = 2**53
 
 
@@ -73,12 +79,16 @@ def read_runs(
         tables = [_read_run(project, run, columns) for run in selected_runs]
         run_ids = [run.id for run in selected_runs]
         marks = gradings.by_people(project.db, run_ids) if "answer_id" in columns else []
+        denied = denials.of_runs(project.db, run_ids) if "answer_id" in columns else {}
         recordings = videos.recording_names(project.db)
     table = _finish_columns(project, pl.concat(tables, rechunk=True))
     if "tags" in table:
         table = table.drop("tags").with_columns(_tag_columns(table["tags"]))
     if marks:
         table = table.join(_mean_marks(marks), "answer_id", how="left", maintain_order="left")
+    if denied:
+        is_denial = pl.col("answer_id").replace_strict(denied, default=None)
+        table = table.with_columns(is_denial.alias(DENIAL_COLUMN))
     if recordings and "video_name" in table:
         names = pl.col("video_name").cast(pl.String).replace_strict(recordings, default=None)
         if RECORDING_COLUMN in table:  # Imported results may bring it as a tag.

@@ -26,6 +26,8 @@ def frames_seen(project: Project, result: Result, shown_view: str = "") -> list[
     if result.answer_stale or result.error:
         raise UserError(f"{run.name} has no fresh answer to this question.")
     settings = AnswerSettings.model_validate(run.settings)
+    if settings.frames == 0:
+        raise UserError(f"{run.name} saw no frames.")
     clip = item.content.clip
     video = open_file(project, item.video_id)
     seen = video.choose_views(settings.views)

@@ -4,7 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cfgtui.engine.jobs.planning import finetuning, inquiries, run_settings
-from cfgtui.engine.jobs.planning.drafting import plan_captions, plan_filtering, plan_questions
+from cfgtui.engine.jobs.planning.drafting import (
+    plan_captions,
+    plan_filtering,
+    plan_mending,
+    plan_questions,
+)
 from cfgtui.engine.jobs.planning.plan import Plan, Planner
 from cfgtui.engine.jobs.planning.run_settings import AnswerOverrides
 from cfgtui.engine.jobs.planning.runs import plan_judging, plan_repeats
@@ -27,6 +32,7 @@ from cfgtui.engine.services.requests import (
     LabelFailuresRequest,
     Request,
     RunRequest,
+    SecondOpinionRequest,
     SweepRequest,
     SynthesisRequest,
     VideoSelection,
@@ -34,7 +40,7 @@ from cfgtui.engine.services.requests import (
 from cfgtui.engine.services.sweeps import sweep_runs
 from cfgtui.engine.video.names import find_videos
 from cfgtui.store.dataset import videos
-from cfgtui.store.dataset.probes import Ablation
+from cfgtui.store.dataset.probes import Ablation, Panel
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import runs
 from cfgtui.store.folder.project import Project
@@ -59,6 +65,8 @@ def prepare_request(project: Project, request: Request) -> PreparedRequest:
             return _prepare_sweep(project, request)
         case LabelFailuresRequest():
             return _prepare_failure_labels(project, request)
+        case SecondOpinionRequest():
+            return _prepare_second_opinions(project, request)
         case JudgeRequest():
             return _prepare_judging(project, request)
         case DraftCaptionsRequest():
@@ -80,6 +88,7 @@ def _prepare_run(project: Project, request: RunRequest) -> PreparedRequest:
     overrides = AnswerOverrides(
         frames=request.frames,
         fps=request.fps,
+        frame_order=request.frame_order,
         max_pixels=request.max_pixels,
         views=tuple(dict.fromkeys(views)) or None,
         max_tokens=request.max_tokens,
@@ -128,6 +137,23 @@ def _prepare_failure_labels(project: Project, request: LabelFailuresRequest) -> 
     return PreparedRequest(planner, [model])
 
 
+def _prepare_second_opinions(project: Project, request: SecondOpinionRequest) -> PreparedRequest:
+    model = request_models.main_model(project, request.model, request)
+    settings = FrameSettings.from_options(
+        {
+            "model": model,
+            "frames": request.frames,
+            "max_pixels": request.max_pixels,
+            "max_tokens": request.max_tokens,
+        }
+    )
+
+    def planner(target: Project) -> list[Plan]:
+        return [inquiries.plan_second_opinions(target, settings, request.limit)]
+
+    return PreparedRequest(planner, [model])
+
+
 def _agent_settings(project: Project, request: RunRequest) -> AgentSettings | None:
     """Return the agent's settings, or None if the request says nothing about an agent."""
     agent_options = (request.tools, request.max_turns, request.min_calls)
@@ -157,10 +183,13 @@ def _prepare_judging(project: Project, request: JudgeRequest) -> PreparedRequest
     )
 
     def planner(target: Project) -> list[Plan]:
-        return [
+        plans = [
             plan_judging(target, run.name, settings, record=request.record, repeats=request.repeats)
             for run in runs_to_judge
         ]
+        if request.denials:
+            plans += [inquiries.plan_denials(target, run, settings) for run in runs_to_judge]
+        return plans
 
     return PreparedRequest(planner, [model])
 
@@ -197,6 +226,8 @@ def _prepare_questions(project: Project, request: DraftQuestionsRequest) -> Prep
     video_ids = _resolve_videos(project, request.videos)
 
     def planner(target: Project) -> list[Plan]:
+        if request.mend_options:
+            return [plan_mending(target, settings, video_ids)]
         plan = plan_questions(
             target,
             settings,
@@ -211,24 +242,29 @@ def _prepare_questions(project: Project, request: DraftQuestionsRequest) -> Prep
 
 
 def _prepare_filtering(project: Project, request: FilterRequest) -> PreparedRequest:
-    model = request_models.main_model(project, request.model, request)
-    judge = request_models.filter_judge(project, request, model)
-    settings = FilterSettings.from_options(
-        {
-            "model": model,
-            "judge": JudgeSettings(model=judge, protocol=project.settings.protocol),
-            "orders": request.orders,
-            "max_pixels": request.max_pixels,
-            "max_tokens": request.max_tokens,
-        }
+    names = [request.model] if isinstance(request.model, str) else request.model
+    specs = (request_models.main_model(project, name, request) for name in names or [""])
+    models = {spec.label: spec for spec in specs}
+    votes = len(models) // 2 + 1 if request.votes is None else request.votes
+    if not 1 <= votes <= len(models):
+        raise UserError(f"--votes must be from 1 to the number of models, which is {len(models)}.")
+    judge = JudgeSettings(
+        model=request_models.filter_judge(project, request, next(iter(models.values()))),
+        protocol=project.settings.protocol,
+        panel=Panel(tuple(models), votes) if len(models) > 1 else None,
     )
+    options = {name: getattr(request, name) for name in ("orders", "max_pixels", "max_tokens")}
+    voters = [
+        FilterSettings.from_options({"model": model, "judge": judge, **options})
+        for model in models.values()
+    ]
     video_ids = _resolve_videos(project, request.videos)
     ablations = [Ablation(request.only)] if request.only else list(Ablation)
 
     def planner(target: Project) -> list[Plan]:
-        return plan_filtering(target, settings, video_ids, ablations)
+        return plan_filtering(target, voters, video_ids, ablations)
 
-    return PreparedRequest(planner, [model, judge])
+    return PreparedRequest(planner, [*models.values(), judge.model])
 
 
 def _prepare_synthesis(project: Project, request: SynthesisRequest) -> PreparedRequest:

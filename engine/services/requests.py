@@ -10,8 +10,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from cfgtui.engine.jobs.settings import FrameOrder
 from cfgtui.store.dataset.probes import Ablation
 from cfgtui.store.errors import UserError
+
+DEFAULT_SUSPECTS = 50
 
 ToolSet = Literal["static", "dynamic"]
 FrameForm = Literal["images", "video"]
@@ -53,7 +56,9 @@ class RunRequest(ModelRequest):
     model: str | None = None
     """The model that answers. A new run needs one."""
     frames: int | None = None
-    """The number of frames to sample from each video. Give this or `fps`."""
+    """The number of frames to sample from each video, or 0 for none. Give this or `fps`."""
+    frame_order: FrameOrder | None = None
+    """Show the frames "shuffled" or "reversed", to see which questions need their order."""
     fps: float | None = None
     """The number of frames to sample from each second of video."""
     max_pixels: int | None = None
@@ -107,6 +112,8 @@ class JudgeRequest(ModelRequest):
     """Make this the runs' judge of record, whose judgments are the ones scored."""
     repeats: int = 1
     """Judge each answer this many times, to measure how well the judge agrees with itself."""
+    denials: bool = False
+    """Also mark the answers that deny a true premise, as a control for the gate."""
     temperature: float | None = None
     max_tokens: int | None = None
 
@@ -140,6 +147,8 @@ class DraftQuestionsRequest(ModelRequest):
     """The videos to draft questions for. None means all."""
     redo: bool = False
     """Also replace the drafts that nobody has touched."""
+    mend_options: bool = False
+    """Draft nothing, but give new wrong options to the closed questions that were filtered."""
     per_video: int | None = None
     """Draft until each video has this many questions."""
     verified: bool = False
@@ -159,13 +168,16 @@ class FilterRequest(ModelRequest):
     The outcome's `tallies` has the number of questions that were set aside, under "filtered".
     """
 
-    model: str
+    model: str | Sequence[str]
+    """One model, or several that vote."""
+    votes: int | None = None
+    """How many of them must find a question easy. By default it is more than half."""
     videos: VideoSelection | None = None
     """The videos whose questions to try. None means all."""
     only: str | None = None
     """The one filter to apply, "blind" or "single-frame". None applies both."""
     judge: str | None = None
-    """The judge of open answers, by default `model`. "openai:NAME" is at the same endpoint."""
+    """The judge of open answers, by default the first model. "openai:NAME" is at its endpoint."""
     orders: int | None = None
     """A closed question is easy only if it is answered correctly in this many option orders."""
     max_pixels: int | None = None
@@ -266,10 +278,25 @@ class LabelFailuresRequest(ModelRequest):
     max_tokens: int | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class SecondOpinionRequest(ModelRequest):
+    """Have a model look at the most suspect questions, as `cfgtui suspects --model` does."""
+
+    model: str
+    limit: int = DEFAULT_SUSPECTS
+    frames: int | None = None
+    max_pixels: int | None = None
+    max_tokens: int | None = None
+
+    def __post_init__(self) -> None:
+        _require_at_least(1, limit=self.limit)
+
+
 Request = (
     RunRequest
     | SweepRequest
     | LabelFailuresRequest
+    | SecondOpinionRequest
     | JudgeRequest
     | DraftCaptionsRequest
     | DraftQuestionsRequest

@@ -36,6 +36,14 @@ class Probe:
     """None until an open answer is judged."""
 
 
+@dataclass(frozen=True)
+class Panel:
+    """Several models, of which so many must find a question easy under one ablation."""
+
+    models: tuple[str, ...]
+    votes: int
+
+
 def save(db: Database, probe: Probe) -> None:
     """Store a probe, in place of an earlier one by that model under that ablation."""
     columns = vars(probe) | {"replies": json.dumps(probe.replies, ensure_ascii=False)}

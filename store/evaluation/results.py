@@ -116,6 +116,12 @@ def wrong_answers(db: Database, run_id: int, keys: Sequence[str] | None = None) 
     return _select_among(db, f"NOT correct AND {_HAS_TEXTS}", run_id, keys)
 
 
+def on_true_premises(db: Database, run_id: int, keys: Sequence[str] | None = None) -> list[Result]:
+    """Return a run's current answers to open questions that are not gated, or some of them."""
+    condition = f"NOT (closed OR gated OR answer_stale) AND status <> 'excluded' AND {_HAS_TEXTS}"
+    return _select_among(db, condition, run_id, keys)
+
+
 def next_shared_key(db: Database, run_ids: Sequence[int], key: str | None, step: int) -> str | None:
     """Return the live question that two runs both answered, and that follows or precedes `key`."""
     comparison, direction = (">", "ASC") if step > 0 else ("<", "DESC")

@@ -44,6 +44,9 @@ class JobKind(StrEnum):
     DESCRIBE = "describe"
     TRAIN = "train"
     LABEL_FAILURES = "label_failures"
+    SECOND_OPINION = "second_opinion"
+    MARK_DENIALS = "mark_denials"
+    MEND_OPTIONS = "mend_options"
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ NOT_OFFERED = ("demo", "init", "annotate", "verify", "disputes", "take", "review
 """These make another project, or open a screen for which the workspace has a key."""
 
 # These are for scripts, or would need the terminal.
-_HIDDEN_PARAMETERS = ("as_json", "yes", "foreground", "mark", "sample")
+_HIDDEN_PARAMETERS = ("as_json", "yes", "foreground", "mark", "sample", "open_queue")
 
 
 def list_commands(root: "_click.Command") -> dict[str, Command]:

@@ -18,6 +18,7 @@ from cfgtui.engine.services.requests import (
 from cfgtui.store.dataset.probes import Ablation
 from cfgtui.tui.commands.context import Context, Json, project_of
 from cfgtui.tui.commands.job_options import (
+    MODEL_FORMS,
     ApiKeyEnv,
     BaseUrl,
     Budget,
@@ -111,6 +112,13 @@ def draft_questions(
     trust_remote_code: TrustRemoteCode = False,
     videos: Videos = None,
     redo: Redo = False,
+    mend_options: Annotated[
+        bool,
+        typer.Option(
+            "--mend-options",
+            help="Draft nothing, but give new wrong options to the filtered closed questions.",
+        ),
+    ] = False,
     per_video: Annotated[
         int,
         typer.Option(metavar="N", min=1, help="Draft until each video has N questions."),
@@ -138,6 +146,7 @@ def draft_questions(
         trust_remote_code=trust_remote_code,
         videos=videos or None,
         redo=redo,
+        mend_options=mend_options,
         per_video=per_video,
         verified=verified,
         temperature=temperature,
@@ -154,7 +163,14 @@ def draft_questions(
 @cli.command("filter")
 def filter_drafts(
     context: Context,
-    model: Model,
+    model: Annotated[
+        list[str],
+        typer.Option(metavar="M", help=f"Use this model: {MODEL_FORMS}. Repeat it for a vote."),
+    ],
+    votes: Annotated[
+        int | None,
+        option("N", "Filter a question if N of the models find it easy.", "more than half"),
+    ] = None,
     base_url: BaseUrl = None,
     api_key_env: ApiKeyEnv = None,
     serve: Serve = None,
@@ -168,7 +184,7 @@ def filter_drafts(
         option(
             "M",
             "Judge the open answers with this model. openai:MODEL is at the endpoint of --model.",
-            "the same as --model",
+            "the first --model",
         ),
     ] = None,
     orders: Annotated[
@@ -197,6 +213,7 @@ def filter_drafts(
         serve=serve,
         trust_remote_code=trust_remote_code,
         videos=videos or None,
+        votes=votes,
         only=only,
         judge=judge,
         orders=orders,

@@ -40,7 +40,7 @@ COMMANDS_BY_STAGE = {
         "merge",
     ),
     "Compare": ("score", "replies", "reparse", "audit", "review", "calibration", "failures"),
-    "Publish": ("balance", "freeze", "releases", "stats", "export"),
+    "Publish": ("suspects", "shortcuts", "balance", "freeze", "releases", "stats", "export"),
 }
 """Every top-level command, in the order in which a project first needs it."""
 

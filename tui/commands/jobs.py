@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from cfgtui.engine.jobs.settings import AgentSettings, AnswerSettings, JudgeSettings
+from cfgtui.engine.jobs.settings import AgentSettings, AnswerSettings, FrameOrder, JudgeSettings
 from cfgtui.engine.services.requests import FrameForm, JudgeRequest, RunRequest, ToolSet
 from cfgtui.tui.commands.context import Context, Json, OnlyVerified, project_of
 from cfgtui.tui.commands.job_options import (
@@ -18,7 +18,6 @@ from cfgtui.tui.commands.job_options import (
     Device,
     DryRun,
     Fps,
-    Frames,
     MaxPixels,
     Model,
     NoEngine,
@@ -49,7 +48,13 @@ def run(
     api_key_env: ApiKeyEnv = None,
     serve: Serve = None,
     trust_remote_code: TrustRemoteCode = False,
-    frames: Frames = None,
+    frames: Annotated[
+        int | None,
+        option("N", "Sample N frames from each video, or 0 for none.", "as many as --fps gives"),
+    ] = None,
+    frame_order: Annotated[
+        FrameOrder | None, option(None, "Show the frames out of order.", "in order")
+    ] = None,
     fps: Fps = None,
     max_pixels: MaxPixels = None,
     views: Annotated[
@@ -141,6 +146,7 @@ def run(
         serve=serve,
         trust_remote_code=trust_remote_code,
         frames=frames,
+        frame_order=frame_order,
         fps=fps,
         max_pixels=max_pixels,
         views=views or (),
@@ -186,6 +192,12 @@ def judge(
             metavar="N", min=1, help="Judge each answer N times, for `calibration` to compare."
         ),
     ] = JudgeRequest.repeats,
+    denials: Annotated[
+        bool,
+        typer.Option(
+            "--denials", help="Also mark the answers that deny a true premise: the gate's control."
+        ),
+    ] = False,
     temperature: Annotated[float | None, temperature_option(JudgeSettings)] = None,
     max_tokens: Annotated[int | None, max_tokens_option(JudgeSettings)] = None,
     device: Device = None,
@@ -205,6 +217,7 @@ def judge(
         serve=serve,
         trust_remote_code=trust_remote_code,
         record=record,
+        denials=denials,
         repeats=repeats,
         temperature=temperature,
         max_tokens=max_tokens,

@@ -111,7 +111,7 @@ KEYS_BY_CLASS = {
         tasks closed open accuracy ci costs videos n failed unscored stale excluded held_out
         unverified missing_as_zero left_out_keys cut_off no_choice content_filtered best_case
         caveat model_warnings protocol description judges corrected rank beats shared_questions
-        shared_accuracy""",
+        shared_accuracy gate_pass_rate denial_rate""",
     "CorrectedFigure": "value ci marks",
     "RunDescription": "model frames pixels views prompt protocol decoding agent judge source",
     "Figures": "closed open accuracy",
@@ -158,6 +158,17 @@ KEYS_BY_CLASS = {
     "Failures": "runs questions findings modes seed",
     "Weakness": "place text questions accuracy accuracy_elsewhere p examples",
     "FailureModes": "wrong by_people by_models models",
+    # suspects, shortcuts
+    "Suspects": "suspects questions voices checks",
+    "Suspect": "question_key question reference score reasons likely_answer",
+    "FaultEstimate": "suspects recent sample unchecked share ci",
+    "FaultCounts": "checked faulty",
+    "Shortcuts": "tasks giveaways ablations notes",
+    "TaskShortcuts": "n chance shortcuts",
+    "ShortcutScore": "accuracy ci p alarm",
+    "Giveaway": "question_key task_type shortcuts",
+    "AblationResult": "run ablation full_run tasks",
+    "TaskAblation": "n accuracy needed",
     # balance, export
     "BalanceReport": "seed reordered left_alone stale_answers change",
     "ExportReport": "files questions captions left_out removed warnings",

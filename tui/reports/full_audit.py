@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from cfgtui.engine.analysis.audit_records import Audit, Cost, Group, Overview, Slice
+from cfgtui.engine.analysis.pairs import DENIAL_COLUMN
 from cfgtui.store.evaluation.answers import Usage
 from cfgtui.tui.formatting import (
     format_bounds,
@@ -131,6 +132,7 @@ def _accuracy_table(audit: Audit) -> Grid:
         "  by the judge alone": audit.judge_only if has_overrides else None,
         "closed, mean over tasks": audit.over_tasks.get("closed"),
         "gates passed": audit.scores.get("gate_passed"),
+        "true premises denied": audit.scores.get(DENIAL_COLUMN),
     }
     for label, difference in optional_rows.items():
         if difference:
@@ -167,7 +169,7 @@ def _open_answers(audit: Audit) -> Iterator[Grid]:
         if audit.corrected_open:
             rows.append(["  corrected by people's marks", "", *score_cells(audit.corrected_open)])
     for name, difference in audit.scores.items():
-        if name != "gate_passed":
+        if name not in ("gate_passed", DENIAL_COLUMN):
             rows.append(
                 [
                     f"{name.replace('_', ' ')}, over questions",

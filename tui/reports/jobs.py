@@ -42,6 +42,9 @@ _LABELS = {
     JobKind.LABEL_FAILURES: _Labels(
         "labelling failures of", "{run}: {done:,} failures model-labelled"
     ),
+    JobKind.SECOND_OPINION: _Labels("checking suspects", "Second opinions: {done:,} given"),
+    JobKind.MARK_DENIALS: _Labels("marking denials of", "{run}: {done:,} checked for denials"),
+    JobKind.MEND_OPTIONS: _Labels("mending options", "Questions: {done:,} given new options"),
     JobKind.TRAIN: _Labels("training", "Training steps: {done:,} taken"),
 }
 

@@ -44,7 +44,7 @@ def results_table(scores: Mapping[str, RunScore], settings: Settings) -> Grid:
             for number, row in enumerate(rows)
             if runs[number].rank and figures[number] is not None
         }
-        if len(rivals) > 1:
+        if len(set(rivals.values())) > 1:
             best |= {
                 (number, position)
                 for number, value in rivals.items()

@@ -270,6 +270,7 @@ def _task_table(scores: Mapping[str, RunScore], settings: Settings) -> Grid:
         *open_rows,
         ["open", *(_format_score(run.open) for run in runs)],
         *right_or_wrong_rows,
+        *_gate_rows(runs),
         *_count_rows(runs),
     ]
     if any(run.failed or run.content_filtered or run.unscored for run in runs):
@@ -278,6 +279,16 @@ def _task_table(scores: Mapping[str, RunScore], settings: Settings) -> Grid:
         rows.append(["open, missing as 0", *(_format_score(mean.open) for mean in means)])
     title = "By task: closed questions in percent, then open ones from 0 to 10"
     return Grid(title, ["", *scores], rows)
+
+
+def _gate_rows(runs: Sequence[RunScore]) -> Iterator[list[str]]:
+    """Give the gate beside its control, since a model that always denies passes every gate."""
+    if any(run.gate_pass_rate is not None or run.denial_rate is not None for run in runs):
+        yield ["gates passed, %", *(format_percent(run.gate_pass_rate) for run in runs)]
+        label = "true premises denied, %"
+        if all(run.denial_rate is None for run in runs):
+            label = "denials: see judge --denials"
+        yield [label, *(format_percent(run.denial_rate) for run in runs)]
 
 
 def _task_cells(

@@ -33,9 +33,10 @@ _CLAIM_POLL_SECONDS = 5  # A claim runs out without a commit, so only polling no
 
 
 class AnnotateScreen(WorkScreen):
-    """The screen for the annotation queue. The other two queues' screens extend it."""
+    """The screen for the annotation queue. The other queues' screens extend it."""
 
     QUEUE = Queue.ANNOTATE
+    SESSION = AnnotationSession
     EMPTY_MESSAGE = "There are no videos yet. Escape leads to the workspace, which imports them."
     DESCRIPTION = (
         "Check each draft against its video, correct it, and approve it. The keys act on the "
@@ -82,7 +83,7 @@ class AnnotateScreen(WorkScreen):
         """It opens at `start`, or else on the first item that waits."""
         super().__init__(app_context)
         project = app_context.project
-        self.session = AnnotationSession(project, app_context.person, self.QUEUE, item_filter)
+        self.session = self.SESSION(project, app_context.person, self.QUEUE, item_filter)
         self.edit_store = self.session
         self.video_claim = self.session.video_claim
         self.view: CursorView | None = None

@@ -15,7 +15,7 @@ from cfgtui.store.dataset import items
 from cfgtui.store.dataset.items import ItemState
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder import releases
-from cfgtui.store.review import verdicts
+from cfgtui.store.review import suspects, verdicts
 
 _DEFAULT_SPLIT = "test"
 _IMPORT_LABEL = "an import"
@@ -95,6 +95,8 @@ def _dataset_card(selection: Selection, splits: Mapping[str, Selection]) -> Iter
     )
     yield "## Agreement"
     yield _agreement_section(selection)
+    yield "## Faults that remain"
+    yield _faults_section(selection)
     yield "## Videos"
     place = "not in this folder"
     if selection.options.with_videos:
@@ -184,6 +186,22 @@ def _public_name(author: Author, pseudonyms: dict[str, str]) -> str:
     if model.startswith("/"):
         return f"model {backend}:{PurePath(model).name}"
     return f"model {author.name}"
+
+
+def _faults_section(selection: Selection) -> str:
+    from cfgtui.engine.analysis.remaining_faults import describe_estimate, estimate_faults
+
+    db = selection.project.db
+    checks = suspects.checks(db)
+    if not checks:
+        return "No random sample of the questions has been checked for faults."
+    estimate = estimate_faults(checks, suspects.count_unchecked(db))
+    return (
+        f"People checked {estimate.suspects.checked:,} questions that models' answers or other "
+        f"signs made suspect, and found {estimate.suspects.faulty:,} faulty. Mending those favours "
+        f"the models that failed them. {describe_estimate(estimate)} These figures are for the "
+        "whole project from which this dataset was exported."
+    )
 
 
 def _agreement_section(selection: Selection) -> str:

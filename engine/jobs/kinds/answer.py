@@ -3,6 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from random import Random
+
+from PIL import Image
 
 from cfgtui.engine import prompts
 from cfgtui.engine.agent.episode import AgentConfig
@@ -14,6 +17,7 @@ from cfgtui.engine.models.replies import read_reply
 from cfgtui.engine.models.video_input import VideoInput, open_video_input
 from cfgtui.engine.prompts import Template
 from cfgtui.engine.prompts.questions import render_question
+from cfgtui.engine.video.sampling import Frames
 from cfgtui.store.database.connection import Database
 from cfgtui.store.dataset import items, videos
 from cfgtui.store.dataset.content import Question
@@ -42,6 +46,7 @@ class PendingQuestion:
 class AnswerInputs:
     """One video and its pending questions."""
 
+    settings: AnswerSettings
     video_input: VideoInput
     questions: list[PendingQuestion]
     agent_config: AgentConfig | None
@@ -70,7 +75,7 @@ def gather(project: Project, job_spec: JobSpec) -> AnswerInputs:
         questions.append(PendingQuestion(item.key, question, prompt, basis, settings.protocol))
     video_input = open_video_input(project, video_id, settings)
     agent_config = make_agent_config(project, settings.agent) if settings.agent else None
-    return AnswerInputs(video_input, questions, agent_config)
+    return AnswerInputs(settings, video_input, questions, agent_config)
 
 
 def perform(inputs: AnswerInputs, model: Model) -> Iterator[Answer]:
@@ -80,12 +85,12 @@ def perform(inputs: AnswerInputs, model: Model) -> Iterator[Answer]:
         by_clip[pending.question.clip].append(pending)
     for clip, questions in by_clip.items():
         try:
-            frames = inputs.video_input.frames(clip)
+            frames = _frames_to_show(inputs, clip)
         except UserError as error:
             for pending in questions:
                 yield _make_answer(pending, Reply(error=str(error)))
             continue
-        if inputs.agent_config:
+        if inputs.agent_config and frames:
             asked = [(pending.prompt, pending.question.options) for pending in questions]
             endings = run_episodes(inputs.agent_config, inputs.video_input, frames, asked, model)
             for position, ending in endings:
@@ -107,6 +112,26 @@ def store(db: Database, job_spec: JobSpec, answer: Answer) -> str | None:
     if answer.question_key not in answers.finished_keys(db, job_spec.run_id, job_spec.video_id):
         answers.save(db, job_spec.run_id, answer)
     return answer.error if answer.outcome is Outcome.ERROR else None
+
+
+def _frames_to_show(inputs: AnswerInputs, clip: tuple[float, float] | None) -> Frames | None:
+    """Sample the frames. Out of order, they keep the rising times, which would give it away."""
+    settings = inputs.settings
+    if settings.frames == 0:
+        return None
+    frames = inputs.video_input.frames(clip)
+    if settings.frame_order is None:
+        return frames
+    pictures: list[Image.Image] = []
+    for _, view in frames.by_view():
+        order = list(range(len(view.pictures)))
+        if settings.frame_order == "reversed":
+            order.reverse()
+        random = Random(seed_for(settings.seed, str(frames.seconds)))
+        while len(order) > 1 and order == sorted(order):
+            random.shuffle(order)
+        pictures += [view.pictures[number] for number in order]
+    return replace(frames, pictures=tuple(pictures))
 
 
 def _limit_was_raised(db: Database, job_spec: JobSpec) -> bool:

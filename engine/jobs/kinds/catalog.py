@@ -11,6 +11,9 @@ from cfgtui.engine.jobs.kinds import (
     judge,
     judge_probes,
     label_failures,
+    mark_denials,
+    mend_options,
+    second_opinion,
     synthesize,
     train,
 )
@@ -28,4 +31,7 @@ HANDLERS: dict[JobKind, JobHandler[Any, Any]] = {
     JobKind.DESCRIBE: describe.HANDLER,
     JobKind.TRAIN: train.HANDLER,
     JobKind.LABEL_FAILURES: label_failures.HANDLER,
+    JobKind.SECOND_OPINION: second_opinion.HANDLER,
+    JobKind.MARK_DENIALS: mark_denials.HANDLER,
+    JobKind.MEND_OPTIONS: mend_options.HANDLER,
 }

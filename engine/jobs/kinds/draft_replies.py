@@ -118,6 +118,11 @@ def read_question(
     return _make_draft(reply, parse)
 
 
+def without_label(option: str) -> str:
+    """Remove the letter or the number that a model has put before an option."""
+    return _OPTION_LABEL.sub("", option)
+
+
 def _make_draft(reply: Reply, parse: Callable[[str], C]) -> Draft[C]:
     if reply.error or reply.cut_off:
         return Draft(failure=reply.error or "A draft was cut off. Raise --max-tokens.")
@@ -159,9 +164,7 @@ def _parse_question(raw: str, task: str, form: QuestionForm) -> Question:
             really=gated.really,
         )
     closed = _ClosedReply.model_validate(fields)
-    options = [
-        _OPTION_LABEL.sub("", option) for option in (closed.right_option, *closed.wrong_options)
-    ]
+    options = [without_label(option) for option in (closed.right_option, *closed.wrong_options)]
     # The options are shuffled here, since models favour some positions for the right option.
     shuffled = sorted(options, key=lambda option: stable_random(closed.question, option))
     right_option = options[0]

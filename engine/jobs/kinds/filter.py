@@ -118,9 +118,10 @@ def store(db: Database, job_spec: JobSpec, result: TrialResult) -> str | None:
     if isinstance(result.outcome, str):
         return result.outcome
     probe = result.outcome
-    easy_questions.record_probe(db, result.item, probe)
+    judge = FilterSettings.model_validate_json(job_spec.settings).judge
+    easy_questions.record_probe(db, result.item, probe, judge.panel)
     if probe.easy is None:
-        settings = FilterSettings.model_validate_json(job_spec.settings).judge.model_dump_json()
+        settings = judge.model_dump_json()
         keys = [judge_probes.job_key(result.item, probe)]
         judging = replace(job_spec, kind=JobKind.JUDGE_PROBES, settings=settings, keys=keys)
         jobs.add_follow_up(db, unix_account(), judging)

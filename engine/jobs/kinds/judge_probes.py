@@ -6,6 +6,7 @@ from cfgtui.engine.annotation import easy_questions
 from cfgtui.engine.jobs.kinds import judge
 from cfgtui.engine.jobs.kinds.handler import JobHandler
 from cfgtui.engine.jobs.kinds.judge import JudgedCase, JudgeInputs
+from cfgtui.engine.jobs.settings import JudgeSettings
 from cfgtui.store.database.connection import Database
 from cfgtui.store.dataset import items, probes
 from cfgtui.store.dataset.content import Question
@@ -60,7 +61,8 @@ def store(db: Database, job_spec: JobSpec, judged: JudgedCase[PendingProbe]) -> 
         easy = judgment.correctness >= pending.pass_mark
         grade = f"correctness {judgment.correctness:g}"
     probe = replace(pending.probe, easy=easy, finding=f"{grade}, says {judged.judge}")
-    easy_questions.record_probe(db, pending.item, probe)
+    panel = JudgeSettings.model_validate_json(job_spec.settings).panel
+    easy_questions.record_probe(db, pending.item, probe, panel)
     return None
 
 

@@ -2,10 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from itertools import product
 from math import ceil
 
 from cfgtui.engine.annotation import easy_questions, editing
-from cfgtui.engine.jobs.kinds import draft_captions, draft_qa, judge_probes
+from cfgtui.engine.jobs.kinds import draft_captions, draft_qa, judge_probes, mend_options
 from cfgtui.engine.jobs.planning.frame_limits import capped_rate_notes, longest_first
 from cfgtui.engine.jobs.planning.plan import Plan, count_notes, queue_jobs
 from cfgtui.engine.jobs.settings import (
@@ -118,13 +119,31 @@ def plan_questions(
     return Plan(None, JobKind.DRAFT_QA, queued, notes)
 
 
+def plan_mending(project: Project, settings: QuestionDraftSettings, scope: VideoScope) -> Plan:
+    """Queue new wrong options for the closed questions that a filter has set aside."""
+    db = project.db
+    keys_by_video = defaultdict(list)
+    without_caption = 0
+    for item in items.questions(db):
+        if (scope is None or item.video_id in scope) and mend_options.can_mend(db, item):
+            if items.caption_text(db, item.video_id):
+                keys_by_video[item.video_id].append(item.key)
+            else:
+                without_caption += 1
+    queued = _queue_drafts(project, JobKind.MEND_OPTIONS, settings, keys_by_video)
+    notes = count_notes({"Questions skipped, as their video has no caption": without_caption})
+    if queued:
+        notes.append("Mended questions are drafts again. Try them with `cfgtui filter`.")
+    return Plan(None, JobKind.MEND_OPTIONS, queued, notes)
+
+
 def plan_filtering(
     project: Project,
-    settings: FilterSettings,
+    voters: Sequence[FilterSettings],
     scope: VideoScope = None,
     ablations: Sequence[Ablation] = tuple(Ablation),
 ) -> list[Plan]:
-    """Queue the draft questions that this model has not tried, and its replies left to judge.
+    """Queue the draft questions that each model has not tried, and the replies left to judge.
 
     A question that someone has restored after an earlier filtering is not tried again.
     """
@@ -138,26 +157,39 @@ def plan_filtering(
         and (scope is None or item.video_id in scope)
     ]
     with_file = videos.with_file(db)
-    keys_to_try: dict[int, list[str]] = defaultdict(list)
+    trials = [
+        (item, ablation)
+        for item in drafts
+        for ablation in ablations
+        if ablation is Ablation.BLIND or item.video_id in with_file
+    ]
+    without_file = len(drafts) * len(ablations) - len(trials)
+    judge = voters[0].judge
+    keys_to_try: list[dict[int, list[str]]] = [defaultdict(list) for _ in voters]
     keys_to_judge: dict[int, list[str]] = defaultdict(list)
-    without_file = 0
-    for item in drafts:
-        for ablation in ablations:
-            probe = probes.find(db, item.revision_id, ablation, settings.model.label)
-            if ablation is Ablation.SINGLE_FRAME and item.video_id not in with_file:
-                without_file += 1
-            elif probe is None:
-                keys_to_try[item.video_id].append(easy_questions.probe_key(item, ablation))
-            elif probe.easy is None:
-                keys_to_judge[item.video_id].append(judge_probes.job_key(item, probe))
+    for (item, ablation), (settings, keys) in product(
+        trials, zip(voters, keys_to_try, strict=True)
+    ):
+        probe = probes.find(db, item.revision_id, ablation, settings.model.label)
+        if probe is None:
+            keys[item.video_id].append(easy_questions.probe_key(item, ablation))
+        elif probe.easy is None:
+            keys_to_judge[item.video_id].append(judge_probes.job_key(item, probe))
+        elif probe.easy:  # It was outvoted, and fewer votes may now be enough.
+            easy_questions.record_probe(db, item, probe, judge.panel)
 
     with db.write():
-        queued_tries = queue_jobs(db, JobKind.FILTER, None, settings, keys_to_try)
-        queued_judgments = queue_jobs(db, JobKind.JUDGE_PROBES, None, settings.judge, keys_to_judge)
+        queued_tries = sum(
+            queue_jobs(db, JobKind.FILTER, None, settings, keys)
+            for settings, keys in zip(voters, keys_to_try, strict=True)
+        )
+        queued_judgments = queue_jobs(db, JobKind.JUDGE_PROBES, None, judge, keys_to_judge)
     notes = count_notes(
         {"Questions not tried on a frame, as their video has no file": without_file}
     )
-    if not items.count_by_state(db, ItemKind.QUESTION)[ItemState.DRAFT]:
+    if queued_tries:
+        notes += easy_questions.describe_chance(trials, voters[0].orders, judge.panel)
+    if not (drafts or items.count_by_state(db, ItemKind.QUESTION)[ItemState.DRAFT]):
         notes.append("No question is a draft, and only drafts are filtered.")
     return [
         Plan(None, JobKind.FILTER, queued_tries, notes),

@@ -23,7 +23,7 @@ def longest_first(
 
 def capped_rate_notes(settings: FrameSettings, seconds_by_video: Mapping[int, float]) -> list[str]:
     """Return a note on the videos that are too long to be sampled at the full rate, if any."""
-    if settings.frames:
+    if settings.frames is not None:
         return []
     fps = settings.fps or DEFAULT_FPS
     limit = settings.model.max_frames or MAX_FRAMES_BY_RATE

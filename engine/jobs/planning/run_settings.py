@@ -23,6 +23,7 @@ class AnswerOverrides:
 
     frames: int | None = None
     fps: float | None = None
+    frame_order: str | None = None
     max_pixels: int | None = None
     views: tuple[str, ...] | None = None
     max_tokens: int | None = None

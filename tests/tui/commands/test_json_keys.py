@@ -28,7 +28,9 @@ from cfgtui.engine.services.release_diff import ReleaseDiff
 from cfgtui.engine.services.reparsing import RunReparse
 from cfgtui.engine.services.replies import RunReplies
 from cfgtui.engine.services.run_list import RunSummary
+from cfgtui.engine.services.shortcuts import Shortcuts
 from cfgtui.engine.services.status import ProjectStatus
+from cfgtui.engine.services.suspects import Suspects
 from cfgtui.engine.services.team import AssignReport
 from cfgtui.engine.services.video_list import VideoSummary
 from cfgtui.engine.training.findings import Findings
@@ -53,6 +55,8 @@ PRINTED_RECORDS = [
     DatasetStats,
     ExportReport,
     Failures,
+    Shortcuts,
+    Suspects,
     Findings,
     FramesReport,
     GoldItem,

@@ -44,7 +44,7 @@ class TabScreen(ComparisonScreen):
         *(
             bind(f"dashboard.{action}", action)
             for action in (
-                *("annotate", "verify", "disputes", "review", "take", "clips", "tools"),
+                *("annotate", "verify", "disputes", "suspects", "review", "take", "clips", "tools"),
                 *("draft", "run", "judge", "pair", "report", "export"),
                 *("start", "stop", "pause", "cancel", "logs"),
             )
@@ -109,6 +109,12 @@ class TabScreen(ComparisonScreen):
     async def action_disputes(self) -> None:
         """Open the queue of disputed items."""
         await DisputesScreen(self.app_context).replace(self)
+
+    async def action_suspects(self) -> None:
+        """Open the queue of suspect questions."""
+        from cfgtui.tui.screens.suspects import SuspectsScreen  # It loads polars.
+
+        await SuspectsScreen(self.app_context).replace(self)
 
     async def action_clips(self, video_name: str | None = None) -> None:
         """Open the screen on which recordings are cut."""

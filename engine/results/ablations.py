@@ -1,0 +1,33 @@
+"""Tell the runs that saw the video from those that saw none of it, one frame, or no order."""
+
+from collections.abc import Sequence
+
+from cfgtui.store.evaluation.runs import Run
+
+NO_FRAMES = "no frames"
+
+_SHARED_SETTINGS = ("prompt_hash", "without_options", "agent", "temperature", "views")
+
+
+def ablation_of(run: Run) -> str | None:
+    """Say what was kept from a run, or return None if nothing is known to have been."""
+    frames, order = run.settings.get("frames"), run.settings.get("frame_order")
+    if frames in (0, 1):
+        return "one frame" if frames else NO_FRAMES
+    return f"{order} frames" if order else None
+
+
+def full_run_for(ablated: Run, runs: Sequence[Run]) -> Run | None:
+    """Find the run that differs only in having seen the video. Of several, it has most frames."""
+    shared = [*_SHARED_SETTINGS]
+    if ablated.settings.get("frames") != 0:
+        shared.append("max_pixels")
+    if ablated.settings.get("frame_order"):
+        shared += ["frames", "fps"]
+
+    def setup(run: Run) -> list[object]:
+        model = run.settings.get("model", {})
+        return [model.get("backend"), model.get("id"), *map(run.settings.get, shared)]
+
+    alike = [run for run in runs if not ablation_of(run) and setup(run) == setup(ablated)]
+    return max(alike, key=lambda run: run.settings.get("frames") or float("inf"), default=None)
