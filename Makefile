@@ -1,11 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
+BASE := .venv/base-installed
 INSTALLED := .venv/installed
 
 .PHONY: demo quick test lint model bench reference
 
-demo: $(INSTALLED)
-	$(BIN)/cfgtui demo
+demo: $(BASE)
+	PIP_CONSTRAINT=constraints.txt $(BIN)/cfgtui demo --install
 
 # The faster tests of the store, the engine and the commands.
 QUICK_TESTS := tests/store tests/test_upgrades.py tests/test_faults.py tests/tui/commands \
@@ -52,8 +53,14 @@ model: $(INSTALLED)
 	$(BIN)/hf download HuggingFaceTB/SmolVLM2-256M-Video-Instruct --exclude 'onnx/*'
 	$(BIN)/hf download openai/whisper-tiny --include '*.json' --include '*.txt' --include '*.safetensors'
 
+$(BASE): pyproject.toml constraints.txt
+	@echo "Installing into .venv, which takes about a minute. PyTorch follows while the app is open."
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --no-compile --quiet --constraint constraints.txt --editable .
+	@touch $@
+
 $(INSTALLED): pyproject.toml constraints.txt
 	@echo "Installing into .venv. With PyTorch, the first time takes about 5 minutes and 7 GB."
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install $(PIP_OPTIONS) --constraint constraints.txt --editable '.[train,ray,dev]'
-	@touch $@
+	@touch $@ $(BASE)

@@ -58,7 +58,11 @@ class AppContext:
     """
 
     def __init__(
-        self, project: Project, person: Author, commands: Mapping[str, Command], notice: str = ""
+        self,
+        project: Project,
+        person: Author,
+        commands: Mapping[str, Command],
+        notice: Callable[[], str] = str,
     ) -> None:
         self.commands = commands
         """The commands that the workspace offers, by name."""

@@ -112,7 +112,7 @@ class AuditMeasures:
         return {
             column: self.difference(subset, column)
             for column in columns
-            if self._estimates[subset, column].row_count
+            if (subset, column) in self._estimates and self._estimates[subset, column].row_count
         }
 
     def accuracy(self, subset: Subset) -> Accuracy:

@@ -1,7 +1,7 @@
 """Weigh everyone's answers as evidence that a question's reference answer is wrong.
 
 A voice is a system with all its repeats, or a person. It counts for more the more often it is
-right on such questions, and for less the more its errors are those of the question's other voices.
+right on such questions, and for less the more it errs as the question's other voices do.
 """
 
 from collections.abc import Sequence

@@ -16,6 +16,11 @@ def split_words(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 
 
+def quoted(text: str) -> str:
+    """Put a text in quotes for use within a sentence, without its own full stop."""
+    return f"“{text.removesuffix('.')}”"
+
+
 def content_words(text: str) -> set[str]:
     """Return the distinct words of a text that are not stop words."""
     return set(split_words(text)) - STOP_WORDS

@@ -7,13 +7,14 @@ from functools import cached_property
 from itertools import chain, cycle
 
 from cfgtui.engine.analysis.remaining_faults import FaultEstimate, estimate_faults
+from cfgtui.engine.analysis.words import quoted
 from cfgtui.engine.annotation import editing
 from cfgtui.engine.annotation.cursor import Cursor, CursorView, Pane
 from cfgtui.engine.annotation.editing import Edit
 from cfgtui.engine.annotation.queues import QueuePosition
 from cfgtui.engine.annotation.session import AnnotationSession
+from cfgtui.engine.annotation.suspect_ranking import Suspect, SuspectRanking
 from cfgtui.engine.annotation.undo import Undo
-from cfgtui.engine.results.suspects import Suspect, SuspectRanking
 from cfgtui.store.database.connection import Database
 from cfgtui.store.dataset import items
 from cfgtui.store.dataset.content import Question
@@ -101,7 +102,7 @@ class SuspectCursor(Cursor):
         if not turn.is_sampled:
             reasons = [*turn.suspect.reasons]
             if turn.suspect.likely_answer:
-                reasons.insert(0, f"The likelier answer is “{turn.suspect.likely_answer}”.")
+                reasons.insert(0, f"The likelier answer is {quoted(turn.suspect.likely_answer)}.")
         new = replace(old, warnings=list(dict.fromkeys([*reasons, *old.warnings])))
         questions = [new if one is old else one for one in view.video_view.questions]
         return replace(

@@ -24,6 +24,8 @@ from cfgtui.store.folder.project import Project
 
 DEFAULT_FOLDER = Path("cfgtui-demo")
 RECORDED_RUNS = ("smol-256m", "smol-500m")
+COST_AXIS = "output_tokens"
+"""Both runs read the same input, so only their output sets their costs apart."""
 _DYNAMIC_AGENT = "agent-dynamic"
 RECORDED_AGENTS = ("agent-static", _DYNAMIC_AGENT)
 LIVE_RUN = "live"

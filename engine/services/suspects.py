@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from cfgtui.engine.analysis.remaining_faults import FaultEstimate, estimate_faults
-from cfgtui.engine.results.suspects import Suspect, SuspectRanking
+from cfgtui.engine.annotation.suspect_ranking import Suspect, SuspectRanking
 from cfgtui.engine.services.requests import DEFAULT_SUSPECTS
 from cfgtui.store.errors import UserError
 from cfgtui.store.folder.project import Project

@@ -1,4 +1,4 @@
-"""Commands that create a project and report on it: `demo`, `init` and `status`."""
+"""Commands that create a project and report on it: `init` and `status`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cfgtui.engine.services.projects import InitRequest, init_project
-from cfgtui.store.errors import UserError
-from cfgtui.store.folder.project import Project
 from cfgtui.store.folder.settings import EvaluationProtocol
 from cfgtui.tui.commands.context import Context, Json, global_options, project_of
 from cfgtui.tui.commands.output import (
@@ -15,76 +13,13 @@ from cfgtui.tui.commands.output import (
     print_result,
     print_rich,
     print_text,
-    print_warning,
 )
-from cfgtui.tui.commands.screens import open_app, require_terminal
 from cfgtui.tui.formatting import pluralize
-from cfgtui.tui.reports.renderers.terminal import TerminalDocument
 
 if TYPE_CHECKING:
     from cfgtui.engine.services.status import ProjectStatus
 
 cli = typer.Typer()
-
-_DEMO_NOTICE = "The drafts are model-written. Models as small as these only show the workflow."
-
-
-@cli.command()
-def demo(
-    context: Context,
-    folder: Annotated[
-        Path | None,
-        typer.Argument(
-            metavar="[DIR]", help="Keep the sample project in this folder. [default: ./cfgtui-demo]"
-        ),
-    ] = None,
-    no_engine: Annotated[
-        bool, typer.Option("--no-engine", help="Do not start the run in the background.")
-    ] = False,
-    headless: Annotated[
-        bool, typer.Option("--headless", help="Print the audit instead of opening the app.")
-    ] = False,
-    as_json: Json = False,
-) -> None:
-    """Open a sample project, with a real run in the background."""
-    from cfgtui.engine.services.demo import DEFAULT_FOLDER, RECORDED_RUNS, make_demo
-
-    opens_app = not (headless or as_json)
-    if opens_app:
-        require_terminal()
-    folder = folder or global_options(context).project_folder or DEFAULT_FOLDER
-    project = context.with_resource(make_demo(folder))
-    notice = _DEMO_NOTICE
-    if not no_engine:
-        notice += " " + _try_live_run(project)
-    if opens_app:
-        open_app(context, project, notice=notice)
-        return
-
-    from cfgtui.engine.services.audits import audit
-    from cfgtui.tui.reports.full_audit import audit_document
-
-    print_warning(
-        f"The sample project is in {folder}; `cfgtui status --project {folder}` shows its jobs."
-    )
-    print_warning(notice)
-    report = audit(project, *RECORDED_RUNS)
-    print_result(as_json, report, TerminalDocument(audit_document(report, *RECORDED_RUNS)))
-
-
-def _try_live_run(project: Project) -> str:
-    """Start the demo's background run, and return what to tell the user about it."""
-    from cfgtui.engine.services.demo import LIVE_MODEL, LIVE_RUN, start_live_run
-
-    try:
-        start_live_run(project)
-    except UserError as error:
-        return f"There is no live run, and the rest works. {error}"
-    model_name = LIVE_MODEL.rpartition("/")[2]
-    return (
-        f"In the background, {model_name} answers and judges the run {LIVE_RUN!r}: "
-        "choose it with p to watch the counts move."
-    )
 
 
 @cli.command()

@@ -47,12 +47,12 @@ def open_app(
     context: Context,
     project: Project,
     make_screen: "Callable[[AppContext], BaseScreen] | None" = None,
-    notice: str = "",
+    notice: Callable[[], str] = str,
 ) -> None:
     """Run the app until the user quits, and then end the command with the app's exit status.
 
     It starts on the screen that `make_screen` returns, or else on the workspace, which shows
-    `notice` at its top.
+    at its top what `notice` returns.
     """
     require_terminal()
     from cfgtui.tui.app import CfgApp

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cfgtui.engine.analysis.shortcuts import SHORTCUTS
+from cfgtui.engine.analysis.shortcuts import ALL_TASKS, SHORTCUTS
 from cfgtui.engine.services.shortcuts import AblationResult, Shortcuts
 from cfgtui.tui.formatting import format_bounds, format_count, format_p_value, format_percent
 from cfgtui.tui.reports.audit import percent_cells
@@ -29,6 +29,7 @@ def _shortcut_blocks(report: Shortcuts) -> Iterator[Block]:
     rows, alarms = [], []
     for task, figures in report.tasks.items():
         chance = format_percent(figures.chance)
+        scope = "Over all tasks" if task == ALL_TASKS else f"In {task}"
         label = [task, f"{figures.n:,}", chance]
         for name, score in figures.shortcuts.items():
             accuracy = format_percent(score.accuracy)
@@ -36,9 +37,7 @@ def _shortcut_blocks(report: Shortcuts) -> Iterator[Block]:
             rows.append([*label, name, accuracy, interval, format_p_value(score.p)])
             label = ["", "", ""]
             if score.alarm:
-                alarms.append(
-                    f"In {task}, {SHORTCUTS[name]} scores {accuracy}%, against {chance}%."
-                )
+                alarms.append(f"{scope}, {SHORTCUTS[name]} scores {accuracy}%, against {chance}%.")
     yield from (Paragraph(alarm, "warning") for alarm in alarms)
     if not alarms:
         yield Paragraph("No shortcut is shown to beat chance. The intervals say how far one might.")

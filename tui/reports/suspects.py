@@ -1,6 +1,7 @@
 """The list of suspect questions."""
 
 from cfgtui.engine.analysis.remaining_faults import FaultEstimate, describe_estimate
+from cfgtui.engine.analysis.words import quoted
 from cfgtui.engine.services.suspects import Suspects
 from cfgtui.tui.formatting import pluralize
 from cfgtui.tui.reports.blocks import Block, Paragraph
@@ -12,9 +13,9 @@ def suspects_document(report: Suspects) -> list[Block]:
     title = f"{listed} among {pluralize(report.questions, 'question')}"
     blocks: list[Block] = [Paragraph(title, "title")]
     for place, suspect in enumerate(report.suspects, 1):
-        answers = f"The reference is “{suspect.reference}”"
+        answers = f"The reference is {quoted(suspect.reference)}"
         if suspect.likely_answer:
-            answers += f", and “{suspect.likely_answer}” is likelier"
+            answers += f", and {quoted(suspect.likely_answer)} is likelier"
         blocks += [
             Paragraph(
                 f"{place}. {suspect.question_key} ({suspect.score:+.1f}): {suspect.question}"

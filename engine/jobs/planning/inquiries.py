@@ -41,8 +41,8 @@ def plan_denials(project: Project, run: Run, settings: JudgeSettings) -> Plan:
 
 def plan_second_opinions(project: Project, settings: FrameSettings, limit: int) -> Plan:
     """Queue those of the most suspect questions on which this model has given no opinion."""
+    from cfgtui.engine.annotation.suspect_ranking import SuspectRanking  # It loads polars.
     from cfgtui.engine.jobs.kinds.second_opinion import lacks_opinion
-    from cfgtui.engine.results.suspects import SuspectRanking  # It loads polars.
 
     db = project.db
     with_file = videos.with_file(db)

@@ -97,7 +97,7 @@ def test_picks_captions_and_gates_are_signs(project):
         answer(project, run, "gated", gate_passed=False, correctness=0, detailedness=0)
     reasons = {one.question_key: one.reasons[-1] for one in engine.suspects(project).suspects}
     assert reasons == {
-        "closed": "1 of 1 chose “Both hands.”: second (blind pick).",
+        "closed": "1 of 1 chose “Both hands”: second (blind pick).",
         "other": "The caption has none of the reference's own words.",
         "gated": "No system or person passes its gate, so its premise may be true.",
     }
@@ -112,7 +112,7 @@ def test_a_second_opinion_is_blind_to_the_key_and_changes_no_item(project, serve
     (request,) = server.requests
     assert len(request.parts) > 2
     assert "I lift the jug" in request.text and "<reference>" not in request.text
-    assert "openai:scripted finds it faulty. It answers “My left hand.”" in suspect["reasons"][-1]
+    assert "openai:scripted finds it faulty. It answers “My left hand”." in suspect["reasons"][-1]
     assert (item(project, "closed"), suspect["score"]) == (before[0], pytest.approx(before[1] + 2))
 
 

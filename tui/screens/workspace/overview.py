@@ -82,6 +82,7 @@ class OverviewScreen(TabScreen):
         self._queue_sizes: dict[Queue, int] = {}
         self._status: ProjectStatus | None = None
         self._step: Step | None = None
+        self._shown_step: object = None
         self._has_step = asyncio.Event()
 
     def compose_body(self) -> ComposeResult:
@@ -97,6 +98,8 @@ class OverviewScreen(TabScreen):
             self._panels[name].show_page(page)
         self._panels["audit"].display = self.app_context.comparison_request is not None
         self.run_worker(self.poll_forever(self._show_queues, _CLAIMS_POLL_SECONDS))
+        if self.app_context.notice():
+            self.run_worker(self.poll_forever(self._show_next_step, 1))
 
     def on_unmount(self) -> None:
         """Keep the panels for the next visit."""
@@ -162,12 +165,7 @@ class OverviewScreen(TabScreen):
         status = self._status = await context.run_report(project_status, project)
         self._step = next_step(status, self._queue_sizes)
         self._has_step.set()
-        notices = [
-            plain_text(text, "yellow")
-            for text in (context.notice, network_warning(project))
-            if text
-        ]
-        panels["next"].show(Group(*notices, overview.step_text(self._step, project.settings)))
+        await self._show_next_step()
         title = f"Progress · {pluralize(status.videos, 'video')}"
         if is_first:
             panels["progress"].show(overview.ProgressBars(status, None), title)
@@ -184,6 +182,16 @@ class OverviewScreen(TabScreen):
         changes = await context.run_report(list_changes, project)
         hint = f"{key_label('dashboard.changes')} undoes one" if changes else ""
         panels["changes"].show(recent_changes_text(changes), subtitle=hint)
+
+    async def _show_next_step(self) -> None:
+        """Show the step below any notice. The demo's notice changes as its install goes on."""
+        context = self.app_context
+        shown = (self._step, context.notice(), network_warning(context.project))
+        if self._step and shown != self._shown_step:
+            self._shown_step = shown
+            notices = [plain_text(text, "yellow") for text in shown[1:] if text]
+            step = overview.step_text(self._step, context.project.settings)
+            self._panels["next"].show(Group(*notices, step))
 
     async def _count_pairs(self) -> None:
         has_two = len(await self.app_context.run_action(run_names, self.app_context.project)) > 1

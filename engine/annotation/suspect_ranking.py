@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from cfgtui.engine.analysis.votes import weigh_votes
+from cfgtui.engine.analysis.words import quoted
+from cfgtui.engine.annotation.signs import Sign, find_signs
 from cfgtui.engine.results.ablations import ablation_of
-from cfgtui.engine.results.signs import Sign, find_signs
 from cfgtui.store.database.connection import Database
 from cfgtui.store.dataset import items
 from cfgtui.store.dataset.content import NO_TASK, OPTION_LETTERS, Question
@@ -191,5 +192,5 @@ def _describe_votes(
     }
     for answer, names in sorted(wrong.items(), key=lambda pair: (-len(pair[1]), pair[0] or "")):
         who = f": {', '.join(sorted(names))}" if len(names) <= _MAX_NAMES else ""
-        what = f"chose “{answer}”" if answer else "got it wrong"
+        what = f"chose {quoted(answer)}" if answer else "got it wrong"
         yield f"{len(names)} of {voices} {what}{who}."

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from cfgtui.engine.analysis.words import content_words
+from cfgtui.engine.analysis.words import content_words, quoted
 from cfgtui.engine.annotation import checks
 from cfgtui.store.dataset.content import Question
 from cfgtui.store.review.suspects import SecondOpinion
@@ -38,7 +38,7 @@ def find_signs(
         yield from _unsupported(question, _stems(caption))
     for opinion in opinions:
         if opinion.faulty:
-            answer = f" It answers “{opinion.answer}”." if opinion.answer else ""
+            answer = f" It answers {quoted(opinion.answer)}." if opinion.answer else ""
             text = f"The model {opinion.model} finds it faulty.{answer} {opinion.reason}"
             yield Sign(text.strip(), _SECOND_OPINION, opinion.answer)
         else:
@@ -54,7 +54,8 @@ def _unsupported(question: Question, caption: frozenset[str]) -> Iterator[Sign]:
     for option in question.options:
         own, lacking = _stems(option) - reference, reference - _stems(option)
         if lacking and lacking.isdisjoint(caption) and own and own <= caption:
-            yield Sign(f"The caption supports “{option}”, and not the reference.", _UNSUPPORTED)
+            text = f"The caption has the words of {quoted(option)}, and lacks the reference's."
+            yield Sign(text, _UNSUPPORTED)
             return
 
 
