@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from cfgtui.engine import open_project
+from cfgtui.engine.analysis.resampling import FEW_QUESTIONS
 from tests.released import scripted_model
 from tests.released.saved_projects import FORMATS, IN_PROGRESS, query, restore, with_current_account
 from tests.support.waiting import until
@@ -15,8 +16,18 @@ SAVED_PROJECTS = sorted(path.name for path in FORMATS.iterdir() if path.is_dir()
 
 
 def differences(actual, expected, path=""):
-    """Yield where a report departs from the recorded one. Later releases may add keys."""
-    if isinstance(expected, dict) and isinstance(actual, dict):
+    """Yield where a report departs from the recorded one. Later releases may add keys.
+
+    They may add warnings and reword sentences, and give no interval for a slice of few questions.
+    """
+    if path.endswith(("/summary", "/notes")):
+        return
+    if path.endswith("/warnings"):
+        yield from (f"{path} lacks {text!r}" for text in expected if text not in actual)
+    elif isinstance(expected, dict) and isinstance(actual, dict):
+        if "p_holm" in expected and expected["n"] < FEW_QUESTIONS:
+            accuracy = expected["accuracy"] | {"ci": None, "ci_unclustered": None}
+            expected = expected | {"accuracy": accuracy}
         for key, value in expected.items():
             if key in actual:
                 yield from differences(actual[key], value, f"{path}/{key}")

@@ -54,13 +54,15 @@ def step_text(step: Step, settings: Settings) -> Text:
 
 def queue_lines(sizes: Mapping[Queue, int]) -> list[Text]:
     """Give each queue's size beside the key that opens it."""
-    return [
+    lines = [
         Text.assemble(
             plain_text(key_label(f"dashboard.{queue}"), "bold"),
             (f"  {sizes[queue]:,} {label}", "" if sizes[queue] else "dim"),
         )
         for queue, label in QUEUE_LABELS.items()
     ]
+    suspects_key = plain_text(key_label("dashboard.suspects"), "bold")
+    return [*lines, Text.assemble(suspects_key, ("  questions that may be faulty", "dim"))]
 
 
 @dataclass(frozen=True)

@@ -61,16 +61,7 @@ class OverviewScreen(TabScreen):
         bind("table.open", "next_step", "next step"),
         *(
             bind(f"dashboard.{action}", action, action)
-            for action in (
-                "annotate",
-                "verify",
-                "disputes",
-                "review",
-                "suspects",
-                "draft",
-                "run",
-                "judge",
-            )
+            for action in ("annotate", "verify", "disputes", "review", "draft", "run", "judge")
         ),
     ]
 
