@@ -57,6 +57,11 @@ def join_names(names: Sequence[str], limit: int = 5) -> str:
     return listed
 
 
+def format_score(score: float | None) -> str:
+    """Format a score from 0 to 10, which may be unknown."""
+    return UNKNOWN if score is None else f"{score:.2f}"
+
+
 def format_percent(share: float | None, digits: int = 1) -> str:
     """Format a fraction as a percentage, without the percent sign."""
     return UNKNOWN if share is None else f"{100 * share:.{digits}f}"

@@ -47,6 +47,11 @@ class Confirmation:
         else:
             if not self._was_shown:
                 print_rich(change_text(report))
-            print_text(undo_hint(report) if report.change else "Nothing was changed.")
+            if report.change:
+                print_text(undo_hint(report))
+            elif report.is_empty and not report.left_alone:
+                print_text("Nothing was changed, as nothing matches or all is so already.")
+            else:
+                print_text("Nothing was changed.")
         if report.is_empty and report.left_alone:
             raise typer.Exit(1)

@@ -56,4 +56,4 @@ def diff(
     difference = diff_releases(project, a, b, all_states=all_states)
     if changelog:
         write_files(project, [(changelog, changelog_markdown(difference).encode())])
-    print_result(as_json, difference, diff_text(difference))
+    print_result(as_json, difference, diff_text(difference, all_states=all_states))

@@ -22,7 +22,7 @@ def releases_table(releases: Sequence[Release]) -> RenderableType:
     return make_table(["release", "date", "by", "note"], rows, label_columns=4)
 
 
-def diff_text(diff: ReleaseDiff) -> RenderableType:
+def diff_text(diff: ReleaseDiff, *, all_states: bool) -> RenderableType:
     """Count the differences, and show the first few of each kind."""
     parts: list[RenderableType] = [plain_text(f"From {diff.a.name} to {_name_of(diff.b)}", "bold")]
     for noun, changes in (("Questions", diff.questions), ("Captions", diff.captions)):
@@ -33,6 +33,11 @@ def diff_text(diff: ReleaseDiff) -> RenderableType:
         parts += map(difference_text, changes.changed[:_MAX_SHOWN])
         if max(map(len, (changes.added, changes.removed, changes.changed))) > _MAX_SHOWN:
             parts.append(plain_text("--changelog FILE and --json list them all.", "dim"))
+    if not all_states:
+        parts += [
+            "",
+            plain_text("Only verified items count. --all compares the rest too.", "dim"),
+        ]
     return Group(*parts)
 
 

@@ -1,6 +1,6 @@
 """The scores of runs: a leaderboard, and the benchmark's table with a column for each run."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from rich.console import Group, RenderableType
 from rich.text import Text
@@ -10,14 +10,14 @@ from cfgtui.engine.analysis.correction import MIN_MARKS
 from cfgtui.engine.analysis.protocol_caveats import protocol_warnings
 from cfgtui.engine.analysis.resampling import FEW_CLUSTERS, FEW_QUESTIONS
 from cfgtui.engine.analysis.score_caveats import figure_ranges
-from cfgtui.engine.analysis.score_records import RunScore, RunSummary, TaskScore
+from cfgtui.engine.analysis.score_records import RunScore, RunSummary
 from cfgtui.store.evaluation.results import ResultStatus
 from cfgtui.store.folder.settings import Settings
 from cfgtui.tui.formatting import (
-    UNKNOWN,
     format_bounds,
     format_counts,
     format_percent,
+    format_score,
     join_names,
     plain_text,
     pluralize,
@@ -28,6 +28,7 @@ from cfgtui.tui.reports.jobs import warning_line
 from cfgtui.tui.reports.ranks import ranking_blocks, slices_grid
 from cfgtui.tui.reports.run_settings import settings_blocks
 from cfgtui.tui.reports.tables import make_table
+from cfgtui.tui.reports.task_table import task_table
 
 PLOTTED_COSTS = ("cost_usd", "tokens", "seconds")
 """Accuracy is plotted against the first of these that every run has."""
@@ -48,7 +49,7 @@ def score_document(
     ranked = in_rank_order(scores)
     blocks: list[Block] = [Paragraph("Scores", "title"), *leaderboard_blocks(scores, settings)]
     blocks += _accuracy_against_cost(ranked)
-    blocks.append(_task_table(scores, settings))
+    blocks.append(task_table(scores, settings))
     blocks += [
         slices_grid(column, of_column, list(ranked)) for column, of_column in (slices or {}).items()
     ]
@@ -114,7 +115,7 @@ def _corrected_figures(scores: Mapping[str, RunScore]) -> Iterator[Block]:
                 format_bounds(accuracy.ci, ".1f", 100),
             ]
             if score := run.corrected.get("open"):
-                row += [_format_score(score.value), format_bounds(score.ci, ".2f")]
+                row += [format_score(score.value), format_bounds(score.ci, ".2f")]
             rows.append([*row, "", ""][:6])
     if rows:
         title = "Corrected by people's blind marks. Only these intervals include the judge's errors"
@@ -132,7 +133,7 @@ def run_summaries_table(summaries: Mapping[str, RunSummary]) -> RenderableType:
     rows = []
     for name, run in sorted(summaries.items(), key=lambda item: ranking_key(item[1]), reverse=True):
         counts = [run.counts[status] for status in _SUMMARY_STATUSES]
-        rows.append([name, format_percent(run.closed), _format_score(run.open), *counts])
+        rows.append([name, format_percent(run.closed), format_score(run.open), *counts])
     table = make_table(["run", "closed", "open", *_SUMMARY_STATUSES], rows)
     table.collapse_padding = True
     return Group(table, *summary_notes(summaries))
@@ -159,7 +160,7 @@ def summary_notes(summaries: Mapping[str, RunSummary]) -> list[Text]:
 
 def format_figure(name: str, value: float | None) -> str:
     """Format one of the leaderboard's figures: `open` from 0 to 10, and the others in percent."""
-    return _format_score(value) if name == "open" else format_percent(value)
+    return format_score(value) if name == "open" else format_percent(value)
 
 
 def _caveat_text(name: str, run: RunScore) -> str:
@@ -202,7 +203,7 @@ def _leaderboard(scores: Mapping[str, RunScore]) -> Grid:
             name,
             format_percent(run.closed),
             format_bounds(run.ci["closed"], ".1f", scale=100),
-            _format_score(run.open),
+            format_score(run.open),
             format_bounds(run.ci["open"], ".2f"),
             format_percent(run.accuracy),
             format_bounds(run.ci["accuracy"], ".1f", scale=100),
@@ -244,76 +245,3 @@ def _accuracy_against_cost(scores: Mapping[str, RunScore]) -> Iterator[ScatterPl
         for name, run in scores.items()
     ]
     yield ScatterPlot(f"Percent right against mean {cost}", points, f"mean {cost}")
-
-
-def _task_table(scores: Mapping[str, RunScore], settings: Settings) -> Grid:
-    runs = list(scores.values())
-    tasks = settings.sort_tasks(task for run in runs for task in run.tasks)
-    closed_rows, open_rows, right_or_wrong_rows = [], [], []
-    for task in tasks:
-        figures = [run.tasks.get(task) for run in runs]
-        has_closed = any(figure and figure.closed_accuracy is not None for figure in figures)
-        has_scores = any(figure and figure.score is not None for figure in figures)
-        if has_closed:
-            cells = _task_cells(figures, lambda figure: format_percent(figure.closed_accuracy, 2))
-            closed_rows.append([task, *cells])
-        if has_scores:
-            cells = _task_cells(figures, lambda figure: _format_score(figure.score))
-            open_rows.append([task, *cells])
-        if not has_closed and not has_scores:
-            cells = _task_cells(figures, lambda figure: format_percent(figure.accuracy, 2))
-            right_or_wrong_rows.append([f"{task}, % right", *cells])
-
-    rows = [
-        *closed_rows,
-        ["closed", *(format_percent(run.closed, 2) for run in runs)],
-        *open_rows,
-        ["open", *(_format_score(run.open) for run in runs)],
-        *right_or_wrong_rows,
-        *_gate_rows(runs),
-        *_count_rows(runs),
-    ]
-    if any(run.failed or run.content_filtered or run.unscored for run in runs):
-        means = [run.missing_as_zero for run in runs]
-        rows.append(["closed, missing as 0", *(format_percent(mean.closed, 2) for mean in means)])
-        rows.append(["open, missing as 0", *(_format_score(mean.open) for mean in means)])
-    title = "By task: closed questions in percent, then open ones from 0 to 10"
-    return Grid(title, ["", *scores], rows)
-
-
-def _gate_rows(runs: Sequence[RunScore]) -> Iterator[list[str]]:
-    """Give the gate beside its control, since a model that always denies passes every gate."""
-    if any(run.gate_pass_rate is not None or run.denial_rate is not None for run in runs):
-        yield ["gates passed, %", *(format_percent(run.gate_pass_rate) for run in runs)]
-        label = "true premises denied, %"
-        if all(run.denial_rate is None for run in runs):
-            label = "denials: see judge --denials"
-        yield [label, *(format_percent(run.denial_rate) for run in runs)]
-
-
-def _task_cells(
-    figures: Sequence[TaskScore | None], format_cell: Callable[[TaskScore], str]
-) -> list[str]:
-    return [format_cell(figure) if figure else UNKNOWN for figure in figures]
-
-
-def _count_rows(runs: Sequence[RunScore]) -> Iterator[list[str]]:
-    counts_by_label = {
-        "scored": [run.n for run in runs],
-        "  of them unverified": [run.unverified for run in runs],
-        "  of them cut off": [run.cut_off for run in runs],
-        "  of them with no choice": [run.no_choice for run in runs],
-        "failed": [run.failed for run in runs],
-        "content filtered": [run.content_filtered for run in runs],
-        "unscored": [run.unscored for run in runs],
-        "stale": [run.stale for run in runs],
-        "rejected or filtered": [run.excluded for run in runs],
-        "held out": [run.held_out for run in runs],
-    }
-    for label, counts in counts_by_label.items():
-        if any(counts):
-            yield [label, *(f"{count:,}" for count in counts)]
-
-
-def _format_score(score: float | None) -> str:
-    return UNKNOWN if score is None else f"{score:.2f}"

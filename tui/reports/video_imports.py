@@ -29,6 +29,8 @@ def video_import_summary(report: VideoImport) -> str:
         )
         if any(is_numbered_picture(PurePath(path).name) for path in report.skipped):
             summary += " --fps makes a video of a folder of numbered pictures."
+    if report.change:
+        summary += f"\n`cfgtui undo {report.change}` takes this import back."
     return summary
 
 

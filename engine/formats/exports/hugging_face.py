@@ -30,7 +30,9 @@ def build_files(selection: Selection, out: Path) -> dict[Path, bytes]:
     }
     if not splits:
         has_questions = bool(selection.left_out["questions"])
-        remedy = "See --all." if has_questions else "Add some with `cfgtui import qa`."
+        remedy = "Add some with `cfgtui import qa`."
+        if has_questions:
+            remedy = "Only verified ones count, unless you give --all."
         raise UserError(f"There is no question to export, and a dataset cannot be empty. {remedy}")
     video_ids = {question.video_id for question in selection.questions}
     for caption in selection.captions:

@@ -5,9 +5,9 @@ import json
 import re
 import warnings
 
-_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
+_QUOTED = re.compile(r"""'(?>(?:[^'\\]|\\.)*)'|"(?>(?:[^"\\]|\\.)*)\"""")
 # NumPy prints an array without commas, and Python would read that as one long text.
-_NUMPY_ARRAY = re.compile(rf"\[(?:\s*+(?:{_QUOTED.pattern}))++\s*\]")
+_NUMPY_ARRAY = re.compile(rf"\[(?>(?:\s*+(?:{_QUOTED.pattern}))+)\s*\]")
 
 
 def as_list(cell: object) -> list[object] | None:

@@ -134,6 +134,8 @@ def plan_mending(project: Project, settings: QuestionDraftSettings, scope: Video
     notes = count_notes({"Questions skipped, as their video has no caption": without_caption})
     if queued:
         notes.append("Mended questions are drafts again. Try them with `cfgtui filter`.")
+    elif not notes:
+        notes.append("No closed question is filtered and untouched, and only those are mended.")
     return Plan(None, JobKind.MEND_OPTIONS, queued, notes)
 
 

@@ -41,7 +41,7 @@ _DENIES_LETTER = re.compile(
       (?: {_NEGATION} | {_CONTRAST}
         | \b (?:wrong|incorrect|tempting|tempted|another|eliminat\w+|exclud\w+|except)\b
         | \b (?:one|some|someone|you)[ ](?:might|may|could)\b
-      ) (?: (?!\band\b) [^,] | (?<=\b[A-Z])(?:,|[ ]and) )*+ $
+      ) (?>(?: (?!\band\b) [^,] | (?<=\b[A-Z])(?:,|[ ]and) )*) $
     | (?:不|不是|不能|不应|排除|错误的?) (?:选项|选择|选)? [ ]? $
     """,
     re.VERBOSE | re.IGNORECASE,

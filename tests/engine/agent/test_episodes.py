@@ -64,7 +64,9 @@ def run_agent(project, model, *, texts=("Which?",), clip=None, spec=SPEC, **agen
         for text in texts
     ]
     video_input = open_video_input(project, 1, settings)
-    inputs = answer_job.AnswerInputs(video_input, questions, make_agent_config(project, agent))
+    inputs = answer_job.AnswerInputs(
+        settings, video_input, questions, make_agent_config(project, agent)
+    )
     return list(answer_job.perform(inputs, model))
 
 

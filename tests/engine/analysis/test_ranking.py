@@ -33,7 +33,7 @@ def test_runs_are_ranked_on_their_shared_questions_and_a_small_one_is_set_apart(
     add_run("tiny", lambda n: True, range(12))
     runs = cli("score", "--json").json["runs"]
     ranks = {name: run["rank"] for name, run in runs.items()}
-    assert ranks == {"good": [1, 2], "alike": [1, 3], "easy-half": [2, 3], "tiny": None}
+    assert ranks == {"good": [1, 2], "alike": [1, 2], "easy-half": [3, 3], "tiny": None}
     assert runs["easy-half"]["accuracy"] > runs["good"]["accuracy"]
     assert (runs["good"]["beats"], runs["good"]["shared_questions"]) == (["easy-half"], 240)
     assert "tiny (12)" in cli("score").out

@@ -1,5 +1,7 @@
-# ruff: noqa: RUF001 - characters of other scripts are meant here.
+import re
+from pathlib import Path
 
+# ruff: noqa: RUF001 - characters of other scripts are meant here.
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -291,3 +293,12 @@ def test_no_choice_comes_from_part_of_a_number(n, m, number, sentence, lettered)
     assert read_choice(sentence.format(n), options, lettered=lettered) == str(n)
     reply = sentence.format(number.format(n=n, m=m))
     assert read_choice(reply, options, lettered=lettered) is None
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Python before 3.11.5, as in Debian 12, matches that wrongly. Use an atomic group."""
+    root = Path(__file__).parents[3]
+    sources = [path for name in ("engine", "store", "tui") for path in root.glob(f"{name}/**/*.py")]
+    possessive = re.compile(r"(?<!\\)\)(?:[*+?]|\{+[\d,]+\}+)\+")
+    assert possessive.search("(?:ab)*+") and sources
+    assert [path.name for path in sources if possessive.search(path.read_text())] == []

@@ -4,6 +4,7 @@ import ast
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -30,7 +31,9 @@ def test_a_benchmark_is_imported_scored_audited_and_exported_with_strings_for_pa
 
         assert [run.name for run in engine.list_runs(project)] == names
         scores = engine.score_runs(project, engine.ScoreRequest())
-        assert scores == {name: engine.score(project, name) for name in names}
+        for name in names:
+            alone = engine.score(project, name)
+            assert scores[name] == replace(alone, rank=(1, 2))
         assert engine.audit(project, *names).n == 60
 
         request = engine.ExportRequest(

@@ -109,6 +109,8 @@ def test_results_go_out_in_the_benchmarks_form_and_come_back(reviewed, cli):
     cli("import", "run", "b.csv", "--name", "d")
     scores = cli("score", "--json").json["runs"]
     assert [scores[run].pop("protocol") for run in "bcd"] == ["default", None, None]
+    assert [scores[run].pop("description")["source"] for run in "cd"] == ["results.json", "b.csv"]
+    del scores["b"]["description"]
     assert scores["b"] == scores["c"] == scores["d"]
 
 
