@@ -77,7 +77,7 @@ def loopback_network():
     if not all(map(shutil.which, ("unshare", "nsenter", "ip"))):
         pytest.skip("util-linux or iproute2 is not installed")
     script = "ip link set lo up && echo up && exec sleep infinity"
-    user_options = [] if os.geteuid() == 0 else ["--map-root-user"]
+    user_options = [] if os.geteuid() == 0 else ["--map-current-user", "--keep-caps"]
     unshare = ["unshare", *user_options, "--net", "sh", "-c", script]
     with service(*unshare, stdout=subprocess.PIPE) as owner:
         if not owner.stdout.readline():
