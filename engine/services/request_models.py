@@ -50,11 +50,12 @@ def filter_judge(project: Project, request: FilterRequest, model: ModelSpec) -> 
     if not request.judge:
         return model
     if request.judge.startswith("openai:"):
+        is_at_model = request.base_url in (None, model.base_url)
         judge = models.resolve_model(
             project,
             request.judge,
-            base_url=model.base_url,
-            api_key_env=model.api_key_env,
+            base_url=request.base_url or model.base_url,
+            api_key_env=model.api_key_env if is_at_model else request.api_key_env,
             concurrency=request.concurrency,
         )
         return _with_server(project, judge, request)

@@ -243,7 +243,10 @@ def _prepare_questions(project: Project, request: DraftQuestionsRequest) -> Prep
 
 def _prepare_filtering(project: Project, request: FilterRequest) -> PreparedRequest:
     names = [request.model] if isinstance(request.model, str) else request.model
-    specs = (request_models.main_model(project, name, request) for name in names or [""])
+    specs = (
+        request_models.main_model(project, name, request.for_one_of(names, name))
+        for name in names or [""]
+    )
     models = {spec.label: spec for spec in specs}
     votes = len(models) // 2 + 1 if request.votes is None else request.votes
     if not 1 <= votes <= len(models):

@@ -7,8 +7,8 @@ or by the name of a fine-tuning experiment.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, get_args
+from dataclasses import dataclass, replace
+from typing import Literal, Self, get_args
 
 from cfgtui.engine.jobs.settings import FrameOrder
 from cfgtui.store.dataset.probes import Ablation
@@ -41,6 +41,15 @@ class ModelRequest:
     """The number of requests to send to a served model at once."""
     budget: float | None = None
     """The US dollars after which the work pauses. The model must have a price."""
+
+    def for_one_of(self, models: Sequence[str], model: str) -> Self:
+        """Return the request as it applies to one of its models.
+
+        Among several, only those named as "openai:MODEL" are at the request's endpoint.
+        """
+        if len(models) == 1 or model.startswith("openai:"):
+            return self
+        return replace(self, base_url=None, api_key_env=None, serve=None)
 
 
 @dataclass(frozen=True, kw_only=True)

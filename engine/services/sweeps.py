@@ -11,7 +11,6 @@ from cfgtui.store.errors import UserError
 def sweep_runs(request: SweepRequest) -> list[RunRequest]:
     """Return the request of each run. Its name is the sweep's, with its own settings after it."""
     models = [request.models] if isinstance(request.models, str) else request.models
-    shared = {field.name: getattr(request, field.name) for field in fields(ModelRequest)}
     sizes: list[int | None] = [*dict.fromkeys(request.max_pixels)] or [None]
     runs = []
     for model, pixels, frames in product(dict.fromkeys(models), sizes, sorted(set(request.frames))):
@@ -19,6 +18,8 @@ def sweep_runs(request: SweepRequest) -> list[RunRequest]:
             model.rstrip("/").rpartition("/")[2].removeprefix("openai:").removeprefix("hf:")
         )
         name = f"{request.name}-{short_name}-{frames}f" + (f"-{pixels}px" if pixels else "")
+        own = request.for_one_of(models, model)
+        shared = {field.name: getattr(own, field.name) for field in fields(ModelRequest)}
         runs.append(
             RunRequest(
                 name=name,

@@ -1,9 +1,11 @@
 """The full audit as a document."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from cfgtui.engine.analysis.audit_records import Audit, Cost, Group, Overview, Slice
 from cfgtui.engine.analysis.pairs import DENIAL_COLUMN
+from cfgtui.engine.analysis.resampling import FEW_QUESTIONS
 from cfgtui.store.evaluation.answers import Usage
 from cfgtui.tui.formatting import (
     format_bounds,
@@ -136,7 +138,8 @@ def _accuracy_table(audit: Audit) -> Grid:
     }
     for label, difference in optional_rows.items():
         if difference:
-            rows.append([label, format_count(difference.n), *percent_cells(difference)])
+            shown = difference if difference.n >= FEW_QUESTIONS else replace(difference, ci=None)
+            rows.append([label, format_count(difference.n), *percent_cells(shown)])
 
     title = "Accuracy in percent"
     if audit.clusters < audit.n:

@@ -1,6 +1,7 @@
 """`failures` and `sweep`."""
 
 import json
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 from benchmarks import claims
 from tests.support.projects import answer, write_json
+from tests.support.server import ScriptedServer, priced_model_settings
 
 THINGS = ("cup", "jug", "towel", "lid", "block", "spoon")
 MEANS = ("left hand", "right hand", "left foot", "elbow", "both arms", "long stick")
@@ -94,3 +96,11 @@ def test_a_sweep_makes_a_run_for_each_setting_and_an_audit_says_what_differs(pro
     assert len(server.requests) == asked
     assert cli("audit", *runs, "--json").json["differences"] == ["frames"]
     assert "2,8,32" in cli("sweep", "s", *server.options, "--frames", "1-4", status=2).err
+
+
+def test_among_several_models_a_named_one_keeps_its_own_endpoint(project, server, cli):
+    with closing(ScriptedServer()) as own_server:
+        with (project.folder / "cfgtui.toml").open("a") as settings:
+            settings.write(priced_model_settings(own_server))
+        cli("sweep", "s", "--model", "priced", *server.options, "--frames", 1, "--limit", 1)
+        assert (len(own_server.requests), len(server.requests)) == (1, 1)
