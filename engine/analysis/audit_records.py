@@ -47,6 +47,8 @@ class Corrected:
     """How many answers of both sides people have marked blind."""
     more_marks: int | None
     """How many more would probably settle it: 0 if it is settled, and None if no number would."""
+    unsampled: list[str]
+    """The kinds of answer that have far fewer marks than a random sample would give them."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ unbiased whatever the judge's taste, and λ only makes it as precise as the judg
 See Angelopoulos and others, "PPI++", arXiv 2311.01453.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil, sqrt
 
@@ -17,6 +18,7 @@ from cfgtui.engine.analysis.audit_records import Corrected
 from cfgtui.engine.analysis.estimates import ClusteredSample
 from cfgtui.engine.analysis.measures import clustered_sample
 from cfgtui.engine.analysis.pairs import HUMAN_COLUMNS, SIDES, Pairing
+from cfgtui.engine.analysis.proportions import p_of_as_many
 from cfgtui.engine.analysis.resampling import Floats
 from cfgtui.engine.analysis.score_records import CorrectedFigure
 from cfgtui.engine.analysis.variance_components import VarianceComponents
@@ -31,6 +33,7 @@ _TOP_SCORE = 10
 # add up to at least that of this many full disagreements.
 _LEAST_DISAGREEMENTS = 2
 _Z_SIGNIFICANCE_AND_POWER = 1.960 + 0.842
+_NO_RANDOM_SAMPLE_P = 1e-4
 
 Flags = npt.NDArray[np.bool_]
 
@@ -109,7 +112,8 @@ def correct_difference(
         is_possible = factor * (a.marked.sum() + b.marked.sum()) <= a.judged.sum() + b.judged.sum()
         more_marks = max(1, ceil(mark_count * (factor - 1))) if is_possible else None
     interval = (delta - half_width, delta + half_width)
-    return Corrected(a.value, b.value, delta, interval, mark_count, more_marks)
+    unsampled = sorted({kind for side in SIDES for kind in _unsampled(rows, f"{side}.", figure)})
+    return Corrected(a.value, b.value, delta, interval, mark_count, more_marks, unsampled)
 
 
 def correct_figure(
@@ -126,7 +130,43 @@ def correct_figure(
     low, value, high = np.clip(
         estimate.value + np.array([-half_width, 0, half_width]), 0, top
     ).tolist()
-    return CorrectedFigure(value, (low, high), int(estimate.marked.sum()))
+    marks = int(estimate.marked.sum())
+    return CorrectedFigure(value, (low, high), marks, _unsampled(scored, "", figure))
+
+
+def describe_unsampled(kinds: Sequence[str]) -> str:
+    """Say, as a clause, why the marks cannot be a random sample."""
+    return f"the marks are no random sample, as too few are on {' and on '.join(kinds)}"
+
+
+def _unsampled(rows: pl.DataFrame, prefix: str, figure: str) -> list[str]:
+    """Name the tasks and verdicts that have under half their share of marks, beyond any chance.
+
+    That happens when a task is added after the marking, or people mark only what looks wrong.
+    """
+    rating, mark = ("score", "human_score") if figure == "open" else ("correct", "human_correct")
+    verdict = pl.when(f"{prefix}judged_correct").then(pl.lit("right")).otherwise(pl.lit("wrong"))
+    judged = (
+        rows.lazy()
+        .filter(is_judged(rows, prefix), pl.col(prefix + rating).is_not_null())
+        .select(
+            "question_key",
+            task=pl.format("the task {}", pl.col(f"{prefix}task_type").cast(pl.String)),
+            verdict=pl.format("answers that the judge calls {}", verdict),
+            is_marked=pl.col(prefix + mark).is_not_null(),
+        )
+        .collect()
+    )
+    # With repeats, one mark stands in several pairs.
+    marked = judged.filter("is_marked").unique("question_key", keep="first")
+    kinds = []
+    for column in ("task", "verdict"):
+        for kind, share in judged[column].drop_nulls().value_counts(normalize=True).iter_rows():
+            elsewhere = marked.height - int(marked[column].eq(kind).sum())
+            is_short = marked.height - elsewhere < marked.height * share / 2
+            if is_short and p_of_as_many(elsewhere, marked.height, 1 - share) < _NO_RANDOM_SAMPLE_P:
+                kinds.append(kind)
+    return sorted(kinds)
 
 
 def _estimate(rows: pl.DataFrame, prefix: str, figure: str) -> _Estimate | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cfgtui.engine.analysis.audit_records import Audit, Corrected
-from cfgtui.engine.analysis.correction import MIN_MARKED_CLUSTERS, MIN_MARKS
+from cfgtui.engine.analysis.correction import MIN_MARKED_CLUSTERS, MIN_MARKS, describe_unsampled
 from cfgtui.engine.analysis.resampling import FEW_CLUSTERS, Interval
 
 _SIGNIFICANCE_LEVEL = 0.05
@@ -82,6 +82,8 @@ def _doubts(audit: Audit, interval: Interval | None, direction: int) -> Iterator
     if direction and audit.sampled_once:
         sides = " and ".join(side.upper() for side in audit.sampled_once)
         yield f"{sides} had one sampled run, and another run could differ (see --repeats)"
+    if audit.corrected and audit.corrected.unsampled:
+        yield describe_unsampled(audit.corrected.unsampled)
     if audit.judged and not audit.corrected:
         marks = sum(audit.blind_marks.values())
         unchecked = "no blind marks by people check the judge"

@@ -33,7 +33,10 @@ class Standing:
 
 
 def rank_runs(scored_by_run: Mapping[str, pl.DataFrame], seed: int) -> dict[str, Standing]:
-    """Rank the runs that cover enough. A table has `question_key`, `cluster` and `correct`."""
+    """Rank the runs that cover enough.
+
+    A table has `question_key`, `cluster` and `correct`, which is null if it must not be compared.
+    """
     most = max((table.height for table in scored_by_run.values()), default=0)
     tables = {
         run: table

@@ -56,6 +56,8 @@ class CorrectedFigure:
     value: float
     ci: Interval
     marks: int
+    unsampled: list[str]
+    """The kinds of answer that have far fewer marks than a random sample would give them."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,8 @@ class RunScore:
     """Its best and worst rank among the runs that were scored with it, unless it is set apart."""
     beats: list[str] = field(default_factory=list)
     shared_questions: int = 0
+    mismatched: int = 0
+    """How many of its keys hold another question in another run, and are left out of the ranks."""
     shared_accuracy: float | None = None
     """Its accuracy on the questions that all the ranked runs are scored on."""
 

@@ -19,7 +19,7 @@ SHORTCUTS = {
     "position": "a favoured position",
     "words": "a model of the options' words",
 }
-ALL_TASKS = "all"
+ALL_TASKS = "(all)"
 
 # Two folds each learn from the other, so their luck is shared. That at most doubles the variance.
 _VARIANCE_FACTORS = {"position": 2, "words": 2}

@@ -6,7 +6,7 @@ from cfgtui.store.evaluation.runs import Run
 
 NO_FRAMES = "no frames"
 
-_SHARED_SETTINGS = ("prompt_hash", "without_options", "agent", "temperature", "views")
+_SHARED_SETTINGS = ("prompt_hash", "without_options", "agent", "temperature", "protocol")
 
 
 def ablation_of(run: Run) -> str | None:
@@ -19,15 +19,17 @@ def ablation_of(run: Run) -> str | None:
 
 def full_run_for(ablated: Run, runs: Sequence[Run]) -> Run | None:
     """Find the run that differs only in having seen the video. Of several, it has most frames."""
-    shared = [*_SHARED_SETTINGS]
+    shared, of_model = [*_SHARED_SETTINGS], ["backend", "id", "extra_body"]
     if ablated.settings.get("frames") != 0:
-        shared.append("max_pixels")
+        shared += ["max_pixels", "views"]
+        of_model.append("frames_as")
     if ablated.settings.get("frame_order"):
         shared += ["frames", "fps"]
+        of_model.append("max_frames")
 
     def setup(run: Run) -> list[object]:
         model = run.settings.get("model", {})
-        return [model.get("backend"), model.get("id"), *map(run.settings.get, shared)]
+        return [*map(model.get, of_model), *map(run.settings.get, shared)]
 
     alike = [run for run in runs if not ablation_of(run) and setup(run) == setup(ablated)]
     return max(alike, key=lambda run: run.settings.get("frames") or float("inf"), default=None)

@@ -7,6 +7,7 @@ from typing import Any
 from cfgtui.engine.analysis.run_records import RunDescription
 from cfgtui.engine.models.settings import DEFAULT_FPS
 from cfgtui.store.evaluation.runs import Run, RunOrigin
+from cfgtui.store.folder.settings import ModelSpec
 
 _HASH_CHARACTERS = 8
 
@@ -18,7 +19,6 @@ def describe_run(run: Run) -> RunDescription:
         return RunDescription(judge=run.judge, source="people")
     if run.origin is RunOrigin.IMPORT or "model" not in settings:
         return RunDescription(judge=run.judge, source=settings.get("file", "an import"))
-    model = settings["model"]
     temperature = settings.get("temperature")
     decoding = f"temperature {temperature:g}" if temperature else "greedy"
     if limit := settings.get("max_tokens"):
@@ -26,14 +26,14 @@ def describe_run(run: Run) -> RunDescription:
     prompt = settings["prompt_hash"][:_HASH_CHARACTERS]
     agent = settings.get("agent")
     return RunDescription(
-        model=f"{model['backend']}:{model['id']}",
+        model=ModelSpec.model_validate(settings["model"]).label,
         frames=_describe_frames(settings),
         pixels=f"{settings['max_pixels']:,}",
         views=", ".join(settings.get("views", ())) or "all",
         prompt=f"{prompt}, without options" if settings.get("without_options") else prompt,
         protocol=run.protocol,
         decoding=decoding,
-        agent=("dynamic tools" if agent["dynamic"] else "static tools") if agent else "no",
+        agent=_describe_agent(agent) if agent else "no",
         judge=run.judge,
     )
 
@@ -56,5 +56,11 @@ def _describe_frames(settings: Mapping[str, Any]) -> str:
         text = f"{settings.get('fps') or DEFAULT_FPS:g} a second"
         if limit := settings["model"].get("max_frames"):
             text += f", at most {limit}"
-    order = settings.get("frame_order")
-    return f"{text}, {order}" if order else text
+    if order := settings.get("frame_order"):
+        text += f", {order}"
+    return f"{text}, as one video" if settings["model"].get("frames_as") == "video" else text
+
+
+def _describe_agent(agent: Mapping[str, Any]) -> str:
+    tools = "dynamic" if agent["dynamic"] else "static"
+    return f"{tools} tools, at most {agent['max_turns']} turns"

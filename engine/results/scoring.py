@@ -1,6 +1,6 @@
 """A project's runs as rows of the benchmark's table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -11,6 +11,7 @@ from cfgtui.engine.analysis.pairs import DENIAL_COLUMN, clusters_of
 from cfgtui.engine.analysis.ranking import rank_runs
 from cfgtui.engine.analysis.score_caveats import with_caveats
 from cfgtui.engine.analysis.score_records import RunScore, RunSummary
+from cfgtui.engine.results.auditing import mismatches_between
 from cfgtui.engine.results.run_descriptions import describe_run
 from cfgtui.engine.results.run_lookup import find_run, select_runs
 from cfgtui.engine.results.tables import (
@@ -95,11 +96,13 @@ def score_slices(
         table, pl.col(column), is_numeric=table.schema[column] == pl.Float64
     )
     slices.require_few(column, values)
+    mismatched = _mismatched_keys(project, selected_runs, [table])
     return {
         value: _score_tables(
             project,
             {run.name: table.filter(label == value, run=run.name) for run in selected_runs},
             selected_runs,
+            mismatched,
             seed,
         )
         for value in values
@@ -121,26 +124,43 @@ def _score(
             for run in selected_runs
         }
         warnings = model_warnings.list_all(project.db)
+        mismatched = _mismatched_keys(project, selected_runs, tables.values())
+    figures = _score_tables(project, tables, selected_runs, mismatched, seed)
     run_scores = {
         name: replace(
             run_score,
             costs=costs[name],
             model_warnings=[warning for warning in warnings if warning.run == name],
         )
-        for name, run_score in _score_tables(project, tables, selected_runs, seed).items()
+        for name, run_score in figures.items()
     }
     return with_caveats(run_scores, selected_runs)
 
 
+def _mismatched_keys(
+    project: Project, selected_runs: Sequence[Run], tables: Iterable[pl.DataFrame]
+) -> list[str]:
+    """Find the keys that hold different questions. The project's own were checked on import."""
+    if not any(table["question_state"].has_nulls() for table in tables):
+        return []
+    return [mismatch.question_key for mismatch in mismatches_between(project, [selected_runs])]
+
+
 def _score_tables(
-    project: Project, tables: Mapping[str, pl.DataFrame], selected_runs: Sequence[Run], seed: int
+    project: Project,
+    tables: Mapping[str, pl.DataFrame],
+    selected_runs: Sequence[Run],
+    mismatched: Sequence[str],
+    seed: int,
 ) -> dict[str, RunScore]:
     figures = scores.score_runs(tables, list(project.settings.tasks), seed)
     scored = {name: table.filter(status="scored") for name, table in tables.items()}
     clusters = {name: clusters_of(table) for name, table in scored.items()}
+    is_mismatched = pl.col("question_key").is_in(mismatched)
+    comparable = pl.when(~is_mismatched).then(pl.col("correct").cast(pl.Float64))
     standings = rank_runs(
         {
-            name: table.select("question_key", "correct", clusters[name])
+            name: table.select("question_key", comparable, clusters[name])
             for name, table in scored.items()
         },
         seed,
@@ -161,6 +181,7 @@ def _score_tables(
             protocol=run.protocol,
             description=replace(describe_run(run), judge=", ".join(judges) or None),
             judges=judges,
+            mismatched=table.select(is_mismatched.sum()).item(),
             gate_pass_rate=_mean(table, "gate_passed"),
             denial_rate=_mean(table, DENIAL_COLUMN),
             corrected={name: figure for name, figure in corrected.items() if figure},

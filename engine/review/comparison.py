@@ -25,7 +25,7 @@ from cfgtui.store.evaluation import answers, failure_labels, gradings, results, 
 from cfgtui.store.folder.project import Project
 
 _COLUMNS_TO_COUNT = ("question_key", "run", "status", "video_name", "correct", "answer_id")
-_COLUMNS_TO_CORRECT = ("closed", "outcome", "judged_by", "judged_correct")
+_COLUMNS_TO_CORRECT = ("closed", "outcome", "judged_by", "judged_correct", "task_type")
 _COLUMNS_TO_SLICE = ("task_type", "tags")
 _REASONS_NOT_TO_REVIEW = ("only_a", "only_b", "excluded", "held_out", "mismatched")
 
@@ -127,7 +127,7 @@ def compare(live: LiveResults, request: ComparisonRequest) -> Comparison:
         sides = _sides(project, request)
         columns = _columns_needed(request)
         if gradings.marks_version(project.db):
-            columns += _COLUMNS_TO_CORRECT
+            columns += [name for name in _COLUMNS_TO_CORRECT if name not in columns]
         a, b = (live.read(run, columns) for (run,) in sides)
         context = audit_context_of(project, sides)
         mismatched_keys = live.mismatched_keys(*(run for (run,) in sides))

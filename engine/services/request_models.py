@@ -73,10 +73,11 @@ def model_to_tune(project: Project, request: FinetuneRequest) -> ModelSpec | Non
     """Return the model of a new or a resumed experiment, or None if there is neither."""
     design = find_design(project.db, request.name)
     previous = design.recipe.model if design else None
-    if request.model:
-        spec = models.resolve_model(project, request.model, device=request.device)
-        return _with_trust(spec, request, previous)
-    return _with_trust(previous, request) if previous else None
+    model = request.model or previous
+    if not model:
+        return None
+    spec = models.resolve_model(project, model, device=request.device)
+    return _with_trust(spec, request, previous)
 
 
 def finetuning_judge(project: Project, request: FinetuneRequest) -> ModelSpec | None:

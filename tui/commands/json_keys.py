@@ -111,8 +111,8 @@ KEYS_BY_CLASS = {
         tasks closed open accuracy ci costs videos n failed unscored stale excluded held_out
         unverified missing_as_zero left_out_keys cut_off no_choice content_filtered best_case
         caveat model_warnings protocol description judges corrected rank beats shared_questions
-        shared_accuracy gate_pass_rate denial_rate""",
-    "CorrectedFigure": "value ci marks",
+        shared_accuracy mismatched gate_pass_rate denial_rate""",
+    "CorrectedFigure": "value ci marks unsampled",
     "RunDescription": "model frames pixels views prompt protocol decoding agent judge source",
     "Figures": "closed open accuracy",
     "ScoreCaveat": "could_pass beyond_interval",
@@ -132,7 +132,7 @@ KEYS_BY_CLASS = {
         errors_as_wrong judge_only overrides repeats one_off slices warnings notes
         model_warnings protocol corrected corrected_open blind_marks judged inconclusive runs
         differences""",
-    "Corrected": "a b delta ci marks more_marks",
+    "Corrected": "a b delta ci marks more_marks unsampled",
     "LeftOut": "only_a only_b failed unscored stale excluded held_out content_filtered mismatched",
     "Accuracy": "a b delta ci ci_unclustered",
     "McNemar": "p p_clustered",

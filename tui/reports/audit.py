@@ -133,6 +133,8 @@ def _headline_parts(audit: Overview) -> list[str]:
         parts.append(
             f"corrected {format_signed(corrected.delta)} {interval} by {corrected.marks:,} marks"
         )
+        if corrected.unsampled:
+            parts.append(marks_needed_text(audit))
     elif any(audit.blind_marks.values()):
         parts.append(marks_needed_text(audit))
     if audit.cost_axis:
@@ -156,6 +158,8 @@ def marks_needed_text(audit: Overview) -> str:
             if missing
             else "the marks are on too few videos"
         )
+    if audit.corrected.unsampled:
+        return f"too few marks are on {audit.corrected.unsampled[0]}"
     if audit.corrected.more_marks is None:
         return "too close for more marks to settle"
     return (

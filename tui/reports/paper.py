@@ -6,6 +6,7 @@ from functools import partial
 
 from cfgtui.engine.analysis.resampling import RESAMPLES
 from cfgtui.engine.analysis.score_records import RunScore
+from cfgtui.engine.formats.readers.result_rows import UNNAMED_JUDGE
 from cfgtui.store.folder.settings import Settings
 from cfgtui.tui.formatting import pluralize
 from cfgtui.tui.reports.blocks import Grid, Paragraph
@@ -55,6 +56,11 @@ def results_table(scores: Mapping[str, RunScore], settings: Settings) -> Grid:
         "Open are means over tasks. The highest figure in each column is bold, whether or not its "
         "lead is significant."
     )
+    if any(run.corrected for run in runs):
+        title += (
+            " The corrected figures estimate people's grades from their blind marks, and Right is "
+            "the percentage of all questions."
+        )
     if not all(run.rank for run in runs):
         title += " † was scored on far fewer questions."
     headings = ["Model", *(column.heading for column in columns)]
@@ -77,6 +83,12 @@ def _columns(runs: list[RunScore], settings: Settings) -> Iterator[_Column]:
             )
     yield _Column("Mean", "Closed", lambda run: run.closed, is_percent=True)
     yield _Column("Mean", "Open", lambda run: run.open, is_percent=False)
+    yield _Column("Corrected", "Right", partial(_corrected, "accuracy"), is_percent=True)
+    yield _Column("Corrected", "Open", partial(_corrected, "open"), is_percent=False)
+
+
+def _corrected(name: str, run: RunScore) -> float | None:
+    return run.corrected[name].value if name in run.corrected else None
 
 
 def _task_figure(task: str, name: str, run: RunScore) -> float | None:
@@ -105,15 +117,16 @@ def _methods_sentences(
         names_by_setup.setdefault(_describe_setup(run), []).append(name)
     for setup, names in names_by_setup.items():
         yield f"{', '.join(names)}: {setup}."
-    if any(run.closed is not None for run in runs):
+    if any(run.closed is not None and not run.description.source for run in runs):
         yield "A closed question is right when the reply names the reference option."
     if judges := sorted({judge for run in runs for judge in run.judges}):
-        yield (
-            f"Open answers were graded by {' and '.join(judges)}, and are right if their "
-            f"correctness reaches {settings.pass_mark:g} of 10."
-        )
-        if any(run.open is not None for run in runs):
-            yield "Their score is the mean of correctness and detailedness."
+        names_of_judges = ("[name the judge]" if one == UNNAMED_JUDGE else one for one in judges)
+        yield f"Open answers were graded by {' and '.join(names_of_judges)}."
+        if any(task.correctness is not None for run in runs for task in run.tasks.values()):
+            yield (
+                f"They are right if their correctness reaches {settings.pass_mark:g} of 10, and "
+                "their score is the mean of correctness and detailedness."
+            )
         if any(task.gate_pass_rate is not None for run in runs for task in run.tasks.values()):
             rule = "does not reject" if settings.gate_rule == "explicit" else "goes along with"
             yield f"An answer that {rule} a question's false premise scores 0."
@@ -144,7 +157,7 @@ def _describe_setup(run: RunScore) -> str:
     if setup.source == "people":
         return "answered by people"
     if setup.source:
-        return "results made elsewhere [state the model, its frames and its prompt]"
+        return "results made elsewhere [state the model, its frames, its prompt and its grading]"
     text = (
         f"{setup.model}, frames: {setup.frames}, each of at most {setup.pixels} pixels, views: "
         f"{setup.views}, the {setup.protocol} protocol, {setup.decoding}"

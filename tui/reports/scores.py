@@ -6,7 +6,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from cfgtui.engine.analysis.caveats import small_tasks_warning
-from cfgtui.engine.analysis.correction import MIN_MARKS
+from cfgtui.engine.analysis.correction import MIN_MARKS, describe_unsampled
 from cfgtui.engine.analysis.protocol_caveats import protocol_warnings
 from cfgtui.engine.analysis.resampling import FEW_CLUSTERS, FEW_QUESTIONS
 from cfgtui.engine.analysis.score_caveats import figure_ranges
@@ -89,6 +89,7 @@ def score_warnings(scores: Mapping[str, RunScore], settings: Settings) -> list[s
         *(warning_line(warning) for run in scores.values() for warning in run.model_warnings),
         *protocol_warnings({name: run.protocol for name, run in scores.items()}, settings.protocol),
         *_judge_warnings(scores),
+        *_mismatch_warnings(scores),
     ]
 
 
@@ -102,6 +103,17 @@ def _judge_warnings(scores: Mapping[str, RunScore]) -> Iterator[str]:
             f"{judge} for {join_names(names)}" for judge, names in runs_by_judge.items()
         )
         yield f"The runs had different judges, so their open answers do not compare: {judges}."
+    for name, run in scores.items():
+        if kinds := sorted({kind for one in run.corrected.values() for kind in one.unsampled}):
+            yield f"{name}: its corrected figures may be biased; {describe_unsampled(kinds)}."
+
+
+def _mismatch_warnings(scores: Mapping[str, RunScore]) -> Iterator[str]:
+    if counts := [f"{name} ({run.mismatched:,})" for name, run in scores.items() if run.mismatched]:
+        yield (
+            f"The same keys hold different questions in {join_names(counts)}. Those are left out "
+            "of the ranks, and `cfgtui audit` shows how they differ."
+        )
 
 
 def _corrected_figures(scores: Mapping[str, RunScore]) -> Iterator[Block]:
@@ -225,6 +237,12 @@ def _leaderboard_notes(scores: Mapping[str, RunScore]) -> Iterator[Paragraph]:
     if fewer := [f"{name} has {run.n:,}" for name, run in scores.items() if run.n < largest.n]:
         text = (
             f"The runs are not scored on the same questions: of {largest.n:,}, {join_names(fewer)}."
+        )
+        yield Paragraph(f"{text} Compare them by their ranks.", "warning")
+    elif largest.shared_questions < largest.n:
+        text = (
+            f"The runs are not scored on the same questions: of {largest.n:,} each, they share "
+            f"{largest.shared_questions:,}."
         )
         yield Paragraph(f"{text} Compare them by their ranks.", "warning")
     small = {

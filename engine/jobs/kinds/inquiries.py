@@ -34,7 +34,7 @@ class Inquiries(Generic[S]):
     inquiries: Sequence[Inquiry[S]]
     video_input: VideoInput | None = None
     check: Callable[[S, Mapping[str, Any]], object] | None = None
-    """A function of this module's caller, which raises ValueError for a reply that is unusable."""
+    """Raises ValueError if a reply meets the schema and is unusable all the same."""
 
     def __len__(self) -> int:
         return len(self.inquiries)
@@ -95,11 +95,13 @@ def _read_field(name: str, value: object, schema: Mapping[str, Any]) -> object:
     """Check one field, since not every server holds a model to the schema."""
     if "enum" in schema:
         for choice in schema["enum"]:
-            if str(value).strip().casefold() == choice.casefold():
+            if isinstance(value, str) and value.strip().casefold() == choice.casefold():
                 return choice
         raise ValueError(f"its {name} is none of {', '.join(schema['enum'])}")
     if schema["type"] == "string":
         return str(value or "")
     if not isinstance(value, {"boolean": bool, "array": list}[schema["type"]]):
         raise ValueError(f"its {name} is no {schema['type']}")
+    if isinstance(value, list) and not all(isinstance(entry, str | int | float) for entry in value):
+        raise ValueError(f"its {name} is no list of texts")
     return value

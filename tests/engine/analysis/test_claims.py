@@ -1,6 +1,7 @@
 """An audit's first sentence, and the correction of a judge by people's marks."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -138,6 +139,38 @@ def test_marks_on_few_videos_claim_nothing():
     pairs = pairing.pairs.with_columns(pl.when(in_few).then(pl.col(r"^.\.human_correct$")))
     assert pairs["a.human_correct"].count() > 20
     assert correct_difference(replace(pairing, pairs=pairs), "accuracy") is None
+
+
+@pytest.mark.parametrize(
+    ("is_marked", "kind"),
+    [
+        (lambda n, row: n < 1000 and n % 7 == 0, "the task TR"),
+        (lambda n, row: not row["correct"] and n % 7 == 0, "answers that the judge calls right"),
+    ],
+)
+def test_marks_that_are_no_random_sample_name_no_winner(empty_project, cli, is_marked, kind):
+    for name in "ab":
+
+        def with_marks(n, row, name=name):
+            mark = row["correct"] or name == "b" if is_marked(n, row) else None
+            return row | {"task": "FAU" if n < 1000 else "TR", "human_correct": mark}
+
+        cli("import", "run", write_json(Path("run.json"), rows(with_marks)), "--name", name)
+    report = cli("audit", "a", "b", "--json").json
+    assert report["corrected"]["unsampled"] == [kind]
+    assert (
+        f"does not settle it: the marks are no random sample, as too few are on {kind}"
+        in (report["summary"][0])
+    )
+    assert "a: its corrected figures may be biased" in cli("score", "--json").json["warnings"][0]
+
+
+def test_random_marks_are_taken_for_a_random_sample():
+    random = np.random.default_rng(0)
+    pairing = claims.leaning_judge(random, 300)
+    for count in (20, 50, 500) * 20:
+        marked = claims.with_marked_pairs(pairing, count, random)
+        assert correct_difference(marked, "accuracy").unsampled == []
 
 
 def ppi_sample():

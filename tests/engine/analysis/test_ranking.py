@@ -39,6 +39,22 @@ def test_runs_are_ranked_on_their_shared_questions_and_a_small_one_is_set_apart(
     assert "tiny (12)" in cli("score").out
 
 
+def test_keys_that_hold_different_questions_rank_nobody(add_run, cli):
+    add_run("a", lambda n: True, question="Which hand?")
+    add_run("b", lambda n: False, question="Which foot?")
+    report = cli("score", "--json").json
+    assert [(run["rank"], run["mismatched"]) for run in report["runs"].values()] == [
+        ([1, 2], 400)
+    ] * 2
+    assert "The same keys hold different questions" in report["warnings"][0]
+
+
+def test_as_many_questions_need_not_be_the_same_ones(add_run, cli):
+    add_run("a", lambda n: n % 3 == 0, range(300))
+    add_run("b", lambda n: n % 3 == 0, range(100, 400))
+    assert "of 300 each, they share 200" in " ".join(cli("score").out.split())
+
+
 def test_slices_have_their_own_ranks(add_run, cli):
     add_run("a", lambda n: n < 200)
     add_run("b", lambda n: n >= 200)
@@ -77,7 +93,21 @@ def test_a_papers_table_has_models_as_rows_and_the_best_in_bold(paper):
     assert r"first & \textbf{100.0} & 25.0 & 62.5 \\" in table
     assert r"second\_run & 75.0 & \textbf{75.0} & \textbf{75.0} \\" in table
     assert "2 runs on 400 questions about 100 videos" in methods
-    assert "state the model, its frames and its prompt" in methods
+    assert "state the model, its frames, its prompt and its grading" in methods
+    assert "names the reference option" not in methods
+
+
+def test_a_papers_table_has_the_corrected_figure_beside_the_judges(empty_project, cli):
+    rows = [
+        {"question_key": n, "video_name": n // 4, "task_type": "FAU", "correct": True}
+        | {"human_correct": n % 2 == 0 if n % 5 == 0 else None}
+        for n in range(400)
+    ]
+    cli("import", "run", write_json(Path("run.json"), rows), "--name", "a")
+    cli("score", "--latex", "table.tex", "--methods", "methods.tex")
+    assert r"a & 100.0 & 100.0 & 50.0 \\" in Path("table.tex").read_text()
+    methods = Path("methods.tex").read_text()
+    assert "name the judge" in methods and "correctness" not in methods
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")

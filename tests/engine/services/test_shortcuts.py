@@ -26,7 +26,7 @@ def test_a_planted_shortcut_is_found_in_its_task(empty_project, cli, tmp_path):
     cli("import", "qa", write_json(tmp_path / "qa.json", rows))
     report = cli("shortcuts", "--json").json
     alarms = {task for task, one in report["tasks"].items() if one["shortcuts"]["longest"]["alarm"]}
-    assert alarms - {"all"} == {"TR"}
+    assert alarms - {"(all)"} == {"TR"}
     low, high = report["tasks"]["TR"]["shortcuts"]["longest"]["ci"]
     assert report["tasks"]["TR"]["chance"] == 0.25 < low < 0.625 < high
     assert all(
@@ -61,6 +61,18 @@ def test_a_run_can_see_no_frames_or_see_them_out_of_order(project, server, cli):
         (ablation, "full") for ablation in ("no frames", "reversed frames", "shuffled frames")
     ]
     assert cli("suspects", "--json").json["voices"] == ["full"]
+
+
+def test_a_model_that_thinks_is_no_baseline_for_one_that_does_not(project, server, cli):
+    with (project.folder / "cfgtui.toml").open("a") as settings:
+        settings.write(
+            f'[models.thinking]\nbackend = "openai"\nid = "scripted"\nbase_url = "{server.url}"\n'
+            'extra_body = { reasoning_effort = "high" }\n'
+        )
+    cli("run", "thinks", "--model", "thinking", "--frames", 4, "--limit", 1)
+    cli("run", "blind", *server.options, "--frames", 0, "--limit", 1)
+    assert cli("shortcuts", "--json").json["ablations"] == []
+    assert cli("audit", "blind", "thinks", "--json").json["differences"] == ["model", "frames"]
 
 
 def test_only_the_task_that_loses_without_the_video_needs_it(empty_project, cli, tmp_path):
@@ -122,7 +134,11 @@ def test_models_vote_on_what_is_filtered(project, server, cli):
 
 @pytest.mark.parametrize(
     ("wrong_options", "status"),
-    [(["A. My left foot.", "My left elbow."], 0), (["My right hand.", "My elbow."], 1)],
+    [
+        (["A. My left foot.", "My left elbow."], 0),
+        (["My right hand.", "My elbow."], 1),
+        ([{"text": "My left foot."}, None], 1),
+    ],
 )
 def test_new_wrong_options_bring_a_filtered_question_back(
     project, server, cli, wrong_options, status

@@ -116,6 +116,17 @@ def test_a_second_opinion_is_blind_to_the_key_and_changes_no_item(project, serve
     assert (item(project, "closed"), suspect["score"]) == (before[0], pytest.approx(before[1] + 2))
 
 
+@pytest.mark.parametrize("fields", [{}, {"answer": None}, {"option": "A"}])
+def test_a_reply_without_an_answer_does_not_say_that_no_option_is_right(
+    project, server, cli, fields
+):
+    answer(project, "a", "closed", "B", choice="My left hand.")
+    before = engine.suspects(project).suspects
+    server.script = lambda request: json.dumps({"reason": "The right one does.", **fields})
+    assert "its answer is none of" in cli("suspects", *server.options, "--frames", 2, status=1).err
+    assert engine.suspects(project).suspects == before
+
+
 def test_one_key_mends_and_undo_takes_the_check_back(add_run, empty_project):
     for name in "ab":
         add_run(name, {7: "C", 8: "B" if name == "a" else "A"})

@@ -178,6 +178,12 @@ def test_the_trainer_reads_nothing_from_the_terminal(
     assert python.with_suffix(".stdin").read_text() == ""
 
 
+def test_a_resumed_experiment_takes_another_device(empty_project, cli, options):
+    cli("finetune", "t", *options, "--no-engine")
+    cli("finetune", "t", "--device", "cuda:1", "--no-engine")
+    assert design.find_design(empty_project.db, "t").recipe.model.device == "cuda:1"
+
+
 def test_too_little_verified_data_is_refused(project, cli):
     assert "there are 0 on 0" in cli("finetune", "t", "--model", "hf:any", status=2).err
 
