@@ -65,11 +65,6 @@ def task_scores(results: pl.DataFrame, task_order: Sequence[str]) -> dict[str, T
     return {task: TaskScore(**figures[task]) for task in tasks}
 
 
-def score_run(results: pl.DataFrame, task_order: Sequence[str], seed: int) -> RunScore:
-    """Score one run, with bootstrap intervals over its videos."""
-    return score_runs({"run": results}, task_order, seed)["run"]
-
-
 def score_runs(
     results_by_run: Mapping[str, pl.DataFrame], task_order: Sequence[str], seed: int
 ) -> dict[str, RunScore]:

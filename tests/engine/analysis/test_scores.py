@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.simulated import results_table
 from cfgtui.engine.analysis import resampling
-from cfgtui.engine.analysis.scores import score_run, score_runs, summarize_run, task_scores
+from cfgtui.engine.analysis.scores import score_runs, summarize_run, task_scores
 from tests.support.projects import write_json
 
 TASKS = ["FAU", "TR", "CR", "CIA", "CRS", "FI", "GI", "CIT", "PM", "SE", "CEU"]
@@ -86,6 +86,10 @@ def random_results(video_count, seed):
         status=pl.when(row % 17 == 5).then(pl.lit("failed")).otherwise("status"),
         video_name=pl.when(row > 2).then("video_name"),
     )
+
+
+def score_run(results, task_order, seed):
+    return score_runs({"run": results}, task_order, seed)["run"]
 
 
 def test_runs_that_are_scored_together_get_what_each_gets_alone():
