@@ -23,7 +23,7 @@ _STARTS = 5
 _NEW_RESULTS = 10
 _SECONDS_TO_SETTLE = 4
 _SYNTHETIC_RUNS = ("run-0", "run-1")
-_AUDIT_PREVIEW = "Groups, by"
+_AUDIT_PREVIEW = "A run-0 → B run-1"
 _FULL_AUDIT = "Accuracy in percent"
 
 
@@ -89,7 +89,8 @@ def report_audit_page(folder: Path, review: Screen) -> None:
     with start(folder, review) as app:
         app.wait_for(*review.count_texts)
         app.rest(_SECONDS_TO_SETTLE)
-        idle_key = median(app.key_to_paint("j", f"pair {number}/") for number in range(2, 12))
+        positions = [f"pair {number}/" for number in range(2, 12)]
+        idle_key = median(app.key_to_paint("j", position) for position in positions)
 
         pressed_at = app.press("A")
         app.wait_for(_AUDIT_PREVIEW)
@@ -98,14 +99,14 @@ def report_audit_page(folder: Path, review: Screen) -> None:
         while not app.has_painted(_FULL_AUDIT, within_seconds=0.05):
             memory = max(memory, app.current_mb_with_children())
         to_full_audit = time.perf_counter() - pressed_at
-        app.key_to_paint("\x1b", "FAU")
+        app.key_to_paint("\x1b", positions[-1])
 
         # Leave at five moments, spread over the reading and the resampling.
         leaving = []
         for fifths in range(5):
             app.key_to_paint("A", _AUDIT_PREVIEW)
             app.rest(to_full_audit * fifths / 6)
-            leaving.append(app.key_to_paint("q", "FAU"))
+            leaving.append(app.key_to_paint("q", positions[-1]))
         idle_exit = app.key_to_exit("q")
 
     with start(folder, review) as app:
