@@ -12,7 +12,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -123,18 +123,18 @@ def compare_imports(old: Version, new: Version, scratch: Path, repeats: int) -> 
 
 def compare_approving(old: Version, new: Version, videos: int, questions: int) -> None:
     """Time the key that approves a draft, in both versions' annotate screens."""
-    with ExitStack() as stack:
-        apps = [
-            stack.enter_context(
-                closing(approving.open_annotate(version.project, version.environment))
-            )
-            for version in (old, new)
-        ]
-        times = [
-            [1000 * approving.approve(app, number, videos, questions) for app in apps]
-            for number in range(1, approving.KEY_PRESSES + 1)
-        ]
-    before, after = (median(column) for column in zip(*times, strict=True))
+    with (
+        closing(approving.open_annotate(old.project, old.environment)) as old_app,
+        closing(approving.open_annotate(new.project, new.environment)) as new_app,
+    ):
+        approving.approve_caption(new_app)
+        times = []
+        for number in range(1, approving.KEY_PRESSES + 1):
+            if approving.begins_a_video(number, videos, questions):
+                old_app.key_to_paint("a", "Approved")  # There, a video ends on its caption.
+            before = old_app.key_to_paint("a", projects.marker(number))
+            times.append((before, approving.approve(new_app, number, videos, questions)))
+    before, after = (1000 * median(column) for column in zip(*times, strict=True))
     print_ratio("approving", before, after, "ms")
 
 

@@ -17,9 +17,13 @@ def open_annotate(folder: Path, environment: Mapping[str, str] | None = None) ->
     """Open the annotate screen on a synthetic project, and let it settle."""
     arguments = ("-m", "cfgtui.tui", "annotate", "--project", str(folder))
     app = TimedApp(*arguments, first_text=marker(0), environment=environment)
-    app.key_to_paint("a", "Approved")  # A video opens on its draft caption.
     app.rest(2)
     return app
+
+
+def approve_caption(app: TimedApp) -> None:
+    """Approve the caption in view, without timing it."""
+    app.key_to_paint("a", "Approved")
 
 
 def begins_a_video(number: int, videos: int, questions: int) -> bool:
@@ -31,7 +35,7 @@ def approve(app: TimedApp, next_number: int, videos: int, questions: int) -> flo
     """Approve the item in view, and return the seconds until the next question is painted."""
     seconds = app.key_to_paint("a", marker(next_number))
     if begins_a_video(next_number, videos, questions):
-        app.key_to_paint("a", "Approved")  # The video has opened on its caption.
+        approve_caption(app)  # A video opens on its draft caption.
     return seconds
 
 
@@ -42,6 +46,7 @@ def measure(folder: Path, videos: int, questions: int) -> dict[str, list[float]]
         closing(TimedApp("-m", "benchmarks.empty_app", first_text="<0>")) as empty_app,
         closing(open_annotate(folder)) as app,
     ):
+        approve_caption(app)
         for number in range(1, KEY_PRESSES + 1):
             times["empty app"].append(empty_app.key_to_paint("a", f"<{number}>"))
             name = "next video" if begins_a_video(number, videos, questions) else "next question"

@@ -38,7 +38,7 @@ class FixedDelayServer:
     reply_times: list[float] = field(default_factory=list)
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        """Answer the requests on one connection, until the client closes it."""
+        """Answer the requests on one connection, until the client or the benchmark ends it."""
         try:
             while True:
                 headers = (await reader.readuntil(b"\r\n\r\n")).lower()
@@ -47,7 +47,7 @@ class FixedDelayServer:
                 await asyncio.sleep(self.delay_seconds)
                 writer.write(_RESPONSE)
                 self.reply_times.append(time.monotonic())
-        except (asyncio.IncompleteReadError, ConnectionError):
+        except (asyncio.IncompleteReadError, ConnectionError, asyncio.CancelledError):
             writer.close()
 
 

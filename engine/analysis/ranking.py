@@ -11,6 +11,7 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
+from cfgtui.engine.analysis.estimates import RowIndices
 from cfgtui.engine.analysis.resampling import RESAMPLES, Floats
 
 MIN_COVERAGE = 0.5
@@ -47,10 +48,7 @@ def rank_runs(scored_by_run: Mapping[str, pl.DataFrame], seed: int) -> dict[str,
         return {}
     names = list(tables)
     rows = pl.concat(table.with_columns(run=number) for number, table in enumerate(tables.values()))
-    questions, clusters = (
-        rows[name].cast(pl.String).rank("dense").to_numpy() - 1
-        for name in ("question_key", "cluster")
-    )
+    questions, clusters = (_number_labels(rows[name]) for name in ("question_key", "cluster"))
     correct = np.full((len(names), questions.max() + 1), np.nan)
     correct[rows["run"].to_numpy(), questions] = rows["correct"].to_numpy()
     cluster_of_question = np.zeros(correct.shape[1], np.intp)
@@ -78,6 +76,12 @@ def rank_runs(scored_by_run: Mapping[str, pl.DataFrame], seed: int) -> dict[str,
         )
         for index, name in enumerate(names)
     }
+
+
+def _number_labels(labels: pl.Series) -> RowIndices:
+    """Number the labels in alphabetical order. Every run repeats them, so each is sorted once."""
+    labels = labels.cast(pl.String)
+    return labels.cast(pl.Enum(labels.unique().sort())).to_physical().to_numpy().astype(np.intp)
 
 
 def _surely_different(differences: Floats, seed: int) -> list[int]:

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from cfgtui.store.authors import Author, Source
 from cfgtui.store.database.connection import Database, Row
 
+UNNAMED_JUDGE = "imported"
+"""The author of imported judgments whose file names no judge."""
+
 
 @dataclass(frozen=True)
 class Judgment:

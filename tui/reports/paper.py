@@ -6,7 +6,7 @@ from functools import partial
 
 from cfgtui.engine.analysis.resampling import RESAMPLES
 from cfgtui.engine.analysis.score_records import RunScore
-from cfgtui.engine.formats.readers.result_rows import UNNAMED_JUDGE
+from cfgtui.store.evaluation.judgments import UNNAMED_JUDGE
 from cfgtui.store.folder.settings import Settings
 from cfgtui.tui.formatting import pluralize
 from cfgtui.tui.reports.blocks import Grid, Paragraph

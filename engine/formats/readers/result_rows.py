@@ -40,7 +40,7 @@ from cfgtui.engine.results.mismatches import Mismatch
 from cfgtui.store.errors import UserError, describe_validation_error
 from cfgtui.store.evaluation import answers
 from cfgtui.store.evaluation.answers import COST_FIELDS, Answer, ImportedQuestion, Outcome, Usage
-from cfgtui.store.evaluation.judgments import Judgment
+from cfgtui.store.evaluation.judgments import UNNAMED_JUDGE, Judgment
 from cfgtui.store.evaluation.runs import OUTDATED_BASIS
 from cfgtui.store.evaluation.staged_runs import ImportedAnswer
 from cfgtui.store.evaluation.traces import TRACE_ADAPTER, TraceStep
@@ -74,7 +74,6 @@ ALIASES: Aliases = {
     "input_tokens": ("prompt_tokens",),
     "output_tokens": ("completion_tokens",),
 }
-UNNAMED_JUDGE = "imported"
 NUMBER_JUDGE = "exact match"
 
 _COUNT_FIELDS = {"tool_calls", "turns", "primitive_ops", "tokens", "input_tokens", "output_tokens"}
