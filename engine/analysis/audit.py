@@ -70,6 +70,7 @@ def audit_pairs(
         inconclusive={
             side: pairs.select(is_inconclusive(f"{side}.").mean()).item() or 0 for side in SIDES
         },
+        lacking={"a": _count_lacking(pairing, "b"), "b": _count_lacking(pairing, "a")},
         unrepeated=[side for side in single if descriptions[side].is_sampled is not False],
         sampled_once=[side for side in single if descriptions[side].is_sampled],
         n=question_count,
@@ -116,6 +117,14 @@ def _with_judges(description: RunDescription, pairs: pl.DataFrame, side: str) ->
     """Name the judges whose judgments count, who may have come with an import."""
     judges = pairs.filter(correction.is_judged(pairs, f"{side}."))[f"{side}.judged_by"].unique()
     return replace(description, judge=", ".join(sorted(judges)) or None)
+
+
+def _count_lacking(pairing: Pairing, other_side: str) -> float:
+    """Count the other side's right answers whose counterparts are missing, unscored or stale."""
+    is_lacking = pl.col("why").is_in([f"only_{other_side}", "unscored", "stale"])
+    return pairing.to_questions(
+        pairing.left_out_pairs.filter(is_lacking, f"{other_side}.correct").height
+    )
 
 
 def _accuracy_with_errors_as_wrong(

@@ -187,6 +187,8 @@ class Audit(Overview):
     """The share of the pairs in which a grade is a judge's opinion."""
     inconclusive: dict[str, float]
     """The share of each side's answers that were cut off or named no choice."""
+    lacking: dict[str, float]
+    """For each side, how many questions the other has right while it has no scored answer."""
     unrepeated: list[str]
     """The sides with one run, of which it is not known that another would be the same."""
     sampled_once: list[str]

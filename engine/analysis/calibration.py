@@ -51,6 +51,8 @@ class JudgeAgreement:
     right: BinaryAgreement
     correctness: ScoreAgreement
     detailedness: ScoreAgreement
+    score: ScoreAgreement
+    """On the mean of the two, or on the one score that an import gives."""
 
 
 @dataclass(frozen=True)
@@ -122,6 +124,7 @@ def _agreement(pairs: _GradingPairs, seed: int) -> JudgeAgreement:
         right=_binary_agreement(_ratings(pairs, "right"), seed),
         correctness=_score_agreement(_ratings(pairs, "correctness"), seed),
         detailedness=_score_agreement(_ratings(pairs, "detailedness"), seed),
+        score=_score_agreement(_ratings(pairs, "mean_score"), seed),
     )
 
 
@@ -176,6 +179,11 @@ def _notes(people: JudgeAgreement, repeats: JudgeAgreement) -> list[str]:
     notes = []
     if not people.n:
         notes.append("Nobody has marked the blind sample yet: `cfgtui calibration --mark`.")
+    elif people.right.agreed.value == 1:
+        notes.append(
+            "It agrees with every mark, so resampling gives its intervals no width. That does not "
+            "prove it perfect."
+        )
     if not repeats.n:
         notes.append("No answer was judged twice: `cfgtui judge --repeats 3`.")
     elif repeats.right.agreed.value == 1 and not repeats.correctness.mean_absolute_error.value:

@@ -75,10 +75,16 @@ def _doubts(audit: Audit, interval: Interval | None, direction: int) -> Iterator
         behind, ahead = ("a", "b") if direction > 0 else ("b", "a")
         if audit.inconclusive[behind] - audit.inconclusive[ahead] >= margin:
             yield f"{_describe_inconclusive(audit, behind)}, which could explain it"
+        if audit.lacking[ahead] - audit.lacking[behind] >= margin * audit.n:
+            yield (
+                f"{ahead.upper()} has no scored answer to {audit.lacking[ahead]:,.0f} questions "
+                f"that {behind.upper()} has right, which could explain it"
+            )
     score = audit.corrected_open or audit.scores.get("score")
     if score and direction_of(score.ci) not in (0, direction):
         verb = "rises" if direction_of(score.ci) > 0 else "falls"
-        yield f"B's open score {verb} from {score.a:.1f} to {score.b:.1f}"
+        source = "" if audit.corrected_open else " by the judge's uncorrected scores"
+        yield f"B's open score {verb} from {score.a:.1f} to {score.b:.1f}{source}"
     if direction and audit.sampled_once:
         sides = " and ".join(side.upper() for side in audit.sampled_once)
         yield f"{sides} had one sampled run, and another run could differ (see --repeats)"
@@ -90,7 +96,8 @@ def _doubts(audit: Audit, interval: Interval | None, direction: int) -> Iterator
         if marks:
             unchecked = (
                 f"{marks:,} blind marks are too few to check the judge, as each side needs "
-                f"{MIN_MARKS} on {MIN_MARKED_CLUSTERS} videos"
+                f"{MIN_MARKS} on {MIN_MARKED_CLUSTERS} videos (A has {audit.blind_marks['a']:,}, "
+                f"and B {audit.blind_marks['b']:,})"
             )
         yield f"this finding is the judge's, and {unchecked}"
 
@@ -116,7 +123,7 @@ def _describe_inconclusive(audit: Audit, side: str) -> str:
 def describe_more_marks(corrected: Corrected) -> str:
     """Say how much more marking would settle a comparison that is open."""
     if corrected.more_marks is None:
-        return "The difference is too small for more marks to be likely to settle it."
+        return "More marks are likely to settle it only if the true difference is larger."
     return f"About {corrected.more_marks:,} more marks would probably settle it."
 
 

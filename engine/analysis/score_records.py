@@ -92,6 +92,8 @@ class RunScore:
     missing_as_zero: Means
     """The means with failed, content-filtered and unscored questions counted as 0."""
     left_out_keys: dict[str, list[str]]
+    unanswered: int = 0
+    """How many of the project's questions have no result in the run, and so are in no figure."""
     caveat: ScoreCaveat | None = None
     protocol: str | None = None
     """The protocol by which its questions were asked, or None if the engine did not ask them."""

@@ -193,4 +193,7 @@ def _describe_votes(
     for answer, names in sorted(wrong.items(), key=lambda pair: (-len(pair[1]), pair[0] or "")):
         who = f": {', '.join(sorted(names))}" if len(names) <= _MAX_NAMES else ""
         what = f"chose {quoted(answer)}" if answer else "got it wrong"
-        yield f"{len(names)} of {voices} {what}{who}."
+        elsewhere = (voters for other, voters in names_by_answer.items() if other != answer)
+        wavering = len(names & set().union(*elsewhere))
+        how = f" ({wavering} only in some repeats)" if wavering else ""
+        yield f"{len(names)} of {voices} {what}{how}{who}."

@@ -21,6 +21,8 @@ from cfgtui.engine.results.tables import (
     read_runs,
     tag_names,
 )
+from cfgtui.store.dataset import items
+from cfgtui.store.dataset.items import ItemKind, ItemState
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import denials, gradings, runs, stored_results
 from cfgtui.store.evaluation.runs import Run
@@ -125,16 +127,27 @@ def _score(
         }
         warnings = model_warnings.list_all(project.db)
         mismatched = _mismatched_keys(project, selected_runs, tables.values())
+        counts = items.count_by_state(project.db, ItemKind.QUESTION)
+    live = sum(count for state, count in counts.items() if state.live)
+    questions = counts[ItemState.VERIFIED] if verified else live
     figures = _score_tables(project, tables, selected_runs, mismatched, seed)
     run_scores = {
         name: replace(
             run_score,
             costs=costs[name],
+            unanswered=_count_unanswered(tables[name], questions),
             model_warnings=[warning for warning in warnings if warning.run == name],
         )
         for name, run_score in figures.items()
     }
     return with_caveats(run_scores, selected_runs)
+
+
+def _count_unanswered(table: pl.DataFrame, questions: int) -> int:
+    """Count how many of the project's `questions` have no result, and are not held out."""
+    status = pl.col("status")
+    is_own = pl.col("question_state").is_not_null() & (status != "excluded")
+    return max(0, questions - table.filter(is_own | (status == "held_out")).height)
 
 
 def _mismatched_keys(

@@ -80,6 +80,7 @@ def read_result_file(path: Path, maps: Sequence[str], file_options: FileOptions)
         questions = [stated_questions.of_imported_answers(project.db, run.id) for run in runs]
         if f"options={OptionOrder.UNKNOWN}" in maps:
             questions = [_without_reference_letters(repeat) for repeat in questions]
+        report.change = None  # It is a change to the temporary project, and nothing to undo.
         return FileSide(read_runs(project, runs), questions, report)
 
 

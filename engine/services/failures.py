@@ -15,7 +15,7 @@ from cfgtui.engine.results.tables import keep_verified, read_runs, tag_names
 from cfgtui.store.authors import Source
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import failure_labels
-from cfgtui.store.evaluation.runs import Run
+from cfgtui.store.evaluation.runs import Run, list_all
 from cfgtui.store.folder.project import Project
 
 _COLUMNS = (
@@ -62,6 +62,8 @@ class Failures:
     findings: list[Weakness]
     modes: dict[str, FailureModes]
     seed: int
+    other_repeats: list[str]
+    """The further runs of the same systems, which were not searched."""
 
 
 def failures(
@@ -116,7 +118,10 @@ def failures(
                 examples=keys.gather(rows[failed[rows] > 0][:_EXAMPLES]).to_list(),
             )
         )
-    return Failures(list(modes), questions.height, findings, modes, seed)
+    systems = {one.system for one in runs}
+    repeats = [one.name for one in list_all(project.db) if one.system in systems]
+    other_repeats = [name for name in repeats if name not in modes]
+    return Failures(list(modes), questions.height, findings, modes, seed, other_repeats)
 
 
 def _features(questions: pl.DataFrame) -> Sequence[set[Feature]]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from cfgtui.engine.analysis.calibration import Calibration
 from cfgtui.engine.results import quality
 from cfgtui.engine.results.quality import agreement
+from cfgtui.engine.results.run_lookup import select_runs
 from cfgtui.engine.review.blind_sample import BlindSample
 from cfgtui.engine.services.run_list import list_runs
 from cfgtui.store.authors import Author
@@ -30,4 +31,5 @@ def open_blind_sample(project: Project, person: Author, runs: Sequence[str] = ()
 
 
 def _names_or_all(project: Project, names: Sequence[str]) -> Sequence[str]:
-    return names or [run.name for run in list_runs(project)]
+    """A system's name stands for all its runs, as it does in `score`."""
+    return [run.name for run in (select_runs(project, names) if names else list_runs(project))]

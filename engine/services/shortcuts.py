@@ -87,7 +87,10 @@ def shortcuts(
     if not questions:
         if not results:
             noun = "verified closed question" if verified else "closed question"
-            raise UserError(f"The project has no {noun}, and no ablated run to compare.")
+            raise UserError(
+                f"The project has no {noun}, and no ablated run to compare. Results add no "
+                "questions; `cfgtui import qa` does."
+            )
         return Shortcuts({}, [], results, notes)
 
     recordings = videos.recording_keys(project.db)

@@ -111,7 +111,7 @@ KEYS_BY_CLASS = {
         tasks closed open accuracy ci costs videos n failed unscored stale excluded held_out
         unverified missing_as_zero left_out_keys cut_off no_choice content_filtered best_case
         caveat model_warnings protocol description judges corrected rank beats shared_questions
-        shared_accuracy mismatched gate_pass_rate denial_rate""",
+        shared_accuracy mismatched unanswered gate_pass_rate denial_rate""",
     "CorrectedFigure": "value ci marks unsampled",
     "RunDescription": "model frames pixels views prompt protocol decoding agent judge source",
     "Figures": "closed open accuracy",
@@ -131,7 +131,7 @@ KEYS_BY_CLASS = {
         summary videos clusters seed unverified detectable outcomes over_tasks scores
         errors_as_wrong judge_only overrides repeats one_off slices warnings notes
         model_warnings protocol corrected corrected_open blind_marks judged inconclusive runs
-        differences""",
+        differences lacking""",
     "Corrected": "a b delta ci marks more_marks unsampled",
     "LeftOut": "only_a only_b failed unscored stale excluded held_out content_filtered mismatched",
     "Accuracy": "a b delta ci ci_unclustered",
@@ -149,13 +149,13 @@ KEYS_BY_CLASS = {
     "Calibration": "judges seed",
     "JudgeCalibration": "people repeats length systems notes",
     "SystemBias": "a b toward_b",
-    "JudgeAgreement": "n videos gate right correctness detailedness",
+    "JudgeAgreement": "n videos gate right correctness detailedness score",
     "BinaryAgreement": "agreed kappa",
     "ScoreAgreement": "spearman mean_error mean_absolute_error",
     "LengthBias": "judge people gap given_people",
     "StatisticEstimate": "n value ci",
     # failures
-    "Failures": "runs questions findings modes seed",
+    "Failures": "runs questions findings modes seed other_repeats",
     "Weakness": "place text questions accuracy accuracy_elsewhere p examples",
     "FailureModes": "wrong by_people by_models models",
     # suspects, shortcuts

@@ -45,7 +45,10 @@ cli = typer.Typer()
 
 RunNames = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[RUN]...", help="Report on these runs. [default: every run]"),
+    typer.Argument(
+        metavar="[RUN]...",
+        help="Report on these runs, or on all the runs of these systems. [default: every run]",
+    ),
 ]
 
 

@@ -161,7 +161,7 @@ def marks_needed_text(audit: Overview) -> str:
     if audit.corrected.unsampled:
         return f"too few marks are on {audit.corrected.unsampled[0]}"
     if audit.corrected.more_marks is None:
-        return "too close for more marks to settle"
+        return "so far too close for more marks to settle"
     return (
         f"about {audit.corrected.more_marks:,} more marks to settle it"
         if audit.corrected.more_marks

@@ -52,6 +52,8 @@ def _label_statistics(agreement: JudgeAgreement) -> dict[str, StatisticEstimate]
         statistics[f"{name}: share agreed"] = binary.agreed
         statistics[f"{name}: kappa"] = binary.kappa
     scores = {"correctness": agreement.correctness, "detailedness": agreement.detailedness}
+    if not agreement.correctness.mean_error.n:
+        scores["score"] = agreement.score
     for name, score in scores.items():
         statistics[f"{name}: rank correlation"] = score.spearman
         statistics[f"{name}: mean error"] = score.mean_error

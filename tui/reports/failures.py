@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from cfgtui.engine.analysis.run_records import RunDescription
 from cfgtui.engine.analysis.weaknesses import MIN_QUESTIONS
 from cfgtui.engine.services.failures import FailureModes, Failures, Weakness
-from cfgtui.tui.formatting import format_p_value, format_percent, pluralize
+from cfgtui.tui.formatting import format_p_value, format_percent, join_names, pluralize
 from cfgtui.tui.reports.blocks import Block, CountChart, Grid, Paragraph
 from cfgtui.tui.reports.run_settings import settings_blocks
 
@@ -41,6 +41,9 @@ def failures_document(report: Failures, descriptions: Mapping[str, RunDescriptio
                 f"needs at least {MIN_QUESTIONS} questions, on a dozen videos or so, to be found."
             )
         )
+    if report.other_repeats:
+        text = f"These repeats were not searched: {join_names(report.other_repeats)}."
+        blocks.append(Paragraph(text, "aside"))
     for run, modes in report.modes.items():
         blocks += _mode_blocks(run, modes)
     examples = [one.text for one in report.findings]

@@ -156,9 +156,10 @@ def _significance(audit: Audit) -> Iterator[Paragraph]:
         f"clustered p = {format_p_value(audit.mcnemar.p_clustered)}."
     )
     if audit.detectable:
+        difference = "difference by the judge's grades" if audit.judged else "difference"
         yield Paragraph(
-            f"If the true difference were {format_percent(audit.detectable)} points, a sample like "
-            "this one would detect it 80% of the time."
+            f"If the true {difference} were {format_percent(audit.detectable)} points, a sample "
+            "like this one would detect it 80% of the time."
         )
     elif audit.accuracy.ci_unclustered:
         yield Paragraph("This sample is too small to detect any difference reliably.")

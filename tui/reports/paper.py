@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from cfgtui.engine.analysis.resampling import RESAMPLES
-from cfgtui.engine.analysis.score_records import RunScore
+from cfgtui.engine.analysis.score_records import CorrectedFigure, RunScore
 from cfgtui.store.evaluation.judgments import UNNAMED_JUDGE
 from cfgtui.store.folder.settings import Settings
 from cfgtui.tui.formatting import pluralize
@@ -56,10 +56,10 @@ def results_table(scores: Mapping[str, RunScore], settings: Settings) -> Grid:
         "Open are means over tasks. The highest figure in each column is bold, whether or not its "
         "lead is significant."
     )
-    if any(run.corrected for run in runs):
+    if any(map(_sound_corrections, runs)):
         title += (
             " The corrected figures estimate people's grades from their blind marks, and Right is "
-            "the percentage of all questions."
+            "the percentage over the questions of all tasks."
         )
     if not all(run.rank for run in runs):
         title += " † was scored on far fewer questions."
@@ -88,7 +88,13 @@ def _columns(runs: list[RunScore], settings: Settings) -> Iterator[_Column]:
 
 
 def _corrected(name: str, run: RunScore) -> float | None:
-    return run.corrected[name].value if name in run.corrected else None
+    figure = _sound_corrections(run).get(name)
+    return figure.value if figure else None
+
+
+def _sound_corrections(run: RunScore) -> dict[str, CorrectedFigure]:
+    """Leave out the figures whose marks are no random sample, which must not reach a paper."""
+    return {name: figure for name, figure in run.corrected.items() if not figure.unsampled}
 
 
 def _task_figure(task: str, name: str, run: RunScore) -> float | None:
@@ -106,12 +112,16 @@ def _methods_sentences(
     runs = list(scores.values())
     largest = max(runs, key=lambda run: run.n)
     amount = "" if all(run.n == largest.n for run in runs) else "up to "
+    about = f" about {pluralize(largest.videos, 'video')}" if largest.videos else ""
     yield (
-        f"We evaluate {pluralize(len(runs), 'run')} on {amount}{pluralize(largest.n, 'question')} "
-        f"about {pluralize(largest.videos, 'video')}, in {pluralize(len(largest.tasks), 'task')}."
+        f"We evaluate {pluralize(len(runs), 'run')} on {amount}{pluralize(largest.n, 'question')}"
+        f"{about}, in {pluralize(len(largest.tasks), 'task')}."
     )
     if largest.unverified:
         yield f"Of these questions, {largest.unverified:,} were not verified."
+    for name, run in scores.items():
+        if run.unanswered:
+            yield f"{name} has no answer to {run.unanswered:,} of the benchmark's questions."
     names_by_setup: dict[str, list[str]] = {}
     for name, run in scores.items():
         names_by_setup.setdefault(_describe_setup(run), []).append(name)
@@ -130,7 +140,8 @@ def _methods_sentences(
         if any(task.gate_pass_rate is not None for run in runs for task in run.tasks.values()):
             rule = "does not reject" if settings.gate_rule == "explicit" else "goes along with"
             yield f"An answer that {rule} a question's false premise scores 0."
-        marks = sum(run.corrected["accuracy"].marks for run in runs if "accuracy" in run.corrected)
+        corrections = [_sound_corrections(run).get("accuracy") for run in runs]
+        marks = sum(figure.marks for figure in corrections if figure)
         if marks:
             yield (
                 f"Figures that are called corrected use prediction-powered inference on {marks:,} "
@@ -143,11 +154,11 @@ def _methods_sentences(
     if count := sum(run.failed + run.content_filtered + run.unscored + run.stale for run in runs):
         answers = f"Answers that failed, were withheld or had no current grade ({count:,} in all)"
         yield f"{answers} are left out."
-    resamples = f"{RESAMPLES:,} bootstrap resamples of whole videos (seed {seed})"
-    yield f"Intervals are at 95%, from {resamples}."
+    units = "whole videos" if largest.videos else "single questions"
+    yield f"Intervals are at 95%, from {RESAMPLES:,} bootstrap resamples of {units} (seed {seed})."
     if sum(bool(run.rank) for run in runs) > 1:
         yield (
-            "Ranks come from paired tests on shared questions, clustered by video, with a "
+            f"Ranks come from paired tests on shared questions, with {units} as the units and a "
             "Romano-Wolf correction over all pairs of runs."
         )
 

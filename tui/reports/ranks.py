@@ -36,6 +36,12 @@ def ranking_blocks(scores: Mapping[str, RunScore]) -> Iterator[Block]:
             ["run", "rank", "right", *numbers.values()],
             rows,
         )
+        if any(run.shared_questions < run.n for run in ranked.values()):
+            yield Paragraph(
+                "Each two runs are tested on all the questions that those two share. So the ranks "
+                "need not follow the percentages, which are on fewer.",
+                "aside",
+            )
         yield Paragraph(
             "> means that the row's run is surely right more often than the column's, and < less "
             "often. All the ranks hold at once with 95% confidence, for these runs and as their "

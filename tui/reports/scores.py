@@ -233,18 +233,21 @@ def _leaderboard_notes(scores: Mapping[str, RunScore]) -> Iterator[Paragraph]:
             f"Intervals are unreliable with under {FEW_CLUSTERS} videos, as for {join_names(few)}."
         )
         yield Paragraph(text, "aside")
+    if nameless := [name for name, run in scores.items() if run.n and not run.videos]:
+        text = f"No videos are named in {join_names(nameless)}, so questions are resampled singly."
+        yield Paragraph(text, "aside")
+    if gaps := [f"{name} ({run.unanswered:,})" for name, run in scores.items() if run.unanswered]:
+        text = f"Questions of the project that have no answer are left out: {join_names(gaps)}."
+        yield Paragraph(text, "warning")
     largest = max(scores.values(), key=lambda run: run.n)
-    if fewer := [f"{name} has {run.n:,}" for name, run in scores.items() if run.n < largest.n]:
-        text = (
-            f"The runs are not scored on the same questions: of {largest.n:,}, {join_names(fewer)}."
+    fewer = [f"{name} has {run.n:,}" for name, run in scores.items() if run.n < largest.n]
+    if fewer or largest.shared_questions < largest.n:
+        sizes = join_names(fewer) if fewer else f"they share {largest.shared_questions:,}"
+        yield Paragraph(
+            f"The runs are not scored on the same questions: of {largest.n:,}, {sizes}. Their "
+            "ranks allow for that, unless a run lacks just the answers that it would get wrong.",
+            "warning",
         )
-        yield Paragraph(f"{text} Compare them by their ranks.", "warning")
-    elif largest.shared_questions < largest.n:
-        text = (
-            f"The runs are not scored on the same questions: of {largest.n:,} each, they share "
-            f"{largest.shared_questions:,}."
-        )
-        yield Paragraph(f"{text} Compare them by their ranks.", "warning")
     small = {
         task: figures.n for task, figures in largest.tasks.items() if figures.n < FEW_QUESTIONS
     }

@@ -25,10 +25,15 @@ def suspects_document(report: Suspects) -> list[Block]:
     if len(report.voices) < 2:
         text = "Answers are the best evidence, and few are here. Run or import several systems."
         blocks.append(Paragraph(text, "warning"))
+    blocks.append(
+        Paragraph("Above 0, more speaks against a question than for it. It may just be hard.")
+    )
     checks = report.checks
+    if not (checks.unchecked or checks.suspects.checked or checks.sample.checked):
+        text = "Only results state these questions. To check and mend them: `cfgtui import qa`."
+        return [*blocks, Paragraph(text)]
     return [
         *blocks,
-        Paragraph("Above 0, more speaks against a question than for it. It may just be hard."),
         Paragraph(f"Checked so far: {tally_text(checks)}. {describe_estimate(checks)}"),
         Paragraph(
             "Mending only what models fail favours those models. `cfgtui suspects --queue` goes "

@@ -117,7 +117,9 @@ class BlindSampleScreen(WorkScreen):
     async def run_and_draw(self, action: Callable[[], object]) -> object:
         """Run an action, and then show the answer that is to be marked."""
         outcome = await self.app_context.run_action(action)
-        self.title_bar.set(name="Blind sample", position=f"{self._sample.marked_count:,} marked")
+        self.title_bar.set(
+            name="Blind sample", position=f"{self._sample.marked_count:,} marked by you"
+        )
         if answer := self._sample.current:
             await self._show_answer(answer)
         else:

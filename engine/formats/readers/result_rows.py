@@ -140,6 +140,8 @@ def read_answers(
     tags = columns.tags()
     judges = columns.texts("judge")
     marks = read_human_marks(columns, file.warnings)
+    for index in _empty_choices(rows, matches, judgments, file.warnings):
+        outcomes[index] = Outcome.NO_CHOICE
 
     for index, (key, row, match) in enumerate(zip(keys, rows, matches, strict=True)):
         judgment, judge = judgments[index], judges[index] or UNNAMED_JUDGE
@@ -208,6 +210,28 @@ def _match_rows(
             f"{reordered:,}. Their letters were read in that order."
         )
     return matches
+
+
+def _empty_choices(
+    rows: Sequence[StatedRow],
+    matches: Sequence[Match],
+    judgments: Sequence[Judgment | None],
+    warnings: list[str],
+) -> list[int]:
+    """Find the empty replies to closed questions, in a file that leaves their grading to cfgtui.
+
+    To leave them out would raise the score of a model that says nothing when it is unsure.
+    """
+    closed = [index for index, match in enumerate(matches) if match.options]
+    if any(judgments[index] for index in closed) or not any(rows[index].reply for index in closed):
+        return []
+    empty = [index for index in closed if not (rows[index].reply or rows[index].is_graded)]
+    if empty:
+        warnings.append(
+            f"Empty replies to closed questions: {len(empty):,}. They count as wrong. If they were "
+            "never asked, remove their rows, or give them an `error`."
+        )
+    return empty
 
 
 def _options_to_store(row: StatedRow, match: Match) -> Options | None:

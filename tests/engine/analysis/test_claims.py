@@ -63,6 +63,15 @@ def test_wrong_answers_that_time_out_make_no_winner(audit):
     assert "counted as wrong the difference is +0.0" in sentence
 
 
+@pytest.mark.parametrize("how", ["unscored", "absent"])
+def test_wrong_answers_that_are_left_out_make_no_winner(audit, how):
+    b = rows(lambda n, row: row if row["correct"] or n // 5 % 20 > 6 else row | {"correct": None})
+    if how == "absent":
+        b = [row for row in b if row["correct"] is not None]
+    sentence = audit(rows(lambda n, row: row | {"correct": n % 5 > 1}), b)["summary"][0]
+    assert "does not settle it: B has no scored answer to 280 questions that A has" in sentence
+
+
 @pytest.mark.parametrize(("ending", "share"), [("no_choice", 0.12), ("cut_off", 0.045)])
 def test_replies_that_name_no_option_are_named_as_the_cause(audit, ending, share):
     def spoil(n, row):
@@ -163,6 +172,9 @@ def test_marks_that_are_no_random_sample_name_no_winner(empty_project, cli, is_m
         in (report["summary"][0])
     )
     assert "a: its corrected figures may be biased" in cli("score", "--json").json["warnings"][0]
+    cli("score", "--latex", "table.tex", "--methods", "methods.tex")
+    assert "Corrected" not in Path("table.tex").read_text()
+    assert "were not corrected" in Path("methods.tex").read_text()
 
 
 def test_random_marks_are_taken_for_a_random_sample():
@@ -250,3 +262,23 @@ def test_the_marks_that_it_asks_for_are_about_enough():
     early = next(one for _ in range(50) if (one := corrected(200)).more_marks and one.delta > 0.07)
     settled = [corrected(200 + early.more_marks).more_marks == 0 for _ in range(20)]
     assert 12 <= sum(settled) <= 19
+
+
+def test_imported_scores_measure_the_judge_over_all_of_a_systems_repeats(empty_project, cli):
+    marked = [
+        {"question_key": n, "video_name": n, "task": "FI", "repeat": repeat, "reply": "I pour."}
+        | {"score": 4 + n % 6, "human_score": 2 + n % 6}
+        for n in range(30)
+        for repeat in (1, 2)
+    ]
+    cli("import", "run", write_json(Path("run.json"), marked), "--name", "a")
+    (judge,) = cli("calibration", "a", "--json").json["judges"].values()
+    error = judge["people"]["score"]["mean_error"]
+    assert (error["n"], error["value"]) == (60, 2)
+    assert "score: mean error" in cli("calibration", "a").out
+    assert cli("failures", "a", "--json").json["other_repeats"] == ["a-2"]
+
+
+def test_an_audit_of_files_offers_no_undo(cli):
+    path = write_json(Path("a.json"), rows())
+    assert "undo" not in cli("audit", path, path).out

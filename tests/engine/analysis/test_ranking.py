@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from benchmarks import claims
-from tests.support.projects import SHARED_DATA, needs_shared_data, write_json
+from cfgtui.store.dataset import items
+from tests.support.projects import SHARED_DATA, answer, needs_shared_data, write_json
 
 AWKWARD = "50% & $more_#1"
 
@@ -52,7 +53,23 @@ def test_keys_that_hold_different_questions_rank_nobody(add_run, cli):
 def test_as_many_questions_need_not_be_the_same_ones(add_run, cli):
     add_run("a", lambda n: n % 3 == 0, range(300))
     add_run("b", lambda n: n % 3 == 0, range(100, 400))
-    assert "of 300 each, they share 200" in " ".join(cli("score").out.split())
+    assert "of 300, they share 200" in " ".join(cli("score").out.split())
+
+
+def test_a_run_that_lacks_answers_does_not_look_complete(project, cli):
+    answer(project, "a", "closed", "A", choice="My right hand.")
+    unanswered = len(items.questions(project.db)) - 1
+    assert cli("score", "--json").json["runs"]["a"]["unanswered"] == unanswered > 0
+    cli("score", "--latex", "table.tex", "--methods", "methods.tex")
+    assert f"have no answer are left out: a ({unanswered})" in Path("table.tex").read_text()
+    assert f"a has no answer to {unanswered} of" in Path("methods.tex").read_text()
+
+
+def test_the_methods_claim_no_videos_where_none_are_named(add_run, cli):
+    add_run("a", lambda n: n % 3 == 0, video_name=None)
+    cli("score", "--methods", "methods.txt")
+    methods = Path("methods.txt").read_text()
+    assert "single questions" in methods and "video" not in methods
 
 
 def test_slices_have_their_own_ranks(add_run, cli):

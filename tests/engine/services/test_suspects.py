@@ -187,3 +187,17 @@ def test_public_flaws_rank_high(tmp_path):
     flawed, wrong_keys = faults.flaws_found(SHARED_DATA, tmp_path / "mmlu")
     assert flawed >= 0.5
     assert wrong_keys >= 0.78
+
+
+def test_a_system_whose_repeats_differ_is_said_to_waver(add_run, empty_project):
+    add_run("a", {7: "C"}, "--system", "s")
+    add_run("b", {}, "--system", "s")
+    (suspect,) = engine.suspects(empty_project).suspects
+    assert suspect.reasons == ["1 of 1 chose “blue” (1 only in some repeats): s."]
+
+
+def test_questions_that_only_results_state_are_not_called_checked(empty_project, cli):
+    row = {"question_key": "q", "question": "Which?", "options": OPTIONS, "reference": "red"}
+    cli("import", "run", write_json(Path("run.json"), [row | {"reply": "B"}]), "--name", "a")
+    report = " ".join(cli("suspects").out.split())
+    assert "cfgtui import qa" in report and "has been checked" not in report

@@ -99,3 +99,16 @@ def test_totals_units_and_wide_digits_give_the_clean_result(empty_project, tmp_p
     assert remark in " ".join(report.warnings)
     results = read_results(empty_project, "run").select("question_key", "correct", "seconds")
     assert results.rows() == [("q1", True, 1.5), ("q2", False, 20)]
+
+
+@pytest.mark.parametrize(
+    ("more", "expected"),
+    [
+        ({}, [True, False, False]),
+        ({"error": [None, "timeout", None]}, [True, None, False]),
+        ({"correct": [True, None, None]}, [True, None, None]),
+    ],
+)
+def test_an_empty_choice_is_wrong_unless_the_file_says_otherwise(read, more, expected):
+    question = {"options": [ANIMALS] * 3, "reference": ["a cat"] * 3}
+    assert read(reply=["A", "", None], **question, **more) == expected
