@@ -18,12 +18,10 @@ from cfgtui.engine.analysis.measures import (
     clustered_sample,
 )
 from cfgtui.engine.analysis.pairs import SIDES, Pairing
-from cfgtui.engine.analysis.run_records import RunDescription, differing_settings
+from cfgtui.engine.analysis.resampling import Z_POWER, Z_SIGNIFICANCE
+from cfgtui.engine.analysis.run_records import differing_settings
 from cfgtui.engine.analysis.scores import is_inconclusive
 
-# The normal quantiles for a two-sided test at 5%, and for 80% power.
-_Z_SIGNIFICANCE = 1.960
-_Z_POWER = 0.842
 # An exact test needs six discordant pairs, all in one direction, to reach p < 0.05.
 _MIN_DISCORDANT = 6
 # A Poisson count with this mean is at least six 80% of the time.
@@ -54,11 +52,13 @@ def audit_pairs(
     errors_as_wrong = _accuracy_with_errors_as_wrong(pairing, cluster, seed)
     preferences = human_marks.find_preferences(pairing, context.preferences, cluster)
     descriptions = {
-        side: _with_judges(description, pairs, side)
+        side: description.judged_by(correction.list_judges(pairs, f"{side}."))
         for side, description in zip(SIDES, context.descriptions, strict=True)
     }
     single = [side for side, runs in zip(SIDES, pairing.runs, strict=True) if len(runs) == 1]
     is_judged = pl.any_horizontal(correction.is_judged(pairs, f"{side}.") for side in SIDES)
+    slices = measures.slices()
+    task_sizes = {task: figures.n for task, figures in slices.get("task_type", {}).items()}
     audit = Audit(
         summary=[],
         runs=descriptions,
@@ -98,25 +98,19 @@ def audit_pairs(
         groups=measures.groups(),
         costs=measures.costs(ALL_PAIRS),
         one_off={side: usage for side, usage in zip(SIDES, context.one_off, strict=False) if usage},
-        slices=measures.slices(),
+        slices=slices,
         provisional=context.provisional,
         protocol=context.protocol,
         model_warnings=list(context.model_warnings),
         warnings=[
             *caveats.mismatch_warnings(pairing, context),
             *caveats.fairness_warnings(pairs, accuracy, context),
+            *caveats.small_task_warnings(task_sizes),
         ],
         notes=[],
     )
-    audit = replace(audit, warnings=[*audit.warnings, *caveats.small_task_warnings(audit)])
     notes = [*audit.warnings, *caveats.reading_notes(audit, cluster)]
     return replace(audit, summary=summary.summarize_audit(audit), notes=notes)
-
-
-def _with_judges(description: RunDescription, pairs: pl.DataFrame, side: str) -> RunDescription:
-    """Name the judges whose judgments count, who may have come with an import."""
-    judges = pairs.filter(correction.is_judged(pairs, f"{side}."))[f"{side}.judged_by"].unique()
-    return replace(description, judge=", ".join(sorted(judges)) or None)
 
 
 def _count_lacking(pairing: Pairing, other_side: str) -> float:
@@ -155,10 +149,10 @@ def _minimum_detectable_effect(
     if accuracy.ci is None or cluster_count < _MIN_DISCORDANT:
         return None
     low, high = accuracy.ci
-    standard_error = (high - low) / 2 / _Z_SIGNIFICANCE
+    standard_error = (high - low) / 2 / Z_SIGNIFICANCE
     # Sides that nearly always agree give a very narrow interval, so the effect has a floor.
     floor = _MIN_EXPECTED_DISCORDANT / question_count
-    effect = max((_Z_SIGNIFICANCE + _Z_POWER) * standard_error, floor)
+    effect = max((Z_SIGNIFICANCE + Z_POWER) * standard_error, floor)
     return effect if effect <= 1 else None
 
 

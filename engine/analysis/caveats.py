@@ -55,23 +55,16 @@ def mismatch_warnings(pairing: Pairing, context: AuditContext) -> list[str]:
     return [warning]
 
 
-def small_task_warnings(audit: Audit) -> list[str]:
+def small_task_warnings(sizes: Mapping[str, float]) -> list[str]:
     """Warn of tasks that are too small to weigh as much as the others in the means over tasks."""
-    tasks = audit.slices.get("task_type", {})
-    small = {task: figures for task, figures in tasks.items() if figures.n < FEW_QUESTIONS}
-    if not small or len(tasks) < 2:
+    small = [f"{task} ({size:g})" for task, size in sizes.items() if size < FEW_QUESTIONS]
+    if not small or len(sizes) < 2:
         return []
-    return [small_tasks_warning({task: figures.n for task, figures in small.items()})]
-
-
-def small_tasks_warning(sizes: Mapping[str, float]) -> str:
-    """Word the warning about tasks with these few questions."""
-    names = ", ".join(f"{task} ({size:g})" for task, size in sizes.items())
-    return (
-        f"These tasks have under {FEW_QUESTIONS} scored questions: {names}. They get no interval, "
-        "and weigh as much as any other in the means over tasks, which are far less sure than "
-        "their intervals say. Go by the figure over questions."
-    )
+    return [
+        f"These tasks have under {FEW_QUESTIONS} scored questions: {', '.join(small)}. They get no "
+        "interval, and weigh as much as any other in the means over tasks, which are far less sure "
+        "than their intervals say. Go by the figure over questions."
+    ]
 
 
 def _name(pairs: pl.DataFrame, side: str) -> str:

@@ -19,20 +19,19 @@ from cfgtui.engine.analysis.estimates import ClusteredSample
 from cfgtui.engine.analysis.measures import clustered_sample
 from cfgtui.engine.analysis.pairs import HUMAN_COLUMNS, SIDES, Pairing
 from cfgtui.engine.analysis.proportions import p_of_as_many
-from cfgtui.engine.analysis.resampling import Floats
+from cfgtui.engine.analysis.resampling import Z_POWER, Z_SIGNIFICANCE, Floats
 from cfgtui.engine.analysis.score_records import CorrectedFigure
 from cfgtui.engine.analysis.variance_components import VarianceComponents
 from cfgtui.store.evaluation.answers import Outcome
+from cfgtui.store.evaluation.judgments import TOP_SCORE
 
 MIN_MARKS = 20
 """A run needs this many marked answers, or nothing is claimed from them."""
 MIN_MARKED_CLUSTERS = 5
 
-_TOP_SCORE = 10
 # Marks that all agree with the judge do not prove it perfect. Their squared residuals are taken to
 # add up to at least that of this many full disagreements.
 _LEAST_DISAGREEMENTS = 2
-_Z_SIGNIFICANCE_AND_POWER = 1.960 + 0.842
 _NO_RANDOM_SAMPLE_P = 1e-4
 
 Flags = npt.NDArray[np.bool_]
@@ -65,6 +64,11 @@ def is_judged(rows: pl.DataFrame, prefix: str = "") -> pl.Expr:
         .eq(Outcome.ANSWERED)
         & (~is_closed | (is_closed & has_mark).any())
     )
+
+
+def list_judges(rows: pl.DataFrame, prefix: str = "") -> list[str]:
+    """Name the judges whose opinions are among these grades."""
+    return sorted(rows.filter(is_judged(rows, prefix))[f"{prefix}judged_by"].unique())
 
 
 def count_marks(pairing: Pairing) -> dict[str, int]:
@@ -107,7 +111,7 @@ def correct_difference(
     if abs(delta) <= half_width:
         variance = _variance(sample, b.influence - a.influence) + missing_variance
         of_marks = _variance(sample, b.marks_influence - a.marks_influence) + missing_variance
-        allowed = (delta / _Z_SIGNIFICANCE_AND_POWER) ** 2 - max(0, variance - of_marks)
+        allowed = (delta / (Z_SIGNIFICANCE + Z_POWER)) ** 2 - max(0, variance - of_marks)
         factor = of_marks / allowed if allowed > 0 else np.inf
         is_possible = factor * (a.marked.sum() + b.marked.sum()) <= a.judged.sum() + b.judged.sum()
         more_marks = max(1, ceil(mark_count * (factor - 1))) if is_possible else None
@@ -120,13 +124,13 @@ def correct_figure(
     scored: pl.DataFrame, sample: ClusteredSample, figure: str
 ) -> CorrectedFigure | None:
     """Estimate one run's "accuracy" or "open" mean. Return None with too few marks."""
-    estimate = _estimate(scored, "", figure) if "human_correct" in scored else None
+    estimate = _estimate(scored, "", figure)
     if estimate is None:
         return None
     half_width = _half_width(sample, estimate.influence, estimate.marked, estimate.missing_variance)
     if half_width is None:
         return None
-    top = _TOP_SCORE if figure == "open" else 1
+    top = TOP_SCORE if figure == "open" else 1
     low, value, high = np.clip(
         estimate.value + np.array([-half_width, 0, half_width]), 0, top
     ).tolist()
@@ -173,7 +177,7 @@ def _estimate(rows: pl.DataFrame, prefix: str, figure: str) -> _Estimate | None:
     """Correct one side. The open mean weighs tasks equally, and so has a group for each."""
     judged_expression = is_judged(rows, prefix)
     if figure == "open":
-        rating, mark, top = pl.col(f"{prefix}score"), pl.col(f"{prefix}human_score"), _TOP_SCORE
+        rating, mark, top = pl.col(f"{prefix}score"), pl.col(f"{prefix}human_score"), TOP_SCORE
         group = pl.col(f"{prefix}task_type").cast(pl.String).rank("dense")
     else:
         # Overrides are no random sample, so the judge's own verdict counts.

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from cfgtui.engine.analysis.audit_records import Audit, Corrected
+from cfgtui.engine.analysis.audit_records import Audit
 from cfgtui.engine.analysis.correction import MIN_MARKED_CLUSTERS, MIN_MARKS, describe_unsampled
-from cfgtui.engine.analysis.resampling import FEW_CLUSTERS, Interval
+from cfgtui.engine.analysis.resampling import FEW_CLUSTERS, SIGNIFICANCE_LEVEL, Interval
 
-_SIGNIFICANCE_LEVEL = 0.05
 _NOTABLE_SHARE = 0.02
 _NOTABLE_LEFT_OUT_SHARE = 0.1
 
@@ -23,7 +22,7 @@ def describe_finding(audit: Audit) -> str:
     scores = f"{accuracy.b:.1%} right against {accuracy.a:.1%}"
     direction = direction_of(accuracy.ci)
     p = audit.mcnemar.p_clustered
-    if not audit.corrected and (p is None or p >= _SIGNIFICANCE_LEVEL):
+    if not audit.corrected and (p is None or p >= SIGNIFICANCE_LEVEL):
         direction = 0
     doubts = list(_doubts(audit, accuracy.ci, direction))
     remarks = "".join(
@@ -120,16 +119,11 @@ def _describe_inconclusive(audit: Audit, side: str) -> str:
     return f"{answers} were cut off or named no choice, and count as wrong"
 
 
-def describe_more_marks(corrected: Corrected) -> str:
-    """Say how much more marking would settle a comparison that is open."""
-    if corrected.more_marks is None:
-        return "More marks are likely to settle it only if the true difference is larger."
-    return f"About {corrected.more_marks:,} more marks would probably settle it."
-
-
 def _what_would_settle_it(audit: Audit) -> str:
-    if audit.corrected:
-        return f" {describe_more_marks(audit.corrected)}"
+    if corrected := audit.corrected:
+        if corrected.more_marks is None:
+            return " More marks are likely to settle it only if the true difference is larger."
+        return f" About {corrected.more_marks:,} more marks would probably settle it."
     if audit.detectable and not audit.judged:
         points = f"{100 * audit.detectable:.1f} points"
         return f" It would reliably detect a true difference of {points} or more."

@@ -14,6 +14,10 @@ Interval = tuple[float, float]
 Floats = npt.NDArray[np.float64]
 
 RESAMPLES = 10_000
+SIGNIFICANCE_LEVEL = 0.05
+# The normal quantiles for a two-sided test at that level, and for 80% power.
+Z_SIGNIFICANCE = 1.960
+Z_POWER = 0.842
 FEW_CLUSTERS = 30
 """With fewer clusters than this, a bootstrap interval is too narrow, and the reports say so."""
 FEW_QUESTIONS = 10

@@ -1,6 +1,8 @@
 """The record of what a run was, which every report gives beside its figures."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,10 @@ class RunDescription:
     def is_sampled(self) -> bool | None:
         """Whether its replies were drawn at a temperature, or None if that is not known."""
         return None if self.decoding is None else "temperature" in self.decoding
+
+    def judged_by(self, judges: Sequence[str]) -> Self:
+        """Name the judges whose judgments count, who may have come with an import."""
+        return replace(self, judge=", ".join(judges) or None)
 
 
 def differing_settings(a: RunDescription, b: RunDescription) -> list[str]:

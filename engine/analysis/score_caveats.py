@@ -8,6 +8,7 @@ from dataclasses import fields, replace
 from math import sqrt
 from typing import TypeVar
 
+from cfgtui.engine.analysis.resampling import Z_SIGNIFICANCE
 from cfgtui.engine.analysis.score_records import Figures, RunScore, RunSummary, ScoreCaveat
 from cfgtui.store.evaluation.runs import Run, RunOrigin
 
@@ -15,7 +16,6 @@ Scored = TypeVar("Scored", RunScore, RunSummary)
 
 # A small sample's interval is wide enough to hide a fault that every larger run would have too.
 _LARGE_SHARE = 0.05
-_Z_95 = 1.960
 _ROUNDING_ERROR = 1e-9
 
 
@@ -75,4 +75,4 @@ def _could_leave_interval(
         return False
     # A summary is not resampled, so the binomial interval of its accuracy stands in.
     accuracy, best = ranges["accuracy"]
-    return best - accuracy > _Z_95 * sqrt(accuracy * (1 - accuracy) / score.n)
+    return best - accuracy > Z_SIGNIFICANCE * sqrt(accuracy * (1 - accuracy) / score.n)

@@ -16,13 +16,13 @@ from cfgtui.engine.analysis.pairs import SCORE_COLUMNS, clusters_of
 from cfgtui.engine.analysis.resampling import Interval
 from cfgtui.engine.analysis.score_records import Figures, Means, RunScore, RunSummary, TaskScore
 from cfgtui.store.evaluation.answers import Outcome
+from cfgtui.store.evaluation.judgments import TOP_SCORE
 from cfgtui.store.evaluation.results import ResultStatus
 
 _IS_SCORED = pl.col("status") == ResultStatus.SCORED.value
 _CLOSED_ACCURACY = pl.col("correct").filter("closed").mean()
 _LISTED_STATUSES = (ResultStatus.FAILED, ResultStatus.UNSCORED, ResultStatus.STALE)
 _MISSING_STATUSES = (ResultStatus.FAILED, ResultStatus.CONTENT_FILTERED, ResultStatus.UNSCORED)
-_TOP_SCORE = 10
 
 
 def summarize_run(results: pl.DataFrame) -> RunSummary:
@@ -162,7 +162,7 @@ def _best_case(scored: pl.DataFrame) -> Figures:
     gets_top_score = is_inconclusive() & ~pl.col("closed") & ~lacks_score_scale().over("task_type")
     best = scored.with_columns(
         correct=pl.col("correct") | is_inconclusive(),
-        score=pl.when(gets_top_score).then(_TOP_SCORE).otherwise("score"),
+        score=pl.when(gets_top_score).then(TOP_SCORE).otherwise("score"),
     )
     means = _macro_averages(best.lazy())
     return Figures(means.closed, means.open, best.select(pl.col("correct").mean()).item())

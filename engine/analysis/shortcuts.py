@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cfgtui.engine.analysis.proportions import exact_interval, p_of_as_many
-from cfgtui.engine.analysis.resampling import Floats, Interval
+from cfgtui.engine.analysis.resampling import SIGNIFICANCE_LEVEL, Floats, Interval
 from cfgtui.engine.analysis.words import split_words
 from cfgtui.store.dataset.content import Question
 from cfgtui.store.hashing import stable_random
@@ -25,7 +25,6 @@ ALL_TASKS = "(all)"
 _VARIANCE_FACTORS = {"position": 2, "words": 2}
 _FOLDS = 10
 _SMOOTHING = 5
-_SIGNIFICANCE_LEVEL = 0.05
 
 
 @dataclass(frozen=True)
@@ -93,7 +92,7 @@ def score_shortcuts(
             size = count / design_effect / _VARIANCE_FACTORS.get(name, 1)
             p = min(1, tests * p_of_as_many(accuracy * size, size, chance))
             interval = exact_interval(accuracy * size, size)
-            scores[name] = ShortcutScore(accuracy, interval, p, p < _SIGNIFICANCE_LEVEL)
+            scores[name] = ShortcutScore(accuracy, interval, p, p < SIGNIFICANCE_LEVEL)
         figures[task] = TaskShortcuts(count, chance, scores)
     return figures
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from cfgtui.engine.analysis.audit_records import Audit, Cost
 from cfgtui.engine.analysis.finding import describe_finding, direction_of
 from cfgtui.engine.analysis.pairs import LeftOut
+from cfgtui.engine.analysis.resampling import SIGNIFICANCE_LEVEL
 from cfgtui.engine.analysis.slices import DEFAULT_SLICE_COLUMNS
 
-_SIGNIFICANCE_LEVEL = 0.05
 _MAX_SLICES_NAMED = 4
 # Each cost's noun, and the word for a smaller amount of it.
 _COST_WORDS = {
@@ -109,7 +109,7 @@ def _find_drops(audit: Audit) -> list[_Drop]:
             if delta is None or delta >= 0:
                 continue
             name = value if column in DEFAULT_SLICE_COLUMNS else f"{column} {value}"
-            is_significant = figures.p_holm is not None and figures.p_holm < _SIGNIFICANCE_LEVEL
+            is_significant = figures.p_holm is not None and figures.p_holm < SIGNIFICANCE_LEVEL
             drops.append(_Drop(delta, f"{name} ({100 * delta:+.1f} points)", is_significant))
     return sorted(drops)
 

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 
 from cfgtui.store.evaluation.runs import Run
 
-NO_FRAMES = "no frames"
-
 _SHARED_SETTINGS = ("prompt_hash", "without_options", "agent", "temperature", "protocol")
 
 
@@ -13,7 +11,7 @@ def ablation_of(run: Run) -> str | None:
     """Say what was kept from a run, or return None if nothing is known to have been."""
     frames, order = run.settings.get("frames"), run.settings.get("frame_order")
     if frames in (0, 1):
-        return "one frame" if frames else NO_FRAMES
+        return "one frame" if frames else "no frames"
     return f"{order} frames" if order else None
 
 

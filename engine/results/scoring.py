@@ -181,7 +181,7 @@ def _score_tables(
     run_scores = {}
     for run in selected_runs:
         table = scored[run.name]
-        judges = sorted(table.filter(correction.is_judged(table))["judged_by"].unique())
+        judges = correction.list_judges(table)
         corrected = {}
         if "human_correct" in table:
             sample = ClusteredSample(clusters[run.name])
@@ -192,7 +192,7 @@ def _score_tables(
         run_scores[run.name] = replace(
             figures[run.name],
             protocol=run.protocol,
-            description=replace(describe_run(run), judge=", ".join(judges) or None),
+            description=describe_run(run).judged_by(judges),
             judges=judges,
             mismatched=table.select(is_mismatched.sum()).item(),
             gate_pass_rate=_mean(table, "gate_passed"),

@@ -184,7 +184,7 @@ def _finish_columns(project: Project, table: pl.DataFrame) -> pl.DataFrame:
     )
     if "task_type" not in table:
         return table
-    tier_of_task = {code: tier for tier, tasks in project.settings.tiers.items() for code in tasks}
+    tier_of_task = project.settings.tier_of_task
     task = pl.col("task_type")
     return table.with_columns(
         task.fill_null(NO_TASK),

@@ -36,6 +36,7 @@ from cfgtui.engine.services.requests import (
     SweepRequest,
     SynthesisRequest,
     VideoSelection,
+    as_names,
 )
 from cfgtui.engine.services.sweeps import sweep_runs
 from cfgtui.engine.video.names import find_videos
@@ -43,6 +44,7 @@ from cfgtui.store.dataset import videos
 from cfgtui.store.dataset.probes import Ablation, Panel
 from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import runs
+from cfgtui.store.evaluation.runs import Run
 from cfgtui.store.folder.project import Project
 from cfgtui.store.folder.settings import ModelSpec
 
@@ -84,7 +86,7 @@ def prepare_request(project: Project, request: Request) -> PreparedRequest:
 
 def _prepare_run(project: Project, request: RunRequest) -> PreparedRequest:
     model = request_models.answering_model(project, request)
-    views = [request.views] if isinstance(request.views, str) else request.views
+    views = as_names(request.views)
     overrides = AnswerOverrides(
         frames=request.frames,
         fps=request.fps,
@@ -128,8 +130,7 @@ def _prepare_sweep(project: Project, request: SweepRequest) -> PreparedRequest:
 def _prepare_failure_labels(project: Project, request: LabelFailuresRequest) -> PreparedRequest:
     model = request_models.main_model(project, request.model, request)
     settings = JudgeSettings.from_options({"model": model, "max_tokens": request.max_tokens})
-    names = [request.runs] if isinstance(request.runs, str) else request.runs
-    to_label = [runs.get(project.db, name) for name in dict.fromkeys(names)]
+    to_label = _resolve_runs(project, request.runs)
 
     def planner(target: Project) -> list[Plan]:
         return [inquiries.plan_failure_labels(target, run, settings) for run in to_label]
@@ -170,9 +171,7 @@ def _agent_settings(project: Project, request: RunRequest) -> AgentSettings | No
 
 def _prepare_judging(project: Project, request: JudgeRequest) -> PreparedRequest:
     model = request_models.main_model(project, request.model, request)
-    names = [request.runs] if isinstance(request.runs, str) else request.runs
-    # Every name is looked up first, so that a misspelt one leaves nothing queued.
-    runs_to_judge = [runs.get(project.db, name) for name in dict.fromkeys(names)]
+    runs_to_judge = _resolve_runs(project, request.runs)
     settings = JudgeSettings.from_options(
         {
             "model": model,
@@ -242,7 +241,7 @@ def _prepare_questions(project: Project, request: DraftQuestionsRequest) -> Prep
 
 
 def _prepare_filtering(project: Project, request: FilterRequest) -> PreparedRequest:
-    names = [request.model] if isinstance(request.model, str) else request.model
+    names = as_names(request.model)
     specs = (
         request_models.main_model(project, name, request.for_one_of(names, name))
         for name in names or [""]
@@ -309,6 +308,11 @@ def _prepare_finetuning(project: Project, request: FinetuneRequest) -> PreparedR
         return finetuning.plan_experiment(target, request.name, overrides, scope)
 
     return PreparedRequest(planner, [])
+
+
+def _resolve_runs(project: Project, names: str | Sequence[str]) -> list[Run]:
+    """Look every name up before any planning, so that a misspelt one leaves nothing queued."""
+    return [runs.get(project.db, name) for name in dict.fromkeys(as_names(names))]
 
 
 def _resolve_videos(project: Project, selection: VideoSelection | None) -> set[int] | None:

@@ -315,6 +315,11 @@ Request = (
 )
 
 
+def as_names(names: str | Sequence[str]) -> Sequence[str]:
+    """Return the names in a request's field that takes one or several."""
+    return [names] if isinstance(names, str) else names
+
+
 def _require_at_least(minimum: int, **fields: int | None) -> None:
     for name, value in fields.items():
         if value is not None and value < minimum:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from cfgtui.engine.analysis.audit_records import Accuracy
-from cfgtui.engine.analysis.resampling import Floats
+from cfgtui.engine.analysis.resampling import SIGNIFICANCE_LEVEL, Floats
 from cfgtui.engine.analysis.shortcuts import TaskShortcuts, credits_by_shortcut, score_shortcuts
 from cfgtui.engine.results.ablations import ablation_of, full_run_for
 from cfgtui.engine.results.run_lookup import RUN_PREFIX, find_run
@@ -16,8 +16,6 @@ from cfgtui.store.errors import UserError
 from cfgtui.store.evaluation import runs
 from cfgtui.store.evaluation.runs import Run
 from cfgtui.store.folder.project import Project
-
-_SIGNIFICANCE_LEVEL = 0.05
 
 
 @dataclass(frozen=True)
@@ -134,7 +132,7 @@ def _compare(project: Project, full: Run, ablated: Run, *, verified: bool) -> Ab
     report = audit(project, RUN_PREFIX + full.name, RUN_PREFIX + ablated.name, verified=verified)
     tasks = {}
     for task, figures in report.slices.get("task_type", {}).items():
-        is_sure = figures.p_holm is not None and figures.p_holm < _SIGNIFICANCE_LEVEL
+        is_sure = figures.p_holm is not None and figures.p_holm < SIGNIFICANCE_LEVEL
         needed = is_sure and (figures.accuracy.delta or 0) < 0
         tasks[task] = TaskAblation(figures.n, figures.accuracy, needed)
     return AblationResult(ablated.name, ablation_of(ablated) or "its ablation", full.name, tasks)

@@ -4,13 +4,13 @@ from collections import Counter
 from dataclasses import fields
 from itertools import product
 
-from cfgtui.engine.services.requests import ModelRequest, RunRequest, SweepRequest
+from cfgtui.engine.services.requests import ModelRequest, RunRequest, SweepRequest, as_names
 from cfgtui.store.errors import UserError
 
 
 def sweep_runs(request: SweepRequest) -> list[RunRequest]:
     """Return the request of each run. Its name is the sweep's, with its own settings after it."""
-    models = [request.models] if isinstance(request.models, str) else request.models
+    models = as_names(request.models)
     sizes: list[int | None] = [*dict.fromkeys(request.max_pixels)] or [None]
     runs = []
     for model, pixels, frames in product(dict.fromkeys(models), sizes, sorted(set(request.frames))):

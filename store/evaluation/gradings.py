@@ -14,14 +14,12 @@ IMPORTED_MARKER = "(imported)"
 """Stands for the person who made a mark elsewhere."""
 NOTHING_JUDGED_MESSAGE = "No open answer is judged yet. Run `cfgtui judge` first."
 
-# The runs' fresh open answers to live questions. Its one parameter is the runs' ids, as JSON.
-_IN_SCOPE = """run_id IN (SELECT value FROM json_each(?)) AND NOT closed AND NOT stale
-    AND outcome = 'answered' AND reply IS NOT NULL
+# The runs' fresh answers to live questions. Its one parameter is the runs' ids, as JSON.
+_IS_FRESH = """run_id IN (SELECT value FROM json_each(?)) AND NOT stale AND outcome = 'answered'
     AND coalesce(state, '') NOT IN ('rejected', 'filtered')"""
+_IS_OPEN = "NOT closed AND reply IS NOT NULL"
 # An import that gives only verdicts is taken for closed questions. People's marks put it in scope.
-_GRADED = """run_id IN (SELECT value FROM json_each(?)) AND NOT stale AND outcome = 'answered'
-    AND coalesce(state, '') NOT IN ('rejected', 'filtered')
-    AND (NOT closed AND reply IS NOT NULL OR a.id IN (SELECT answer_id FROM blind_marks))"""
+_GRADED = f"{_IS_FRESH} AND ({_IS_OPEN} OR a.id IN (SELECT answer_id FROM blind_marks))"
 # Whether the grading `g` counts the answer `a` as right.
 _IS_RIGHT = """CASE WHEN a.gated AND NOT g.gate_passed THEN 0
     ELSE coalesce(g.correct, coalesce(g.correctness, g.score) >= a.pass_mark) END"""
@@ -109,7 +107,7 @@ def markable_answers(
         f"""SELECT a.id, coalesce(task_type, ''), question_key FROM judged_answers a
         WHERE (SELECT min(id) FROM answers WHERE question_key = a.question_key)
                 * 2654435761 % 4294967296 < 4294967296 / ?
-            AND {_IN_SCOPE} AND question IS NOT NULL AND reference IS NOT NULL
+            AND {_IS_FRESH} AND {_IS_OPEN} AND question IS NOT NULL AND reference IS NOT NULL
             AND judgment_id IS NOT NULL""",
         one_in,
         json.dumps(run_ids),

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from cfgtui.store.authors import Author, Source
 from cfgtui.store.database.connection import Database, Row
 
+TOP_SCORE = 10
 UNNAMED_JUDGE = "imported"
 """The author of imported judgments whose file names no judge."""
 

@@ -98,17 +98,14 @@ def unjudged(
     db: Database, run_id: int, judge: str, keys: Sequence[str] | None = None, repeat: int = 0
 ) -> list[Result]:
     """Return the open answers that can be judged, and have no fresh judgment from this judge."""
-    condition = """run_id = ? AND (NOT closed OR without_options) AND outcome = 'answered'
+    condition = """(NOT closed OR without_options) AND outcome = 'answered'
         AND NOT answer_stale AND status NOT IN ('excluded', 'held_out')
         AND reply IS NOT NULL AND question IS NOT NULL AND reference IS NOT NULL
         AND NOT EXISTS (
             SELECT 1 FROM judgments j
             WHERE j.answer_id = results.answer_id AND j.source = 'model' AND j.author = ?
                 AND j.repeat = ? AND j.failure IS NULL AND j.basis = results.judging_basis)"""
-    if keys is None:
-        return _select(db, condition, run_id, judge, repeat)
-    condition += " AND question_key IN (SELECT value FROM json_each(?))"
-    return _select(db, condition, run_id, judge, repeat, json.dumps(keys))
+    return _select_among(db, condition, run_id, keys, judge, repeat)
 
 
 def wrong_answers(db: Database, run_id: int, keys: Sequence[str] | None = None) -> list[Result]:
@@ -153,12 +150,14 @@ def keys_with_text(db: Database, run_id: int, text: str) -> list[str]:
 
 
 def _select_among(
-    db: Database, condition: str, run_id: int, keys: Sequence[str] | None
+    db: Database, condition: str, run_id: int, keys: Sequence[str] | None, *values: object
 ) -> list[Result]:
+    """Select among a run's results, or those with these keys. `values` fill the condition."""
+    condition = f"run_id = ? AND {condition}"
     if keys is None:
-        return _select(db, f"run_id = ? AND {condition}", run_id)
-    among = "run_id = ? AND question_key IN (SELECT value FROM json_each(?))"
-    return _select(db, f"{among} AND {condition}", run_id, json.dumps(keys))
+        return _select(db, condition, run_id, *values)
+    condition += " AND question_key IN (SELECT value FROM json_each(?))"
+    return _select(db, condition, run_id, *values, json.dumps(keys))
 
 
 def _select(db: Database, condition: str, *values: object) -> list[Result]:

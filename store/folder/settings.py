@@ -247,6 +247,11 @@ class Settings(StrictModel):
         total = sum(task.share for task in self.tasks.values()) or 1
         return {code: task.share / total for code, task in self.tasks.items()}
 
+    @property
+    def tier_of_task(self) -> dict[str, str]:
+        """The name of each task's tier, by the task's code."""
+        return {code: tier for tier, tasks in self.tiers.items() for code in tasks}
+
     def task_code(self, text: str) -> str:
         """Return the code of the task with this code or name, in any case, or else the text."""
         for code, task in self.tasks.items():

@@ -80,6 +80,7 @@ def sweep(
 
     Giving the command again resumes the runs, and reports on them.
     """
+    from cfgtui.engine.results.run_lookup import RUN_PREFIX
     from cfgtui.engine.services.scores import ScoreRequest, score_runs
     from cfgtui.engine.services.sweeps import sweep_runs
     from cfgtui.tui.reports.sweeps import sweep_document
@@ -105,7 +106,7 @@ def sweep(
     work_before_report(project, request, options)
     runs = sweep_runs(request)
     scores = score_runs(
-        project, ScoreRequest(runs=[f"run:{run.name}" for run in runs], verified=verified)
+        project, ScoreRequest(runs=[RUN_PREFIX + run.name for run in runs], verified=verified)
     )
     document = sweep_document(name, runs, scores, project.settings)
     write_files(project, render_files(document, html, None, None) + figure_files(document, figures))

@@ -68,7 +68,7 @@ def results_table(scores: Mapping[str, RunScore], settings: Settings) -> Grid:
 
 
 def _columns(runs: list[RunScore], settings: Settings) -> Iterator[_Column]:
-    tier_of = {code: tier for tier, tasks in settings.tiers.items() for code in tasks}
+    tier_of = settings.tier_of_task
     for task in settings.sort_tasks(task for run in runs for task in run.tasks):
         names = [
             name

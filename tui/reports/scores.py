@@ -1,14 +1,14 @@
 """The scores of runs: a leaderboard, and the benchmark's table with a column for each run."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from cfgtui.engine.analysis.caveats import small_tasks_warning
+from cfgtui.engine.analysis.caveats import small_task_warnings
 from cfgtui.engine.analysis.correction import MIN_MARKS, describe_unsampled
 from cfgtui.engine.analysis.protocol_caveats import protocol_warnings
-from cfgtui.engine.analysis.resampling import FEW_CLUSTERS, FEW_QUESTIONS
+from cfgtui.engine.analysis.resampling import FEW_CLUSTERS
 from cfgtui.engine.analysis.score_caveats import figure_ranges
 from cfgtui.engine.analysis.score_records import RunScore, RunSummary
 from cfgtui.store.evaluation.results import ResultStatus
@@ -30,7 +30,7 @@ from cfgtui.tui.reports.run_settings import settings_blocks
 from cfgtui.tui.reports.tables import make_table
 from cfgtui.tui.reports.task_table import task_table
 
-PLOTTED_COSTS = ("cost_usd", "tokens", "seconds")
+_PLOTTED_COSTS = ("cost_usd", "tokens", "seconds")
 """Accuracy is plotted against the first of these that every run has."""
 _SUMMARY_STATUSES = (
     ResultStatus.SCORED,
@@ -248,19 +248,19 @@ def _leaderboard_notes(scores: Mapping[str, RunScore]) -> Iterator[Paragraph]:
             "ranks allow for that, unless a run lacks just the answers that it would get wrong.",
             "warning",
         )
-    small = {
-        task: figures.n for task, figures in largest.tasks.items() if figures.n < FEW_QUESTIONS
-    }
-    if small and len(largest.tasks) > 1:
-        yield Paragraph(small_tasks_warning(small), "warning")
+    for warning in small_task_warnings({task: one.n for task, one in largest.tasks.items()}):
+        yield Paragraph(warning, "warning")
+
+
+def cost_to_plot(runs: Collection[RunScore]) -> str | None:
+    """Choose the cost that these runs' accuracy is plotted against, if they share one."""
+    return next((cost for cost in _PLOTTED_COSTS if all(cost in run.costs for run in runs)), None)
 
 
 def _accuracy_against_cost(scores: Mapping[str, RunScore]) -> Iterator[ScatterPlot]:
-    runs = scores.values()
-    shared_costs = [cost for cost in PLOTTED_COSTS if all(cost in run.costs for run in runs)]
-    if len(runs) < 2 or not shared_costs:
+    cost = cost_to_plot(scores.values())
+    if len(scores) < 2 or cost is None:
         return
-    cost = shared_costs[0]
     points = [
         PlotPoint.from_fraction(name, run.accuracy or 0, run.ci["accuracy"], run.costs[cost])
         for name, run in scores.items()

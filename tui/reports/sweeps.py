@@ -6,7 +6,7 @@ from cfgtui.engine.analysis.score_records import RunScore
 from cfgtui.engine.services.requests import RunRequest
 from cfgtui.store.folder.settings import Settings
 from cfgtui.tui.reports.blocks import Block, Paragraph, PlotPoint, ScatterPlot
-from cfgtui.tui.reports.scores import PLOTTED_COSTS, leaderboard_blocks
+from cfgtui.tui.reports.scores import cost_to_plot, leaderboard_blocks
 
 
 def sweep_document(
@@ -25,10 +25,8 @@ def _plots(runs: Sequence[RunRequest], scores: Mapping[str, RunScore]) -> Iterat
     if not runs:
         return
     amounts = {"frames": [float(run.frames or 0) for run in runs]}
-    for cost in PLOTTED_COSTS:
-        if all(cost in scores[run.name].costs for run in runs):
-            amounts[f"mean {cost}"] = [scores[run.name].costs[cost] for run in runs]
-            break
+    if cost := cost_to_plot([scores[run.name] for run in runs]):
+        amounts[f"mean {cost}"] = [scores[run.name].costs[cost] for run in runs]
     for label, values in amounts.items():
         points = [
             PlotPoint.from_fraction(

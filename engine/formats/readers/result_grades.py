@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from cfgtui.engine.formats.readers.columns import Columns
 from cfgtui.engine.formats.readers.rows import as_text, to_json_value
 from cfgtui.store.errors import UserError
-from cfgtui.store.evaluation.judgments import Judgment
+from cfgtui.store.evaluation.judgments import TOP_SCORE, Judgment
 
 SCALE_FIELDS = {f"score_out_of_{top}": top for top in (1, 2, 3, 4, 5, 10, 100)}
 """The fields by which a map names a column of scores together with the best possible score."""
 
-_TOP_SCORE = 10
 _TOP_OF_SHORTER_SCALES = 5
 
 Numbers = list[float | None]
@@ -22,8 +21,8 @@ def read_judgments(
     """Read each row's judgment, or None for a row that has no grade."""
     correct = columns.booleans("correct")
     gates = columns.booleans("gate_passed")
-    correctness = columns.numbers("correctness", maximum=_TOP_SCORE)
-    detailedness = columns.numbers("detailedness", maximum=_TOP_SCORE)
+    correctness = columns.numbers("correctness", maximum=TOP_SCORE)
+    detailedness = columns.numbers("detailedness", maximum=TOP_SCORE)
     if 0 < _highest(correctness + detailedness) <= _TOP_OF_SHORTER_SCALES:
         warnings.append(
             "No correctness or detailedness is above 5, and they were read as out of 10. "
@@ -33,15 +32,12 @@ def read_judgments(
     if scale_field := next((field for field in SCALE_FIELDS if field in columns), None):
         scores = _rescaled_scores(columns, scale_field, warnings)
     elif set(correctness + gates) != {None}:  # These belong to the rubric that runs to 10.
-        scores = columns.numbers("score", maximum=_TOP_SCORE)
+        scores = columns.numbers("score", maximum=TOP_SCORE)
     else:
         scores = columns.numbers("score")
         if _are_verdicts(scores, correct):
             warnings.append("Every score is 0 or 1, so they were read as wrong and right.")
-            correct = [
-                verdict if score is None else bool(score)
-                for score, verdict in zip(scores, correct, strict=True)
-            ]
+            correct = _as_verdicts(scores, correct)
             scores = [None] * len(scores)
         else:
             _require_scale_of_ten(columns, scores, correct, pass_mark, all_closed=all_closed)
@@ -73,14 +69,11 @@ def read_human_marks(
     """Read each row's verdict and score by a person. The score is on the scale of the judge's."""
     correct = columns.booleans("human_correct")
     top = next((top for field, top in SCALE_FIELDS.items() if field in columns), None)
-    scores = columns.numbers("human_score", maximum=top or _TOP_SCORE)
+    scores = columns.numbers("human_score", maximum=top or TOP_SCORE)
     if top:
-        scores = [None if score is None else score * _TOP_SCORE / top for score in scores]
+        scores = _out_of_ten(scores, top)
     elif _are_verdicts(scores, correct):
-        correct = [
-            one if score is None else bool(score)
-            for score, one in zip(scores, correct, strict=True)
-        ]
+        correct = _as_verdicts(scores, correct)
         scores = [None] * len(scores)
     elif 0 < _highest(scores) <= _TOP_OF_SHORTER_SCALES:
         warnings.append("No human_score is above 5, and they were read as out of 10.")
@@ -99,12 +92,15 @@ def _highest(numbers: Numbers) -> float:
 
 def _rescaled_scores(columns: Columns, field: str, warnings: list[str]) -> Numbers:
     top = SCALE_FIELDS[field]
-    if top != _TOP_SCORE:
+    if top != TOP_SCORE:
         warnings.append(
-            f"Scores out of {top} were multiplied by {_TOP_SCORE / top:.3g}, to run to 10."
+            f"Scores out of {top} were multiplied by {TOP_SCORE / top:.3g}, to run to 10."
         )
-    scores = columns.numbers(field, maximum=top)
-    return [None if score is None else score * _TOP_SCORE / top for score in scores]
+    return _out_of_ten(columns.numbers(field, maximum=top), top)
+
+
+def _out_of_ten(scores: Numbers, top: int) -> Numbers:
+    return [None if score is None else score * TOP_SCORE / top for score in scores]
 
 
 def _are_verdicts(scores: Numbers, correct: Sequence[bool | None]) -> bool:
@@ -113,6 +109,13 @@ def _are_verdicts(scores: Numbers, correct: Sequence[bool | None]) -> bool:
     return bool(scored) and all(
         score in (0, 1) and verdict in (None, bool(score)) for score, verdict in scored
     )
+
+
+def _as_verdicts(scores: Numbers, correct: Sequence[bool | None]) -> list[bool | None]:
+    return [
+        verdict if score is None else bool(score)
+        for score, verdict in zip(scores, correct, strict=True)
+    ]
 
 
 def _require_scale_of_ten(
@@ -138,7 +141,7 @@ def _require_scale_of_ten(
     too_high = {
         row: f"score: {score:g} is not between 0 and 10"
         for row, score in scored.items()
-        if score > _TOP_SCORE
+        if score > TOP_SCORE
     }
     if len(too_high) > len(scored) / 10:
         # The few rows that fit 10 are on the same scale, so they are no good rows to import.

@@ -4,7 +4,7 @@ from cfgtui.engine import prompts
 from cfgtui.engine.jobs.kinds import inquiries
 from cfgtui.engine.jobs.kinds.handler import JobHandler
 from cfgtui.engine.jobs.kinds.inquiries import SENTENCE, Inquiries, Inquiry, Response
-from cfgtui.engine.jobs.settings import JudgeSettings
+from cfgtui.engine.jobs.settings import JudgeSettings, model_of_job
 from cfgtui.engine.models.interface import Prompt, object_schema
 from cfgtui.store.authors import Author, Source
 from cfgtui.store.database.connection import Database
@@ -45,9 +45,7 @@ def gather(project: Project, job_spec: JobSpec) -> Inquiries[Result]:
 def store(db: Database, job_spec: JobSpec, response: Response[Result]) -> str | None:
     """Save the label, or return why there is none."""
     if not response.failure:
-        model = Author(
-            Source.MODEL, JudgeSettings.model_validate_json(job_spec.settings).model.label
-        )
+        model = Author(Source.MODEL, model_of_job(job_spec).label)
         label = FailureLabel(response.fields["mode"], response.fields["reason"], model)
         failure_labels.add(db, response.subject, label)
     return response.failure

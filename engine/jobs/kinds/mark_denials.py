@@ -4,7 +4,7 @@ from cfgtui.engine import prompts
 from cfgtui.engine.jobs.kinds import inquiries
 from cfgtui.engine.jobs.kinds.handler import JobHandler
 from cfgtui.engine.jobs.kinds.inquiries import SENTENCE, Inquiries, Inquiry, Response
-from cfgtui.engine.jobs.settings import JudgeSettings
+from cfgtui.engine.jobs.settings import JudgeSettings, model_of_job
 from cfgtui.engine.models.interface import Prompt, object_schema
 from cfgtui.store.database.connection import Database
 from cfgtui.store.evaluation import denials, results
@@ -34,7 +34,7 @@ def gather(project: Project, job_spec: JobSpec) -> Inquiries[int]:
 def store(db: Database, job_spec: JobSpec, response: Response[int]) -> str | None:
     """Save the mark, or return why there is none."""
     if not response.failure:
-        judge = JudgeSettings.model_validate_json(job_spec.settings).model.label
+        judge = model_of_job(job_spec).label
         denials.add(db, response.subject, judge, denied=response.fields["denies"])
     return response.failure
 

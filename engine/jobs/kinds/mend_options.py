@@ -10,7 +10,7 @@ from cfgtui.engine.jobs.kinds import inquiries
 from cfgtui.engine.jobs.kinds.draft_replies import without_label
 from cfgtui.engine.jobs.kinds.handler import JobHandler
 from cfgtui.engine.jobs.kinds.inquiries import SENTENCE, Inquiries, Inquiry, Response
-from cfgtui.engine.jobs.settings import QuestionDraftSettings
+from cfgtui.engine.jobs.settings import QuestionDraftSettings, model_of_job
 from cfgtui.engine.models.interface import Prompt, object_schema, seed_for
 from cfgtui.store.authors import Author, Source
 from cfgtui.store.database.connection import Database
@@ -55,7 +55,7 @@ def store(db: Database, job_spec: JobSpec, response: Response[Item[Question]]) -
     """Save the question as a new draft, unless someone has begun on it meanwhile."""
     item = response.subject
     if not response.failure and items.find_question(db, item.key) == item and can_mend(db, item):
-        model = QuestionDraftSettings.model_validate_json(job_spec.settings).model.label
+        model = model_of_job(job_spec).label
         items.revise(db, item.id, _mended(item, response.fields), Author(Source.MODEL, model))
     return response.failure
 
@@ -71,7 +71,8 @@ def _mended(item: Item[Question], fields: Mapping[str, Any]) -> Question:
     if set(options) == set(old.options):
         raise ValueError("it repeats the old options")
     question = replace(old, options=tuple(options))
-    if flaws := [text for text in checks.warnings(question) if text not in checks.warnings(old)]:
+    old_flaws = checks.warnings(old)
+    if flaws := [text for text in checks.warnings(question) if text not in old_flaws]:
         raise ValueError(flaws[0][0].lower() + flaws[0][1:].rstrip("."))
     return question
 

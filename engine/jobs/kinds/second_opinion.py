@@ -9,6 +9,7 @@ from cfgtui.engine import prompts
 from cfgtui.engine.jobs.kinds import inquiries
 from cfgtui.engine.jobs.kinds.handler import JobHandler
 from cfgtui.engine.jobs.kinds.inquiries import SENTENCE, Inquiries, Inquiry, Response
+from cfgtui.engine.jobs.settings import model_of_job
 from cfgtui.engine.models.interface import Prompt, object_schema
 from cfgtui.engine.models.settings import FrameSettings
 from cfgtui.engine.models.video_input import open_video_input
@@ -55,7 +56,7 @@ def store(db: Database, job_spec: JobSpec, response: Response[Item[Question]]) -
         faulty = answer != question.answer
     else:
         answer, faulty = fields["answer"] or None, not fields["reference_is_right"]
-    model = FrameSettings.model_validate_json(job_spec.settings).model.label
+    model = model_of_job(job_spec).label
     opinion = SecondOpinion(
         item.id,
         model,

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import islice
 
-from cfgtui.engine.jobs.planning.plan import Plan, count_notes, queue_jobs
+from cfgtui.engine.jobs.planning.plan import Plan, count_notes, group_by_video, queue_jobs
 from cfgtui.engine.jobs.settings import JudgeSettings
 from cfgtui.engine.models.settings import FrameSettings
 from cfgtui.store.dataset import videos
@@ -59,7 +59,4 @@ def plan_second_opinions(project: Project, settings: FrameSettings, limit: int) 
 
 
 def _keys_by_video(answers: Iterable[Result]) -> dict[int | None, list[str]]:
-    keys = defaultdict(list)
-    for answer in answers:
-        keys[answer.video_id].append(answer.question_key)
-    return keys
+    return group_by_video({answer.question_key: answer.video_id for answer in answers})

@@ -1,5 +1,6 @@
 """Queue one job for each video with work left, and record what was queued."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -55,6 +56,14 @@ def queue_jobs(
             if keys:
                 jobs.add(db, account, JobSpec(kind, run_id, video_id, settings_json, keys))
     return sum(len(keys) for keys in keys_by_video.values())
+
+
+def group_by_video(video_by_key: Mapping[str, int | None]) -> dict[int | None, list[str]]:
+    """List each video's keys, as `queue_jobs` takes them."""
+    keys_by_video = defaultdict(list)
+    for key, video_id in video_by_key.items():
+        keys_by_video[video_id].append(key)
+    return keys_by_video
 
 
 def count_notes(counts: Mapping[str, int]) -> list[str]:

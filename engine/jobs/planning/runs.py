@@ -9,7 +9,7 @@ from cfgtui.engine import prompts
 from cfgtui.engine.annotation import editing
 from cfgtui.engine.jobs.planning import run_settings
 from cfgtui.engine.jobs.planning.frame_limits import capped_rate_notes, longest_first
-from cfgtui.engine.jobs.planning.plan import Plan, count_notes, queue_jobs
+from cfgtui.engine.jobs.planning.plan import Plan, count_notes, group_by_video, queue_jobs
 from cfgtui.engine.jobs.planning.run_settings import AnswerOverrides
 from cfgtui.engine.jobs.settings import SEED_LIMIT, AnswerSettings, JudgeSettings
 from cfgtui.engine.models import lineage
@@ -141,9 +141,7 @@ def plan_judging(
             runs.set_judge_of_record(db, run.id, judge)
         for repeat, unjudged in enumerate(unjudged_by_repeat):
             video_by_key = {result.question_key: result.video_id for result in unjudged} | pending
-            keys_by_video: dict[int | None, list[str]] = defaultdict(list)
-            for key, video_id in video_by_key.items():
-                keys_by_video[video_id].append(key)
+            keys_by_video = group_by_video(video_by_key)
             repeat_settings = settings.model_copy(update={"repeat": repeat})
             queued += queue_jobs(db, JobKind.JUDGE, run.id, repeat_settings, keys_by_video)
 
